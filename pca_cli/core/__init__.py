@@ -1,0 +1,1 @@
+"""The mathematics, on arrays, with no I/O."""

@@ -1,0 +1,44 @@
+"""The failures that a user can mend. A message gives the place, the value and the fix."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class PcaError(Exception):
+    """Bad data, or a failure to read or write."""
+
+    exit_status = 1
+
+
+class UsageError(PcaError):
+    """Options that can't be right, whatever the data holds."""
+
+    exit_status = 2
+
+
+def printable(text: str, longest: int | None = None) -> str:
+    """Spell out control characters, so that a user's text can't steer a terminal or break a line."""
+    if longest is not None and len(text) > longest:
+        text = text[: longest - 1] + "…"
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def quoted(text: str) -> str:
+    return f'"{printable(text, 80)}"'
+
+
+def argument(text: str) -> str:
+    """The text as it would be typed after an option."""
+    return shlex.quote(printable(text, 80))
+
+
+def listing(items: Sequence[str], most: int = 12) -> str:
+    shown = ", ".join(printable(item, 60) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

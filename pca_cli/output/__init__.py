@@ -1,0 +1,1 @@
+"""Files, tables, the terminal, plots and the report."""
