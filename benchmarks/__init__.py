@@ -1,0 +1,1 @@
+"""Times `pca` beside the scripts that it replaces. Run `python -m benchmarks --help`."""

@@ -1,0 +1,74 @@
+"""The command line: choose cases and contenders, run them, print the tables."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from benchmarks import machine, report
+from benchmarks.cases import GROUPS, SLOW, Case
+from benchmarks.contenders import Entry, R
+from benchmarks.runner import run_case
+
+CASES = [case for cases in GROUPS.values() for case in cases]
+
+
+def _names(entry: Entry) -> set[str]:
+    return {entry.contender.name, entry.variant} - {""}
+
+
+def _refuse_unknown(kind: str, given: Iterable[str], known: set[str]) -> None:
+    if unknown := set(given) - known:
+        raise click.UsageError(f"no {kind} {min(unknown)!r}. Choose from: {', '.join(sorted(known))}.")
+
+
+def _choose(group: str, names: tuple[str, ...], only: set[str]) -> list[Case]:
+    """The group's cases that were asked for, each with the entries that were asked for and can run."""
+    chosen = []
+    for case in GROUPS[group]:
+        if group in names or case.name in names or (not names and group != SLOW):
+            wanted = [entry for entry in case.entries if not only or only & _names(entry)]
+            if entries := [entry for entry in wanted if entry.contender is not R or machine.r_versions()]:
+                chosen.append(replace(case, entries=entries))
+    return chosen
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("names", metavar="[CASE]...", nargs=-1)
+@click.option(
+    "--inputs",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    default=Path(__file__).with_name("inputs"),
+    help="Where the inputs are kept between runs.",
+)
+@click.option("--runs", type=click.IntRange(0), default=3, help="Timed runs of each; 0 only checks scores.")
+@click.option("--scale", type=click.FloatRange(0, min_open=True), default=1.0, help="Resize the inputs.")
+@click.option("--only", metavar="CONTENDER,...", default="", help="Run only these contenders or variants.")
+@click.option("--list", "listing", is_flag=True, help="List the cases and their contenders.")
+def main(names: tuple[str, ...], inputs: Path, runs: int, scale: float, only: str, listing: bool) -> None:
+    """Time pca beside its peers. CASE is a case or a group of them; the default is all but the slow."""
+    wanted = set(filter(None, only.split(",")))
+    _refuse_unknown("case", names, {*GROUPS, *(case.name for case in CASES)})
+    _refuse_unknown("contender", wanted, {n for case in CASES for e in case.entries for n in _names(e)})
+    if listing:
+        print(report.listing(GROUPS))
+        return
+    plan = {group: cases for group in GROUPS if (cases := _choose(group, names, wanted))}
+    if not plan:
+        raise click.UsageError("none of those contenders runs in those cases. See --list.")
+    print(machine.describe(), report.legend(runs, scale), sep="\n\n")
+    failed = False
+    for group, cases in plan.items():
+        rows: list[str] = []
+        for case in cases:
+            results = run_case(case, inputs, scale, runs)
+            failed |= any(result.failed for result in results)
+            rows += report.rows(case, results)
+        print(f"\n### {group}\n", report.HEADER, *rows, sep="\n", flush=True)
+    sys.exit(1 if failed else 0)
+
+
+if __name__ == "__main__":
+    main(prog_name="python -m benchmarks")

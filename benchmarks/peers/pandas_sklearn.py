@@ -1,0 +1,32 @@
+"""pandas + scikit-learn. Own argument: the engine for a workbook, if not the default."""
+
+import sys
+from typing import Any
+
+import pandas as pd
+
+from benchmarks.peers import task
+from benchmarks.peers.sklearn_fit import pipeline
+from benchmarks.peers.task import NETWORK, PASSENGERS, SLOT
+
+
+def read_rail() -> pd.DataFrame:
+    columns = [NETWORK, SLOT, *PASSENGERS]
+    rows = pd.read_csv(task.source, sep=";", encoding="latin-1", usecols=columns, engine="pyarrow")
+    slots = rows[rows[NETWORK] == "BARCELONA"].groupby(SLOT)[PASSENGERS].sum()
+    slots.index = pd.Index([int(slot[:2]) * 60 + int(slot[3:5]) for slot in slots.index], name="MINUTOS")
+    return slots[(slots.index < 30) | (slots.index >= 270)]
+
+
+def read_table() -> pd.DataFrame:
+    if task.source.endswith(".parquet"):
+        return pd.read_parquet(task.source)
+    if task.source.endswith(".xlsx"):
+        engine: Any = task.extra[0] if task.extra else None
+        return pd.read_excel(task.source, engine=engine)
+    return pd.read_csv(sys.stdin.buffer if task.source == "-" else task.source, engine="pyarrow")
+
+
+frame = read_rail() if task.recipe == "rail" else read_table().set_index("id")
+scores = pipeline(task.k).fit_transform(frame.to_numpy(dtype=float))
+pd.DataFrame(scores, index=frame.index, columns=task.components).to_csv(task.output)

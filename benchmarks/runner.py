@@ -1,0 +1,76 @@
+"""One case from start to end: make the inputs, check the answers, then time the entries in turns."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from benchmarks.agreement import Answer, disagreement, read_answer
+from benchmarks.cases import Case
+from benchmarks.contenders import Entry
+from benchmarks.measure import Cost, RunError, measure
+
+
+@dataclass
+class Result:
+    entry: Entry
+    source: Path | None
+    costs: list[Cost] = field(default_factory=list)
+    disagreement: float | None = None
+    failed: bool = False
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(*map(median, zip(*self.costs, strict=True)))
+
+
+def run_case(case: Case, inputs: Path, scale: float, runs: int) -> list[Result]:
+    results = [Result(entry, entry.input and entry.input.make(inputs, scale)) for entry in case.entries]
+    print(f"running {case.name}", file=sys.stderr)
+    with TemporaryDirectory(prefix="pca-benchmark-") as folder:
+        output = Path(folder, "scores.csv")
+        _check(case, results, output)
+        # In turns, so that a busy spell on the machine falls on every entry alike.
+        for result in results * runs:
+            if not result.failed:
+                with _noting_failure(case, result):
+                    result.costs.append(_run(result, result.entry.contender.command, output))
+    return results
+
+
+def _check(case: Case, results: list[Result], output: Path) -> None:
+    """Run each entry once, untimed, which also warms the caches."""
+    references: dict[str, Answer] = {}
+    for result in results:
+        entry = result.entry
+        with _noting_failure(case, result):
+            for template in filter(None, [entry.contender.setup, entry.contender.command]):
+                _run(result, template, output)
+            if entry.contender.writes_scores:
+                answer = read_answer(entry, output)
+                reference = references.setdefault(entry.answer, answer)
+                if reference is not answer:
+                    result.disagreement = disagreement(reference, answer, case.flat)
+
+
+def _run(result: Result, template: str, output: Path) -> Cost:
+    # Freeing a big old file takes time, which is no part of the job.
+    output.unlink(missing_ok=True)
+    shutil.rmtree(output.with_name("plots"), ignore_errors=True)
+    entry = result.entry
+    words = entry.words(template, result.source, output)
+    return measure(entry.contender, words, result.source if entry.piped else None)
+
+
+@contextmanager
+def _noting_failure(case: Case, result: Result) -> Iterator[None]:
+    """One failure should not cost the rest of a long run."""
+    try:
+        yield
+    except RunError as error:
+        result.failed = True
+        print(f"FAILED: {case.name}, {result.entry.label}: {error}", file=sys.stderr)
