@@ -1,0 +1,1 @@
+"""The plots. `names` lists them without importing matplotlib, and `render` draws them."""
