@@ -71,9 +71,10 @@ def _tamed(value: object) -> object:
 
 def _meaning(components: Components, index: int) -> Meaning:
     weights = components.loadings[index]
-    strong = np.abs(weights) >= 0.5 * np.abs(weights).max()
     # In a spectrum or a day's time slots, neighbours weigh alike, and a stretch says more than its peak.
     smooth = len(weights) > 15 and np.square(np.diff(weights)).sum() < 0.5 * np.square(weights).sum()
+    # A narrow peak must not drown a long stretch, so there the bar is set by the typical weight.
+    strong = np.abs(weights) >= (0.6 / np.sqrt(len(weights)) if smooth else 0.5 * np.abs(weights).max())
     high, low = (_side(components.columns, np.where(strong, sign * weights, 0), smooth) for sign in (1, -1))
     overall = len(weights) > _MOST_NAMED and (strong & (weights > 0)).mean() >= 0.8 and not low.runs
     return Meaning(components.names[index], components.shares[index], high, low, bool(overall))
@@ -83,7 +84,8 @@ def _side(columns: Sequence[str], weights: Floats, smooth: bool) -> Side:
     """Describe the columns whose weight is positive."""
     places = np.flatnonzero(weights > 0)
     if smooth and len(places):
-        stretches = np.split(places, np.flatnonzero(np.diff(places) > 1) + 1)
+        # A dip of one column doesn't end a stretch.
+        stretches = np.split(places, np.flatnonzero(np.diff(places) > 2) + 1)
         strongest = sorted(stretches, key=lambda run: -np.square(weights[run]).sum())[:_MOST_RUNS]
         runs = sorted(run.tolist() for run in strongest)
     else:

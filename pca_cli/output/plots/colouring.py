@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
+from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 
 from pca_cli.output.findings import Colour, Floats
@@ -19,6 +21,8 @@ from pca_cli.output.plots.style import BLUE, GREY, PALETTE, SMALL_SIZE
 _MARKERS = "os^DvPX"
 _MOST_CLASSES = 2 * len(PALETTE)
 _NAME_ROOM = 110
+# Without its palest yellow, which white paper swallows.
+_AMOUNTS = ListedColormap(colormaps["viridis"](np.arange(238)))
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,7 @@ def coloured_panel(sheet: Sheet, xy: Floats, colour: Colour | None) -> Axes:
 def _amounts_panel(sheet: Sheet, xy: Floats, column: str, amounts: Floats) -> Axes:
     axes, known = sheet.panel(Margins(right=104)), np.isfinite(amounts)
     dots(axes, xy[~known], len(xy), color=GREY, marker="X")
-    marks = dots(axes, xy[known], len(xy), c=amounts[known], cmap="viridis")
+    marks = dots(axes, xy[known], len(xy), c=amounts[known], cmap=_AMOUNTS)
     bar = sheet.figure.colorbar(marks, cax=sheet.panel(Margins(left=WIDTH - 90, right=80)))
     bar.set_label(fitted(column, 170) + ("" if known.all() else " (grey: missing)"))
     bar.outline.set_visible(False)

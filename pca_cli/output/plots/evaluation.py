@@ -15,6 +15,7 @@ from pca_cli.output.plots.style import GREY, INK, MUTED
 from pca_cli.output.plots.wording import percent
 
 _MOST_COUNTED, _MOST_NAMED = 20, 50  # classes
+_MOST_RINGS = 100
 _GRID = 600  # cells along each side of the regions
 
 
@@ -63,11 +64,13 @@ def decision(findings: Findings) -> Sheet:
     truth = [result.classes[index] for index in result.truth]
     looks = class_looks([*result.classes, *truth])
     wrong = (points.scores @ result.weights.T + result.intercepts).argmax(axis=1) != result.truth
+    missed = xy[wrong & result.is_test]
     roles = [
         Look("training row", MUTED).entry(markersize=4, alpha=0.6),
         Look("test row", GREY).entry(markeredgecolor=INK),
-        Look("test row, missed", INK).entry(markerfacecolor="none", markersize=11),
     ]
+    if ringed := 0 < len(missed) <= _MOST_RINGS:
+        roles.append(Look("test row, missed", INK).entry(markerfacecolor="none", markersize=11))
 
     sheet = Sheet("Decision regions", "The background is the predicted class; each point has its true one.")
     axes = legend_panel(
@@ -77,7 +80,8 @@ def decision(findings: Findings) -> Sheet:
     class_dots(axes, xy[train], [looks[truth[row]] for row in train], len(xy), 0.7, alpha=0.55)
     outline = {"edgecolors": INK, "linewidths": 0.8 if len(xy) < 1000 else 0.3}
     class_dots(axes, xy[test], [looks[truth[row]] for row in test], len(xy), 1.4, alpha=1, **outline)
-    dots(axes, xy[wrong & result.is_test], len(xy), 6, facecolors="none", **outline)
+    if ringed:
+        dots(axes, missed, len(xy), 6, facecolors="none", **outline)
     frame(axes, xy, titles)
     _regions(axes, result, findings.axes, [looks[name] for name in result.classes])
 

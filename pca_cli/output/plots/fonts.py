@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
-from pca_cli.errors import printable
 from pca_cli.output.findings import Findings
+from pca_cli.output.plots.wording import shortened
 
 _BUNDLED = "DejaVu Sans"
 
@@ -44,7 +44,7 @@ def _characters(findings: Findings) -> set[str]:
         names += [colour.column, *(colour.values if isinstance(colour.values, list) else ())]
     if findings.evaluation:
         names += [findings.evaluation.label, *findings.evaluation.classes]
-    return set(printable("".join(set("".join(names)))))
+    return {character for character in set("".join(names)) if shortened(character) == character}
 
 
 def _lacking(font: FT2Font, characters: set[str]) -> set[str]:

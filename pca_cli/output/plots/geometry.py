@@ -7,7 +7,7 @@ from pca_cli.errors import counted
 from pca_cli.output.findings import Findings
 from pca_cli.output.plots.colouring import coloured_panel, dots
 from pca_cli.output.plots.labels import Labeller
-from pca_cli.output.plots.plane import frame, sample_note, spread, title_axes
+from pca_cli.output.plots.plane import fade, frame, sample_note, spread, title_axes
 from pca_cli.output.plots.sheet import Margins, Sheet, component_name, component_title, fitted
 from pca_cli.output.plots.style import BLUE, GREY, ORANGE
 
@@ -23,6 +23,7 @@ def directions(findings: Findings) -> Sheet:
 
     sheet = Sheet("Directions of the components", "Each arrow is two standard deviations of its component.")
     axes = coloured_panel(sheet, xy, points.colour)
+    fade(axes, len(xy))
     unit = {"standard": "standardised", "pareto": "Pareto-scaled", "none": "centred"}[components.scale]
     frame(axes, np.vstack([xy, 1.15 * tips]), [f"{title} ({unit})" for title in _titles(findings)])
     names = [component_title(components, index, of="") for index in drawn]
@@ -38,9 +39,8 @@ def reconstruction(findings: Findings) -> Sheet:
     original, rebuilt = spread(points.original[shown]), spread(points.reconstructed[shown])
 
     kept = counted(k, "component") if k > 1 else component_name(findings.components, 0)
-    sheet = Sheet(
-        "Reconstruction", f"Each row, and the same row rebuilt from {kept}. The line is what was lost."
-    )
+    lost = "Nothing was lost." if points.q is None else "The line is what was lost."
+    sheet = Sheet("Reconstruction", f"Each row, and the same row rebuilt from {kept}. {lost}")
     axes = sheet.panel(Margins(top=72))
     residuals = list(np.stack([original, rebuilt], axis=1))
     axes.add_collection(LineCollection(residuals, color=GREY, linewidth=0.8, zorder=1, label="residual"))

@@ -5,8 +5,17 @@ from matplotlib.axes import Axes
 
 from pca_cli.output.findings import Components, Findings, Floats
 from pca_cli.output.plots.labels import Labeller
-from pca_cli.output.plots.sheet import WIDTH, Margins, Sheet, component_title, fitted, text_width
+from pca_cli.output.plots.sheet import (
+    WIDTH,
+    Margins,
+    Sheet,
+    component_name,
+    component_title,
+    fitted,
+    text_width,
+)
 from pca_cli.output.plots.style import BLUE, FAINT, GREY, INK, RED
+from pca_cli.output.plots.wording import percent
 
 _MOST_BARS, _MOST_PANELS, _MOST_VERTICES = 30, 4, 1000
 _HEADINGS = "Loadings", "The weight of each column in each component. Far from zero means strong."
@@ -23,16 +32,16 @@ def loadings(findings: Findings) -> Sheet:
 
 def _bars(components: Components, shown: list[int]) -> Sheet:
     names = [fitted(column, 160) for column in components.columns]
-    sheet = Sheet(*_HEADINGS, height=140 + max(17 * len(names), 70))
+    sheet = Sheet(*_HEADINGS, height=150 + max(17 * len(names), 70))
     left = max(map(text_width, names)) + 26
     step, limit = (WIDTH - left) / len(shown), 1.1 * np.abs(components.loadings[shown]).max()
     for place, index in enumerate(shown):
         start, weights = left + place * step, components.loadings[index]
-        axes = sheet.panel(Margins(left=start, right=WIDTH - start - step + 18, top=78, bottom=62))
+        axes = sheet.panel(Margins(left=start, right=WIDTH - start - step + 18, top=88, bottom=62))
         axes.barh(range(len(names)), weights, height=0.7, color=[RED if w < 0 else BLUE for w in weights])
         axes.axvline(0, color=GREY, linewidth=0.8)
         axes.set(xlim=(-limit, limit), ylim=(len(names) - 0.4, -0.6), xlabel="Loading")
-        axes.set_title(component_title(components, index, of=""))
+        axes.set_title(f"{component_name(components, index)}\n{percent(components.shares[index])}")
         axes.locator_params(axis="x", nbins=4)
         if place == 0:
             axes.set_yticks(range(len(names)), names, color=INK)

@@ -43,12 +43,13 @@ class _Measure:
         top = max(self.values.max(initial=0), self.limit) or 1
         title, bounds = self.symbol if brief else f"{self.symbol}: {self.meaning}", (-0.02 * top, 1.08 * top)
         if top > 10 * self.limit > 0:
-            linear_to = 10 ** np.floor(np.log10(self.limit))
-            set_scale("symlog", linthresh=linear_to, linscale=0.6)
-            axis.get_major_locator().set_params(numticks=4 if brief else 8)  # type: ignore[call-arg]
-            axis.set_major_formatter(lambda value, _: f"{value:,g}")
+            # Linear from zero up to the limit's own power of ten, which gets a fifth of the axis or more.
+            first, last = np.floor(np.log10([self.limit, top]))
+            set_scale("symlog", linthresh=10**first, linscale=max(0.6, (last - first) / 4))
+            ticks = [0, *10 ** np.arange(first, last + 1, 1 + (last - first) // (3 if brief else 6))]
+            axis.set_ticks(ticks, [number(tick) if tick < 1e6 else f"{tick:.0e}" for tick in ticks])
             axis.set_minor_locator(NullLocator())
-            title, bounds = f"{title} (log scale)", (-0.1 * linear_to, top * (top / linear_to) ** 0.08)
+            title, bounds = f"{title} (log scale)", (-0.1 * 10**first, top * (top / 10**first) ** 0.08)
         axes.set(**{f"{which}lim": bounds, f"{which}label": title})
         rule(self.limit, color=INK, linestyle=(0, (4, 3)), linewidth=0.9, zorder=3)
 

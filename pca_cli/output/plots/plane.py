@@ -32,10 +32,11 @@ def frame(axes: Axes, xy: Floats, titles: Sequence[str], padding: float = 0.08) 
     shown = np.vstack([xy[np.isfinite(xy).all(axis=1)], [0, 0]])
     middle, size = (shown.max(axis=0) + shown.min(axis=0)) / 2, np.ptp(shown, axis=0)
     if len(titles) == 2:
-        size = axes.bbox.size * ((size / axes.bbox.size).max() or 1 / axes.bbox.height)
+        box = np.array(axes.bbox.size)
+        size = box * ((size / box).max() or 1 / box[1])
         axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
     else:
-        size = np.array([size[0] or 1, max(size[1], 3)])
+        size = np.array([size[0] or 1, max(size[1], 4)])
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=1)
     low, high = middle - size * (0.5 + padding), middle + size * (0.5 + padding)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
@@ -54,6 +55,12 @@ def title_axes(axes: Axes, titles: Sequence[str]) -> None:
 
 def say_empty(axes: Axes) -> None:
     axes.text(0.5, 0.6, "No complete rows to draw", transform=axes.transAxes, ha="center", color=MUTED)
+
+
+def fade(axes: Axes, crowd: int) -> None:
+    """Let the points recede behind arrows."""
+    for marks in axes.collections:
+        marks.set_alpha(0.6 if crowd < 1000 else 0.2)
 
 
 def name_points(labeller: Labeller, xy: Floats, points: Points, extremity: Floats) -> str:

@@ -6,7 +6,7 @@ from pca_cli.errors import counted
 from pca_cli.output.findings import Findings, Floats
 from pca_cli.output.plots.colouring import coloured_panel
 from pca_cli.output.plots.labels import Labeller
-from pca_cli.output.plots.plane import frame, name_points, sample_note, score_plane
+from pca_cli.output.plots.plane import fade, frame, name_points, sample_note, score_plane
 from pca_cli.output.plots.sheet import Sheet
 from pca_cli.output.plots.wording import percent
 
@@ -32,7 +32,8 @@ def biplot(findings: Findings) -> Sheet:
     loadings = findings.components.loadings[list(findings.axes)].T
     chosen = _strongest(loadings)
     # One factor for all arrows keeps their angles and their proportions.
-    reach = np.quantile(np.linalg.norm(points.scores[:, findings.axes], axis=1), 0.95) if len(xy) else 0
+    radii = np.linalg.norm(points.scores[:, findings.axes], axis=1)
+    reach = max(np.quantile(radii, 0.98), 0.4 * radii.max()) if len(radii) else 0
     tips = loadings[chosen] * (reach or 1) / (np.linalg.norm(loadings, axis=1).max() or 1)
     tails = np.zeros((len(chosen), 2))
     if len(titles) == 1:
@@ -41,9 +42,8 @@ def biplot(findings: Findings) -> Sheet:
 
     sheet = Sheet("Biplot", "Each arrow points towards the rows that are high in its column.")
     axes = coloured_panel(sheet, xy, points.colour)
-    for marks in axes.collections:
-        marks.set_alpha(0.55 if len(xy) < 1000 else 0.25)
-    frame(axes, np.vstack([xy, 1.2 * tips]), titles, padding=0.06)
+    fade(axes, len(xy))
+    frame(axes, np.vstack([xy, 1.12 * tips]), titles, padding=0.06)
     labeller = Labeller(axes)
     labeller.arrows(tails, tips, [columns[index] for index in chosen])
     some = f"Arrows for {len(chosen)} of {len(columns):,} columns." if len(chosen) < len(columns) else ""

@@ -1,15 +1,15 @@
 """A bar a component, and the cumulative line."""
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from pca_cli.errors import counted
 from pca_cli.output.findings import Findings
 from pca_cli.output.plots.sheet import Margins, Sheet
-from pca_cli.output.plots.style import BLUE, GREY, INK, RED
+from pca_cli.output.plots.style import BLUE, GREY, RED
 from pca_cli.output.plots.wording import percent
 
-_MOST_BARS, _MOST_LABELLED = 60, 15
+_MOST_BARS, _MOST_LABELLED = 60, 13
 
 
 def variance(findings: Findings) -> Sheet:
@@ -21,7 +21,7 @@ def variance(findings: Findings) -> Sheet:
         f"Keeping {counted(k, 'component')} holds {percent(every[:k].sum())} of the variance.",
         height=360,
     )
-    axes = sheet.panel(Margins(top=72))
+    axes = sheet.panel(Margins(top=72, bottom=70))
     entries = [
         axes.bar(numbers[part], shares[part], width=0.7, color=colour, label=name)
         for part, colour, name in ((slice(k), BLUE, "kept"), (slice(k, None), GREY, "left out"))
@@ -30,21 +30,10 @@ def variance(findings: Findings) -> Sheet:
     line = axes.plot(numbers, shares.cumsum(), "o-", color=RED, markersize=4, label="cumulative")
     axes.legend(handles=[*entries, *line], ncols=3, loc="lower right", bbox_to_anchor=(1, 0.98))
     if len(shares) <= _MOST_LABELLED:
-        for place, share in zip(numbers, shares, strict=True):
-            # The line starts on top of the first bar, so a tall one is labelled inside.
-            inside = place == 1 and share > 0.1 and len(shares) <= 10
-            y, colour = (share - 0.07, "white") if inside else (share + 0.02, INK)
-            axes.text(
-                place - 0.15 * (place == 1 and not inside),
-                y,
-                percent(share),
-                ha="center",
-                size=8,
-                color=colour,
-            )
-    axes.xaxis.set_major_locator(
-        MaxNLocator(_MOST_LABELLED + 1, integer=True, min_n_ticks=1, steps=[1, 2, 5])
-    )
+        labels = [f"{place + 1}\n{percent(share)}" for place, share in enumerate(shares)]
+        axes.set_xticks(numbers, labels, size=8, linespacing=1.5)
+    else:
+        axes.locator_params(axis="x", integer=True, steps=[1, 2, 5])
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set(
         xlim=(0.3, len(shares) + 0.7), ylim=(0, 1.06), xlabel="Component", ylabel="Share of the variance"

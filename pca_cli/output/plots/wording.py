@@ -19,4 +19,5 @@ def shortened(name: str, longest: int = 60) -> str:
     if len(name) > longest:
         tail = longest // 3
         name = f"{name[: longest - tail - 1]}…{name[len(name) - tail :]}"
-    return printable(name)
+    # XML forbids these two non-characters, so they would spoil an SVG.
+    return printable(name).replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
