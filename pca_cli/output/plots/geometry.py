@@ -25,8 +25,8 @@ def directions(findings: Findings) -> Sheet:
     axes = coloured_panel(sheet, xy, points.colour)
     fade(axes, len(xy))
     unit = {"standard": "standardised", "pareto": "Pareto-scaled", "none": "centred"}[components.scale]
-    frame(axes, np.vstack([xy, 1.15 * tips]), [f"{title} ({unit})" for title in _titles(findings)])
     names = [component_title(components, index, of="") for index in drawn]
+    frame(axes, xy, [f"{title} ({unit})" for title in _titles(findings)], tips, names)
     Labeller(axes).arrows(np.zeros_like(tips), tips, names)
     sheet.footnote(_columns_note(findings), sample_note(points))
     return sheet

@@ -9,6 +9,7 @@ from pca_cli.output.findings import Floats
 from pca_cli.output.plots.sheet import fitted, text_width
 from pca_cli.output.plots.style import INK, MUTED, SMALL_SIZE
 
+ARROW_NAME_ROOM = 115
 _ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _RIGHTWARDS = np.array([0.6, 0.1])
@@ -25,7 +26,7 @@ class Labeller:
         self._to_points = axes.transData + axes.figure.dpi_scale_trans.inverted()
         self._frame = axes.bbox.transformed(axes.figure.dpi_scale_trans.inverted()).get_points() * 72
         self._taken = np.empty((0, 2, 2))  # each label's lower left and upper right corners
-        self._shafts = np.empty((0, 2))  # spots along the arrows
+        self._shafts = np.empty((0, 2))  # spots along the arrows and the joining lines
 
     def arrows(self, tails: Floats, tips: Floats, names: Sequence[str]) -> None:
         """Draw arrows, each named as near its tip as there is room."""
@@ -43,11 +44,12 @@ class Labeller:
 
     def points(self, xy: Floats, names: Sequence[str], order: Sequence[int]) -> int:
         """Name points in the given order, as long as a name hides nothing. Returns how many."""
-        marks, named = np.vstack([self._on_page(xy), self._shafts]), []
+        spots, named = self._on_page(xy), []
         most = _MOST_NAMES if len(xy) <= 100 else _MOST_NAMES // 2
         for index in [index for index in order if names[index]][:_MOST_TRIES]:
             # In a crowd, nobody could tell which point is meant.
-            alone = (np.abs(marks[: len(xy)] - marks[index]) < _BESIDE).all(axis=1).sum() <= 3
+            alone = (np.abs(spots - spots[index]) < _BESIDE).all(axis=1).sum() <= 3
+            marks = np.vstack([spots, self._shafts])
             if alone and self._place(names[index], xy[index], _RIGHTWARDS, marks, reach=25, minor=True):
                 named.append(index)
             if len(named) == most:
@@ -67,8 +69,8 @@ class Labeller:
         self, name: str, xy: Floats, heading: Floats, marks: Floats, reach: int, minor: bool = False
     ) -> bool:
         """Prefer a spot that is near, lies along the heading and hides few marks (none, if minor)."""
-        size, colour = (8, MUTED) if minor else (SMALL_SIZE, INK)
-        text, anchor = fitted(name, 150, size), self._on_page(xy)
+        size, colour, room = (8, MUTED, 150) if minor else (SMALL_SIZE, INK, ARROW_NAME_ROOM)
+        text, anchor = fitted(name, room, size), self._on_page(xy)
         half = np.array([text_width(text, size) + 4, size + 3]) / 2
         gaps = np.repeat(np.arange(_BESIDE, reach + 1, 7), len(_DIRECTIONS))
         directions = np.resize(_DIRECTIONS, (len(gaps), 2))
@@ -88,6 +90,7 @@ class Labeller:
         self._taken = np.concatenate([self._taken, [[low[best], high[best]]]])
 
         if gaps[best] > _BESIDE:
+            self._shafts = np.vstack([self._shafts, np.linspace(anchor, anchor + nearest[best], 5)])
             line = self._to_points.inverted().transform(np.array([anchor, anchor + nearest[best]]) / 72)
             self._axes.plot(*line.T, color=MUTED, linewidth=0.5, scalex=False, scaley=False)
         x, y = self._to_points.inverted().transform(centres[best] / 72)

@@ -6,9 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pca_cli.output.findings import Findings, Floats, Points
-from pca_cli.output.plots.labels import Labeller
-from pca_cli.output.plots.sheet import component_title
+from pca_cli.output.plots.labels import ARROW_NAME_ROOM, Labeller
+from pca_cli.output.plots.sheet import component_title, text_width
 from pca_cli.output.plots.style import GREY, MUTED
+from pca_cli.output.plots.wording import shortened
+
+_NO_TIPS = np.empty((0, 2))
 
 
 def spread(values: Floats) -> Floats:
@@ -25,21 +28,29 @@ def score_plane(findings: Findings) -> tuple[Floats, list[str]]:
     return spread(findings.points.scores[:, findings.axes]), titles
 
 
-def frame(axes: Axes, xy: Floats, titles: Sequence[str], padding: float = 0.08) -> None:
-    """Fix the limits around xy and the origin: at equal scale under two titles, as a strip under one."""
+def frame(
+    axes: Axes, xy: Floats, titles: Sequence[str], tips: Floats = _NO_TIPS, names: Sequence[str] = ()
+) -> None:
+    """Fix the limits around the points, the origin and named arrows: at equal scale, or as a strip."""
     if not len(xy):
         say_empty(axes)
-    shown = np.vstack([xy[np.isfinite(xy).all(axis=1)], [0, 0]])
-    middle, size = (shown.max(axis=0) + shown.min(axis=0)) / 2, np.ptp(shown, axis=0)
-    if len(titles) == 2:
-        box = np.array(axes.bbox.size)
-        size = box * ((size / box).max() or 1 / box[1])
-        axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
-    else:
-        size = np.array([size[0] or 1, max(size[1], 4)])
-    axes.axvline(0, color=GREY, linewidth=0.8, zorder=1)
-    low, high = middle - size * (0.5 + padding), middle + size * (0.5 + padding)
+    box = np.array(axes.bbox.size) * 72 / axes.figure.dpi
+    content = np.vstack([xy[np.isfinite(xy).all(axis=1)], 1.06 * tips, [0, 0]])
+    name_room = np.sign(tips) * np.outer(
+        [min(text_width(shortened(name)), ARROW_NAME_ROOM) + 8 for name in names], [1, 0]
+    )
+    size = np.zeros(2)
+    for _ in range(4):  # the units that a name spans depend on the limits, which depend on them
+        shown = np.vstack([content, tips + name_room * size / box])
+        middle, size = (shown.max(axis=0) + shown.min(axis=0)) / 2, np.ptp(shown, axis=0)
+        if len(titles) == 2:
+            size = box * ((size / box).max() or 1 / box[1])
+        else:
+            size = np.array([size[0] or 1, max(size[1], 4)])
+    low, high = middle - 0.57 * size, middle + 0.57 * size
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    for rule in (axes.axvline, axes.axhline)[: len(titles)]:
+        rule(0, color=GREY, linewidth=0.8, zorder=1)
     title_axes(axes, titles)
 
 

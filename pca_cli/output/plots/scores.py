@@ -43,9 +43,10 @@ def biplot(findings: Findings) -> Sheet:
     sheet = Sheet("Biplot", "Each arrow points towards the rows that are high in its column.")
     axes = coloured_panel(sheet, xy, points.colour)
     fade(axes, len(xy))
-    frame(axes, np.vstack([xy, 1.12 * tips]), titles, padding=0.06)
+    names = [columns[index] for index in chosen]
+    frame(axes, xy, titles, tips, names)
     labeller = Labeller(axes)
-    labeller.arrows(tails, tips, [columns[index] for index in chosen])
+    labeller.arrows(tails, tips, names)
     some = f"Arrows for {len(chosen)} of {len(columns):,} columns." if len(chosen) < len(columns) else ""
     sheet.footnote(some, sample_note(points), name_points(labeller, xy, points, _extremity(findings)))
     return sheet
