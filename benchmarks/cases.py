@@ -63,6 +63,7 @@ HUGE = Input("huge", Signal(20_000, 20_000))
 HUGE_FLAT = Input("huge-flat", Signal(20_000, 20_000, rank=0))
 
 ALL_PEERS = (c.PANDAS, c.POLARS, c.R, c.BY_HAND, c.PARSE_ONLY)
+WIDE_PEERS = (c.PANDAS_WIDE, *ALL_PEERS[1:])
 POLARS_PEERS = (c.POLARS, c.BY_HAND)
 SLOW = "slow"
 
@@ -71,9 +72,16 @@ GROUPS = {
         Case("small", "Wine, 178 × 13", race(SMALL, *ALL_PEERS)),
         Case("tall", "2M × 20", race(TALL, *ALL_PEERS)),
         Case("pipe", "tall, from a pipe", race(TALL, *ALL_PEERS, piped=True)),
-        Case("embeddings", "50k × 768", race(EMBEDDINGS, *ALL_PEERS)),
-        Case("wide", "300 × 20,000", race(WIDE, *ALL_PEERS)),
-        Case("grouped", "8M latin-1 rows, filtered", race(GROUPED, *ALL_PEERS, c.DUCKDB, recipe="rail")),
+        Case("embeddings", "50k × 768", race(EMBEDDINGS, *WIDE_PEERS)),
+        Case("wide", "300 × 20,000", race(WIDE, *WIDE_PEERS)),
+        Case(
+            "grouped",
+            "8M latin-1 rows, filtered",
+            [
+                *race(GROUPED, *ALL_PEERS, c.DUCKDB, recipe="rail"),
+                Entry(c.BY_HAND, GROUPED, "lazy", "lazy", recipe="rail"),
+            ],
+        ),
     ],
     "reading": [
         Case(

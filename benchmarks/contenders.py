@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.inputs import Input
@@ -84,6 +84,8 @@ PCA_CHECK = Contender(
 PCA_CALL = Contender("pca", _peer("in_memory", "pca"), times_itself=True)
 
 PANDAS = Contender("pandas-sklearn", _peer("pandas_sklearn"), randomized=True)
+# The pyarrow engine is the faster on few columns, and several times slower on hundreds.
+PANDAS_WIDE = replace(PANDAS, command=_peer("pandas_sklearn", "c"))
 POLARS = Contender("polars-sklearn", _peer("polars_sklearn"), randomized=True)
 R = Contender("r-prcomp", f"Rscript benchmarks/peers/prcomp.R {TASK}", sample_deviation=True)
 BY_HAND = Contender("polars-numpy", _peer("polars_numpy"))

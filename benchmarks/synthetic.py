@@ -58,7 +58,7 @@ class Signal:
         magnitude = 10.0 ** rng.integers(-12, 7, self.columns)
         names = [f"x{column + 1}" for column in range(self.columns)]
         for index, rng in _chunks(self.rows, self.columns):
-            values = rng.normal(size=(len(index), self.rank)) @ loadings
+            values: np.ndarray = rng.normal(size=(len(index), self.rank)) @ loadings
             values += rng.normal(size=values.shape)
             match self.numbers:
                 case "decimals":

@@ -1,4 +1,4 @@
-"""pandas + scikit-learn. Own argument: the engine for a workbook, if not the default."""
+"""pandas + scikit-learn. Own argument: the engine to read with."""
 
 import sys
 from typing import Any
@@ -19,12 +19,12 @@ def read_rail() -> pd.DataFrame:
 
 
 def read_table() -> pd.DataFrame:
+    engine: Any = task.extra[0] if task.extra else None
     if task.source.endswith(".parquet"):
         return pd.read_parquet(task.source)
     if task.source.endswith(".xlsx"):
-        engine: Any = task.extra[0] if task.extra else None
         return pd.read_excel(task.source, engine=engine)
-    return pd.read_csv(sys.stdin.buffer if task.source == "-" else task.source, engine="pyarrow")
+    return pd.read_csv(sys.stdin.buffer if task.source == "-" else task.source, engine=engine or "pyarrow")
 
 
 frame = read_rail() if task.recipe == "rail" else read_table().set_index("id")

@@ -1,6 +1,6 @@
 """Polars + a scikit-learn pipeline in a file. Own arguments: save|apply PIPELINE."""
 
-import joblib
+import joblib  # type: ignore[import-untyped]
 
 from benchmarks.peers import polars_io, task
 from benchmarks.peers.sklearn_fit import pipeline
