@@ -1,1 +1,32 @@
+"""Principal component analysis of raw tables, from a shell or from Python."""
+
+from typing import TYPE_CHECKING, Any
+
+from pca_cli.errors import PcaError, PcaWarning, UsageError
+
+if TYPE_CHECKING:
+    from pca_cli.api import Checked, Model, Reduction, check, load_model, reconstruct, reduce, transform
+
 __version__ = "0.1.0"
+__all__ = [
+    "Checked",
+    "Model",
+    "PcaError",
+    "PcaWarning",
+    "Reduction",
+    "UsageError",
+    "check",
+    "load_model",
+    "reconstruct",
+    "reduce",
+    "transform",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Load the Python interface on first use, so that the command starts without pandas."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from pca_cli import api
+
+    return getattr(api, name)

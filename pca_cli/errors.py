@@ -1,5 +1,6 @@
 """The failures that a user can mend. A message gives the place, the value and the fix."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -19,11 +20,20 @@ class UsageError(PcaError):
     exit_status = 2
 
 
+class PcaWarning(UserWarning):
+    """What the command would print as a warning, for Python callers."""
+
+
 def printable(text: str, longest: int | None = None) -> str:
     """Spell out control characters, so that a user's text can't steer a terminal or break a line."""
     if longest is not None and len(text) > longest:
         text = text[: longest - 1] + "…"
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def path_text(path: str) -> str:
+    """A path as UTF-8, which it nearly always is, even under an ASCII locale."""
+    return printable(os.fsencode(path).decode(errors="replace"))
 
 
 def quoted(text: str) -> str:

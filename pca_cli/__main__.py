@@ -1,0 +1,3 @@
+from pca_cli.cli.main import run
+
+run()

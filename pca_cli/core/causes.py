@@ -1,0 +1,41 @@
+"""Which columns make a row unusual."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pca_cli.core.fit import CONSTANT, Fit
+from pca_cli.core.moments import Floats
+
+MOST = 3
+_NOTABLE = 0.5  # of the leading column's blame
+
+
+def moved_constants(fit: Fit, centred: Floats) -> NDArray[np.bool_]:
+    """(n, constant columns): cells that differ from the one value that the training rows had."""
+    constant = ~fit.scaling.varies
+    return np.abs(centred[:, constant]) > 100 * CONSTANT * np.abs(fit.scaling.origin[constant])
+
+
+def blame(fit: Fit, centred: Floats, t2_limit: float, q_limit: float | None) -> Floats:
+    """(n, p): how far T²/limit + Q/limit would fall if that one cell were set to the value that suits the rest.
+
+    These are reconstruction-based contributions. Plain ones smear one bad cell over the columns that go with it.
+    """
+    loadings, projected = fit.loadings[: fit.rank], fit.project(centred)
+    within = 1 / (fit.sample_eigenvalues[: fit.rank] * t2_limit)
+    pull, stiffness = (projected[:, : fit.rank] * within) @ loadings, within @ loadings**2
+    if q_limit is not None:
+        pull += fit.residuals(centred, projected) / q_limit
+        stiffness += np.maximum(1 - (loadings**2).sum(axis=0), 0) / q_limit
+    return np.asarray(pull**2 / np.where(fit.scaling.varies, stiffness, np.inf))
+
+
+def leading(weights: Floats) -> NDArray[np.intp]:
+    """(n, MOST): the heaviest columns of each row, with -1 for those that aren't notable. Uses up `weights`."""
+    rows, enough = np.arange(len(weights)), _NOTABLE * weights.max(axis=1)
+    columns = np.empty((len(weights), MOST), np.intp)
+    for place in range(MOST):
+        best = weights.argmax(axis=1)
+        columns[:, place] = np.where(weights[rows, best] >= enough, best, -1)
+        weights[rows, best] = -1
+    return columns

@@ -1,0 +1,68 @@
+"""The largest eigenpairs of a symmetric matrix that can only be multiplied by: seeded block Lanczos."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pca_cli.core.moments import Floats
+from pca_cli.errors import PcaError
+
+TOLERANCE = 1e-10  # of each residual, relative to the largest eigenvalue
+MAX_PASSES = 300
+_BASIS_BLOCKS = 30
+
+
+def block_size(k: int) -> int:
+    return max(16, k + 6)
+
+
+def basis_size(size: int, k: int) -> int:
+    """Vectors held at most. Past this, the search restarts from the best ones so far."""
+    return min(size, max(5 * block_size(k), _BASIS_BLOCKS * block_size(0)))
+
+
+def largest(multiply: Callable[[Floats], Floats], size: int, k: int) -> tuple[Floats, Floats, float]:
+    """Eigenvalues (k,), eigenvectors (k, size), and an estimate of the sum of the other eigenvalues' squares.
+
+    `multiply` takes vectors as rows (b, size) and returns their images, in the same shape.
+    """
+    random, width, most = np.random.default_rng(0), block_size(k), basis_size(size, k)
+    basis, reduced = np.empty((most, size)), np.zeros((most, most))
+    block, used = _orthonormal(random.standard_normal((width, size)), basis[:0]), 0
+    for _ in range(MAX_PASSES):
+        basis[used : used + width] = block
+        used += width
+        images = multiply(block)
+        coupling = images @ basis[:used].T
+        reduced[used - width : used, :used] = coupling
+        values, mixes = np.linalg.eigh(reduced[:used, :used])  # reads the lower triangle
+        values, mixes = values[::-1], np.ascontiguousarray(mixes[:, ::-1].T)
+        # Only the newest block's images reach outside the basis, so they give every residual.
+        outside = images - coupling @ basis[:used]
+        worst = float(np.linalg.norm(mixes[:k, -width:] @ outside, axis=1).max() / values[0])
+        if worst <= TOLERANCE:
+            vectors = mixes[:k] @ basis[:used]
+            return values[:k], vectors, _other_squares(multiply, vectors, random)
+        # Where the images add nothing new, the trace of noise supplies a fresh direction.
+        noise = random.standard_normal(outside.shape) * (1e-15 * values[0] / np.sqrt(size))
+        block = _orthonormal(outside + noise, basis[:used])
+        if used + width > most:
+            kept = 2 * width
+            basis[:kept] = mixes[:kept] @ basis[:used]
+            reduced[:kept, :kept], used = np.diag(values[:kept]), kept
+    raise PcaError(
+        f"The fit did not converge: after {MAX_PASSES} passes its residual is {worst:.1e}, not {TOLERANCE:.0e}.\n"
+        "Ask for fewer components, or for the exact fit with -k all."
+    )
+
+
+def _orthonormal(vectors: Floats, basis: Floats) -> Floats:
+    for _ in range(2):  # once is not enough when most of a vector cancels
+        vectors = np.linalg.qr((vectors - (vectors @ basis.T) @ basis).T)[0].T
+    return np.ascontiguousarray(vectors)
+
+
+def _other_squares(multiply: Callable[[Floats], Floats], found: Floats, random: np.random.Generator) -> float:
+    """Hutchinson's estimate: a random vector's image has the sum of squares as its expected squared length."""
+    probes = random.standard_normal((block_size(0), found.shape[1]))
+    return float((multiply(probes - (probes @ found.T) @ found) ** 2).sum() / len(probes))

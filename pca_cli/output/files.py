@@ -1,0 +1,196 @@
+"""Output files that appear whole, and only once all of them are written."""
+
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from types import TracebackType
+
+from pca_cli.errors import PcaError, UsageError, path_text
+
+STDOUT = "-"
+PART_NAME = "part-{:06d}{}"
+_DESCRIPTOR = re.compile(r"/dev/(stdout|stderr)|(?:/dev|/proc/self)/fd/([0-9]+)")
+_Identity = tuple[int, int] | str
+
+
+class Target:
+    """A pipe or a device, which is written directly."""
+
+    def __init__(self, path: str, descriptor: int | None) -> None:
+        self.path = path
+        self.name = "stdout" if path == STDOUT else path_text(path)
+        self.is_closed_pipe = False
+        self._descriptor = descriptor
+        self._owns_descriptor = descriptor is None
+
+    def write(self, data: bytes | memoryview) -> None:
+        with self.failing():
+            if self._descriptor is None:  # only now, because opening a named pipe waits for its reader
+                self._descriptor = os.open(self.path, os.O_WRONLY)
+            rest = memoryview(data)
+            while len(rest) and not self.is_closed_pipe:
+                try:
+                    rest = rest[os.write(self._descriptor, rest) :]
+                except BrokenPipeError:
+                    self.is_closed_pipe = True
+                except BlockingIOError:  # whoever shares the pipe has made it non-blocking
+                    import select
+
+                    select.select([], [self._descriptor], [])
+
+    def close(self) -> None:
+        if self._owns_descriptor and self._descriptor is not None:
+            descriptor, self._descriptor = self._descriptor, None
+            with self.failing():
+                os.close(descriptor)
+
+    @contextmanager
+    def failing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise PcaError(f"Can't write {self.name}: {error.strerror}.") from error
+
+
+class Staged(Target):
+    """A file, or a folder of parts, written under another name and then renamed."""
+
+    def __init__(self, path: str, is_folder: bool) -> None:
+        super().__init__(path, None)
+        self.final = os.path.realpath(path)  # so that a symlink stays one
+        self.is_folder = is_folder
+        self.staging = os.path.join(os.path.dirname(self.final), f".pca-{os.urandom(6).hex()}.tmp")
+        self._backup = self.staging + ".old"
+        self._is_new = False
+
+    def create(self) -> None:
+        with self.failing():
+            old = os.stat(self.final) if os.path.lexists(self.final) else None
+            if old is not None and not os.access(self.final, os.W_OK):
+                raise PcaError(f"Can't write {self.name}: it is read-only.")
+            mode = stat.S_IMODE(old.st_mode) if old else 0o777 if self.is_folder else 0o666
+            if self.is_folder:
+                os.mkdir(self.staging, mode)
+            else:
+                self._descriptor = os.open(self.staging, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+            if old is not None:
+                for owner in (old.st_uid, -1):  # only root can give a file away, but the group can be kept
+                    with suppress(OSError):
+                        os.chown(self.staging, owner, old.st_gid)
+                os.chmod(self.staging, mode)
+
+    def publish(self) -> None:
+        self._is_new = not os.path.lexists(self.final)
+        with self.failing():
+            if self.is_folder and not self._is_new:
+                os.rename(self.final, self._backup)
+            elif not self._is_new:
+                with suppress(OSError):  # some file systems have no links, and so no way back
+                    os.link(self.final, self._backup)
+            os.replace(self.staging, self.final)
+
+    def withdraw(self) -> None:
+        if not os.path.lexists(self.staging) and (self._is_new or self.is_folder):
+            os.rename(self.final, self.staging)
+        if os.path.lexists(self._backup):
+            os.replace(self._backup, self.final)
+
+    def tidy(self) -> None:
+        for path in (self.staging, self._backup):
+            if self.is_folder:
+                import shutil
+
+                shutil.rmtree(path, ignore_errors=True)
+            with suppress(OSError):
+                os.unlink(path)
+
+
+class Outputs:
+    """Paths are claimed before the long work. Leaving the context without `publish` changes no file."""
+
+    def __init__(self, inputs: Sequence[str]) -> None:
+        self._users = {_identity(0 if path == STDOUT else path): "an input" for path in inputs}
+        self.targets: list[Target] = []
+        self._made_folders: list[str] = []
+
+    def __enter__(self) -> "Outputs":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: object, trace: TracebackType | None) -> None:
+        for target in self.targets:
+            with suppress(PcaError):
+                target.close()
+            if isinstance(target, Staged):
+                target.tidy()
+        for folder in reversed(self._made_folders):
+            with suppress(OSError):
+                os.rmdir(folder)
+
+    def claim(self, path: str, option: str, is_folder: bool = False) -> Target:
+        descriptor = _descriptor(path)
+        name = Target(path, None).name
+        if not path or "\0" in path:
+            raise UsageError(f"{option} needs a file name.")
+        if (identity := _identity(path if descriptor is None else descriptor)) in self._users and identity:
+            raise UsageError(f"{option}: {name} is also {self._users[identity]}.\nChoose another name.")
+        self._users[identity] = f"the output of {option}"
+        if is_folder and os.path.lexists(path):
+            if not os.path.isdir(path) or not all(
+                re.match("part-[0-9]{6}", part) for part in os.listdir(path)
+            ):
+                raise PcaError(f"{option}: {name} holds other things than parts, so it can't be replaced.")
+        elif not is_folder and (os.path.isdir(path) or path.endswith(os.sep)):
+            raise PcaError(f"{option}: {name} is a folder.\nName a file in it.")
+        if descriptor is not None or (os.path.exists(path) and not is_folder and not os.path.isfile(path)):
+            self.targets.append(Target(path, descriptor))
+        else:
+            self.targets.append(staged := Staged(path, is_folder))
+            staged.create()
+        return self.targets[-1]
+
+    def make_folder(self, path: str) -> None:
+        if not os.path.isdir(path := os.path.abspath(path)):
+            self.make_folder(os.path.dirname(path))
+            self._made_folders.append(path)
+            with Target(path, None).failing():
+                os.mkdir(path)
+
+    def publish(self) -> None:
+        for target in self.targets:
+            target.close()
+        begun: list[Staged] = []
+        try:
+            for target in self.targets:
+                if isinstance(target, Staged):
+                    begun.append(target)
+                    target.publish()
+        except BaseException:
+            for staged in begun:
+                with suppress(OSError):
+                    staged.withdraw()
+            raise
+        self._made_folders.clear()
+
+
+def _descriptor(path: str) -> int | None:
+    """These names stand for a descriptor that is open already, perhaps on a file that is being appended to."""
+    if path == STDOUT:
+        if sys.stdout is None:
+            raise PcaError("Can't write stdout: it is closed.")
+        sys.stdout.flush()
+        return sys.stdout.fileno()
+    found = _DESCRIPTOR.fullmatch(os.path.abspath(path))
+    return None if not found else int(found[2]) if found[2] else 1 + (found[1] == "stderr")
+
+
+def _identity(file: str | int) -> _Identity:
+    """Equal for two names of one file. Empty for a terminal, a socket or /dev/null, which can be shared."""
+    try:
+        status = os.stat(file)
+    except (OSError, ValueError):
+        return os.path.realpath(file) if isinstance(file, str) and "\0" not in file else ""
+    is_shared = stat.S_ISCHR(status.st_mode) or stat.S_ISSOCK(status.st_mode)
+    return "" if is_shared else (status.st_dev, status.st_ino)

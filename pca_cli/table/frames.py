@@ -1,0 +1,134 @@
+"""Tables whose columns already have types (Parquet, DataFrames) as sources."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import polars as pl
+
+from pca_cli.column_text import as_text, number_text
+from pca_cli.errors import counted
+from pca_cli.specs import Learned, ReadSpec
+from pca_cli.table import sizes
+from pca_cli.table.blocks import BadCells, Block, Origin, Part, Wanted
+from pca_cli.table.cells import Floats, blank_out, to_numbers
+from pca_cli.table.layout import refuse_many_columns
+from pca_cli.table.names import Names
+from pca_cli.table.sample import Form, Sample
+from pca_cli.table.text_source import describe_marks, name_columns
+
+
+class Slab(Protocol):
+    """Some rows of a typed table."""
+
+    @property
+    def rows(self) -> int: ...
+
+    def numbers(self, positions: Sequence[int]) -> Floats:
+        """Columns of a number type, NaN where missing. The result may be a view, so it is never changed."""
+
+    def series(self, position: int) -> pl.Series: ...
+
+
+class TypedTable(Protocol):
+    names: list[str]
+    is_number: list[bool]
+    rows: int
+    in_memory: bool
+
+    def slabs(self, positions: Sequence[int], rows: int) -> Iterator[Slab]: ...
+
+
+class FramePart(NamedTuple):
+    origin: Origin
+    wanted: Wanted
+    is_number: Sequence[bool]
+    slab: Slab
+    first_row: int
+
+    def load(self) -> Block:
+        wanted, marks = self.wanted.numbers, self.origin.marks
+        typed = [place for place, position in enumerate(wanted) if self.is_number[position]]
+        numbers = self.slab.numbers([wanted[place] for place in typed])
+        bad = []
+        if len(typed) < len(wanted) or marks.na or np.isinf(numbers).any():
+            given, numbers = numbers, np.empty((self.slab.rows, len(wanted)), order="F")
+            numbers[:, typed] = given
+            for place, position in enumerate(wanted):
+                column = numbers[:, place]
+                if self.is_number[position]:
+                    rows = np.flatnonzero(np.isinf(column))
+                    cells = number_text(pl.Series(column[rows]))
+                    rows = rows[to_numbers(cells, marks)[1]]
+                    column[np.isinf(column)] = np.nan
+                    blank_out(column, marks)
+                else:
+                    column[:], rows = to_numbers(as_text(self._series(position)), marks)
+                if len(rows):
+                    bad.append(
+                        (rows, np.full(len(rows), place), as_text(self._series(position).gather(rows)))
+                    )
+        bad_cells = None
+        if bad:
+            bad_rows, bad_columns, texts = zip(*bad, strict=True)
+            bad_cells = BadCells(np.concatenate(bad_rows), np.concatenate(bad_columns), pl.concat(texts))
+        lines = np.arange(self.first_row, self.first_row + self.slab.rows)
+        return Block(self.origin, lines, numbers, list(map(self._series, self.wanted.texts)), bad_cells)
+
+    def _series(self, position: int) -> pl.Series:
+        series = self.slab.series(position)
+        if series.dtype in (pl.Categorical, pl.Enum, pl.String, pl.Null):
+            series = series.cast(pl.String).str.strip_chars()
+            return series.set(series == "", None)
+        return series.fill_nan(None) if series.dtype.is_float() else series
+
+
+class FrameSource:
+    def __init__(self, table: TypedTable, name: str, given: ReadSpec, learned: Learned) -> None:
+        width = len(table.names)
+        refuse_many_columns(width, name)
+        self.table = table
+        self.name = name
+        self.learned = learned
+        self.in_memory = table.in_memory
+        self.known_rows: int | None = table.rows
+        self.row_names, self.nameless, names, renamed = name_columns([n.strip() for n in table.names], width)
+        self.columns = Names(names, name)
+        self.notes = [f"{name}: {counted(width, 'column')}, {counted(table.rows, 'row')}", *renamed]
+        self.sample = self._sample(given)
+        self.whole = self.sample.rows == table.rows
+        self._given = given
+        self._origin: Origin | None = None
+
+    def parts(self, wanted: Wanted) -> Iterator[Part]:
+        origin, first_row = self.origin(wanted), 1
+        rows = sizes.rows_per_block(len(self.columns))
+        for slab in self.table.slabs(sorted({*wanted.numbers, *wanted.texts}), rows):
+            yield FramePart(origin, wanted, self.table.is_number, slab, first_row)
+            first_row += slab.rows
+
+    def origin(self, wanted: Wanted) -> Origin:
+        if self._origin is None:
+            marks = self.sample.marks(self._given, self.learned, wanted.numbers)
+            self.notes[0] += describe_marks(marks)
+            if self.sample.shows_marks(wanted.numbers):
+                self.learned = Learned(marks.decimal, marks.thousands)
+            self._origin = Origin(self.name, "row", marks)
+        return self._origin
+
+    def _sample(self, given: ReadSpec) -> Sample:
+        width, is_number = len(self.columns), np.array(self.table.is_number, np.bool_)
+        typed, others = np.flatnonzero(is_number), np.flatnonzero(~is_number)
+        slab = next(self.table.slabs(range(width), sizes.head_rows(width)), None)
+        if slab is None:
+            return Sample.of(pl.Series(dtype=pl.String), width, given.na)
+        columns = [number_text(pl.Series("", slab.numbers(typed.tolist()).ravel(order="F")))]
+        columns += [
+            as_text(slab.series(position)).str.strip_chars().alias("") for position in others.tolist()
+        ]
+        place = np.argsort(np.concatenate((typed, others)))
+        row_by_row = (place * slab.rows + np.arange(slab.rows)[:, None]).ravel()
+        sample = Sample.of(pl.concat(columns).gather(row_by_row), width, given.na)
+        # These say nothing about how the numbers in text columns are spelled.
+        sample.forms[(sample.forms > Form.NUMBER) & is_number] = Form.NUMBER
+        return sample

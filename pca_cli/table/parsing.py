@@ -1,0 +1,175 @@
+"""Parsing a run of records with Polars.
+
+The scanner has already counted the rows and cells, so Polars is only trusted to split text that is known
+to be regular. The typed parse is the fast way; a run that fails it is read cell by cell, as text.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from pca_cli.errors import PcaError
+from pca_cli.table import sizes
+from pca_cli.table.blocks import WIDE, BadCells, Block, Origin, Wanted, table_of
+from pca_cli.table.cells import Floats, Mask, blank_out, clean, to_numbers
+from pca_cli.table.records import Records, require_width, rewrite, scan
+from pca_cli.table.stream import record_too_long
+
+_Parsed = tuple[Floats, list[pl.Series], BadCells | None]
+
+
+class Dialect(NamedTuple):
+    """Everything that was decided about a text file, so that parsing never guesses."""
+
+    origin: Origin
+    sep: str
+    width: int
+    wanted: Wanted
+    missing_mark: str | None  # the one that the file seems to use, which the typed parse can be told of
+
+
+class TextPart(NamedTuple):
+    dialect: Dialect
+    data: bytes
+    first_line: int
+
+    def load(self) -> Block:
+        origin = self.dialect.origin
+        records = scan(self.data, self.dialect.sep)
+        if len(self.data) > sizes.MAX_RECORD_BYTES:
+            for record in np.flatnonzero(np.diff(records.ends, prepend=0) > sizes.MAX_RECORD_BYTES):
+                raise record_too_long(origin.name, self.first_line + int(records.lines[record]))
+        require_width(records, self.dialect.width, origin.name, self.first_line)
+        blank_rows = int(np.count_nonzero(records.blank))
+        lines = (records.lines[~records.blank] if blank_rows else records.lines) + self.first_line
+        parsed = _typed(records, len(lines), self.dialect) or _cell_by_cell(records, self.dialect)
+        return Block(origin, lines, *parsed, blank_rows)
+
+
+def raw_cells(records: Records, chosen: Mask) -> pl.Series:
+    """Every cell of the chosen records in one long column, with its spaces and quotes."""
+    if not chosen.any():
+        return pl.Series(dtype=pl.String)
+    end, unused = _spare_marks(records.data)
+    if records.splits_plainly and chosen.all():
+        end = ord(records.sep)
+        data = records.data[: records.size].replace(b"\n", bytes([end]))
+    else:
+        data = rewrite(records, chosen, end, end)
+    cells = _read(data, schema={"cell": pl.String}, eol_char=chr(end), separator=chr(unused), quote_char=None)
+    if cells.height != records.widths[chosen].sum():
+        raise RuntimeError("the parser and the scanner disagree on the number of cells")
+    return cells.to_series()
+
+
+def _typed(records: Records, rows: int, dialect: Dialect) -> _Parsed | None:
+    wanted, marks = dialect.wanted, dialect.origin.marks
+    if not rows or marks.thousands or len(wanted.numbers) + len(wanted.texts) > WIDE:
+        return None
+    typed = set(wanted.numbers) - set(wanted.texts)
+    # Polars takes 1.234 for a decimal whatever it is told, so every point must be found in a text cell.
+    suspect_points = not marks.trusts_points and b"." in records.data
+    if dialect.width > (WIDE if suspect_points else 25 * WIDE):
+        return None
+    loaded = range(dialect.width) if suspect_points else sorted({*wanted.numbers, *wanted.texts})
+    quotes = b'"' in records.data
+    options: dict[str, Any] = {"separator": dialect.sep, "quote_char": '"' if quotes else None}
+    data = records.data
+    if not records.standard:
+        cell_end, row_end = _spare_marks(data)
+        data = rewrite(records, ~records.blank, cell_end, row_end)
+        options = {"separator": chr(cell_end), "eol_char": chr(row_end), "quote_char": None}
+    if dialect.missing_mark is not None:
+        options["null_values"] = {str(column): dialect.missing_mark for column in typed}
+    schema = {str(column): pl.Float64 if column in typed else pl.String for column in range(dialect.width)}
+    try:
+        frame = _read(
+            data, schema=schema, columns=list(loaded), decimal_comma=marks.decimal == ",", **options
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    columns = dict(zip(loaded, frame.get_columns(), strict=True))
+    texts = {position: column for position, column in columns.items() if position not in typed}
+    if frame.height != rows or (suspect_points and _points_outside(texts, data)):
+        return None
+
+    for position in wanted.texts:
+        if records.padded or not records.standard:
+            texts[position] = clean(texts[position], quotes and not records.standard)
+        texts[position] = _null_if_empty(texts[position])
+    numbers = np.empty((rows, len(wanted.numbers)), order="F")
+    for place, position in enumerate(wanted.numbers):
+        if position in typed:
+            _copy_chunks(columns[position], numbers[:, place])
+        else:
+            numbers[:, place], bad = to_numbers(texts[position], marks)
+            if len(bad):
+                return None
+    if np.isinf(numbers).any():
+        return None
+    blank_out(numbers, marks)
+    return numbers, [texts[position] for position in wanted.texts], None
+
+
+def _cell_by_cell(records: Records, dialect: Dialect) -> _Parsed:
+    wanted, width, quotes = dialect.wanted, dialect.width, b'"' in records.data
+    cells = raw_cells(records, ~records.blank).rechunk()
+    if records.padded:
+        cells = cells.str.strip_chars()
+    rows, columns = len(cells) // width, np.asarray(wanted.numbers, np.intp)
+    if len(columns) * 1.25 < width:
+        spelled = cells.gather((np.arange(rows)[:, None] * width + columns).ravel())
+        values, places = to_numbers(spelled, dialect.origin.marks, quotes)
+        numbers = values.reshape(rows, len(columns))
+        bad_rows, bad_columns = np.divmod(places, max(1, len(columns)))
+    else:  # converting the few unwanted cells too is cheaper than leaving them out
+        values, places = to_numbers(cells, dialect.origin.marks, quotes)
+        numbers = values.reshape(rows, width).take(columns, axis=1)
+        place_of = np.full(width, -1)
+        place_of[columns] = np.arange(len(columns))
+        bad_rows, bad_positions = np.divmod(places[place_of[places % width] >= 0], width)
+        bad_columns = place_of[bad_positions]
+    bad = None
+    if len(bad_rows):
+        bad = BadCells(
+            bad_rows, bad_columns, clean(cells.gather(bad_rows * width + columns[bad_columns]), quotes)
+        )
+    down_columns = (np.asarray(wanted.texts, np.intp)[:, None] + np.arange(rows) * width).ravel()
+    texts = _null_if_empty(clean(cells.gather(down_columns), quotes))
+    return table_of(numbers), [texts.slice(place * rows, rows) for place in range(len(wanted.texts))], bad
+
+
+def _read(data: bytes, **options: Any) -> pl.DataFrame:
+    # Polars takes text that starts with "x^" for a zlib stream, and drops a leading byte-order mark.
+    # A space hides both, and is stripped from the first cell again.
+    if not data.startswith((b"x^", b"x\x01", b"\xef\xbb\xbf")):
+        return pl.read_csv(data, has_header=False, **options)
+    frame = pl.read_csv(b" " + data, has_header=False, **options)
+    return frame.with_columns(pl.col(pl.String).str.strip_chars_start(" "))
+
+
+def _copy_chunks(column: pl.Series, into: Floats) -> None:
+    """Straight into place: `to_numpy` on the whole column would copy it once more."""
+    if column.has_nulls():
+        column = column.fill_null(np.nan)
+    np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()], out=into)
+
+
+def _points_outside(texts: dict[int, pl.Series], data: bytes) -> bool:
+    in_text = sum(int(column.str.count_matches(".", literal=True).sum()) for column in texts.values())
+    return in_text != np.count_nonzero(np.frombuffer(data, np.uint8) == ord("."))
+
+
+def _null_if_empty(texts: pl.Series) -> pl.Series:
+    empty = texts.str.len_bytes() == 0
+    return texts.set(empty, None) if empty.any() else texts
+
+
+def _spare_marks(data: bytes) -> tuple[int, int]:
+    """Two control characters that the text doesn't use."""
+    spare = (mark for mark in (*range(30, 13, -1), *range(2, 9)) if mark not in data)
+    first, second = next(spare, None), next(spare, None)
+    if first is None or second is None:
+        raise PcaError("The input is full of control characters, so it is not a table of text.")
+    return first, second

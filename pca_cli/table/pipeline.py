@@ -1,0 +1,311 @@
+"""The engine: every command gets its rows here.
+
+    source → parts → load → derive, filter → (groups) → row norm, log → the command's own work on the rows
+
+The work on a part is a pure function, run on threads or on a cluster, and its results come back in order.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from pca_cli.column_text import as_text
+from pca_cli.errors import PcaError, listing, quoted
+from pca_cli.specs import Learned, ReadSpec, RunSpec, ShapeSpec
+from pca_cli.table.blocks import Part, Source
+from pca_cli.table.choice import as_saved, by_reason, choose
+from pca_cli.table.expressions import Compiler
+from pca_cli.table.grouping import GroupedPart, GroupedTable, Grouping, Groups, measures_for
+from pca_cli.table.ledger import Ledger
+from pca_cli.table.names import Names
+from pca_cli.table.plan import Gaps, Plan, Tally
+from pca_cli.table.pool import Pool, Runner
+from pca_cli.table.rows import Rows
+from pca_cli.table.sample import EMPTY, NUMBER
+from pca_cli.table.sources import Input, open_source, require_readable
+from pca_cli.table.terms import CLOCK
+
+if TYPE_CHECKING:
+    from pca_cli.table.cluster import Cluster
+
+Result = TypeVar("Result")
+
+
+class Recipe(NamedTuple):
+    read: ReadSpec
+    shape: ShapeSpec
+    learned: Learned
+    fitted: Sequence[str] | None = None  # given by a model, whose shape then holds exact names
+
+
+class Passing(NamedTuple):
+    """The unfitted columns that a command needs."""
+
+    keep: Sequence[str] = ()  # as --keep gives them
+    extras: Sequence[tuple[str, str]] = ()  # each with its option
+
+
+class Piece(NamedTuple):
+    """A part, and how to make rows of it. Work is given these, so that it can be repeated."""
+
+    plan: Plan
+    part: "Part | GroupedPart"
+    file: int
+    columns: list[str]
+    as_text: bool  # several files may disagree on a column's type
+
+    def load(self) -> tuple[Tally | None, Gaps, Rows]:
+        tally, rows = (
+            (None, self.part.rows())
+            if isinstance(self.part, GroupedPart)
+            else self.plan.rows(self.part, self.file)
+        )
+        if self.as_text:
+            rows = rows._replace(carried=list(map(as_text, rows.carried)))
+        return tally, *self.plan.finish(rows, self.columns)
+
+
+class Pipeline:
+    def __init__(self, inputs: Sequence[Input], recipe: Recipe, run: RunSpec, files: ExitStack) -> None:
+        for given in inputs:
+            if isinstance(given, str):
+                require_readable(given)
+        self._inputs, self._recipe, self._files = inputs, recipe, files
+        self.pool = Pool(run.jobs)
+        self.cluster: Cluster | None = None
+        if run.scheduler is not None:
+            from pca_cli.table.cluster import connect
+
+            self.cluster = connect(run.scheduler, inputs, recipe.read, files)
+        self.source = source = open_source(inputs[0], recipe.read, recipe.learned, files, self.pool)
+        self.pool.inline = source.whole and len(inputs) == 1
+        self.notes = [source.notes]
+        self.warnings: list[str] = []
+        self.only_the_start = False  # for a look at a big file
+        self.progress: Callable[[int], None] = lambda rows: None
+
+        shape, self._compiler = recipe.shape, Compiler(source, recipe.learned)
+        for assignment in shape.derive:
+            self._compiler.derive(assignment)
+        self._filters = [
+            *map(self._compiler.filter, shape.filter),
+            *map(self._compiler.drop_time, shape.drop_time),
+        ]
+        self.ledger = Ledger([each.label for each in self._filters], recipe.read.skip_footer is None)
+        self.table: Names = self._compiler.columns  # as it stands after the shaping
+        self.choice = (
+            choose(source, self._compiler, shape) if recipe.fitted is None else as_saved(self.table, shape)
+        )
+        self.columns = self.choice.inputs  # the fitted ones
+        self.kept: list[str] = []  # the columns that go to the output
+        self.carried: list[str] = []  # those, then the extras: the columns of `Rows.carried`
+        self._grouped: GroupedTable | None = None
+
+    def prepare(self, passing: Passing) -> None:
+        """Settle the columns. A grouped table is read here, since only then are its columns known."""
+        if not self.choice.inputs and not self.source.sample.rows:
+            raise self._no_rows()
+        if not self.choice.inputs:
+            raise PcaError(
+                f"{self.source.name} has no number column to fit: {by_reason(self.choice.left_out)}.\n"
+                "Name the columns with --cols, or see how the file is read with pca peek."
+            )
+        grouping, choice = self._grouping(passing), self.choice
+        if grouping is None:
+            self._settle_carried(passing)
+            self._plan = Plan(self._compiler, self._filters, choice, self.carried, None, self._recipe.shape)
+            return
+        keys = [*choice.keys, *([] if choice.pivot is None else [choice.pivot])]
+        self._plan = plan = Plan(self._compiler, self._filters, choice, keys, grouping, self._recipe.shape)
+        groups = Groups(grouping)
+        for tally, partial in self._reader.map(lambda item: plan.partial(*item), self._parts()):
+            self._count(tally)
+            groups.add(partial)
+        self._end_of_input()
+        self._grouped = table = groups.finish(self.ledger.marks, self._recipe.learned.pivot_values)
+        self.table, self.ledger.groups = table.names, len(table.order)
+        self.warnings += table.warnings
+        if self._recipe.fitted is None:
+            excluded = set(table.names.select(choice.exclude_later, "--exclude"))
+            self.choice.left_out.update(dict.fromkeys(sorted(excluded), "excluded"))
+            measured = zip(table.columns, table.sources, strict=True)
+            self.columns = [name for name, at in measured if at < len(choice.inputs) and name not in excluded]
+            if not self.columns:
+                raise PcaError("--exclude leaves no column to fit.")
+        else:
+            self.columns = [table.names.spelling(name, "The model") for name in self._recipe.fitted]
+        self._settle_carried(passing)
+
+    @property
+    def date_formats(self) -> dict[str, str]:
+        return self._compiler.dates.formats
+
+    @property
+    def derived(self) -> list[str]:
+        return list(self._compiler.derived)
+
+    @property
+    def rows_are_the_inputs(self) -> bool:
+        """Whether each row that comes out is one that went in, from a single input."""
+        return self._grouped is None and not self._recipe.read.transpose and len(self._inputs) == 1
+
+    def holds_numbers(self, name: str) -> bool:
+        return self._compiler.term(name, "").kind == NUMBER
+
+    @property
+    def runner(self) -> Runner:
+        """Where the work on rows runs. Finished groups are already here."""
+        return self.pool if self._grouped is not None else self._reader
+
+    @property
+    def can_repeat(self) -> bool:
+        """Whether pieces may be kept and loaded again, rather than their rows."""
+        in_memory = self.source.in_memory and len(self._inputs) == 1
+        return in_memory or self._grouped is not None or self.cluster is not None
+
+    def map(self, work: Callable[[Rows, int], Result], seen: list[Piece] | None = None) -> Iterator[Result]:
+        """Read the input, once, giving `work` each block of rows and its number."""
+
+        def pieces() -> Iterator[tuple[int, Piece]]:
+            parts: Iterable[tuple[Any, int]] = self._parts()
+            if self._grouped is not None:
+                parts = ((part, 0) for part in self._grouped.parts(self.columns, self.carried))
+            for number, (part, file) in enumerate(parts):
+                piece = Piece(self._plan, part, file, self.columns, len(self._inputs) > 1)
+                if seen is not None:
+                    seen.append(piece)
+                yield number, piece
+
+        def run(item: tuple[int, Piece]) -> tuple[Tally | None, Gaps, Result]:
+            tally, gaps, rows = item[1].load()
+            return tally, gaps, work(rows, item[0])
+
+        for tally, gaps, result in self.runner.map(run, pieces()):
+            if tally is not None:
+                self._count(tally)
+            self.ledger.add_gaps(gaps)
+            yield result
+        if self._grouped is None:
+            self._end_of_input()
+
+    def saved_recipe(self) -> Recipe:
+        choice, (read, shape, _, _) = self.choice, self._recipe
+        names = {"cols": tuple(choice.inputs), "group_by": tuple(choice.keys), "pivot": choice.pivot}
+        on_inputs = (each for each in shape.agg if self._is_about_inputs(each.rpartition("=")[0].strip()))
+        shape = replace(shape, **names, label=choice.label, exclude=(), agg=tuple(on_inputs))  # type: ignore[arg-type]
+        learned = replace(
+            self.source.learned,
+            date_formats=self.date_formats,
+            kinds=self._compiler.kinds_used,
+            pivot_values=() if self._grouped is None else self._grouped.pivot_values,
+        )
+        return Recipe(read, shape, learned, self.columns)
+
+    @property
+    def _reader(self) -> Runner:
+        return self.cluster or self.pool
+
+    def _is_about_inputs(self, name: str) -> bool:
+        return not name or self._compiler.columns.spelling(name, "--agg") in self.choice.inputs
+
+    def _grouping(self, passing: Passing) -> Grouping | None:
+        choice, compiler = self.choice, self._compiler
+        if not choice.keys:
+            return None
+        columns = list(choice.inputs)
+        if choice.pivot is None:  # other columns that are asked for are aggregated too
+            asked = [name for name, _ in passing.extras] + [
+                each for each in passing.keep if each not in ("all", "none")
+            ]
+            for name in compiler.columns.select_known(asked, "--keep")[0]:
+                if name not in columns and name not in choice.keys:
+                    if compiler.term(name, "--keep").kind not in (NUMBER, CLOCK, EMPTY):
+                        raise PcaError(
+                            f"{quoted(name)} is text, so it is lost in the grouping.\nAdd it to --group-by."
+                        )
+                    columns.append(name)
+        for each in self._recipe.shape.agg:
+            if (name := each.rpartition("=")[0].strip()) and compiler.columns.spelling(
+                name, "--agg"
+            ) not in columns:
+                raise PcaError(
+                    f"--agg {quoted(each)} names a column that isn't chosen.\nAdd it to --cols or --keep."
+                )
+        numeric = [self.holds_numbers(name) for name in (*choice.keys, choice.pivot) if name is not None]
+        measures = measures_for(columns, choice.keys, compiler.columns, self._recipe.shape.agg)
+        return Grouping(choice.keys, choice.pivot, numeric, columns, measures)
+
+    def _settle_carried(self, passing: Passing) -> None:
+        table, keep = self.table, list(passing.keep)
+        if keep and (len(keep) > 1 or keep[0] not in ("all", "none") or table.find(keep[0]) is not None):
+            chosen = table.select(keep, "--keep")
+        elif keep == ["none"]:
+            chosen = []
+        elif keep == ["all"]:
+            chosen = list(table.all)
+        else:
+            unwanted = {*self.columns, *self._unused_columns()}
+            if self.choice.pivot is not None:
+                unwanted.update(table.all[len(self.choice.keys) :])
+            chosen = [name for name in table.all if name not in unwanted]
+        self.kept = list(dict.fromkeys([*self.choice.keys, *chosen]))
+        extras = [table.spelling(name, option) for name, option in passing.extras]
+        self.carried = list(dict.fromkeys([*self.kept, *extras]))
+
+    def _unused_columns(self) -> list[str]:
+        source = self.source
+        return [source.columns.all[at] for at in source.nameless if source.sample.kinds[at] == EMPTY]
+
+    def _parts(self) -> Iterator[tuple[Part, int]]:
+        for file, given in enumerate(self._inputs):
+            with ExitStack() as files:
+                source = self.source if file == 0 else self._open_later(given, files)
+                wanted = self._plan.wanted(source.columns, "Each file needs the columns of the first")
+                parts = (
+                    source.parts(wanted)
+                    if self.cluster is None
+                    else self.cluster.parts(str(given), source, wanted)
+                )
+                for part in parts:
+                    yield part, file
+                    if self.only_the_start:
+                        return
+
+    def _open_later(self, given: Input, files: ExitStack) -> Source:
+        source = open_source(given, self._recipe.read, self.source.learned, files, self.pool)
+        self.notes.append(source.notes)
+        kinds = zip(source.columns.all, source.sample.kinds, strict=True)
+        if extra := [
+            name for name, kind in kinds if kind != EMPTY and self.source.columns.find(name) is None
+        ]:
+            self.warnings.append(
+                f"{source.name} has columns that the first file lacks, which went unused: {listing(extra)}."
+            )
+        return source
+
+    def _count(self, tally: Tally) -> None:
+        self.ledger.add(tally)
+        self.progress(self.ledger.read)
+
+    def _end_of_input(self) -> None:
+        ledger = self.ledger
+        if not ledger.read:
+            raise self._no_rows()
+        if not self.only_the_start or self.source.whole:
+            ledger.end_file()
+        self.warnings += ledger.sentinel_warnings(self._plan.inputs)
+        if ledger.read == ledger.filtered:
+            raise self._nothing_left()
+
+    def _no_rows(self) -> PcaError:
+        return PcaError(f"{self.source.name} has a header, but no rows.")
+
+    def _nothing_left(self) -> PcaError:
+        last = max(at for at, count in enumerate(self.ledger.dropped) if count)
+        guilty = self._filters[last]
+        lines = [f"{guilty.label} leaves no rows, of the {self.ledger.dropped[last]:,} that reach it."]
+        for name in sorted({name for test in guilty.tests for name in test.columns})[:5]:
+            values = self._compiler.head.text(name).drop_nulls().unique(maintain_order=True).to_list()
+            lines.append(f"{quoted(name)} has values such as {listing(list(map(quoted, values[:8])))}.")
+        return PcaError("\n".join(lines))

@@ -1,0 +1,23 @@
+"""How much is read at a time, and the limits past which input is refused."""
+
+HEAD_BYTES = 1 << 20  # the start of a file, from which its layout is decided
+HEAD_ROWS = 20
+BLOCK_BYTES = 4 << 20
+CLUSTER_BLOCK_BYTES = 32 << 20  # a task must outweigh the cost of scheduling it
+SPILL_MEMORY_BYTES = 64 << 20
+PANEL_BYTES = 32 << 20  # rows gathered for one matrix product, when a table is read again
+
+MAX_RECORD_BYTES = 64 << 20
+MAX_COLUMNS = 1_000_000
+MAX_EXPRESSION_LENGTH = 10_000
+MAX_EXPRESSION_DEPTH = 100
+MAX_WORKBOOK_BYTES = 2 << 30
+
+
+def rows_per_block(columns: int) -> int:
+    """For tables that are cut by rows, not bytes."""
+    return max(1, BLOCK_BYTES // (8 * max(columns, 1)))
+
+
+def head_rows(columns: int) -> int:
+    return max(HEAD_ROWS, min(5_000, HEAD_BYTES // (8 * max(columns, 1))))

@@ -1,0 +1,67 @@
+"""Opening an input, whatever its kind. A file's name says which kind it is."""
+
+import errno
+import os
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, TypeAlias
+
+from pca_cli.errors import PcaError, UsageError
+from pca_cli.specs import Learned, ReadSpec
+from pca_cli.table.blocks import Source
+from pca_cli.table.pool import Pool
+from pca_cli.table.stream import STDIN, TextStream, display_name, open_bytes, suffix
+from pca_cli.table.text_source import TextSource
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Input: TypeAlias = "str | pd.DataFrame"
+
+PARQUET = (".parquet", ".pq")
+WORKBOOKS = (".xlsx", ".xlsm")
+
+
+def require_readable(path: str) -> None:
+    if path != STDIN and (os.path.isdir(path) or not os.access(path, os.R_OK)):
+        reason = (
+            errno.EISDIR if os.path.isdir(path) else errno.EACCES if os.path.exists(path) else errno.ENOENT
+        )
+        raise PcaError(f"{display_name(path)}: {os.strerror(reason)}.")
+    if suffix(path) in (".xls", ".ods"):
+        raise PcaError(f"{display_name(path)}: this kind of workbook isn't read.\nSave it as .xlsx or CSV.")
+
+
+def open_source(given: Input, spec: ReadSpec, learned: Learned, files: ExitStack, pool: Pool) -> Source:
+    source = _open(given, spec, learned, files)
+    if spec.transpose:
+        from pca_cli.table.transpose import transposed
+
+        return transposed(source, spec, learned, pool)
+    return source
+
+
+def _open(given: Input, spec: ReadSpec, learned: Learned, files: ExitStack) -> Source:
+    # Each kind imports its own library, so that a CSV pays for none of them.
+    if isinstance(given, str):
+        name, file = display_name(given), open_bytes(given, files)
+        if suffix(given) in WORKBOOKS:
+            from pca_cli.table.workbook import open_sheet
+
+            return open_sheet(file, name, spec, learned)
+        if suffix(given) not in PARQUET:
+            return TextSource(TextStream(file.read, name, spec.encoding), spec, learned)
+
+    from pca_cli.table.frames import FrameSource
+
+    if isinstance(given, str):
+        from pca_cli.table.parquet import ParquetTable
+
+        return FrameSource(ParquetTable(file, name), name, spec, learned)
+
+    import pandas as pd
+
+    from pca_cli.table.dataframe import PandasTable
+
+    if not isinstance(given, pd.DataFrame):
+        raise UsageError(f"Give a DataFrame, a path or a list of paths, not a {type(given).__name__}.")
+    return FrameSource(PandasTable(given), "the DataFrame", spec, learned)

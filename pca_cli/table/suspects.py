@@ -1,0 +1,96 @@
+"""Two things that read as good numbers and aren't: a totals row, and a value that stands for "missing"."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from pca_cli.errors import PcaError, listing
+from pca_cli.table.blocks import Block
+from pca_cli.table.cells import Floats
+
+_TOTAL_LABEL = re.compile(
+    r"\b(?:total\w*|sum|suma|summe|somme|gesamt\w*|totaal|all)\b|合计|合計|итого", re.IGNORECASE
+)
+_SENTINEL_ROWS, _SENTINEL_COLUMNS = 2_048, 64
+
+
+class Ending(NamedTuple):
+    """The rows of a file so far: the last one, and the sums of those above it."""
+
+    place: str
+    rows: int
+    above: Floats
+    last: Floats
+    is_labelled: bool
+    is_used: bool  # no filter dropped the last row
+
+    @classmethod
+    def of(cls, block: Block, is_used: bool) -> "Ending":
+        above = block.numbers[:-1]
+        with np.errstate(all="ignore"):
+            if np.isnan(sums := above.sum(axis=0)).any():
+                sums = np.fmax(above, 0).sum(axis=0) + np.fmin(above, 0).sum(
+                    axis=0
+                )  # these skip NaN, and fast
+        labels = (text[-1] for text in block.texts[:10] if text.dtype == pl.String)
+        is_labelled = any(label and _TOTAL_LABEL.search(label) for label in labels)
+        place = block.origin.place(int(block.lines[-1]))
+        return cls(place, len(block.lines), sums, block.numbers[-1].copy(), is_labelled, is_used)
+
+    def after(self, earlier: "Ending | None") -> "Ending":
+        if earlier is None:
+            return self
+        with np.errstate(all="ignore"):
+            above = self.above + earlier.above + np.nan_to_num(earlier.last)
+        return self._replace(rows=self.rows + earlier.rows, above=above)
+
+    def refuse_total(self) -> None:
+        telling = ~np.isnan(self.last) & ((self.above != 0) | (self.last != 0))
+        # Published totals are often summed before rounding; without a label, only an exact match counts.
+        tolerance = 5e-3 if self.is_labelled else 1e-9
+        with np.errstate(all="ignore"):
+            agreeing = np.count_nonzero(
+                telling & (np.abs(self.last - self.above) <= tolerance * np.abs(self.last))
+            )
+        if self.is_labelled:
+            is_total = self.rows > 2 and agreeing > 0
+        else:  # in a few small whole numbers, one match can be chance
+            is_total = self.rows > 3 and agreeing * 2 > np.count_nonzero(telling)
+            is_total &= agreeing > 1 or self.rows > 10 or np.abs(self.last[telling]).max(initial=0) > 100
+        if is_total and self.is_used:
+            raise PcaError(
+                f"{self.place}: this last row is the total of the rows above it.\n"
+                "Leave it out with --skip-footer 1, or keep it with --skip-footer 0."
+            )
+
+
+def sentinels(values: Floats) -> dict[float, list[int]]:
+    """Far-off values that keep repeating, each with its columns. Judged on a sample of the block."""
+    rows, width = values.shape
+    if rows < 8 or not width:
+        return {}
+    step = -(-width // _SENTINEL_COLUMNS)
+    ordered = np.sort(values[:: -(-rows // _SENTINEL_ROWS), ::step].T, axis=1)
+    present = np.count_nonzero(~np.isnan(ordered), axis=1)
+    everyone = np.arange(len(ordered))
+    repeats_low = ordered[:, 0] == ordered[:, 2]
+    repeats_high = ordered[everyone, present - 1] == ordered[everyone, np.maximum(present - 3, 0)]
+    found: dict[float, list[int]] = {}
+    for column in np.flatnonzero(repeats_low | repeats_high).tolist():
+        cells = ordered[column, : present[column]]
+        for value, repeats in ((cells[0], repeats_low[column]), (cells[-1], repeats_high[column])):
+            rest = cells[cells != value]
+            if not repeats or abs(value) < 9 or np.count_nonzero(np.diff(rest)) < 4:
+                continue
+            with np.errstate(all="ignore"):
+                gap = np.abs(rest - value).min()
+                if gap > 2 * np.ptp(rest) or (value < 0 <= rest[0] and gap > rest.std()):
+                    found.setdefault(float(value), []).append(column * step)
+    return found
+
+
+def sentinel_warning(value: float, columns: list[str]) -> str:
+    text = repr(value).removesuffix(".0")
+    return f"{text} keeps repeating, far from the other values of {listing(columns, 5)}. If it means missing, give --na {text}."

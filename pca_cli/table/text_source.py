@@ -1,0 +1,91 @@
+"""Delimited text as a source. Workbooks and transposed tables are turned into it too."""
+
+from collections.abc import Iterator, Sequence
+
+from pca_cli.errors import PcaError, counted, listing
+from pca_cli.specs import Learned, ReadSpec
+from pca_cli.table.blocks import Origin, Part, Wanted
+from pca_cli.table.cells import SPACE_MARKS, Marks
+from pca_cli.table.layout import work_out
+from pca_cli.table.names import Names, unique
+from pca_cli.table.parsing import Dialect, TextPart
+from pca_cli.table.stream import TextStream
+
+ROW_NAMES = "row"
+_SEPARATOR_WORDS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars"}
+
+
+class TextSource:
+    in_memory = False
+    known_rows = None
+
+    def __init__(self, stream: TextStream, given: ReadSpec, learned: Learned, unit: str = "line") -> None:
+        self.stream = stream
+        self.name = stream.name
+        self.layout = layout = work_out(stream, given, learned)
+        self.sep = layout.spec.sep or ","
+        self.sample = layout.sample
+        self.whole = stream.ended
+        self.learned = learned
+        self._unit = unit
+        if not layout.header and learned.width not in (None, self.sample.width):
+            raise PcaError(
+                f"{self.name} has no header and {counted(self.sample.width, 'column')}, but the model's file "
+                f"had {learned.width:,}.\nWithout names, the columns must stand where they stood then."
+            )
+        self.row_names, self.nameless, names, renamed = name_columns(layout.header, self.sample.width)
+        self.columns = Names(names, self.name)
+        self.notes = [self._description(), *renamed]
+
+    def parts(self, wanted: Wanted) -> Iterator[Part]:
+        dialect = self.dialect(wanted)
+        runs = self.stream.runs(self.sep, self.layout.spec.skip_footer or 0)
+        return (TextPart(dialect, data, line) for data, line in runs)
+
+    def dialect(self, wanted: Wanted) -> Dialect:
+        spec = self.layout.spec
+        marks = self.sample.marks(spec, self.learned, wanted.numbers, self.sep)
+        self.notes[0] += describe_marks(marks)
+        self.learned = Learned(
+            decimal=marks.decimal if self.sample.shows_marks(wanted.numbers) else self.learned.decimal,
+            thousands=marks.thousands,
+            header=spec.header,
+            width=None if spec.header else self.sample.width,
+        )
+        origin = Origin(self.name, self._unit, marks, self.layout.first_line)
+        return Dialect(origin, self.sep, self.sample.width, wanted, self.sample.usual_missing_mark())
+
+    def _description(self) -> str:
+        spec, unit = self.layout.spec, self._unit
+        facts = [counted(self.sample.width, "column")]
+        if unit == "line":
+            facts[0] += f" between {_SEPARATOR_WORDS.get(self.sep, repr(self.sep))}"
+            facts.append(spec.encoding or "UTF-8")
+        if spec.skip_rows:
+            facts.append(f"{counted(spec.skip_rows, unit)} skipped above the table")
+        facts.append(f"header on {unit} {(spec.skip_rows or 0) + 1}" if spec.header else "no header")
+        if self.row_names:
+            facts.append("row names in the first column")
+        if spec.skip_footer:
+            facts.append(f"{counted(spec.skip_footer, 'row')} skipped at the end")
+        return f"{self.name}: {', '.join(facts)}"
+
+
+def name_columns(header: Sequence[str], width: int) -> tuple[bool, set[int], list[str], list[str]]:
+    """Whether the first column holds row names, the nameless columns, all the names, and notes on them."""
+    nameless = {position for position, name in enumerate(header) if not name}
+    names = [name or f"c{position}" for position, name in enumerate(header or [""] * width, 1)]
+    if 0 in nameless:
+        names[0] = ROW_NAMES
+    names, renamed = unique(names)
+    notes = [f"repeated column names got a suffix: {listing(renamed)}"] if renamed else []
+    return 0 in nameless, nameless, names, notes
+
+
+def describe_marks(marks: Marks) -> str:
+    description = ", decimal commas" if marks.decimal == "," else ""
+    if marks.thousands:
+        description += (
+            f", {'spaces' if marks.thousands in SPACE_MARKS else repr(marks.thousands)} between thousands"
+        )
+    return description

@@ -1,0 +1,122 @@
+"""Judging rows against the limits: which are outliers, and why."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from pca_cli.column_text import as_text
+from pca_cli.core import causes
+from pca_cli.core.fit import Distances, Fit
+from pca_cli.output.findings import UnusualRow
+from pca_cli.table.cells import Floats, Indices, Mask
+from pca_cli.table.rows import Rows, rows_of
+
+_UNUSUAL_ROWS = 15
+
+
+class Verdicts(NamedTuple):
+    """What the rows judged so far come to."""
+
+    rows: int = 0
+    outliers: int = 0
+    largest_t2: float = 0.0
+    largest_q: float = 0.0
+    moved: frozenset[str] = frozenset()  # columns that were constant in training, and now aren't
+    unusual: tuple[tuple[float, UnusualRow], ...] = ()  # each with how bad it is
+
+    def merge(self, other: "Verdicts") -> "Verdicts":
+        return Verdicts(
+            self.rows + other.rows,
+            self.outliers + other.outliers,
+            max(self.largest_t2, other.largest_t2),
+            max(self.largest_q, other.largest_q),
+            self.moved | other.moved,
+            tuple(sorted(self.unusual + other.unusual, key=lambda each: -each[0])[:_UNUSUAL_ROWS]),
+        )
+
+
+class Judge(NamedTuple):
+    fit: Fit
+    columns: Sequence[str]
+    t2_limit: float
+    q_limit: float | None
+    is_check: bool  # new rows, of which an incomplete one is an outlier, and each outlier gets its cause
+    naming: Sequence[int]  # the carried columns that name a row
+    names_files: bool
+
+    def judge(self, rows: Rows, centred: Floats, distances: Distances) -> tuple[Mask, pl.Series, Verdicts]:
+        t2, q = distances.t2, distances.q
+        badness = (
+            t2 / self.t2_limit if self.q_limit is None else np.maximum(t2 / self.t2_limit, q / self.q_limit)
+        )
+        moved = causes.moved_constants(self.fit, centred)
+        badness[moved.any(axis=1)] = np.inf
+        if rows.complete is not None and self.is_check:  # an outlier, though of the mildest kind
+            badness[~rows.complete] = np.fmax(badness[~rows.complete], np.nextafter(1, 2))
+        outlier = badness > 1
+
+        ranked = np.nan_to_num(-badness, nan=0.0)
+        worst = (
+            np.argpartition(ranked, _UNUSUAL_ROWS)[:_UNUSUAL_ROWS]
+            if len(ranked) > _UNUSUAL_ROWS
+            else np.arange(len(ranked))
+        )
+        worst = np.sort(worst[~np.isnan(badness[worst])])
+        explained = np.union1d(worst, np.flatnonzero(outlier)) if self.is_check else worst
+        texts = self._causes(rows_of(rows.values, explained), rows_of(centred, explained), moved[explained])
+        cause = (
+            texts.filter(outlier[explained]).gather(
+                pl.Series(np.cumsum(outlier) - 1).set(pl.Series(~outlier), None)
+            )
+            if self.is_check
+            else texts
+        )
+
+        names = [as_text(rows.carried[at].gather(worst)).fill_null("").to_list() for at in self.naming]
+        unusual = []
+        for place, (row, text) in enumerate(
+            zip(worst.tolist(), texts.gather(np.searchsorted(explained, worst)), strict=True)
+        ):
+            line = int(rows.lines[row])
+            where = rows.origin.place(line) if self.names_files else f"{rows.origin.unit} {line}"
+            name, row_q = (
+                ", ".join(each[place] for each in names),
+                None if self.q_limit is None else float(q[row]),
+            )
+            unusual.append(
+                (
+                    float(badness[row]),
+                    UnusualRow(where, name, float(t2[row]), row_q, bool(outlier[row]), text),
+                )
+            )
+        constants = np.flatnonzero(~self.fit.scaling.varies)[moved.any(axis=0)]
+        largest = (float(np.fmax.reduce(each, initial=0)) for each in (t2, q))
+        moved_names = frozenset(self.columns[at] for at in constants)
+        return (
+            outlier,
+            cause,
+            Verdicts(len(t2), int(np.count_nonzero(outlier)), *largest, moved_names, tuple(unusual)),
+        )
+
+    def _causes(self, values: Floats, centred: Floats, moved: Mask) -> pl.Series:
+        """Moved constants and missing cells speak for themselves; otherwise, the columns most to blame."""
+        with np.errstate(all="ignore"):
+            weights = np.nan_to_num(
+                causes.blame(self.fit, np.nan_to_num(centred), self.t2_limit, self.q_limit)
+            )
+        missing = np.isnan(values) & np.isnan(centred)
+        plain = missing.copy()
+        plain[:, ~self.fit.scaling.varies] |= moved
+        if self.is_check:
+            plain |= (missing := np.isnan(values))
+        leading: Indices = causes.leading(np.where(plain.any(axis=1, keepdims=True), plain, weights))
+        is_missing = np.take_along_axis(missing, leading, axis=1)
+        used, codes = np.unique(np.where(leading < 0, -1, 2 * leading + is_missing), return_inverse=True)
+        words = [
+            None if code < 0 else self.columns[code // 2] + " (missing)" * (code % 2)
+            for code in used.tolist()
+        ]
+        cells = pl.Series(words, dtype=pl.String).gather(codes.ravel())
+        return cells.reshape((-1, causes.MOST)).arr.join("; ") if len(cells) else cells

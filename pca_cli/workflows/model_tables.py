@@ -1,0 +1,26 @@
+"""A fit's tables, as they are written to files."""
+
+import numpy as np
+import polars as pl
+
+from pca_cli.core.fit import Fit
+from pca_cli.output.findings import Components
+from pca_cli.output.tables import Lines
+
+
+def components_of(fit: Fit, columns: list[str], prefix: str) -> Components:
+    return Components(columns, prefix, fit.eigenvalues, fit.shares, fit.loadings, fit.spec.scale)
+
+
+def model_table(name: str, fit: Fit, components: Components) -> tuple[list[str], Lines]:
+    if name == "variance":
+        names = pl.Series([f"{components.prefix}{at + 1}" for at in range(len(fit.eigenvalues))])
+        numbers = np.column_stack((fit.eigenvalues, fit.shares, np.cumsum(fit.shares)))
+        return ["component", "eigenvalue", "share", "cumulative"], Lines([names], numbers)
+    numbers = {
+        "loadings": lambda: fit.loadings,
+        "correlations": lambda: fit.correlations,
+        "contributions": lambda: 100 * fit.loadings**2,
+        "cos2": lambda: fit.correlations**2,
+    }[name]()
+    return ["column", *components.names], Lines([pl.Series(components.columns)], numbers.T)

@@ -1,0 +1,57 @@
+"""pca reconstruct: turn scores back into the original units."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pca_cli.output.tables import Lines
+from pca_cli.specs import Learned, ReadSpec, ShapeSpec, pick
+from pca_cli.table.names import fold
+from pca_cli.table.pipeline import Passing, Recipe
+from pca_cli.table.rows import Rows
+from pca_cli.workflows.saved import model_from
+from pca_cli.workflows.session import Session
+from pca_cli.workflows.writing import write_rows
+
+
+def reconstruct(session: Session) -> dict[str, Any]:
+    model = model_from(session.options["model"])
+    fit, undoes_log = model.fit, model.shape.log
+    prefix = model.prefix if session.spec.prefix is None else session.spec.prefix
+    scores = [f"{prefix}{number}" for number in range(1, fit.k + 1)]
+    read = pick(ReadSpec, session.options)
+    read = replace(read, skip_footer=read.skip_footer or 0)  # scores have no totals row
+    session.claim_outputs()
+    pipeline = session.open(
+        Recipe(read, ShapeSpec(cols=tuple(scores), missing="skip"), Learned(".", header=True), scores)
+    )
+    pipeline.prepare(Passing(session.spec.keep))
+
+    # A fitted column that passed through with the scores, such as a group key, is better than its estimate.
+    passed = set(map(fold, pipeline.kept))
+    rebuilt = [at for at, name in enumerate(model.columns) if fold(name) not in passed]
+    names = [*pipeline.kept, *(model.columns[at] for at in rebuilt)]
+    order, kept = list(range(len(pipeline.kept))), len(pipeline.kept)
+    for position, place in sorted((model.positions[at], place) for place, at in enumerate(rebuilt, kept)):
+        order.insert(position, place)  # where it stood in the training table
+
+    def compute(rows: Rows, _: int) -> tuple[Lines, None]:
+        with np.errstate(all="ignore"):
+            values = fit.reconstruct(rows.values)[:, rebuilt]
+            values = np.expm1(values) if undoes_log else values
+        if rows.complete is not None:
+            values[~rows.complete] = np.nan
+        return Lines(rows.carried[:kept], values, (), rows.lines, order), None
+
+    for _ in write_rows(session, pipeline.map, [names[at] for at in order], compute):
+        pass
+    session.describe_input()
+    if len(rebuilt) < len(model.columns):
+        session.say.note("Kept", "fitted columns that came with the scores are passed on, not rebuilt")
+    if model.shape.row_norm is not None:
+        session.say.warn(
+            f"--row-norm {model.shape.row_norm} can't be undone: these are the normalised values."
+        )
+    session.ledger("skip")
+    return session.finish(0, columns=model.columns, k=fit.k)

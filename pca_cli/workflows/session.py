@@ -1,0 +1,244 @@
+"""One run of a command: its options, its input, its output files and its commentary."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from pca_cli.errors import PcaError, UsageError, counted, listing, path_text
+from pca_cli.model_file import as_json
+from pca_cli.output.files import STDOUT, Outputs, Staged, Target
+from pca_cli.output.findings import Findings
+from pca_cli.output.plots.names import plot_names
+from pca_cli.output.results import Preview, show_ledger
+from pca_cli.output.tables import Table, open_table
+from pca_cli.output.terminal import Commentary, Screen
+from pca_cli.specs import OutputSpec, RunSpec, pick
+from pca_cli.table.choice import by_reason
+from pca_cli.table.pipeline import Passing, Pipeline, Recipe
+from pca_cli.table.sources import Input
+
+_FILE_OPTIONS = ("loadings", "summary", "save_model", "report")
+_MISSING_FATES = {
+    "skip": "incomplete, left unscored",
+    "drop": "incomplete, dropped",
+    "mean": "incomplete, filled with means",
+}
+
+
+class Session(ExitStack):
+    """No file changes unless `finish` is reached."""
+
+    pipeline: Pipeline
+
+    def __init__(
+        self,
+        command: str,
+        inputs: Sequence[Input],
+        options: Mapping[str, Any],
+        say: Commentary,
+        typed: str,
+        collector: Table | None = None,
+    ) -> None:
+        super().__init__()
+        self.command = command
+        self.inputs = inputs
+        self.options = options
+        self.say = say
+        self.typed = typed  # the command line, for the report
+        self.spec = pick(OutputSpec, options)
+        self.run = pick(RunSpec, options)
+        self.collector = collector  # takes the rows for a Python caller
+        self.tables: list[Table] = [] if collector is None else [collector]
+        self.files: dict[str, Target] = {}
+        self.written = 0
+        self._plots: dict[str, Target] = {}
+        self._preview: Preview | None = None
+        self._folder: str | None = None
+
+    @property
+    def draws(self) -> bool:
+        return self.spec.plots is not None or self.spec.report is not None
+
+    def claim_outputs(self, writes_rows: bool = True) -> None:
+        paths = [given for given in self.inputs if isinstance(given, str)]
+        if paths.count(STDOUT) > 1:
+            raise UsageError("stdin can be read only once: give - once.")
+        paths += [path for name in ("model", "align") if isinstance(path := self.options.get(name), str)]
+        self._outputs = outputs = self.enter_context(Outputs(paths))
+        self.callback(self.say.end_progress)
+        spec = self.spec
+        if spec.plots is not None:
+            outputs.make_folder(spec.plots)
+            for name in plot_names(self.command):
+                self._plots[name] = outputs.claim(
+                    os.path.join(spec.plots, f"{name}.{spec.plot_format}"), "--plots"
+                )
+        if writes_rows:
+            self._claim_rows(spec.output)
+        elif self.collector is None:
+            outputs.claim(STDOUT, f"pca {self.command}")
+        for name in _FILE_OPTIONS:
+            if (path := getattr(spec, name)) is not None:
+                self.files[name] = outputs.claim(path, "--" + name.replace("_", "-"))
+
+    def open(self, recipe: Recipe) -> Pipeline:
+        self.pipeline = pipeline = Pipeline(self.inputs, recipe, self.run, self)
+        pipeline.progress = self._while_reading
+        if pipeline.cluster is not None and self._folder is not None:
+            pipeline.cluster.require_visible([self._folder])
+        if not (
+            recipe.shape.filter
+            or recipe.shape.drop_time
+            or recipe.shape.group_by
+            or self._may_omit_rows(recipe)
+        ):
+            self.expect(pipeline.source.known_rows or 0)
+        return pipeline
+
+    def prepare(self) -> None:
+        spec, label = self.spec, self.pipeline.choice.label
+        extras = [(spec.color, "--color"), (spec.annotate, "--annotate"), (label, "--label")]
+        self.pipeline.prepare(
+            Passing(spec.keep, [(name, option) for name, option in extras if name is not None])
+        )
+
+    def expect(self, rows: int) -> None:
+        for table in self.tables:
+            table.expect(rows)
+
+    def describe_input(self) -> None:
+        """Say how the input was read, which is known in full only once it has been."""
+        pipeline, say = self.pipeline, self.say
+        say.end_progress()
+        for place, note in enumerate(note for notes in pipeline.notes for note in notes):
+            say.note("" if place else "Read", note)
+        for column, form in pipeline.date_formats.items():
+            say.note("Dates", f"{column} is read as {form}")
+        say.note(
+            "Columns", f"{len(pipeline.columns):,} used: {_in_short(pipeline.columns, pipeline.table.all)}"
+        )
+        if pipeline.choice.left_out:
+            say.note("Left out", by_reason(pipeline.choice.left_out))
+        for warning in pipeline.warnings:
+            say.warn(warning)
+
+    def judge_gaps(self, rule: str | None) -> None:
+        """Incomplete rows are passed over in silence only when the user has said what to do with them."""
+        ledger = self.pipeline.ledger
+        if rule is None and ledger.incomplete:
+            worst = ledger.worst_columns(self.pipeline.columns)
+            if ledger.incomplete * 2 > ledger.rows:
+                raise PcaError(
+                    f"Only {ledger.rows - ledger.incomplete:,} of {counted(ledger.rows, 'row')} are complete. "
+                    f"The columns with most missing: {worst}.\n"
+                    "Leave such columns out with --exclude, or choose --missing skip, drop or mean."
+                )
+            self.say.warn(
+                f"{ledger.incomplete:,} of {ledger.rows:,} rows are incomplete, and get no scores. The columns "
+                f"with most missing: {worst}. Choose what happens to them with --missing."
+            )
+
+    def ledger(self, rule: str | None, *more: tuple[str, int]) -> list[tuple[str, int]]:
+        ledger = self.pipeline.ledger
+        gaps = (
+            [(_MISSING_FATES.get(rule or "skip", "incomplete"), ledger.incomplete)]
+            if ledger.incomplete
+            else []
+        )
+        entries = [*ledger.entries(), *gaps, *more]
+        if self.tables:
+            entries.append(("written" if self._preview is None else "in the result", self.written))
+        show_ledger(self.say, entries)
+        return entries
+
+    def draw(self, findings: Findings) -> None:
+        from pca_cli.output.plots.render import render
+
+        self.say.progress("Drawing")
+        names, kind, pictures = plot_names(self.command), self.spec.plot_format, {}
+        if self._plots:
+            pictures = render(findings, names, kind, self.say.warn)
+            for name, picture in pictures.items():
+                self._plots[name].write(picture)
+        if "report" in self.files:
+            from pca_cli.output.report import report
+
+            if not pictures or kind != "png":
+                pictures = render(findings, names, "png", (lambda _: None) if pictures else self.say.warn)
+            self.files["report"].write(report(findings, pictures))
+        if findings.points.total > len(findings.points.rows):
+            self.say.line(
+                f"The plots show a sample of {len(findings.points.rows):,} rows, with the extremes."
+            )
+
+    def finish(self, fitted: int, **summary: Any) -> dict[str, Any]:
+        """Put every file in place. Returns the summary."""
+        ledger = self.pipeline.ledger
+        counts = {
+            "read": ledger.read,
+            "filtered": ledger.filtered,
+            "groups": ledger.groups,
+            "blank": ledger.blank,
+        }
+        counts |= {"incomplete": ledger.incomplete, "fitted": fitted, "written": self.written}
+        summary = {
+            "rows": counts,
+            **summary,
+            "left_out": self.pipeline.choice.left_out,
+            "warnings": self.say.warnings,
+        }
+        if "summary" in self.files:
+            self.files["summary"].write(as_json(summary))
+        self._outputs.publish()
+        self.say.end_progress()
+        if self._preview is not None:
+            self.say.line()
+            self._preview.show(Screen(sys.stdout))
+            shown = f"The first {len(self._preview.rows)} of {self.written:,} rows. " * (
+                self.written > len(self._preview.rows)
+            )
+            self.say.line((f"{shown}Save them with -o FILE, or print them all as CSV with -o -.", "dim"))
+        names = [
+            target.name
+            for target in self._outputs.targets
+            if target.path != STDOUT and target not in self._plots.values()
+        ]
+        if self._plots:
+            names.append(f"{counted(len(self._plots), 'plot')} in {path_text(self.spec.plots or '')}")
+        if names:
+            self.say.line()
+            self.say.line(("Wrote ", "bold"), ", ".join(names))
+        return summary
+
+    def _claim_rows(self, path: str | None) -> None:
+        if path is None and self.collector is not None:
+            return
+        if path is None and Screen(sys.stdout).is_terminal:
+            self._preview = Preview()
+            self.tables.append(self._preview)
+            return
+        path = STDOUT if path is None else path
+        is_new_name = not os.path.exists(path) and "." not in os.path.basename(path) and path != STDOUT
+        is_folder = self.run.scheduler is not None and (os.path.isdir(path) or is_new_name)
+        target = self._outputs.claim(path, "the scores" if path == STDOUT else "-o", is_folder)
+        if is_folder and isinstance(target, Staged):
+            self._folder = target.staging
+        self.tables.append(open_table(target, self.spec, self))
+
+    def _may_omit_rows(self, recipe: Recipe) -> bool:
+        return recipe.shape.missing == "drop" or bool(self.options.get("only_outliers"))
+
+    def _while_reading(self, rows: int) -> None:
+        self.say.progress(f"Read {rows:,} rows")
+
+
+def _in_short(names: Sequence[str], table: Sequence[str]) -> str:
+    """Every name or, when they are many, each run of neighbours as first:last."""
+    if len(names) <= 30:
+        return listing(names, 30)
+    position = {name: at for at, name in enumerate(table)}
+    starts = [at for at in range(len(names)) if at == 0 or position[names[at]] != position[names[at - 1]] + 1]
+    runs = zip(starts, [*starts[1:], len(names)], strict=True)
+    return listing([names[start] + f":{names[stop - 1]}" * (stop - start > 1) for start, stop in runs], 200)
