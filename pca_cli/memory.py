@@ -37,7 +37,7 @@ def _container_room(root: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc
         groups += [Path(line.split(":", 2)[2].lstrip("/")) for line in own.read_text().splitlines()]
     room = []
     # A limit on any group above this process binds it too.
-    for group in {above for group in groups for above in (group, *group.parents)}:
+    for group in {above for each in groups for above in (each, *each.parents)}:
         for controller, limit, used in _CGROUP_FILES:
             folder = root / controller / group
             with suppress(OSError, ValueError):  # no such controller, or a limit of "max"

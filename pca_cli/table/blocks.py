@@ -1,6 +1,6 @@
 """What every kind of input comes down to: a source gives parts, and a part loads itself as a block."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -35,9 +35,15 @@ class Origin(NamedTuple):
     unit: str = "line"
     marks: Marks = Marks()
     first_row: int = 0  # the number of the table's first row
+    turn_back: Callable[[int, str | None], str] | None = None  # for a transposed table: the place in the file
 
     def place(self, line: int, column: str | None = None) -> str:
-        return f"{self.name}, {self.unit} {line}" + ("" if column is None else f", column {quoted(column)}")
+        return f"{self.name}, {self.within(line, column)}"
+
+    def within(self, line: int, column: str | None = None) -> str:
+        if self.turn_back is not None:
+            return self.turn_back(line, column)
+        return f"{self.unit} {line}" + ("" if column is None else f", column {quoted(column)}")
 
 
 class Block(NamedTuple):

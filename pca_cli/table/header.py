@@ -45,8 +45,8 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
     candidates = [int(row) for row in worded[paragraph[worded] == paragraph[worded[-1]]][-50:]]
     best = max(candidates, key=lambda row: (_distinct(sample, row), not sample.row(row)[0].startswith("#")))
     names_enough = filled[best, numeric].sum() * 2 > numeric.sum()
-    is_complete = _distinct(sample, best) >= _distinct(sample, first_data)
-    if verdict is Verdict.HEADER and not (is_complete and paragraph[best] == paragraph[first_data]):
+    only_groups = _distinct(sample, best) * 2 <= _distinct(sample, first_data)
+    if verdict is Verdict.HEADER and (only_groups or not names_enough):
         return first_data, verdict
     return best, Verdict.HEADER if names_enough else Verdict.UNSURE
 
@@ -78,7 +78,7 @@ def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
         return Verdict.HEADER
     if not _is_even(first) and not _are_years(first):  # only in order, as a smooth curve may be too
         return Verdict.DATA if any(_is_monotonic(other) for other in below[:5]) else Verdict.UNSURE
-    is_alone = not any(_are_labels(other) for other in below[:5])
+    is_alone = not any(_is_monotonic(other) and (_is_even(other) or _are_years(other)) for other in below[:5])
     if is_alone and (len(first) >= 5 or _are_years(first)) and len(first) > 2:
         return Verdict.HEADER
     return Verdict.UNSURE

@@ -4,6 +4,7 @@ The scanner has already counted the rows and cells, so Polars is only trusted to
 to be regular. The typed parse is the fast way; a run that fails it is read cell by cell, as text.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import polars as pl
 from pca_cli.errors import PcaError
 from pca_cli.table import sizes
 from pca_cli.table.blocks import WIDE, BadCells, Block, Origin, Wanted, table_of
-from pca_cli.table.cells import Floats, Mask, blank_out, clean, to_numbers
+from pca_cli.table.cells import Floats, Indices, Mask, blank_out, clean, to_numbers
 from pca_cli.table.records import Records, require_width, rewrite, scan
 from pca_cli.table.stream import record_too_long
 
@@ -34,17 +35,24 @@ class TextPart(NamedTuple):
     data: bytes
     first_line: int
 
-    def load(self) -> Block:
-        origin = self.dialect.origin
-        records = scan(self.data, self.dialect.sep)
+    def checked(self) -> tuple[Records, Indices]:
+        """The records, each known to be one whole row, and the line numbers of those that aren't blank."""
+        name, records = self.dialect.origin.name, scan(self.data, self.dialect.sep)
         if len(self.data) > sizes.MAX_RECORD_BYTES:
             for record in np.flatnonzero(np.diff(records.ends, prepend=0) > sizes.MAX_RECORD_BYTES):
-                raise record_too_long(origin.name, self.first_line + int(records.lines[record]))
-        require_width(records, self.dialect.width, origin.name, self.first_line)
-        blank_rows = int(np.count_nonzero(records.blank))
-        lines = (records.lines[~records.blank] if blank_rows else records.lines) + self.first_line
+                raise record_too_long(name, self.first_line + int(records.lines[record]))
+        require_width(records, self.dialect.width, name, self.first_line)
+        return records, (records.lines[~records.blank] if records.blank.any() else records.lines) + self.first_line
+
+    def load(self) -> Block:
+        records, lines = self.checked()
         parsed = _typed(records, len(lines), self.dialect) or _cell_by_cell(records, self.dialect)
-        return Block(origin, lines, *parsed, blank_rows)
+        return Block(self.dialect.origin, lines, *parsed, len(records.ends) - len(lines))
+
+
+def down_columns(columns: Sequence[int], rows: int, width: int) -> Indices:
+    """The places in a long column of cells of each of `columns` in turn."""
+    return (np.asarray(columns, np.intp)[:, None] + np.arange(rows) * width).ravel()
 
 
 def raw_cells(records: Records, chosen: Mask) -> pl.Series:
@@ -135,8 +143,7 @@ def _cell_by_cell(records: Records, dialect: Dialect) -> _Parsed:
         bad = BadCells(
             bad_rows, bad_columns, clean(cells.gather(bad_rows * width + columns[bad_columns]), quotes)
         )
-    down_columns = (np.asarray(wanted.texts, np.intp)[:, None] + np.arange(rows) * width).ravel()
-    texts = _null_if_empty(clean(cells.gather(down_columns), quotes))
+    texts = _null_if_empty(clean(cells.gather(down_columns(wanted.texts, rows, width)), quotes))
     return table_of(numbers), [texts.slice(place * rows, rows) for place in range(len(wanted.texts))], bad
 
 

@@ -1,6 +1,6 @@
 """Delimited text as a source. Workbooks and transposed tables are turned into it too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from pca_cli.errors import PcaError, counted, listing
 from pca_cli.specs import Learned, ReadSpec
@@ -17,7 +17,8 @@ _SEPARATOR_WORDS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces
 
 class TextSource:
     in_memory = False
-    known_rows = None
+    known_rows: int | None = None
+    turn_back: Callable[[int, str | None], str] | None = None
 
     def __init__(self, stream: TextStream, given: ReadSpec, learned: Learned, unit: str = "line") -> None:
         self.stream = stream
@@ -52,7 +53,7 @@ class TextSource:
             header=spec.header,
             width=None if spec.header else self.sample.width,
         )
-        origin = Origin(self.name, self._unit, marks, self.layout.first_line)
+        origin = Origin(self.name, self._unit, marks, self.layout.first_line, self.turn_back)
         return Dialect(origin, self.sep, self.sample.width, wanted, self.sample.usual_missing_mark())
 
     def _description(self) -> str:

@@ -10,48 +10,51 @@ import polars as pl
 
 from pca_cli import memory
 from pca_cli.column_text import as_text
-from pca_cli.errors import PcaError, listing
+from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.specs import Learned, ReadSpec
 from pca_cli.table.blocks import Part, Source, Wanted
-from pca_cli.table.cells import clean
+from pca_cli.table.cells import Indices, clean
 from pca_cli.table.layout import refuse_many_columns
-from pca_cli.table.parsing import TextPart, raw_cells
+from pca_cli.table.parsing import TextPart, down_columns, raw_cells
 from pca_cli.table.pool import Pool
-from pca_cli.table.records import require_width, scan
-from pca_cli.table.sample import TEXT
+from pca_cli.table.records import SPACES
+from pca_cli.table.sample import EMPTY, TEXT
 from pca_cli.table.stream import TextStream
 from pca_cli.table.text_source import TextSource
 
 
 def transposed(source: Source, given: ReadSpec, learned: Learned, pool: Pool) -> TextSource:
     names, kinds = source.columns.all, source.sample.kinds
-    is_unused = [
-        position > 0
-        and (kind == TEXT or (position in source.nameless and not source.sample.is_number[position]))
-        for position, kind in enumerate(kinds)
-    ]
-    columns = [position for position, unused in enumerate(is_unused) if not unused]
+    texts = [at for at in range(1, len(names)) if kinds[at] == TEXT]
+    unused = {*texts, *(at for at in source.nameless if at and kinds[at] == EMPTY)}
+    columns = [at for at in range(len(names)) if at not in unused]
     if len(columns) < 2:
         raise PcaError(f"--transpose: {source.name} has no number columns after its first.")
-    sep = source.sep if isinstance(source, TextSource) and source.sep != " " else "\t"
-    starts = _quote(pl.Series(["", *(names[position] for position in columns[1:])]), sep)
-    lines = [[start.encode()] for start in starts]
-    rows = size = 0
-    for count, pieces in pool.map(_Turner(columns, sep), source.parts(Wanted((), columns))):
-        refuse_many_columns(rows := rows + count, f"{source.name}, transposed,")
-        size += (added := sum(map(len, pieces)))
-        memory.require(added + size // 4, "--transpose", "Transpose fewer rows, or use a larger machine.")
+    row_names = [names[at] for at in columns[1:]]
+    sep = source.sep if isinstance(source, TextSource) and source.sep != SPACES else "\t"
+    lines = [[start.encode()] for start in _quote(pl.Series(["", *row_names]).str.replace_all(r"[\r\n]", " "), sep)]
+    old_lines, rows, size = [np.zeros(1, np.intp)], 0, 0
+    for numbers, pieces in pool.map(_Turner(columns, sep), source.parts(Wanted((), columns))):
+        refuse_many_columns(rows := rows + len(numbers), f"{source.name}, transposed,")
+        size += sum(map(len, pieces))
+        memory.require(size / 4, "Going on with --transpose", "Transpose fewer rows, or use a larger machine.")
+        old_lines.append(numbers)
         for line, piece in zip(lines, pieces, strict=False):
             line.append(piece)
 
-    stream = TextStream(_Drain(lines).read, f"{source.name} (transposed)", None)
     spec = replace(given, encoding=None, sep=sep, skip_rows=0, header=True, skip_footer=None)
-    turned = TextSource(stream, spec, replace(learned, width=None))
-    turned.notes[:1] = [*source.notes, f"transposed: {len(columns) - 1:,} rows of {rows:,} columns"][::-1]
-    if dropped := [
-        name for name, unused, kind in zip(names, is_unused, kinds, strict=True) if unused and kind == TEXT
-    ]:
-        turned.notes.append(f"text columns left out before transposing: {listing(dropped)}")
+    turned = TextSource(TextStream(_Drain(lines).read, source.name, None), spec, replace(learned, width=None))
+    turned.notes[0] = f"transposed into {len(row_names):,} rows of {rows:,} columns"
+    turned.notes += source.notes
+    if texts:
+        turned.notes.append(f"text columns left out before transposing: {listing([names[at] for at in texts])}")
+
+    def turn_back(line: int, column: str | None) -> str:
+        place = f"column {quoted(row_names[min(line - turned.layout.first_line, len(row_names) - 1)])}"
+        at = None if column is None else turned.columns.find(column)
+        return f"line {np.concatenate(old_lines)[at]}, {place}" if at else place
+
+    turned.turn_back = turn_back
     return turned
 
 
@@ -59,25 +62,22 @@ class _Turner(NamedTuple):
     columns: list[int]
     sep: str
 
-    def __call__(self, part: Part) -> tuple[int, list[bytes]]:
-        """Each column of the part as a piece of a line."""
+    def __call__(self, part: Part) -> tuple[Indices, list[bytes]]:
+        """The part's line numbers, and each of its columns as a piece of a line."""
         if isinstance(part, TextPart):  # one long column costs far less than hundreds of short ones
-            dialect = part.dialect
-            records = scan(part.data, dialect.sep)
-            require_width(records, dialect.width, dialect.origin.name, part.first_line)
+            records, lines = part.checked()
             cells = raw_cells(records, ~records.blank).rechunk()
-            rows = len(cells) // dialect.width
-            cells = cells.gather((np.array(self.columns)[:, None] + np.arange(rows) * dialect.width).ravel())
+            cells = cells.gather(down_columns(self.columns, len(lines), part.dialect.width))
             if b'"' in part.data:
                 cells = _quote(clean(cells, has_quotes=True), self.sep)
         else:
             block = part.load()
-            rows = len(block.lines)
+            lines = block.lines
             cells = _quote(pl.concat([as_text(text).alias("") for text in block.texts]), self.sep)
-        if not rows:
-            return 0, []
-        joined = cells.fill_null("").reshape((-1, rows)).arr.join(self.sep)
-        return rows, [(self.sep + piece).encode() for piece in joined]
+        if not len(lines):
+            return lines, []
+        joined = cells.fill_null("").reshape((-1, len(lines))).arr.join(self.sep)
+        return lines, (self.sep + joined).cast(pl.Binary).to_list()
 
 
 def _quote(cells: pl.Series, sep: str) -> pl.Series:

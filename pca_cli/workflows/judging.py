@@ -80,7 +80,7 @@ class Judge(NamedTuple):
             zip(worst.tolist(), texts.gather(np.searchsorted(explained, worst)), strict=True)
         ):
             line = int(rows.lines[row])
-            where = rows.origin.place(line) if self.names_files else f"{rows.origin.unit} {line}"
+            where = rows.origin.place(line) if self.names_files else rows.origin.within(line)
             name, row_q = (
                 ", ".join(each[place] for each in names),
                 None if self.q_limit is None else float(q[row]),

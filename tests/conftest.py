@@ -1,0 +1,55 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from support import Result
+
+from pca_cli.cli.main import main
+from pca_cli.table import sizes
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def pca(capfd):
+    """Run the command in this process, and require an exit status."""
+
+    def run(*arguments, status=0):
+        capfd.readouterr()
+        found = main([str(argument) for argument in arguments])
+        sys.stdout.flush()
+        result = Result(*capfd.readouterr())
+        assert found in (status if isinstance(status, tuple) else (status,)), result.err
+        result.status = found
+        return result
+
+    return run
+
+
+@pytest.fixture
+def summarised(pca):
+    """As `pca`, with the summary in the result."""
+
+    def run(*arguments, status=0):
+        result = pca(*arguments, "--summary", "summary.json", status=status)
+        result.summary = json.loads(Path("summary.json").read_text())
+        return result
+
+    return run
+
+
+@pytest.fixture
+def blocks_of(monkeypatch):
+    """Cut input into tiny blocks, which also spill, so that a small table takes a big one's paths."""
+
+    def use(size):
+        if size is not None:
+            for name in ("HEAD_BYTES", "BLOCK_BYTES", "CLUSTER_BLOCK_BYTES", "SPILL_MEMORY_BYTES"):
+                monkeypatch.setattr(sizes, name, size)
+            monkeypatch.setattr(sizes, "PANEL_BYTES", 4 * size)
+
+    return use
