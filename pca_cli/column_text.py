@@ -21,3 +21,8 @@ def as_text(values: pl.Series) -> pl.Series:
             [None if value is None else str(value) for value in values.to_list()], dtype=pl.String
         )
     return values.cast(pl.String)
+
+
+def compact(values: pl.Series) -> pl.Series:
+    """Text that was picked from a block keeps the whole block's text alive, until it is copied."""
+    return values + "" if values.dtype == pl.String else values

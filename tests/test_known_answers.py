@@ -199,7 +199,19 @@ def test_air_quality_sentinel_is_noticed(pca):
 
 @pytest.mark.parametrize(
     "name",
-    "comma_in_quotes empty empty_crlf escaped_quotes json newlines newlines_crlf quotes_and_newlines simple simple_crlf utf8".split(),
+    [
+        "comma_in_quotes",
+        "empty",
+        "empty_crlf",
+        "escaped_quotes",
+        "json",
+        "newlines",
+        "newlines_crlf",
+        "quotes_and_newlines",
+        "simple",
+        "simple_crlf",
+        "utf8",
+    ],
 )
 def test_csv_spectrum(pca, name):
     path = published(f"csv-spectrum/{name}.csv")

@@ -128,7 +128,7 @@ def test_missing_marks(summarised):
 
 def test_names(summarised):
     run = summarised(
-        "reduce", write(",a,,a,*,^a$,,\nr,1,2,3,4,5,x,\ns,3,1,7,1,2,y,\nt,9,9,1,0,4,z,\n", "d[1].csv")
+        "reduce", write(",a,,a,*,^a$,,\nr,1,2,3,0,5,x,\ns,3,1,7,1,2,y,\nt,9,9,1,0,4,z,\n", "d[1].csv")
     )
     assert run.summary["columns"] == ["a", "c3", "a_2", "*", "^a$"]
     assert list(run.table) == ["row", "c7", "PC1", "PC2"]

@@ -290,7 +290,7 @@ def test_pivots_match_pandas(pca, blocks_of, function, block):
     table = mixed_table(60).dropna(subset=["x", "kind"])
     expected = (
         table.groupby(["kind", "x"])["v"].agg(function).unstack(fill_value=None if function == "mean" else 0)
-    )  # noqa: PD010
+    )
     options = ("--group-by", "kind", "--pivot", "x", "--agg", function, "--missing", "mean", "--keep", "all")
     found = pca("reduce", write(table), *options, "--cols", "v").table.set_index("kind").iloc[:, :-2]
     assert list(found) == [str(int(value)) for value in expected]

@@ -1,6 +1,5 @@
 """What the commands share: grouped help, and the step from arguments to a session."""
 
-import os
 import shlex
 import sys
 from collections.abc import Callable, Sequence
@@ -9,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pca_cli.cli.options import Declaration, Option
+from pca_cli.cli.tuning import tune
 from pca_cli.errors import path_text
 from pca_cli.specs import RunSpec, pick
 
 if TYPE_CHECKING:
     from pca_cli.workflows.session import Session
-
-_THREAD_SETTINGS = ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 class Command(click.Command):
@@ -62,12 +60,8 @@ def open_session(paths: Sequence[str], options: dict[str, Any]) -> "Session":
         raise click.UsageError("Name a file to read: stdin is closed.")
     if not paths and sys.stdin.isatty():
         raise click.UsageError("Name a file to read, or pipe one in.")
-    if (
-        (jobs := pick(RunSpec, options).jobs) is not None
-        and jobs < (os.cpu_count() or 1)
-        and "polars" not in sys.modules
-    ):
-        os.environ.update(dict.fromkeys(_THREAD_SETTINGS, str(jobs)))
+    if "numpy" not in sys.modules:  # the process is this command's own
+        tune(pick(RunSpec, options).jobs)
 
     from pca_cli.output.terminal import Commentary
     from pca_cli.workflows.session import Session

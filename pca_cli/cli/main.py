@@ -1,6 +1,5 @@
 """The pca command, and the one place where failures become messages and exit statuses."""
 
-import gc
 import os
 import signal
 import sys
@@ -72,8 +71,6 @@ def run() -> NoReturn:
     for number in _STOP_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
             signal.signal(number, _stop)
-    # Loading the libraries makes a great many objects and no garbage; collecting is a tenth of a small run.
-    gc.set_threshold(200_000, 20, 100)
     try:
         status = main()
     except _Stopped as stopped:

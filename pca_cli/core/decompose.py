@@ -98,7 +98,7 @@ def decompose(
         if rows < len(varying):
             route, spectrum = "Gram", _by_gram(table, weights, rows, partial)
         else:
-            route, spectrum = "covariance", _by_covariance(table, weights, moments.products, partial)
+            route, spectrum = "covariance", _by_covariance(table, weights, moments.all_products(), partial)
 
     eigenvalues = spectrum.eigenvalues[:rank]
     eigenvalues = np.where(eigenvalues > NO_VARIANCE * eigenvalues[0], eigenvalues, 0.0)

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from pca_cli import memory
-from pca_cli.column_text import as_text
 from pca_cli.table.cells import Floats, Indices
 from pca_cli.table.rows import rows_of
 
@@ -43,7 +42,7 @@ def partial(keys: Sequence[pl.Series], values: Floats, functions: Sequence[str])
         values = rows_of(values, members.explode().to_numpy().astype(np.intp))
     parts = _summarise(values, sizes, {part for function in functions for part in _PARTS[function]})
     return Partial(
-        [as_text(found[name]) for name in frame.columns],
+        found.get_columns()[:-1],
         sizes,
         parts,
         values if "median" in functions else None,

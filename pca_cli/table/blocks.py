@@ -35,14 +35,16 @@ class Origin(NamedTuple):
     unit: str = "line"
     marks: Marks = Marks()
     first_row: int = 0  # the number of the table's first row
-    turn_back: Callable[[int, str | None], str] | None = None  # for a transposed table: the place in the file
+    locate: Callable[[int, str | None], str] | None = (
+        None  # for text made from something else: the place in that
+    )
 
     def place(self, line: int, column: str | None = None) -> str:
         return f"{self.name}, {self.within(line, column)}"
 
     def within(self, line: int, column: str | None = None) -> str:
-        if self.turn_back is not None:
-            return self.turn_back(line, column)
+        if self.locate is not None:
+            return self.locate(line, column)
         return f"{self.unit} {line}" + ("" if column is None else f", column {quoted(column)}")
 
 

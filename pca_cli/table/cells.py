@@ -78,6 +78,8 @@ def floats(series: pl.Series) -> Floats:
 
 
 def matches(cells: pl.Series, pattern: str) -> Mask:
+    if cells.is_empty():  # compiling the pattern is most of the cost on a small table
+        return np.zeros(0, np.bool_)
     mask: Mask = cells.str.contains(pattern).fill_null(False).to_numpy()
     return mask
 
@@ -85,7 +87,7 @@ def matches(cells: pl.Series, pattern: str) -> Mask:
 def not_a_number(text: str, column: str, marks: Marks) -> str:
     """What is wrong with a cell, and the fix."""
     cell = pl.Series([text])
-    if marks.thousands is None and matches(cell, EITHER_WAY)[0]:
+    if not marks.thousands and matches(cell, EITHER_WAY)[0]:
         mark = text[-4]
         return (
             f"{quoted(text)} could mean {text.replace(mark, '.')} or {text.replace(mark, '')}.\n"

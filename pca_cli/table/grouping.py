@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from pca_cli import memory
+from pca_cli.column_text import as_text, compact
 from pca_cli.errors import PcaError, counted, listing, quoted
 from pca_cli.table import sizes
 from pca_cli.table.aggregates import Partial, Totals, partial
@@ -129,8 +130,7 @@ class Groups:
         groups = self._group_of_code[codes]
         if len(new := np.flatnonzero(groups < 0)):
             groups[new] = self._group_of_code[codes[new]] = np.arange(len(new)) + self._totals.count
-            # A gathered series would keep its whole block's text alive.
-            self._keys.append([key.gather(new) + "" for key in block.keys])
+            self._keys.append([compact(key.gather(new)) for key in block.keys])
         self._totals.add(groups, block)
 
     def finish(self, marks: Marks, pivot_values: Sequence[str]) -> GroupedTable:
@@ -178,9 +178,13 @@ class Groups:
 class _Pivot:
     def __init__(self, grouping: Grouping, cells: pl.Series, marks: Marks, saved: Sequence[str]) -> None:
         self._grouping = grouping
-        cells = cells.fill_null(EMPTY_VALUE)
         found = cells.unique()
-        found = found.gather(sort_order([found.set(found == EMPTY_VALUE, None)], marks))
+        found = (
+            as_text(found.gather(sort_order([found], marks)))
+            .fill_null(EMPTY_VALUE)
+            .unique(maintain_order=True)
+        )
+        cells = as_text(cells).fill_null(EMPTY_VALUE)
         refuse_many_columns(len(found) * sum(not m.is_key for m in grouping.measures), "The pivoted table")
         self.values: Sequence[str] = saved or found.to_list()
         exact = {value: place for place, value in enumerate(self.values)}

@@ -45,10 +45,12 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
     candidates = [int(row) for row in worded[paragraph[worded] == paragraph[worded[-1]]][-50:]]
     best = max(candidates, key=lambda row: (_distinct(sample, row), not sample.row(row)[0].startswith("#")))
     names_enough = filled[best, numeric].sum() * 2 > numeric.sum()
-    only_groups = _distinct(sample, best) * 2 <= _distinct(sample, first_data)
-    if verdict is Verdict.HEADER and (only_groups or not names_enough):
+    if verdict is Verdict.HEADER and not names_enough:
         return first_data, verdict
-    return best, Verdict.HEADER if names_enough else Verdict.UNSURE
+    may_name_groups = verdict is Verdict.HEADER and _distinct(sample, best) * 2 <= _distinct(
+        sample, first_data
+    )
+    return best, Verdict.HEADER if names_enough and not may_name_groups else Verdict.UNSURE
 
 
 def _distinct(sample: Sample, row: int) -> int:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from pca_cli.column_text import as_text
 from pca_cli.table import times
-from pca_cli.table.cells import Floats, Indices, Marks, floats, matches, to_numbers
+from pca_cli.table.cells import Floats, Indices, Marks, matches, to_numbers
 
 
 def one_spelling(key: pl.Series, numeric: bool, marks: Marks) -> pl.Series:
@@ -22,7 +23,7 @@ def one_spelling(key: pl.Series, numeric: bool, marks: Marks) -> pl.Series:
 
 def identity(keys: Sequence[pl.Series]) -> pl.Series:
     """One text for each combination of keys; the lengths keep ("a", "bc") from ("ab", "c")."""
-    texts = [key.fill_null("") for key in keys]
+    texts = [as_text(key).fill_null("") for key in keys]
     return (
         sum((text.str.len_bytes().cast(pl.String) + ":" + text for text in texts[:-1]), texts[-1] + "\0")
         if texts[1:]
@@ -34,7 +35,7 @@ def sort_order(keys: Sequence[pl.Series], marks: Marks) -> Indices:
     """Sorted as numbers, dates or times where a key is wholly one of those, with an empty key last."""
     by = []
     for key in keys:
-        if (meaning := _as_quantities(key, marks)) is not None:
+        if key.dtype == pl.String and (meaning := _as_quantities(key, marks)) is not None:
             by.append(pl.Series(meaning, nan_to_null=True))
         by.append(key)
     frame = pl.DataFrame({str(place): column for place, column in enumerate(by)})
@@ -50,7 +51,6 @@ def _as_quantities(key: pl.Series, marks: Marks) -> Floats | None:
     def readings() -> Iterator[Floats]:
         if not len(to_numbers(first, marks)[1]):
             yield to_numbers(key, marks._replace(na=()))[0]
-        yield floats(key.cast(pl.Float64, strict=False))  # a derived key has points, whatever the file has
         if times.date_formats(first) and len(formats := times.date_formats(key)) == 1:
             yield times.read_dates(key, formats[0])
         if matches(first, "^[0-9]{1,2}[:.h][0-9]{2}").all():

@@ -26,14 +26,7 @@ class ArrowSlab(NamedTuple):
         return numbers
 
     def series(self, position: int) -> pl.Series:
-        return pl.Series(_Exported(self.columns[position]))
-
-
-class _Exported(NamedTuple):
-    array: Any
-
-    def __arrow_c_array__(self, requested_schema: object = None) -> Any:
-        return self.array.__arrow_c_array__()
+        return pl.Series(self.columns[position])
 
 
 class ParquetTable:

@@ -42,7 +42,9 @@ class TextPart(NamedTuple):
             for record in np.flatnonzero(np.diff(records.ends, prepend=0) > sizes.MAX_RECORD_BYTES):
                 raise record_too_long(name, self.first_line + int(records.lines[record]))
         require_width(records, self.dialect.width, name, self.first_line)
-        return records, (records.lines[~records.blank] if records.blank.any() else records.lines) + self.first_line
+        return records, (
+            records.lines[~records.blank] if records.blank.any() else records.lines
+        ) + self.first_line
 
     def load(self) -> Block:
         records, lines = self.checked()
@@ -57,15 +59,19 @@ def down_columns(columns: Sequence[int], rows: int, width: int) -> Indices:
 
 def raw_cells(records: Records, chosen: Mask) -> pl.Series:
     """Every cell of the chosen records in one long column, with its spaces and quotes."""
-    if not chosen.any():
-        return pl.Series(dtype=pl.String)
+    return _long_column(records, chosen, pl.String) if chosen.any() else pl.Series(dtype=pl.String)
+
+
+def _long_column(records: Records, chosen: Mask, kind: type[pl.DataType], **options: Any) -> pl.Series:
     end, unused = _spare_marks(records.data)
     if records.splits_plainly and chosen.all():
         end = ord(records.sep)
         data = records.data[: records.size].replace(b"\n", bytes([end]))
     else:
         data = rewrite(records, chosen, end, end)
-    cells = _read(data, schema={"cell": pl.String}, eol_char=chr(end), separator=chr(unused), quote_char=None)
+    cells = _read(
+        data, schema={"cell": kind}, eol_char=chr(end), separator=chr(unused), quote_char=None, **options
+    )
     if cells.height != records.widths[chosen].sum():
         raise RuntimeError("the parser and the scanner disagree on the number of cells")
     return cells.to_series()
@@ -73,51 +79,98 @@ def raw_cells(records: Records, chosen: Mask) -> pl.Series:
 
 def _typed(records: Records, rows: int, dialect: Dialect) -> _Parsed | None:
     wanted, marks = dialect.wanted, dialect.origin.marks
-    if not rows or marks.thousands or len(wanted.numbers) + len(wanted.texts) > WIDE:
-        return None
-    typed = set(wanted.numbers) - set(wanted.texts)
+    is_wide = len(wanted.numbers) > WIDE
     # Polars takes 1.234 for a decimal whatever it is told, so every point must be found in a text cell.
     suspect_points = not marks.trusts_points and b"." in records.data
-    if dialect.width > (WIDE if suspect_points else 25 * WIDE):
+    if not rows or marks.thousands or len(wanted.texts) > WIDE or (suspect_points and dialect.width > WIDE):
         return None
-    loaded = range(dialect.width) if suspect_points else sorted({*wanted.numbers, *wanted.texts})
+    typed = set() if is_wide else set(wanted.numbers) - set(wanted.texts)
+    loaded = (
+        range(dialect.width)
+        if suspect_points
+        else sorted({*wanted.texts, *([] if is_wide else wanted.numbers)})
+    )
+    numbers = None
+    try:
+        if is_wide and (numbers := _in_one_column(records, rows, dialect)) is None:
+            return None
+        columns = _columns(records, dialect, loaded, typed)
+    except pl.exceptions.PolarsError:
+        return None
+    texts = {position: column for position, column in columns.items() if position not in typed}
+    if any(len(column) != rows for column in columns.values()):
+        return None
+    if suspect_points and _points_outside(texts, records.data):
+        return None
+
     quotes = b'"' in records.data
-    options: dict[str, Any] = {"separator": dialect.sep, "quote_char": '"' if quotes else None}
+    for position in wanted.texts:
+        if records.padded or not records.standard:
+            texts[position] = clean(texts[position], quotes and not records.standard)
+        if quotes or records.padded or not records.standard:
+            texts[position] = _null_if_empty(texts[position])
+    if not is_wide:
+        numbers = np.empty((rows, len(wanted.numbers)), order="F")
+        for place, position in enumerate(wanted.numbers):
+            if position in typed:
+                _copy_chunks(columns[position], numbers[:, place])
+            else:
+                numbers[:, place], bad = to_numbers(texts[position], marks)
+                if len(bad):
+                    return None
+    if numbers is None or np.isinf(numbers).any():
+        return None
+    blank_out(numbers, marks)
+    return numbers, [texts[position] for position in wanted.texts], None
+
+
+def _columns(
+    records: Records, dialect: Dialect, loaded: Sequence[int], typed: set[int]
+) -> dict[int, pl.Series]:
+    """The `loaded` columns: as numbers if they are among `typed`, else as text."""
+    if not loaded:
+        return {}
     data = records.data
+    options: dict[str, Any] = {"separator": dialect.sep, "quote_char": '"' if b'"' in data else None}
     if not records.standard:
         cell_end, row_end = _spare_marks(data)
         data = rewrite(records, ~records.blank, cell_end, row_end)
         options = {"separator": chr(cell_end), "eol_char": chr(row_end), "quote_char": None}
-    if dialect.missing_mark is not None:
+    if dialect.missing_mark and typed:
         options["null_values"] = {str(column): dialect.missing_mark for column in typed}
-    schema = {str(column): pl.Float64 if column in typed else pl.String for column in range(dialect.width)}
-    try:
-        frame = _read(
-            data, schema=schema, columns=list(loaded), decimal_comma=marks.decimal == ",", **options
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    columns = dict(zip(loaded, frame.get_columns(), strict=True))
-    texts = {position: column for position, column in columns.items() if position not in typed}
-    if frame.height != rows or (suspect_points and _points_outside(texts, data)):
-        return None
+    if loaded[-1] + 1 < dialect.width:
+        options |= {"truncate_ragged_lines": True, "extra_columns": "ignore"}
+    schema = {str(column): pl.Float64 if column in typed else pl.String for column in range(loaded[-1] + 1)}
+    frame = _read(
+        data,
+        schema=schema,
+        columns=list(loaded),
+        decimal_comma=dialect.origin.marks.decimal == ",",
+        **options,
+    )
+    return dict(zip(loaded, frame.get_columns(), strict=True))
 
-    for position in wanted.texts:
-        if records.padded or not records.standard:
-            texts[position] = clean(texts[position], quotes and not records.standard)
-        texts[position] = _null_if_empty(texts[position])
-    numbers = np.empty((rows, len(wanted.numbers)), order="F")
-    for place, position in enumerate(wanted.numbers):
-        if position in typed:
-            _copy_chunks(columns[position], numbers[:, place])
-        else:
-            numbers[:, place], bad = to_numbers(texts[position], marks)
-            if len(bad):
-                return None
-    if np.isinf(numbers).any():
+
+def _in_one_column(records: Records, rows: int, dialect: Dialect) -> Floats | None:
+    """Thousands of short columns parse several times faster as one long one, in which text becomes null."""
+    if not records.splits_plainly or dialect.missing_mark is not None:
         return None
-    blank_out(numbers, marks)
-    return numbers, [texts[position] for position in wanted.texts], None
+    cells = _long_column(
+        records,
+        ~records.blank,
+        pl.Float64,
+        ignore_errors=True,
+        decimal_comma=dialect.origin.marks.decimal == ",",
+    )
+    _copy_chunks(cells, values := np.empty(len(cells)))
+    numbers = _chosen(values.reshape(rows, dialect.width), dialect.wanted.numbers)
+    return None if np.isnan(numbers.max()) else numbers  # as text, a bad cell can be told from a missing one
+
+
+def _chosen(table: Floats, columns: Sequence[int]) -> Floats:
+    if len(columns) and list(columns) == list(range(columns[0], columns[-1] + 1)):
+        return table_of(table[:, columns[0] : columns[-1] + 1])
+    return table_of(table.take(columns, axis=1))
 
 
 def _cell_by_cell(records: Records, dialect: Dialect) -> _Parsed:
@@ -133,7 +186,7 @@ def _cell_by_cell(records: Records, dialect: Dialect) -> _Parsed:
         bad_rows, bad_columns = np.divmod(places, max(1, len(columns)))
     else:  # converting the few unwanted cells too is cheaper than leaving them out
         values, places = to_numbers(cells, dialect.origin.marks, quotes)
-        numbers = values.reshape(rows, width).take(columns, axis=1)
+        numbers = _chosen(values.reshape(rows, width), wanted.numbers)
         place_of = np.full(width, -1)
         place_of[columns] = np.arange(len(columns))
         bad_rows, bad_positions = np.divmod(places[place_of[places % width] >= 0], width)

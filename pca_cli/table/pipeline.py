@@ -10,7 +10,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.specs import Learned, ReadSpec, RunSpec, ShapeSpec
 from pca_cli.table.blocks import Part, Source
@@ -53,7 +52,6 @@ class Piece(NamedTuple):
     part: "Part | GroupedPart"
     file: int
     columns: list[str]
-    as_text: bool  # several files may disagree on a column's type
 
     def load(self) -> tuple[Tally | None, Gaps, Rows]:
         tally, rows = (
@@ -61,8 +59,6 @@ class Piece(NamedTuple):
             if isinstance(self.part, GroupedPart)
             else self.plan.rows(self.part, self.file)
         )
-        if self.as_text:
-            rows = rows._replace(carried=list(map(as_text, rows.carried)))
         return tally, *self.plan.finish(rows, self.columns)
 
 
@@ -114,10 +110,10 @@ class Pipeline:
         grouping, choice = self._grouping(passing), self.choice
         if grouping is None:
             self._settle_carried(passing)
-            self._plan = Plan(self._compiler, self._filters, choice, self.carried, None, self._recipe.shape)
+            self._plan = self._plan_for(self.carried, None)
             return
         keys = [*choice.keys, *([] if choice.pivot is None else [choice.pivot])]
-        self._plan = plan = Plan(self._compiler, self._filters, choice, keys, grouping, self._recipe.shape)
+        self._plan = plan = self._plan_for(keys, grouping)
         groups = Groups(grouping)
         for tally, partial in self._reader.map(lambda item: plan.partial(*item), self._parts()):
             self._count(tally)
@@ -172,7 +168,7 @@ class Pipeline:
             if self._grouped is not None:
                 parts = ((part, 0) for part in self._grouped.parts(self.columns, self.carried))
             for number, (part, file) in enumerate(parts):
-                piece = Piece(self._plan, part, file, self.columns, len(self._inputs) > 1)
+                piece = Piece(self._plan, part, file, self.columns)
                 if seen is not None:
                     seen.append(piece)
                 yield number, piece
@@ -205,6 +201,10 @@ class Pipeline:
     @property
     def _reader(self) -> Runner:
         return self.cluster or self.pool
+
+    def _plan_for(self, carried: list[str], grouping: Grouping | None) -> Plan:
+        shape, has_many_files = self._recipe.shape, len(self._inputs) > 1
+        return Plan(self._compiler, self._filters, self.choice, carried, grouping, shape, has_many_files)
 
     def _is_about_inputs(self, name: str) -> bool:
         return not name or self._compiler.columns.spelling(name, "--agg") in self.choice.inputs

@@ -51,11 +51,13 @@ class Plan:
         carried: Sequence[str],
         grouping: Grouping | None,
         spec: ShapeSpec,
+        has_many_files: bool,
     ) -> None:
         self.filters = filters
         self.grouping = grouping
         self.spec = spec
         self.inputs = choice.inputs if grouping is None else grouping.columns
+        self._has_many_files = has_many_files
         self._steps = compiler.steps
         self._watched = choice.watched
         self._computed = {
@@ -86,6 +88,8 @@ class Plan:
     def rows(self, part: Part, file: int) -> tuple[Tally, Rows]:
         """The rows that pass the filters. For a grouping, `carried` holds the keys."""
         block = part.load()
+        if self._has_many_files:  # which may disagree on a column's type
+            block = block._replace(texts=list(map(as_text, block.texts)))
         scope = Scope(
             len(block.lines),
             lambda name: block.numbers[:, self.numbers[name]],

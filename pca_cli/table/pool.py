@@ -26,18 +26,21 @@ class Pool:
     def __init__(self, jobs: int | None) -> None:
         # Polars already heeds the CPU affinity and a container's quota.
         self.cores = min(jobs or pl.thread_pool_size(), pl.thread_pool_size())
+        # One thread more than cores fills the gaps in which the others wait for the GIL.
+        self._threads = self.cores + (jobs is None)
         self.inline = False  # for an input so small that threads would only cost time
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        if self.inline:
-            yield from map(work, items)
+        if self.inline or self._threads == 1:
+            with self.blas_threads(1):
+                yield from map(work, items)
             return
-        threads = min(self.cores, MAX_THREADS)
+        threads = min(self._threads, MAX_THREADS)
         # Every thread has a block of its own, so BLAS's threads would only get in their way.
         with self.blas_threads(1):
             executor = ThreadPoolExecutor(threads)
             try:
-                yield from in_order(lambda item: executor.submit(work, item), items, threads + 2)
+                yield from in_order(lambda item: executor.submit(work, item), items, threads + 1)
             finally:
                 executor.shutdown(cancel_futures=True)
 

@@ -92,7 +92,7 @@ def scan(data: bytes, sep: str) -> Records:
         standard=standard and tidy,
         splits_plainly=splits_plainly and tidy,
         padded=not one_line_each
-        or (not data.isascii() and b"\xa0" in data)  # part of a no-break space
+        or b"\xa0" in data  # part of a no-break space
         or (spaces is not None and bool((spaces & (_previous(edges) | _next(edges))).any())),
         runaway=runaway,
     )

@@ -16,6 +16,7 @@ from pca_cli.table.cells import (
     Floats,
     Marks,
     Mask,
+    blank_out,
     floats,
     grouped_digits,
     matches,
@@ -45,19 +46,22 @@ Forms = NDArray[np.uint8]
 
 
 class Sample:
-    def __init__(self, cells: pl.Series, forms: Forms, na: tuple[str, ...]) -> None:
+    def __init__(self, cells: pl.Series, forms: Forms, plain: Floats, na: tuple[str, ...]) -> None:
         self.cells = cells  # cleaned, row after row
         self.forms = forms  # (rows, columns)
+        self._plain = plain  # (rows, columns): the value of each cell that needs no marks settled
         self.na = na
         self.rows, self.width = forms.shape
 
     @classmethod
     def of(cls, cells: pl.Series, width: int, na: tuple[str, ...]) -> "Sample":
         cells = cells.fill_null("").rechunk()
-        return cls(cells, classify(cells, na).reshape(-1, width), na)
+        plain = floats(cells.cast(pl.Float64, strict=False))
+        plain[np.isinf(plain)] = np.nan
+        return cls(cells, _classify(cells, plain, na).reshape(-1, width), plain.reshape(-1, width), na)
 
     def from_row(self, row: int) -> "Sample":
-        return Sample(self.cells.slice(row * self.width), self.forms[row:], self.na)
+        return Sample(self.cells.slice(row * self.width), self.forms[row:], self._plain[row:], self.na)
 
     def row(self, row: int) -> list[str]:
         return self.cells.slice(row * self.width, self.width).to_list()
@@ -82,19 +86,23 @@ class Sample:
     def values(self) -> Floats:
         """The numbers, near enough to judge columns and headers by; the fit never sees these."""
         marks = self.marks(ReadSpec(), Learned(), np.flatnonzero(self.is_number).tolist())
-        values = to_numbers(self.cells, Marks(marks.decimal or ".", marks.thousands, self.na))[0]
-        return values.reshape(self.forms.shape)
+        marks, values = marks._replace(decimal=marks.decimal or ".", na=self.na), self._plain.copy()
+        values[self._needs_marks] = to_numbers(self.cells.filter(self._needs_marks.ravel()), marks)[0]
+        blank_out(values, marks)
+        return values
 
     @cached_property
     def zero_padded(self) -> Mask:
         """Columns of codes like 007."""
-        padded = matches(self.cells, "^0[0-9]+$").reshape(self.forms.shape).any(axis=0)
-        codes: Mask = padded & (self.forms <= Form.NUMBER).all(axis=0)
+        padded = (self.forms <= Form.NUMBER).all(axis=0) & (self.forms == Form.NUMBER)
+        padded[padded] = matches(self.cells.filter(padded.ravel()), "^0[0-9]+$")
+        codes: Mask = padded.any(axis=0)
         return codes
 
     def usual_missing_mark(self) -> str | None:
-        marks = self.cells.filter(((self.forms == Form.MISSING) & self.is_number).ravel())
-        return str(marks[0]) if len(marks) else None
+        """Empty if missing cells are just left empty, and None if none is missing."""
+        marks = self.cells.filter(((self.forms <= Form.MISSING) & self.is_number).ravel())
+        return str(marks.max()) if len(marks) else None
 
     def marks(self, given: ReadSpec, learned: Learned, columns: Sequence[int], sep: str = ",") -> Marks:
         """The marks that are given, else proven by `columns`, else by any column, else learned."""
@@ -114,6 +122,11 @@ class Sample:
 
     def shows_marks(self, columns: Sequence[int]) -> bool:
         return bool((self.forms[:, list(columns)] > Form.NUMBER).any())
+
+    @cached_property
+    def _needs_marks(self) -> Mask:
+        """Numbers whose value depends on the marks."""
+        return (self.forms >= Form.NUMBER) & (np.isnan(self._plain) | (self.forms == Form.POINT_EITHER_WAY))
 
     def _proven_decimal(self, columns: Mask) -> str | None:
         forms = self.forms[:, columns]
@@ -141,17 +154,22 @@ class Sample:
 
     def _thousands(self, columns: Mask, decimal: str) -> str | None:
         marks = _OTHER_MARKS + ("," if decimal == "." else ".")
-        numbers = self.cells.filter(((self.forms >= Form.NUMBER) & columns).ravel())
-        found = numbers.filter(numbers.str.contains(f"[0-9][{marks}][0-9]{{3}}"))
-        found = found.filter(found.str.contains(f"{_SIGN}{grouped_digits(marks)}(?:[{decimal}][0-9]*)?$"))
+        found = self.cells.filter((self._needs_marks & columns).ravel())
+        found = found.filter(found.str.contains_any(list(marks)))
+        if len(found):
+            found = found.filter(found.str.contains(f"{_SIGN}{grouped_digits(marks)}(?:[{decimal}][0-9]*)?$"))
         return next(mark for mark in found[0] if mark in marks) if len(found) else None
 
 
-def classify(cells: pl.Series, na: tuple[str, ...]) -> Forms:
+def _classify(cells: pl.Series, plain: Floats, na: tuple[str, ...]) -> Forms:
     forms = np.full(len(cells), Form.NUMBER, np.uint8)
-    forms[cells.str.contains(".", literal=True).to_numpy()] = Form.POINT
-    forms[matches(cells, EITHER_WAY)] = Form.POINT_EITHER_WAY
-    unread = ~np.isfinite(floats(cells.cast(pl.Float64, strict=False)))
+    has_point = cells.str.contains(".", literal=True).to_numpy()
+    forms[has_point] = Form.POINT
+    # Patterns are slow on a megabyte of cells, so each is tried only on those that could match.
+    short = np.flatnonzero(has_point & (cells.str.len_bytes() <= len("-123.456")).to_numpy())
+    short = short[cells.gather(short).str.tail(4).str.starts_with(".").to_numpy()]
+    forms[short[matches(cells.gather(short), EITHER_WAY)]] = Form.POINT_EITHER_WAY
+    unread = np.isnan(plain)
     if na:
         unread |= cells.is_in([text.strip() for text in na]).to_numpy()
     texts = cells.filter(unread)

@@ -76,7 +76,9 @@ class Term(NamedTuple):
         values = self.values(scope)
         if self.kind == DATE:
             return times.date_text(values)
-        return values if self.kind == TEXT else pl.Series(values, nan_to_null=True)
+        if self.kind in (TEXT, CONDITION):
+            return pl.Series(values)
+        return pl.Series(values + 0.0, nan_to_null=True)  # adding 0 turns -0.0 into 0.0
 
 
 def combine(kind: str, text: str, function: Callable[..., Any], *operands: Term) -> Term:
@@ -198,11 +200,11 @@ class DateReader:
 
 
 def _parsed(term: Term, kind: str, purpose: str, read: Callable[[pl.Series], Floats], problem: str) -> Term:
-    source = text_of(term)
+    source, read = text_of(term), times.PerValue(read)
 
     def compute(scope: Scope) -> Floats:
         texts = source.values(scope)
-        values = times.per_value(texts, read)
+        values = read(texts)
         if np.count_nonzero(unread := np.isnan(values)) > texts.null_count():
             rows = np.flatnonzero(unread & texts.is_not_null().to_numpy())
             scope.faults.append(Fault(rows, source.columns, lambda row: f"{quoted(texts[row])} {problem}"))

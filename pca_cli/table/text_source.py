@@ -18,7 +18,7 @@ _SEPARATOR_WORDS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces
 class TextSource:
     in_memory = False
     known_rows: int | None = None
-    turn_back: Callable[[int, str | None], str] | None = None
+    locate: Callable[[int, str | None], str] | None = None
 
     def __init__(self, stream: TextStream, given: ReadSpec, learned: Learned, unit: str = "line") -> None:
         self.stream = stream
@@ -53,7 +53,7 @@ class TextSource:
             header=spec.header,
             width=None if spec.header else self.sample.width,
         )
-        origin = Origin(self.name, self._unit, marks, self.layout.first_line, self.turn_back)
+        origin = Origin(self.name, self._unit, marks, self.layout.first_line, self.locate)
         return Dialect(origin, self.sep, self.sample.width, wanted, self.sample.usual_missing_mark())
 
     def _description(self) -> str:

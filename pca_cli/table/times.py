@@ -11,6 +11,7 @@ from pca_cli.table.cells import Floats, floats
 DAY = 86_400e6
 MINUTE = 60e6
 ISO = "%Y-%m-%d"
+_FEW_VALUES = 2_000
 
 _CLOCK = (
     r"(?:^|[^0-9:])([0-9]{1,2})[:h]([0-9]{2})(?::([0-9]{2}(?:\.[0-9]+)?))?"
@@ -36,14 +37,30 @@ _DATE_SHAPES = {
 }
 
 
-def per_value(texts: pl.Series, read: Callable[[pl.Series], Floats]) -> Floats:
-    """Run `read` once a value where values repeat: a column of time slots has few."""
-    if texts.head(2_000).n_unique() > 1_000:
-        return read(texts)
-    values = texts.unique().drop_nulls()
-    codes = texts.cast(pl.Enum(values)).to_physical().cast(pl.UInt32).fill_null(len(values))
-    results: Floats = np.append(read(values), np.nan).take(codes.to_numpy())
-    return results
+class PerValue:
+    """Reads each value once where values repeat, as in a column of time slots, and remembers it for later blocks."""
+
+    def __init__(self, read: Callable[[pl.Series], Floats]) -> None:
+        self._read = read
+        self._known: tuple[pl.Enum, Floats] = (
+            pl.Enum([]),
+            np.full(1, np.nan),
+        )  # replaced whole, as threads share it
+
+    def __call__(self, texts: pl.Series) -> Floats:
+        values, results = self._known
+        if len(results) == 1 or (codes := texts.cast(values, strict=False)).null_count() > texts.null_count():
+            if texts.head(2 * _FEW_VALUES).n_unique() > _FEW_VALUES:
+                return self._read(texts)
+            seen = values.categories.tail(_FEW_VALUES)
+            seen = pl.concat([seen, texts.alias(seen.name)]).unique().drop_nulls()
+            self._known = values, results = pl.Enum(seen), np.append(self._read(seen), np.nan)
+            codes = texts.cast(values)
+        places = codes.to_physical()
+        found: Floats = results.take(
+            (places.cast(pl.Int64).fill_null(-1) if places.has_nulls() else places).to_numpy()
+        )
+        return found
 
 
 def clock_minutes(texts: pl.Series) -> Floats:

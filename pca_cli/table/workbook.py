@@ -14,6 +14,7 @@ from pca_cli.column_text import number_text
 from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.specs import Learned, ReadSpec
 from pca_cli.table import sizes
+from pca_cli.table.blocks import Origin
 from pca_cli.table.names import Names
 from pca_cli.table.sample import Sample
 from pca_cli.table.stream import TextStream
@@ -58,8 +59,18 @@ def open_sheet(file: BinaryIO, name: str, given: ReadSpec, learned: Learned) -> 
     text = io.BytesIO()
     table.write_csv(text, include_header=False, separator="\t")
     text.seek(0)
-    spec = replace(given, encoding=None, sep="\t", decimal=decimal, thousands=marks.thousands or "")
-    return TextSource(TextStream(text.read, name, None), spec, learned, unit="row")
+    # A cell may hold line breaks, so the text's lines aren't the sheet's rows.
+    breaks = texts.select(pl.sum_horizontal(pl.all().str.count_matches(r"\r\n?|\n"))).to_series().to_numpy()
+    lines_through = np.cumsum(breaks + 1, dtype=np.intp)
+    skipped = given.skip_rows and int(lines_through[min(given.skip_rows, len(breaks)) - 1])
+    spec = replace(
+        given, encoding=None, sep="\t", decimal=decimal, thousands=marks.thousands or "", skip_rows=skipped
+    )
+    source = TextSource(TextStream(text.read, name, None), spec, learned, unit="row")
+    source.locate = lambda line, column: Origin(name, "row").within(
+        int(np.searchsorted(lines_through, line)) + 1, column
+    )
+    return source
 
 
 def _cells(data: bytes, position: int) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -91,6 +102,5 @@ def _cells(data: bytes, position: int) -> tuple[pl.DataFrame, pl.DataFrame]:
         text = text.set(is_number.to_series(column) & ~text.is_in(["true", "false"]), None)
         if not text.str.contains(r"^[0-9-]{10} [0-9:.]+$").sum() > text.str.ends_with(" 00:00:00").sum():
             text = text.str.replace(r"^([0-9-]{10}) 00:00:00$", "$1")
-        # One line to a row, so that messages give the sheet's own row numbers.
-        texts.append(text.str.strip_prefix(_DAY_ZERO).str.replace_all(r"\r\n?|\n", " "))
+        texts.append(text.str.strip_prefix(_DAY_ZERO))
     return pl.DataFrame(texts), numbers

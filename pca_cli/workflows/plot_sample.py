@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pca_cli.column_text import as_text
+from pca_cli.column_text import as_text, compact
 from pca_cli.core.fit import Distances, Fit
 from pca_cli.output.findings import Colour, Points
 from pca_cli.specs import Learned, ReadSpec
@@ -46,7 +46,7 @@ class Sampler(NamedTuple):
             count,
             len(scored),
             numbers,
-            [as_text(rows.carried[at].gather(chosen)) + "" for at in self.carried],
+            [compact(as_text(rows.carried[at].gather(chosen))) for at in self.carried],
         )
 
     def merge(self, first: Candidates | None, second: Candidates) -> Candidates:
@@ -57,7 +57,9 @@ class Sampler(NamedTuple):
         chosen = _worth_keeping(
             [numbers[:, at] for at in (_LOT, _T2, _Q, *(_SCORES + axis for axis in self.axes))]
         )
-        texts = [pl.concat(pair).gather(chosen) + "" for pair in zip(first.texts, second.texts, strict=True)]
+        texts = [
+            compact(pl.concat(pair).gather(chosen)) for pair in zip(first.texts, second.texts, strict=True)
+        ]
         return Candidates(first.rows + second.rows, first.scored + second.scored, numbers[chosen], texts)
 
     def points(self, sample: Candidates, colour: str | None, is_label: bool, annotated: bool) -> Points:

@@ -1,0 +1,247 @@
+"""Whole processes, as a pipeline or cron runs them: pipes, signals, full disks, bare environments, limits."""
+
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+import threading
+import time
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from support import COMMAND, RAIL, WINE, correlated, framed, process, says, write
+
+from pca_cli.table import sizes
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's devices and limits")
+
+
+@pytest.fixture(scope="module")
+def rows():
+    """A header, and about a megabyte of rows to repeat."""
+    header, body = framed(correlated(20_000, 10).round(2)).to_csv(index=False).encode().split(b"\n", 1)
+    return header + b"\n", body
+
+
+def start(*arguments, **settings):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | settings)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def loaded_by(*arguments):
+    lines = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments],
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stderr
+    return {line.split("|")[-1].strip().split(".")[0] for line in lines.splitlines()}
+
+
+def test_start_up_loads_only_what_it_needs():
+    heavy = {"pandas", "matplotlib", "scipy", "sklearn", "pyarrow", "rich", "distributed"}
+    assert not loaded_by("reduce", "--help") & {*heavy, "numpy", "polars"}
+    assert loaded_by("reduce", WINE, "--save-model", "m.json") & {*heavy, "polars"} == {"polars"}
+
+
+def test_version_and_completion():
+    assert process("--version").stdout.startswith(b"pca 0.")
+    words = {"_PCA_COMPLETE": "bash_complete", "COMP_WORDS": "pca reduce --scale p", "COMP_CWORD": "3"}
+    assert process(env=os.environ | words).stdout.strip() == b"plain,pareto"
+
+
+def test_a_bare_environment():
+    os.mkdir("home", 0o555)
+    bare = {
+        "LC_ALL": "C",
+        "PYTHONUTF8": "0",
+        "PYTHONCOERCECLOCALE": "0",
+        "HOME": os.path.abspath(write("", "home.txt")),
+    }
+    options = ("--encoding", "latin-1", "--filter", "NOMBRE_ESTACION == 'TURÓ VERD'")
+    for environment in ({}, bare):
+        run = process("reduce", RAIL, *options, env=environment)
+        assert run.returncode == 0, run.stderr
+        assert run.stdout.decode().count("TURÓ VERD") == 48
+    run = process(
+        "reduce", RAIL, *options, "-q", "-o", "é.csv", "--plots", "plots", "--report", "r.html", env=bare
+    )
+    assert (run.returncode, run.stderr) == (0, b"")
+
+
+def test_a_closed_pipe_changes_nothing_else(rows):
+    write(rows[0] + rows[1] * 3)
+    with start("reduce", "data.csv", "-q", "--save-model", "m.json") as run:
+        assert run.stdout.readline() == b"PC1,PC2\n"
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 0)
+    write(rows[0] + rows[1] + b"99,0,0,0,0,0,0,0,0,0\n")
+    with start("check", "data.csv", "-m", "m.json", "--summary", "s.json") as run:
+        run.stdout.close(), run.stderr.close()
+        assert run.wait() == 3
+    assert Path("s.json").exists()
+
+
+def test_devices_and_pipes_are_written_directly():
+    write("before\n", "log")
+    with open("log", "ab") as log:
+        subprocess.run(
+            [*COMMAND, "reduce", WINE, "-q", "-o", "/dev/stdout", "--loadings", "/dev/null"],
+            stdout=log,
+            check=True,
+        )
+    assert Path("log").read_text().startswith("before\nPC1,PC2\n")
+    os.mkfifo("pipe")
+    with start("reduce", WINE, "-o", "pipe") as run:
+        assert len(Path("pipe").read_text().splitlines()) == 179
+        assert run.wait() == 0
+
+
+def test_transform_writes_as_it_reads(rows, pca):
+    pca("reduce", write(b"".join(rows)), "--save-model", "m.json")
+    with open("out.csv", "wb") as out, start("transform", "-m", "m.json", stdout=out) as run:
+        run.stdin.write(rows[0] + rows[1] * 2)
+        run.stdin.flush()
+        wait_until(lambda: os.path.getsize("out.csv") > 1000)
+        run.stdin.close()
+        assert run.wait() == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_leaves_the_old_file(rows, pca, number):
+    pca("reduce", write(b"".join(rows)), "--save-model", "m.json")
+    write("old", "out.csv")
+    with start(
+        "transform",
+        "-m",
+        "m.json",
+        "-o",
+        "out.csv",
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        run.stdin.write(rows[0] + rows[1] * 2)
+        run.stdin.flush()
+        wait_until(lambda: any(path.stat().st_size for path in Path().glob(".pca-*")))
+        run.send_signal(number)
+        assert (run.wait(30), run.stderr.read()) == (-number, b"")
+    assert Path("out.csv").read_text() == "old"
+    assert number == signal.SIGKILL or sorted(os.listdir()) == ["data.csv", "m.json", "out.csv"]
+
+
+def capped(limit, size):
+    return lambda: resource.setrlimit(limit, (size, size))
+
+
+@linux_only
+def test_a_full_disk(rows):
+    run = process("reduce", WINE, "-o", "/dev/full", "--save-model", "m.json")
+    assert (run.returncode, os.listdir()) == (1, [])
+    assert b"No space left" in run.stderr
+    write("old", "out.csv")
+    for copies, phrase in ((3, b"Can't write out.csv"), (45, b"Set TMPDIR")):
+        run = process(
+            "reduce",
+            "-o",
+            "out.csv",
+            input=rows[0] + rows[1] * copies,
+            preexec_fn=capped(resource.RLIMIT_FSIZE, 1 << 20),
+        )
+        assert (run.returncode, os.listdir(), Path("out.csv").read_text()) == (1, ["out.csv"], "old")
+        assert phrase in run.stderr
+
+
+def fed(arguments, pieces):
+    """The exit status, stderr and peak memory in MB of a run that reads `pieces` for as long as it wants to."""
+    # Through a small parent, because a child's peak starts at its parent's.
+    measure = "import resource as r, subprocess as s, sys; c = s.call(sys.argv[1:]); print(c, r.getrusage(-1).ru_maxrss)"
+    command = [sys.executable, "-c", measure, *COMMAND, *arguments, "-o", os.devnull, "--jobs", "2"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0
+    ) as run:
+
+        def feed():
+            with suppress(BrokenPipeError), run.stdin:
+                run.stdin.writelines(pieces)
+
+        feeder = threading.Thread(target=feed)
+        feeder.start()
+        said, (status, peak) = run.stderr.read().decode(), run.stdout.read().split()
+        feeder.join()
+    return int(status), said, int(peak) >> 10
+
+
+@linux_only
+def test_memory_does_not_grow_with_the_rows(rows):
+    small, large = (fed(["reduce", "--keep", "x0"], [rows[0], *[rows[1]] * copies]) for copies in (60, 240))
+    assert (small[0], large[0]) == (0, 0)
+    assert large[2] < small[2] + 80  # holding the extra rows would take 350 MB
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "case", ["unclosed quote at the start", "unclosed quote later", "no line end", "many columns"]
+)
+def test_limits_are_refused_without_reading_on(rows, case):
+    pieces, phrase = {
+        "unclosed quote at the start": (
+            [rows[0], b'"', *[rows[1]] * 2000],
+            "line 2: this record runs past the limit of 64 MB",
+        ),
+        "unclosed quote later": (
+            [rows[0], rows[1] * 2, b'"', *[rows[1]] * 2000],
+            "line 40002: this record runs past",
+        ),
+        "no line end": ([b"x" * (1 << 20)] * 2000, "line 1: this record runs past"),
+        "many columns": ([b"1," * 1_000_000 + b"1\n"] * 1000, "1,000,001 columns, over the limit"),
+    }[case]
+    status, said, peak = fed(["reduce"], pieces)
+    assert status == 1
+    assert phrase in said
+    assert peak < 600
+
+
+def test_a_pivot_past_the_column_limit(pca, monkeypatch):
+    monkeypatch.setattr(sizes, "MAX_COLUMNS", 50)
+    says(
+        pca("reduce", WINE, "--group-by", "class", "--pivot", "proline", "--cols", "hue", status=1),
+        "over the limit of 50",
+    )
+
+
+def test_a_workbook_past_its_limit(pca, monkeypatch):
+    monkeypatch.setattr(sizes, "MAX_WORKBOOK_BYTES", 1 << 20)
+    with zipfile.ZipFile("big.xlsx", "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("xl/worksheets/sheet1.xml", bytes(2 << 20))
+    says(pca("reduce", "big.xlsx", status=1), "unpacks to", "over the limit")
+
+
+def test_a_terminal_gets_the_first_rows_and_colour():
+    def on_a_terminal(*arguments):
+        ours, theirs = pty.openpty()
+        with start(
+            *arguments, stdin=theirs, stdout=theirs, stderr=theirs, env={"TERM": "xterm", "LANG": "C.UTF-8"}
+        ):
+            os.close(theirs)
+            text = b""
+            with suppress(OSError):
+                while piece := os.read(ours, 4096):
+                    text += piece
+        os.close(ours)
+        return text.decode()
+
+    text = on_a_terminal("reduce", WINE)
+    assert "The first 10 of 178 rows" in text
+    assert "\x1b[" in text
+    assert on_a_terminal("reduce", WINE, "-q", "-o", "-").count("\n") == 179
+    assert "Name a file" in on_a_terminal("reduce")
