@@ -72,6 +72,13 @@ def blank_out(values: Floats, marks: Marks) -> None:
                 values[values == number] = np.nan
 
 
+def composed(texts: pl.Series) -> pl.Series:
+    """With accents composed and plain spaces, so that texts that look the same are."""
+    if texts.str.len_bytes().equals(texts.str.len_chars()):  # ASCII, which is far quicker to tell
+        return texts
+    return texts.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+
+
 def floats(series: pl.Series) -> Floats:
     values: Floats = series.to_numpy(writable=True)
     return values

@@ -12,7 +12,7 @@ import polars as pl
 
 from pca_cli.errors import PcaError, quoted
 from pca_cli.table import times
-from pca_cli.table.cells import Mask
+from pca_cli.table.cells import Mask, composed
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
 from pca_cli.table.terms import (
     CLOCK,
@@ -65,7 +65,7 @@ class Comparer:
             return _among_texts(left, [right.literal], text)
 
         def compare_texts(first: pl.Series, second: pl.Series) -> Any:
-            return test(first.str.normalize("NFC"), second.str.normalize("NFC")).fill_null(False).to_numpy()
+            return test(composed(first), composed(second)).fill_null(False).to_numpy()
 
         return combine(CONDITION, text, compare_texts, left, right)
 
@@ -129,12 +129,12 @@ def _among_texts(term: Term, literals: Sequence[str], text: str) -> Term:
         {
             spelling
             for literal in literals
-            for composed in (
+            for form in (
                 literal,
                 unicodedata.normalize("NFC", literal),
                 unicodedata.normalize("NFD", literal),
             )
-            for spelling in (composed, composed.replace(" ", "\u00a0"), composed.replace("'", "’"))
+            for spelling in (form, form.replace(" ", "\u00a0"), form.replace("'", "’"))
         }
     )
 

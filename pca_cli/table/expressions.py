@@ -1,7 +1,6 @@
 """Compiling --derive, --filter and --drop-time into terms. Only what is listed here can be computed."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from pca_cli.errors import PcaError, UsageError, listing, quoted
 from pca_cli.specs import Learned
 from pca_cli.table import times
 from pca_cli.table.blocks import Source
-from pca_cli.table.cells import Floats, floats
+from pca_cli.table.cells import Floats, composed, floats
 from pca_cli.table.comparisons import Comparer, joined, negation
 from pca_cli.table.names import Names, fold
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
@@ -239,10 +238,10 @@ class Compiler:
         if name == "lower":
             return combine(TEXT, text, lambda texts: texts.str.to_lowercase(), text_of(term))
         if name in _SEARCHES:
-            search, sought = _SEARCHES[name], unicodedata.normalize("NFC", str(extra))
+            search, sought = _SEARCHES[name], composed(pl.Series([extra]))[0]
 
             def found(texts: pl.Series) -> Any:
-                return search(texts.str.normalize("NFC"), sought).fill_null(False).to_numpy()
+                return search(composed(texts), sought).fill_null(False).to_numpy()
 
             return combine(CONDITION, text, found, text_of(term))
         missing = combine(CONDITION, text, _is_missing, term)

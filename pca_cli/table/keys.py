@@ -15,7 +15,9 @@ def one_spelling(key: pl.Series, numeric: bool, marks: Marks) -> pl.Series:
     if key.dtype != pl.String:
         return key
     if not numeric:
-        return key.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+        return composed(key)
+    if key.cast(pl.Int64, strict=False).null_count() == key.null_count():
+        return key
     key = key.set(key.str.to_lowercase().is_in(marks.missing_texts), None)
     mark = f"[{marks.decimal or '.'}]"
     return key.str.replace(f"^([-+]?[0-9]+)(?:{mark}0*|({mark}[0-9]*[1-9])0+)$", "${1}${2}")

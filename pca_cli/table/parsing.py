@@ -5,6 +5,7 @@ to be regular. The typed parse is the fast way; a run that fails it is read cell
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,59 +80,30 @@ def _long_column(records: Records, chosen: Mask, kind: type[pl.DataType], **opti
 
 def _typed(records: Records, rows: int, dialect: Dialect) -> _Parsed | None:
     wanted, marks = dialect.wanted, dialect.origin.marks
-    is_wide = len(wanted.numbers) > WIDE
+    if not rows or marks.thousands or len(wanted.texts) > WIDE:
+        return None
     # Polars takes 1.234 for a decimal whatever it is told, so every point must be found in a text cell.
     suspect_points = not marks.trusts_points and b"." in records.data
-    if not rows or marks.thousands or len(wanted.texts) > WIDE or (suspect_points and dialect.width > WIDE):
-        return None
-    typed = set() if is_wide else set(wanted.numbers) - set(wanted.texts)
-    loaded = (
-        range(dialect.width)
-        if suspect_points
-        else sorted({*wanted.texts, *([] if is_wide else wanted.numbers)})
-    )
-    numbers = None
     try:
-        if is_wide and (numbers := _in_one_column(records, rows, dialect)) is None:
-            return None
-        columns = _columns(records, dialect, loaded, typed)
+        if len(wanted.numbers) <= WIDE:
+            parsed = _by_columns(records, rows, dialect, suspect_points)
+        else:
+            parsed = None if suspect_points else _in_one_column(records, rows, dialect)
     except pl.exceptions.PolarsError:
         return None
-    texts = {position: column for position, column in columns.items() if position not in typed}
-    if any(len(column) != rows for column in columns.values()):
+    if parsed is None or np.isinf(parsed[0]).any():
         return None
-    if suspect_points and _points_outside(texts, records.data):
-        return None
-
-    quotes = b'"' in records.data
-    for position in wanted.texts:
-        if records.padded or not records.standard:
-            texts[position] = clean(texts[position], quotes and not records.standard)
-        if quotes or records.padded or not records.standard:
-            texts[position] = _null_if_empty(texts[position])
-    if not is_wide:
-        numbers = np.empty((rows, len(wanted.numbers)), order="F")
-        for place, position in enumerate(wanted.numbers):
-            if position in typed:
-                _copy_chunks(columns[position], numbers[:, place])
-            else:
-                numbers[:, place], bad = to_numbers(texts[position], marks)
-                if len(bad):
-                    return None
-    if numbers is None or np.isinf(numbers).any():
-        return None
-    blank_out(numbers, marks)
-    return numbers, [texts[position] for position in wanted.texts], None
+    blank_out(parsed[0], marks)
+    return parsed
 
 
-def _columns(
-    records: Records, dialect: Dialect, loaded: Sequence[int], typed: set[int]
-) -> dict[int, pl.Series]:
-    """The `loaded` columns: as numbers if they are among `typed`, else as text."""
-    if not loaded:
-        return {}
-    data = records.data
-    options: dict[str, Any] = {"separator": dialect.sep, "quote_char": '"' if b'"' in data else None}
+def _by_columns(records: Records, rows: int, dialect: Dialect, suspect_points: bool) -> _Parsed | None:
+    wanted, marks, data, quotes = dialect.wanted, dialect.origin.marks, records.data, b'"' in records.data
+    loaded = range(dialect.width) if suspect_points else sorted({*wanted.numbers, *wanted.texts})
+    if not loaded or len(loaded) > 2 * WIDE:
+        return None
+    typed = set(wanted.numbers) - set(wanted.texts)
+    options: dict[str, Any] = {"separator": dialect.sep, "quote_char": '"' if quotes else None}
     if not records.standard:
         cell_end, row_end = _spare_marks(data)
         data = rewrite(records, ~records.blank, cell_end, row_end)
@@ -141,30 +113,50 @@ def _columns(
     if loaded[-1] + 1 < dialect.width:
         options |= {"truncate_ragged_lines": True, "extra_columns": "ignore"}
     schema = {str(column): pl.Float64 if column in typed else pl.String for column in range(loaded[-1] + 1)}
-    frame = _read(
-        data,
-        schema=schema,
-        columns=list(loaded),
-        decimal_comma=dialect.origin.marks.decimal == ",",
-        **options,
-    )
-    return dict(zip(loaded, frame.get_columns(), strict=True))
-
-
-def _in_one_column(records: Records, rows: int, dialect: Dialect) -> Floats | None:
-    """Thousands of short columns parse several times faster as one long one, in which text becomes null."""
-    if not records.splits_plainly or dialect.missing_mark is not None:
+    frame = _read(data, schema=schema, columns=list(loaded), decimal_comma=marks.decimal == ",", **options)
+    columns = dict(zip(loaded, frame.get_columns(), strict=True))
+    texts = {position: column for position, column in columns.items() if position not in typed}
+    if frame.height != rows or (suspect_points and _points_outside(texts, data)):
         return None
-    cells = _long_column(
-        records,
-        ~records.blank,
-        pl.Float64,
-        ignore_errors=True,
-        decimal_comma=dialect.origin.marks.decimal == ",",
+
+    for position in wanted.texts:
+        if records.padded or not records.standard:
+            texts[position] = clean(texts[position], quotes and not records.standard)
+        if quotes or records.padded or not records.standard:
+            texts[position] = _null_if_empty(texts[position])
+    numbers = np.empty((rows, len(wanted.numbers)), order="F")
+    for place, position in enumerate(wanted.numbers):
+        if position in typed:
+            _copy_chunks(columns[position], numbers[:, place])
+        else:
+            numbers[:, place], bad = to_numbers(texts[position], marks)
+            if len(bad):
+                return None
+    return numbers, [texts[position] for position in wanted.texts], None
+
+
+def _sliced_column(records: Records, column: int, width: int) -> pl.Series:
+    """The rows of a wide table are few and long, so a column near either end is quicker to cut out by hand."""
+    sep, ends, after = records.sep.encode(), records.ends.tolist(), width - column
+    rows = (records.data[start + 1 : end] for start, end in pairwise([-1, *ends]))
+    cells = (
+        row.split(sep, column + 1)[column] if column < after else row.rsplit(sep, after)[-after]
+        for row in rows
     )
+    return _null_if_empty(clean(pl.Series([cell.decode() for cell in cells]), b'"' in records.data))
+
+
+def _in_one_column(records: Records, rows: int, dialect: Dialect) -> _Parsed | None:
+    """Thousands of short columns parse several times faster as one long one, in which text becomes null."""
+    wanted, width, comma = dialect.wanted, dialect.width, dialect.origin.marks.decimal == ","
+    if not records.splits_plainly or dialect.missing_mark is not None or len(wanted.texts) * 20 > width:
+        return None
+    cells = _long_column(records, ~records.blank, pl.Float64, ignore_errors=True, decimal_comma=comma)
     _copy_chunks(cells, values := np.empty(len(cells)))
-    numbers = _chosen(values.reshape(rows, dialect.width), dialect.wanted.numbers)
-    return None if np.isnan(numbers.max()) else numbers  # as text, a bad cell can be told from a missing one
+    numbers = _chosen(values.reshape(rows, width), wanted.numbers)
+    if np.isnan(numbers.max()):  # only as text can a bad cell be told from a missing one
+        return None
+    return numbers, [_sliced_column(records, column, width) for column in wanted.texts], None
 
 
 def _chosen(table: Floats, columns: Sequence[int]) -> Floats:
