@@ -6,8 +6,7 @@ from benchmarks.cases import Case
 from benchmarks.runner import Result
 
 HEADER = (
-    "| case | contender | seconds | MB | time ratio | memory ratio | scores differ by |\n"
-    "|---|---|--:|--:|--:|--:|--:|"
+    "| case | contender | seconds | MB | time ratio | memory ratio | scores differ by |\n|---|---|--:|--:|--:|--:|--:|"
 )
 
 
@@ -47,10 +46,6 @@ def _figures(case: Case, result: Result, base: Result) -> list[str]:
         seconds, megabytes = result.cost
         timing = [f"{seconds:.2f}", f"{megabytes:,.0f}", "", ""]
         if result is not base and not base.failed:
-            time = (
-                f"{seconds - base.cost.seconds:+.2f} s"
-                if case.added
-                else f"{seconds / base.cost.seconds:.2f}×"
-            )
+            time = f"{seconds - base.cost.seconds:+.2f} s" if case.added else f"{seconds / base.cost.seconds:.2f}×"
             timing[2:] = time, f"{megabytes / base.cost.megabytes:.2f}×"
     return [*timing, "" if result.disagreement is None else f"{result.disagreement:.0e}"]

@@ -29,9 +29,7 @@ class Result:
 
 
 def run_case(case: Case, inputs: Path, scale: float, runs: int) -> list[Result]:
-    results = [
-        Result(entry, entry.input.make(inputs, scale) if entry.input else None) for entry in case.entries
-    ]
+    results = [Result(entry, entry.input.make(inputs, scale) if entry.input else None) for entry in case.entries]
     print(f"running {case.name}", file=sys.stderr)
     with TemporaryDirectory(prefix="pca-benchmark-") as folder:
         output = Path(folder, "scores.csv")

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from pca_cli.errors import PcaError, PcaWarning, UsageError
+from pca_cli.version import __version__
 
 if TYPE_CHECKING:
     from pca_cli.api import Checked, Model, Reduction, check, load_model, reconstruct, reduce, transform
 
-__version__ = "0.1.0"
 __all__ = [
     "Checked",
     "Model",
@@ -15,6 +15,7 @@ __all__ = [
     "PcaWarning",
     "Reduction",
     "UsageError",
+    "__version__",
     "check",
     "load_model",
     "reconstruct",

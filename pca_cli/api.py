@@ -125,9 +125,7 @@ def reduce(data: Data, **options: Unpack[ReduceOptions]) -> Reduction:
     """Fit, and score the rows, as `pca reduce` does."""
     with _session("reduce", data, options, ReduceOptions) as (session, rows):
         components, summary, model = reduction.reduce(session)
-    names = pd.Index(
-        [f"{components.prefix}{at + 1}" for at in range(len(components.shares))], name="component"
-    )
+    names = pd.Index([f"{components.prefix}{at + 1}" for at in range(len(components.shares))], name="component")
     shares = {
         "eigenvalue": components.eigenvalues,
         "share": components.shares,
@@ -136,9 +134,7 @@ def reduce(data: Data, **options: Unpack[ReduceOptions]) -> Reduction:
     loadings = pd.DataFrame(
         components.loadings.T, pd.Index(components.columns, name="column"), components.names, copy=True
     )
-    return Reduction(
-        rows.frame(session), pd.DataFrame(shares, names), loadings, summary, session.say.notes, model
-    )
+    return Reduction(rows.frame(session), pd.DataFrame(shares, names), loadings, summary, session.say.notes, model)
 
 
 def transform(data: Data, model: Model | Path, **options: Unpack[TransformOptions]) -> pd.DataFrame:
@@ -202,9 +198,7 @@ class _Collector(Table):
         arrays += list(np.concatenate([block.numbers.T for block in blocks], axis=1))
         arrays += map(joined, zip(*(block.verdicts for block in blocks), strict=True))
         order = blocks[0].order or range(len(arrays))
-        return pd.DataFrame(
-            {name: arrays[at] for name, at in zip(self._names, order, strict=True)}, index, copy=False
-        )
+        return pd.DataFrame({name: arrays[at] for name, at in zip(self._names, order, strict=True)}, index, copy=False)
 
 
 @contextmanager
@@ -225,9 +219,7 @@ def _session(
         os.fspath(each) if isinstance(each, os.PathLike) else each
         for each in (data if isinstance(data, list | tuple) and data else [data])
     ]
-    typed = (
-        f"pca_cli.{command}({', '.join(['data', *(f'{name}={value!r}' for name, value in given.items())])})"
-    )
+    typed = f"pca_cli.{command}({', '.join(['data', *(f'{name}={value!r}' for name, value in given.items())])})"
     say, rows = Commentary(None), _Collector()
     try:
         with Session(command, inputs, options, say, typed, rows) as session:  # type: ignore[arg-type]

@@ -17,9 +17,7 @@ def as_text(values: pl.Series) -> pl.Series:
     if values.dtype.is_temporal() and values.dtype != pl.Duration:
         return values.dt.to_string().str.replace(r"\.0+($|[+-])", "$1")
     if values.dtype.is_nested() or values.dtype in (pl.Duration, pl.Binary, pl.Object):
-        return pl.Series(
-            [None if value is None else str(value) for value in values.to_list()], dtype=pl.String
-        )
+        return pl.Series([None if value is None else str(value) for value in values.to_list()], dtype=pl.String)
     return values.cast(pl.String)
 
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 import numpy as np
 
-from pca_cli import __version__
 from pca_cli.core.calibration import Calibration
 from pca_cli.core.fit import Fit, Scaling
 from pca_cli.core.moments import Floats
 from pca_cli.errors import PcaError, path_text
 from pca_cli.output.files import Outputs
 from pca_cli.specs import FitSpec, Learned, ReadSpec, ShapeSpec, Spec
+from pca_cli.version import __version__
 
 FORMAT, VERSION = "pca-cli model", 1
 
@@ -30,9 +30,7 @@ class Model(NamedTuple):
     calibration: Calibration
 
     def __repr__(self) -> str:
-        return (
-            f"<pca model: {self.fit.k} components of {len(self.columns)} columns, from {self.fit.rows} rows>"
-        )
+        return f"<pca model: {self.fit.k} components of {len(self.columns)} columns, from {self.fit.rows} rows>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         with Outputs([]) as outputs:
@@ -65,10 +63,8 @@ class Model(NamedTuple):
 
 def as_json(content: dict[str, Any]) -> bytes:
     """A field a line. Floats are written in the shortest form that reads back the same."""
-    members = (
-        f"  {json.dumps(name)}: {json.dumps(value, ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist())}"
-        for name, value in content.items()
-    )
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist()).encode
+    members = (f"  {encode(name)}: {encode(value)}" for name, value in content.items())
     return ("{\n" + ",\n".join(members) + "\n}\n").encode()
 
 
@@ -111,9 +107,7 @@ def _model(content: dict[str, Any]) -> Model:
     )
     _require(np.allclose(loadings @ loadings.T, np.eye(len(loadings)), rtol=0, atol=1e-8), "components")
     is_ordered = eigenvalues[0] > 0 and (np.diff(eigenvalues, append=0) <= 0).all()
-    _require(
-        is_ordered and len(loadings) <= len(eigenvalues) <= np.count_nonzero(scaling.varies), "eigenvalues"
-    )
+    _require(is_ordered and len(loadings) <= len(eigenvalues) <= np.count_nonzero(scaling.varies), "eigenvalues")
     _require(len(eigenvalues) < rows < 2**63, "rows")
     spec = _spec(FitSpec, content, "fit")
     _require(not spec.whiten or eigenvalues[len(loadings) - 1] > 0, "eigenvalues")
@@ -137,9 +131,7 @@ def _require(holds: object, name: str) -> None:
 
 def _array(content: dict[str, Any], name: str, *shape: int | None) -> Floats:
     array = np.array(content[name])
-    fits = array.ndim == len(shape) and all(
-        want in (None, have) for want, have in zip(shape, array.shape, strict=True)
-    )
+    fits = array.ndim == len(shape) and all(want in (None, have) for want, have in zip(shape, array.shape, strict=True))
     _require(fits and array.size and array.dtype.kind in "if" and np.isfinite(array).all(), name)
     return array.astype(np.float64)
 

@@ -28,18 +28,14 @@ def clock(slot: int) -> str:
 
 def main() -> None:
     random, hours, lines = np.random.default_rng(0), np.arange(48) / 2, [HEADER]
-    morning, evening, day = (
-        np.exp(-(((hours - at) / width) ** 2)) for at, width in ((7.8, 1.4), (18, 2.2), (14, 6))
-    )
+    morning, evening, day = (np.exp(-(((hours - at) / width) ** 2)) for at, width in ((7.8, 1.4), (18, 2.2), (14, 6)))
     for code, (name, (network, size, homes)) in enumerate(STATIONS.items(), 90001):
         boarding = random.poisson(size * (homes * morning + 0.7 * (1 - homes) * evening + 0.25 * day))
         leaving = random.poisson(
             size * ((1 - homes) * np.roll(morning, 1) + 0.7 * homes * np.roll(evening, 1) + 0.25 * day)
         )
         for slot in range(48):
-            lines.append(
-                f"{code};{name};{network};{clock(slot)} - {clock(slot + 1)};{boarding[slot]};{leaving[slot]}"
-            )
+            lines.append(f"{code};{name};{network};{clock(slot)} - {clock(slot + 1)};{boarding[slot]};{leaving[slot]}")
     Path(__file__).with_name("rail_synthetic.csv").write_text("\n".join(lines) + "\n", encoding="latin-1")
 
 

@@ -35,9 +35,7 @@ class Written(NamedTuple):
 def random_table(seed):
     rng = random.Random(seed)
     sep, end = rng.choice(",;\t| "), rng.choice(["\n", "\r\n", "\r"])
-    decimal, thousands = rng.choice(
-        [(".", ""), (".", ""), (",", ""), (".", ","), (",", "."), (",", "\u00a0")]
-    )
+    decimal, thousands = rng.choice([(".", ""), (".", ""), (",", ""), (".", ","), (",", "."), (",", "\u00a0")])
     quote_all, padding = rng.random() < 0.2, rng.choice(["", "", " "])
     encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
     width, text_at, missing = (
@@ -75,6 +73,4 @@ def random_table(seed):
         lines.append(len(text.replace("\r\n", "\n").replace("\r", "\n").split("\n")))
         text += row(texts[-1], list(map(spelled, numbers[-1])))
     text = text.removesuffix(end) if rng.random() < 0.3 else text
-    return Written(
-        text.encode(encoding), ["--encoding", encoding.removesuffix("-sig")], texts, numbers, lines, sep
-    )
+    return Written(text.encode(encoding), ["--encoding", encoding.removesuffix("-sig")], texts, numbers, lines, sep)

@@ -39,9 +39,7 @@ def test_diagnostics_follow_their_formulas(pca):
 def test_textbook_limits(pca, summarised):
     spread = np.linalg.qr(np.column_stack((np.ones(10), correlated(10, 7))))[0][:, 1:] * 3
     pca("reduce", write(spread * [5, 4, 1, 1, 1, 1, 1]), "--scale", "none", "--save-model", "m.json")
-    summary = summarised(
-        "check", "data.csv", "-m", "m.json", "--limits", "textbook", "--confidence", 0.95
-    ).summary
+    summary = summarised("check", "data.csv", "-m", "m.json", "--limits", "textbook", "--confidence", 0.95).summary
     close([summary["t2_limit"], summary["q_limit"]], [11.04, 11.07], 0.005)
     close(limits.for_training_rows(pca_cli.load_model("m.json").fit, 0.05).t2, 4.66, 0.005)
     for tail in (0.01, 1e-8):
@@ -172,8 +170,6 @@ def test_alarm_rules(pca, summarised, normal):
     count = summarised("check", path, "-m", "m.json", status=3).summary["outliers"]
     assert "over a quarter" in json.loads(Path("summary.json").read_text())["alarm_reason"]
     for most, status in ((count, 0), (count - 1, 3), ("50%", 0), ("10%", 3)):
-        only = pca(
-            "check", path, "-m", "m.json", "--max-outliers", most, "--only-outliers", status=status
-        ).table
+        only = pca("check", path, "-m", "m.json", "--max-outliers", most, "--only-outliers", status=status).table
         assert list(only) == ["name", "T2", "Q", "outlier", "cause"]
         assert len(only) == count

@@ -43,9 +43,7 @@ def cluster(tmp_path_factory):
     """The address, and a function that starts one more worker."""
     folder = tmp_path_factory.mktemp("cluster")
     with ExitStack() as stack:
-        stack.enter_context(
-            dask("scheduler", "--port", "0", "--scheduler-file", "address.json", folder=folder)
-        )
+        stack.enter_context(dask("scheduler", "--port", "0", "--scheduler-file", "address.json", folder=folder))
         client = stack.enter_context(
             distributed.Client(scheduler_file=folder / "address.json", timeout=60, set_as_default=False)
         )
@@ -53,9 +51,7 @@ def cluster(tmp_path_factory):
 
         def add_worker():
             known = len(client.nthreads())
-            worker = stack.enter_context(
-                dask("worker", address, "--nthreads", "1", "--no-nanny", folder=folder)
-            )
+            worker = stack.enter_context(dask("worker", address, "--nthreads", "1", "--no-nanny", folder=folder))
             client.wait_for_workers(known + 1, timeout=60)
             return worker
 

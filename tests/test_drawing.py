@@ -71,9 +71,7 @@ def classified(findings: Findings, classes: int) -> Findings:
     n, k = findings.points.scores.shape
     truth, weights = np.arange(n) % classes, noise(classes, k)
     names, counts = [f"class {number}" for number in range(classes)], np.ones((classes, classes), np.int64)
-    result = Evaluation(
-        "kind", names, counts, 0.5, 0.75, 0.25, [0.4], truth, truth < 2, weights, 0 * weights[:, 0]
-    )
+    result = Evaluation("kind", names, counts, 0.5, 0.75, 0.25, [0.4], truth, truth < 2, weights, 0 * weights[:, 0])
     return replace(findings, outliers=None, evaluation=result)
 
 
@@ -88,9 +86,7 @@ def words(page: bytes) -> str:
         pytest.param("reduce", fit(noise(60, 20_000), k=50), id="wide"),
         pytest.param("reduce", fit(noise(9, 3) * [0, 1, 0]), id="constant columns"),
         pytest.param("check", fit(noise(9, 3), rows=0), id="no rows"),
-        pytest.param(
-            "check", named(fit(noise(500, 3), rows=500), list(map(str, range(500)))), id="500 colours"
-        ),
+        pytest.param("check", named(fit(noise(500, 3), rows=500), list(map(str, range(500)))), id="500 colours"),
         pytest.param("evaluate", classified(fit(noise(200, 5), k=3), 50), id="50 classes"),
     ],
 )
@@ -157,9 +153,7 @@ def test_biplot_names_every_arrow_and_the_extreme_row_without_overlap() -> None:
     with house_style(["DejaVu Sans"]):
         figure = biplot(replace(findings, points=replace(findings.points, total=2_000_000))).figure
         FigureCanvasAgg(figure).draw()  # type: ignore[no-untyped-call]
-        boxes = {
-            text.get_text(): text.get_window_extent() for text in figure.axes[0].texts if text.get_text()
-        }
+        boxes = {text.get_text(): text.get_window_extent() for text in figure.axes[0].texts if text.get_text()}
     assert {*columns, "row 123"} <= set(boxes)
     assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes.values(), 2))
     assert "A sample of 300 of 2,000,000 rows" in figure.texts[-1].get_text()

@@ -25,9 +25,7 @@ def test_stratified_sweep_as_scikit_learn(summarised, classes):
     options = ("--label", "class", "--stratify", "--sweep", "--seed", 7, "--test-size", 0.4)
     sweep = summarised("evaluate", write(wine), *options).summary["sweep"]
     train, test = train_test_split(wine, test_size=0.4, random_state=7, stratify=wine["class"])
-    models = [
-        make_pipeline(StandardScaler(), PCA(k, svd_solver="full"), LogisticRegression()) for k in range(1, 14)
-    ]
+    models = [make_pipeline(StandardScaler(), PCA(k, svd_solver="full"), LogisticRegression()) for k in range(1, 14)]
     close(
         sweep,
         [m.fit(train.iloc[:, :13], train["class"]).score(test.iloc[:, :13], test["class"]) for m in models],

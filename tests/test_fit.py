@@ -21,9 +21,7 @@ SHAPES = {
     "constant column": lambda seed: np.insert(correlated(60, 4, seed), 2, 0.1, axis=1),
     "large offset": lambda seed: correlated(300, 5, seed) + 1.7e9,
     "wide with a large offset": lambda seed: correlated(24, 40, seed) + 1.7e9,
-    "drifting": lambda seed: (
-        np.sort(correlated(200, 4, seed), axis=0) * [1, 10, -1, 1] + correlated(200, 4, seed + 9)
-    ),
+    "drifting": lambda seed: np.sort(correlated(200, 4, seed), axis=0) * [1, 10, -1, 1] + correlated(200, 4, seed + 9),
 }
 
 
@@ -69,9 +67,7 @@ def test_routes_for_large_tables(summarised, monkeypatch, blocks_of, rows, colum
     says(run, f"{route} route")
     agrees_with_svd(run, values, 4, within=1e-8)
     assert len(run.summary["eigenvalues"]) == 4
-    q_limit = summarised("check", "data.csv", "-m", "m.json", "--limits", "textbook", status=(0, 3)).summary[
-        "q_limit"
-    ]
+    q_limit = summarised("check", "data.csv", "-m", "m.json", "--limits", "textbook", status=(0, 3)).summary["q_limit"]
     summarised(
         "reduce",
         "data.csv",
@@ -80,9 +76,7 @@ def test_routes_for_large_tables(summarised, monkeypatch, blocks_of, rows, colum
         "--save-model",
         "m.json",
     )
-    exact = summarised("check", "data.csv", "-m", "m.json", "--limits", "textbook", status=(0, 3)).summary[
-        "q_limit"
-    ]
+    exact = summarised("check", "data.csv", "-m", "m.json", "--limits", "textbook", status=(0, 3)).summary["q_limit"]
     assert q_limit == pytest.approx(exact, rel=0.02)
 
 
@@ -192,9 +186,7 @@ def test_row_norm_and_log(pca, norm, log):
 
 def test_align(pca, summarised):
     values = correlated(200, 2) * [1, -1]
-    earlier = summarised("reduce", write(values), "--scale", "none", "--save-model", "m.json").summary[
-        "components"
-    ]
+    earlier = summarised("reduce", write(values), "--scale", "none", "--save-model", "m.json").summary["components"]
     larger = np.argmax(np.abs(earlier[0]))
     later = write(framed(values * np.where(np.arange(2) == larger, 1, 9)).iloc[:, ::-1], "later.csv")
     for options, sign in (((), -1), (("--align", "m.json"), 1)):
@@ -217,9 +209,7 @@ def test_same_bytes_from_a_file_a_pipe_and_other_outputs():
 
 def test_an_exact_fit_that_would_not_fit_is_refused(pca, monkeypatch):
     monkeypatch.setattr(memory, "available", lambda: 40 << 20)
-    says(
-        pca("reduce", write(correlated(1100, 1100).round(1)), "-k", "all", status=1), "1,100 × 1,100", "40 MB"
-    )
+    says(pca("reduce", write(correlated(1100, 1100).round(1)), "-k", "all", status=1), "1,100 × 1,100", "40 MB")
 
 
 def test_a_containers_limit_counts(tmp_path):

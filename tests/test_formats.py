@@ -146,9 +146,7 @@ def test_python_round_trip(pca):
     result.model.save("m.json")
     scores = pca_cli.transform(wine, pca_cli.load_model("m.json"))
     close(scores.iloc[:, 1:], pca("transform", WINE, "-m", "m.json").scores)
-    pd.testing.assert_frame_equal(
-        pca_cli.reconstruct(scores, result.model), wine.astype(float), check_dtype=False
-    )
+    pd.testing.assert_frame_equal(pca_cli.reconstruct(scores, result.model), wine.astype(float), check_dtype=False)
     assert pca_cli.check(wine, "m.json").rows["outlier"].dtype == bool
 
 

@@ -95,9 +95,7 @@ def test_wine_as_scikit_learn(pca, whiten):
 )
 def test_wine_as_r(pca, summarised, reference, options):
     expected = WINE_BY_R[reference]
-    run = summarised(
-        "reduce", WINE, "--label", "class", "-k", 3, "--loadings", "l.csv", "--convention", *options
-    )
+    run = summarised("reduce", WINE, "--label", "class", "-k", 3, "--loadings", "l.csv", "--convention", *options)
     close(run.summary["eigenvalues"], expected["eigenvalues"], 1e-11 * expected["eigenvalues"][0])
     close(run.scores[:5], expected["scores"])
     loadings = pd.read_csv("l.csv", index_col="column")

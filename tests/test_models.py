@@ -13,9 +13,7 @@ from support import RAIL, RAIL_DAY, RAIL_PIVOT, ROOT, WINE, close, correlated, f
 def sales():
     random = np.random.default_rng(0)
     table = pd.DataFrame(np.exp(correlated(120, 3) / 2), columns=["précio", "units", "cost"])
-    table = table.assign(
-        shop=random.choice(list("abcdefg"), 120), slot=random.choice(["8:00", "12:30", "19:00"], 120)
-    )
+    table = table.assign(shop=random.choice(list("abcdefg"), 120), slot=random.choice(["8:00", "12:30", "19:00"], 120))
     table.loc[[5, 60], "units"] = np.nan
     return table
 
@@ -39,9 +37,7 @@ def test_transform_repeats_reduce(pca, recipe):
     fitted = pca("reduce", write(table), *RECIPES[recipe], "--save-model", "m.json")
     assert pca("transform", "data.csv", "-m", "m.json").out == fitted.out
     other = (
-        table.iloc[:, ::-1]
-        .rename(columns=lambda name: unicodedata.normalize("NFD", name.upper()))
-        .assign(extra=1.5)
+        table.iloc[:, ::-1].rename(columns=lambda name: unicodedata.normalize("NFD", name.upper())).assign(extra=1.5)
     )
     close(pca("transform", write(other, sep=";", decimal=","), "-m", "m.json").scores, fitted.scores, 1e-12)
 
@@ -71,19 +67,14 @@ def test_a_file_without_a_header(pca):
 def test_saved_options_and_filters(pca):
     day = pca("reduce", RAIL, "--encoding", "latin-1", *RAIL_DAY, "--save-model", "m.json")
     assert pca("transform", RAIL, "-m", "m.json").out == day.out
-    assert (
-        pca("transform", write(RAIL.read_text("latin-1")), "-m", "m.json", "--encoding", "utf-8").out
-        == day.out
-    )
+    assert pca("transform", write(RAIL.read_text("latin-1")), "-m", "m.json", "--encoding", "utf-8").out == day.out
     assert len(pca("transform", RAIL, "-m", "m.json", "--filter", "MINUTOS < 600").table) == 12
     assert len(pca("transform", RAIL, "-m", "m.json", "--no-filter").table) == 48
 
 
 def test_pivot_values_that_are_new_or_absent(pca):
     pca("reduce", RAIL, "--encoding", "latin-1", *RAIL_PIVOT, "--save-model", "m.json")
-    run = pca(
-        "transform", RAIL, "-m", "m.json", "--no-filter", "--filter", "MINUTOS != 600", "--keep", "all", "-q"
-    )
+    run = pca("transform", RAIL, "-m", "m.json", "--no-filter", "--filter", "MINUTOS != 600", "--keep", "all", "-q")
     says(run, "never saw", "96 rows", "30, 60", "lacks values", "600")
     assert (run.table["600"] == 0).all()
     assert "30" not in run.table
@@ -166,9 +157,7 @@ def test_unusable_models(pca, model):
 def test_any_field_of_the_wrong_kind_is_an_error(pca, model):
     places = [(model, name) for name in model if name != "written_by"]
     places += [
-        (model[part], name)
-        for part in ("read", "shape", "learned", "fit", "calibration")
-        for name in model[part]
+        (model[part], name) for part in ("read", "shape", "learned", "fit", "calibration") for name in model[part]
     ]
     for holder, name in places:
         sound, holder[name] = holder[name], [[None]]

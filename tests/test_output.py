@@ -125,13 +125,13 @@ def test_a_replaced_file_keeps_its_mode_and_its_symlink(pca):
 @pytest.mark.parametrize(
     "options",
     [
-        ["-k", 0], ["-k", "x"], ["-k", 2, "--variance", 0.9], ["--variance", 95], ["--sep", "ab"], ["--encoding", "zip"],
-        ["--agg", "sum"], ["--group-by", "class", "--agg", "mode"], ["--decimal", ",", "--thousands", ","], ["--axes", "1"],
-        ["--jobs", 0], ["--skip-rows", -1], ["--drop-time", "x=1-2"], ["--derive", "x == 1"], ["--nonsense"], ["--scale", "x"],
+        "-k 0", "-k x", "-k 2 --variance 0.9", "--variance 95", "--sep ab", "--encoding zip", "--agg sum",
+        "--group-by class --agg mode", "--decimal , --thousands ,", "--axes 1", "--jobs 0", "--skip-rows -1",
+        "--drop-time x=1-2", "--derive x==1", "--nonsense", "--scale x",
     ],
 )  # fmt: skip
 def test_bad_usage(pca, options):
-    assert pca("reduce", WINE, *options, status=2).err.startswith("error: ")
+    assert pca("reduce", WINE, *options.split(), status=2).err.startswith("error: ")
 
 
 @pytest.fixture

@@ -127,9 +127,7 @@ def test_missing_marks(summarised):
 
 
 def test_names(summarised):
-    run = summarised(
-        "reduce", write(",a,,a,*,^a$,,\nr,1,2,3,0,5,x,\ns,3,1,7,1,2,y,\nt,9,9,1,0,4,z,\n", "d[1].csv")
-    )
+    run = summarised("reduce", write(",a,,a,*,^a$,,\nr,1,2,3,0,5,x,\ns,3,1,7,1,2,y,\nt,9,9,1,0,4,z,\n", "d[1].csv"))
     assert run.summary["columns"] == ["a", "c3", "a_2", "*", "^a$"]
     assert list(run.table) == ["row", "c7", "PC1", "PC2"]
     says(run, "a_2")
@@ -250,9 +248,7 @@ def test_scanner_follows_its_rule(monkeypatch):
     monkeypatch.setattr(records, "_TAIL_BYTES", 40)
     rng = random.Random(0)
     for _ in range(1500):
-        pieces = rng.choice(
-            [['"', '"', ",", "\n", "\r", " ", "a", "a"], ['"a,\n""b",', "a,", "a\n", '""\r\n']]
-        )
+        pieces = rng.choice([['"', '"', ",", "\n", "\r", " ", "a", "a"], ['"a,\n""b",', "a,", "a\n", '""\r\n']])
         data = "".join(rng.choices(pieces, k=rng.randint(0, 150))).encode() + b"a"
         expected, scanned = plain_scan(data), records.scan(data, ",")
         assert list(zip(scanned.ends, scanned.widths, strict=True)) == expected, data
@@ -303,9 +299,7 @@ def test_transpose(pca, blocks_of, block):
 
 
 def test_peek(pca, blocks_of):
-    text = pca(
-        "peek", write("Title\n\nid;name;x;y\n1;Ann;1,5;2\n2;Bo;NA;3\n7;Cy;4;1\n"), "--filter", "y > 1"
-    ).out
+    text = pca("peek", write("Title\n\nid;name;x;y\n1;Ann;1,5;2\n2;Bo;NA;3\n7;Cy;4;1\n"), "--filter", "y > 1").out
     for phrase in (
         "semicolons",
         "decimal commas",
@@ -318,9 +312,7 @@ def test_peek(pca, blocks_of):
     assert re.search(r"x +number +1 +fitted +1,5", text)
     assert re.search(r"Ann +1.5 +2", text)
     blocks_of(1000)
-    Path("data.csv").write_text(
-        framed(correlated(500, 3)).to_csv(index=False) + "a row that is never reached\n"
-    )
+    Path("data.csv").write_text(framed(correlated(500, 3)).to_csv(index=False) + "a row that is never reached\n")
     assert "a sample" in pca("peek", "data.csv").out
 
 

@@ -33,9 +33,7 @@ def random_condition(rng, depth):
     def amount(depth):
         if depth == 0 or rng.random() < 0.4:
             return rng.choice(["x", "y", "`odd name`", "-x"])
-        other = rng.choice(
-            [f"{rng.choice('+-*')} {amount(depth - 1)}", "/ 4", "// 2", "% 3", "** 2", "+ 1.5"]
-        )
+        other = rng.choice([f"{rng.choice('+-*')} {amount(depth - 1)}", "/ 4", "// 2", "% 3", "** 2", "+ 1.5"])
         return rng.choice(["{}", "({})", "abs({})"]).format(f"{amount(depth - 1)} {other}")
 
     if depth == 0:
@@ -100,9 +98,7 @@ def test_functions(pca, expression, expected):
     path = write(
         "t,d,x,Nº\n05:00 - 05:30,01/03/2024,0,Éa\n5:00 PM,14/03/2024 10:30,1,b.*\n2024-01-01T00:05:30Z,,100,c\n"
     )
-    assert (
-        list(pca("reduce", path, "--derive", f"new = {expression}", "--cols", "x").cells["new"]) == expected
-    )
+    assert list(pca("reduce", path, "--derive", f"new = {expression}", "--cols", "x").cells["new"]) == expected
 
 
 @pytest.mark.parametrize(
@@ -134,9 +130,7 @@ def test_ambiguous_dates_are_asked_about(shaped):
         "date(when, '%d/%m/%Y')",
         "date(when, '%m/%d/%Y')",
     )
-    assert list(shaped(path, "--filter", "date(when, '%d/%m/%Y') > '2024-01-15'").table["when"]) == [
-        "01/02/2024"
-    ]
+    assert list(shaped(path, "--filter", "date(when, '%d/%m/%Y') > '2024-01-15'").table["when"]) == ["01/02/2024"]
 
 
 @pytest.mark.parametrize(
@@ -278,9 +272,7 @@ def test_groups_match_pandas(pca, blocks_of, function, block):
         "--keep",
         "all",
     )
-    pd.testing.assert_frame_equal(
-        pca("reduce", write(table), *options).table.iloc[:, :4], expected, rtol=1e-8
-    )
+    pd.testing.assert_frame_equal(pca("reduce", write(table), *options).table.iloc[:, :4], expected, rtol=1e-8)
 
 
 @pytest.mark.parametrize("block", [None, 400])
@@ -288,9 +280,7 @@ def test_groups_match_pandas(pca, blocks_of, function, block):
 def test_pivots_match_pandas(pca, blocks_of, function, block):
     blocks_of(block)
     table = mixed_table(60).dropna(subset=["x", "kind"])
-    expected = (
-        table.groupby(["kind", "x"])["v"].agg(function).unstack(fill_value=None if function == "mean" else 0)
-    )
+    expected = table.groupby(["kind", "x"])["v"].agg(function).unstack(fill_value=None if function == "mean" else 0)
     options = ("--group-by", "kind", "--pivot", "x", "--agg", function, "--missing", "mean", "--keep", "all")
     found = pca("reduce", write(table), *options, "--cols", "v").table.set_index("kind").iloc[:, :-2]
     assert list(found) == [str(int(value)) for value in expected]

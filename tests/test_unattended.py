@@ -74,9 +74,7 @@ def test_a_bare_environment():
         run = process("reduce", RAIL, *options, env=environment)
         assert run.returncode == 0, run.stderr
         assert run.stdout.decode().count("TURÓ VERD") == 48
-    run = process(
-        "reduce", RAIL, *options, "-q", "-o", "é.csv", "--plots", "plots", "--report", "r.html", env=bare
-    )
+    run = process("reduce", RAIL, *options, "-q", "-o", "é.csv", "--plots", "plots", "--report", "r.html", env=bare)
     assert (run.returncode, run.stderr) == (0, b"")
 
 
@@ -164,7 +162,9 @@ def test_a_full_disk(rows):
 def fed(arguments, pieces):
     """The exit status, stderr and peak memory in MB of a run that reads `pieces` for as long as it wants to."""
     # Through a small parent, because a child's peak starts at its parent's.
-    measure = "import resource as r, subprocess as s, sys; c = s.call(sys.argv[1:]); print(c, r.getrusage(-1).ru_maxrss)"
+    measure = (
+        "import resource as r, subprocess as s, sys; c = s.call(sys.argv[1:]); print(c, r.getrusage(-1).ru_maxrss)"
+    )
     command = [sys.executable, "-c", measure, *COMMAND, *arguments, "-o", os.devnull, "--jobs", "2"]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0
@@ -189,9 +189,7 @@ def test_memory_does_not_grow_with_the_rows(rows):
 
 
 @linux_only
-@pytest.mark.parametrize(
-    "case", ["unclosed quote at the start", "unclosed quote later", "no line end", "many columns"]
-)
+@pytest.mark.parametrize("case", ["unclosed quote at the start", "unclosed quote later", "no line end", "many columns"])
 def test_limits_are_refused_without_reading_on(rows, case):
     pieces, phrase = {
         "unclosed quote at the start": (
@@ -229,9 +227,7 @@ def test_a_workbook_past_its_limit(pca, monkeypatch):
 def test_a_terminal_gets_the_first_rows_and_colour():
     def on_a_terminal(*arguments):
         ours, theirs = pty.openpty()
-        with start(
-            *arguments, stdin=theirs, stdout=theirs, stderr=theirs, env={"TERM": "xterm", "LANG": "C.UTF-8"}
-        ):
+        with start(*arguments, stdin=theirs, stdout=theirs, stderr=theirs, env={"TERM": "xterm", "LANG": "C.UTF-8"}):
             os.close(theirs)
             text = b""
             with suppress(OSError):

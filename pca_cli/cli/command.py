@@ -1,6 +1,7 @@
 """What the commands share: grouped help, and the step from arguments to a session."""
 
 import shlex
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -25,9 +26,7 @@ class Command(click.Command):
         sections: dict[str, list[tuple[str, str]]] = {}
         for param in self.get_params(ctx):
             if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
-                sections.setdefault(param.section if isinstance(param, Option) else "Running", []).append(
-                    record
-                )
+                sections.setdefault(param.section if isinstance(param, Option) else "Running", []).append(record)
         for title, records in sections.items():
             with formatter.section(title):
                 formatter.write_dl(records, col_max=28)
@@ -42,13 +41,9 @@ def command(
 ) -> Callable[[Callable[..., int | None]], Command]:
     def build(function: Callable[..., int | None]) -> Command:
         many = argument.endswith("...")
-        paths = click.Argument(
-            ["paths"], type=click.Path(readable=False), nargs=-1 if many else 1, metavar=argument
-        )
+        paths = click.Argument(["paths"], type=click.Path(readable=False), nargs=-1 if many else 1, metavar=argument)
         params = [paths, *(declare() for declare in options)]
-        return Command(
-            function.__name__, callback=function, params=params, help=function.__doc__, epilog=example
-        )
+        return Command(function.__name__, callback=function, params=params, help=function.__doc__, epilog=example)
 
     return build
 
@@ -66,5 +61,7 @@ def open_session(paths: Sequence[str], options: dict[str, Any]) -> "Session":
     from pca_cli.output.terminal import Commentary
     from pca_cli.workflows.session import Session
 
+    # Polars installs a handler under which a waiting read or write resumes, so that Ctrl-C would go unheard.
+    signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
     say = Commentary(sys.stderr, quiet=bool(options.get("quiet")))
     return Session(str(context.command.name), list(paths) or ["-"], options, say, context.meta["typed"])

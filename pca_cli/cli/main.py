@@ -10,9 +10,9 @@ from typing import NoReturn
 
 import click
 
-from pca_cli import __version__
 from pca_cli.cli import check, evaluate, peek, reconstruct, reduce, show, transform
 from pca_cli.errors import PcaError, path_text
+from pca_cli.version import __version__
 
 _COMMANDS = [
     reduce.reduce,

@@ -9,16 +9,12 @@ import click
 from pca_cli import specs
 
 
-class _Text(click.ParamType):
+def _text(value: str) -> str:
     """Under an ASCII locale, as cron has, Python hands over UTF-8 arguments undecoded."""
-
-    name = "text"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        try:
-            return str(value).encode(errors="surrogateescape").decode()
-        except UnicodeError:
-            self.fail(f"{os.fsencode(value)!r} is not UTF-8.", param, ctx)
+    try:
+        return value.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise click.BadParameter(f"{os.fsencode(value)!r} is not UTF-8.") from None
 
 
 class Option(click.Option):
@@ -26,14 +22,14 @@ class Option(click.Option):
 
 
 Declaration = Callable[[], Option]
-_TEXT, _FILE, _FOLDER = _Text(), click.Path(readable=False), click.Path(readable=False, file_okay=False)
+_FILE, _FOLDER = click.Path(readable=False), click.Path(readable=False, file_okay=False)
 
 
 def _option(section: str, names: str, metavar: str | None, help: str, **settings: Any) -> Declaration:
     """No option has a default here: the specs hold those, and None means that it wasn't given."""
 
     def declare() -> Option:
-        kind = {"is_flag": True} if metavar is None else {"type": _TEXT, "metavar": metavar}
+        kind = {"is_flag": True} if metavar is None else {"type": _text, "metavar": metavar}
         option = Option(names.split(), help=help, **{"default": None, **kind, **settings})
         option.section = section
         return option
@@ -46,9 +42,7 @@ def _choice(section: str, names: str, choices: Sequence[str], help: str) -> Decl
 
 
 READING = [
-    _option(
-        "Reading", "--encoding", "NAME", "How the text was saved, such as latin-1 or utf-16. Default: UTF-8."
-    ),
+    _option("Reading", "--encoding", "NAME", "How the text was saved, such as latin-1 or utf-16. Default: UTF-8."),
     _option("Reading", "--sep", "CHAR", "The separator, or tab, or space. Default: worked out."),
     _option("Reading", "--decimal", "CHAR", "The decimal mark. Default: worked out."),
     _option("Reading", "--thousands", "CHAR", "The mark between thousands. Default: worked out."),
@@ -87,15 +81,13 @@ SHAPING = [
         multiple=True,
     ),
     _option("Shaping", "--pivot", "COL", "With --group-by, make one column of each of its values."),
-    _choice(
-        "Shaping", "--row-norm", specs.ROW_NORMS, "Divide each row by its sum or length, or standardise it."
-    ),
+    _choice("Shaping", "--row-norm", specs.ROW_NORMS, "Divide each row by its sum or length, or standardise it."),
     _option("Shaping", "--log", None, "Take log(1 + x), after any --row-norm."),
     _option(
         "Columns",
         "--cols",
         "COLS",
-        "Names, first:last, positions from 1 or patterns like 'wl*'. Default: every number column that isn't an identifier.",
+        "Names, first:last, positions from 1 or patterns like 'wl*'. Default: the numbers that aren't identifiers.",
         multiple=True,
     ),
     _option("Columns", "--exclude", "COLS", "Columns not to fit.", multiple=True),
@@ -114,18 +106,12 @@ FITTING = [
     _choice("Fitting", "--convention", tuple(specs.CONVENTIONS), "Whose divisors to use. Default: sklearn."),
     _option("Fitting", "--whiten", None, "Give the scores unit variance."),
 ]
-ALIGN = _option(
-    "Fitting", "--align", "MODEL", "Give each component its sign in an earlier model.", type=_FILE
-)
-MODEL = _option(
-    "Model", "-m --model", "MODEL", "A model from reduce --save-model.", type=_FILE, required=True
-)
+ALIGN = _option("Fitting", "--align", "MODEL", "Give each component its sign in an earlier model.", type=_FILE)
+MODEL = _option("Model", "-m --model", "MODEL", "A model from reduce --save-model.", type=_FILE, required=True)
 NO_FILTER = _option("Shaping", "--no-filter", None, "Ignore the model's --filter and --drop-time.")
 CHECKING = [
     _option("Checking", "--confidence", "SHARE", "Of the limits. Default: 0.99."),
-    _choice(
-        "Checking", "--limits", specs.LIMITS, "Default: calibrated, which widens them to the training rows."
-    ),
+    _choice("Checking", "--limits", specs.LIMITS, "Default: calibrated, which widens them to the training rows."),
     _option("Checking", "--max-outliers", "N|P%", "Raise the alarm past this many outliers, and only then."),
     _option("Checking", "--only-outliers", None, "Write the outliers alone."),
 ]
@@ -165,9 +151,7 @@ PREFIX = _option("Output", "--prefix", "TEXT", "Of the scores' names. Default: P
 DIAGNOSTICS = _option("Output", "--diagnostics", None, "Add the columns T2, Q and cos2.")
 FIT_FILES = [
     _option("Output", "--loadings", "FILE", "Write the loadings as CSV.", type=_FILE),
-    _option(
-        "Output", "--save-model", "FILE", "Write the recipe and the fit, for transform and check.", type=_FILE
-    ),
+    _option("Output", "--save-model", "FILE", "Write the recipe and the fit, for transform and check.", type=_FILE),
     _option("Output", "--explain", None, "Print each step of the fit, with its numbers."),
 ]
 SUMMARY = _option("Output", "--summary", "FILE", "Write the row counts and results as JSON.", type=_FILE)

@@ -53,9 +53,7 @@ def fit_array(values: Floats, spec: FitSpec, columns: list[str], at_most: bool =
     """Fit rows that are all at hand. A missing value stands at its column's mean."""
     has_gaps = bool(np.isnan(values).any())
     moments = Moments.of(values, False, has_gaps)
-    return decompose(
-        moments, lambda scaling: InMemory(scaling.centre(values, has_gaps)), spec, columns, at_most
-    )
+    return decompose(moments, lambda scaling: InMemory(scaling.centre(values, has_gaps)), spec, columns, at_most)
 
 
 def decompose(
@@ -71,9 +69,7 @@ def decompose(
     varying = np.flatnonzero(scaling.varies)
     rank = min(rows - 1, len(varying))
     if not len(varying):
-        raise PcaError(
-            "No fitted column varies, so there are no components.\nChoose other columns with --cols."
-        )
+        raise PcaError("No fitted column varies, so there are no components.\nChoose other columns with --cols.")
     k = min(2, rank) if spec.k is None and spec.variance is None else spec.k
     if isinstance(k, int) and k > rank:
         if not at_most:
@@ -84,9 +80,7 @@ def decompose(
         k = rank
 
     size = min(rows, len(varying))
-    partial = (
-        k if isinstance(k, int) and size > WHOLE_SPECTRUM and 10 * lanczos.block_size(k) < size else None
-    )
+    partial = k if isinstance(k, int) and size > WHOLE_SPECTRUM and 10 * lanczos.block_size(k) < size else None
     # With these weights, the products of centred columns are covariances of scaled ones.
     weights = scaling.varies / scaling.scale / np.sqrt(rows - CONVENTIONS[spec.convention][1])
     table = centred(scaling)
@@ -111,9 +105,7 @@ def decompose(
             f"--whiten can't give component {np.count_nonzero(eigenvalues) + 1} unit variance: it has none.\n"
             f"Keep {np.count_nonzero(eigenvalues)} at most, with -k."
         )
-    memory.require(
-        32 * k * len(columns), f"Holding {k:,} components of {len(columns):,} columns", "Keep fewer."
-    )
+    memory.require(32 * k * len(columns), f"Holding {k:,} components of {len(columns):,} columns", "Keep fewer.")
     loadings = np.zeros((k, len(columns)))
     loadings[:, varying] = spectrum.vectors(k)
     fit = Fit(spec, rows, scaling, loadings, eigenvalues, spectrum.uncomputed_squares)
@@ -131,14 +123,10 @@ def _of_matrix(matrix: Floats, partial: int | None) -> _Spectrum:
         values, columns = np.linalg.eigh(matrix)
         return _Spectrum(values[::-1], lambda k: columns[:, ::-1][:, :k].T, 0.0)
     values, vectors, _ = lanczos.largest(lambda block: block @ matrix, len(matrix), partial)
-    return _Spectrum(
-        values, lambda k: vectors[:k], max(0.0, float(np.vdot(matrix, matrix) - values @ values))
-    )
+    return _Spectrum(values, lambda k: vectors[:k], max(0.0, float(np.vdot(matrix, matrix) - values @ values)))
 
 
-def _by_covariance(
-    table: CentredTable, weights: Floats, products: Floats | None, partial: int | None
-) -> _Spectrum:
+def _by_covariance(table: CentredTable, weights: Floats, products: Floats | None, partial: int | None) -> _Spectrum:
     varying = np.flatnonzero(weights)
     chosen = slice(None) if len(varying) == len(weights) else varying
 
@@ -146,9 +134,7 @@ def _by_covariance(
         rows = rows[:, chosen]
         return rows.T @ rows
 
-    matrix = (
-        table.total(gather, 8 * len(varying) ** 2) if products is None else products[np.ix_(varying, varying)]
-    )
+    matrix = table.total(gather, 8 * len(varying) ** 2) if products is None else products[np.ix_(varying, varying)]
     matrix *= weights[varying]
     matrix *= weights[varying, None]
     return _of_matrix(matrix, partial)

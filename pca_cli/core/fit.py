@@ -27,9 +27,7 @@ class Scaling(NamedTuple):
     def of(cls, moments: Moments, spec: FitSpec, columns: list[str]) -> "Scaling":
         with np.errstate(all="ignore"):
             mean = moments.origin + moments.offset
-            deviation = np.sqrt(
-                np.maximum(moments.squares, 0) / (moments.rows - CONVENTIONS[spec.convention][0])
-            )
+            deviation = np.sqrt(np.maximum(moments.squares, 0) / (moments.rows - CONVENTIONS[spec.convention][0]))
             size = np.maximum(np.abs(mean), deviation)
         for column in np.flatnonzero((size != 0) & ~((size > _SAFE_RANGE[0]) & (size < _SAFE_RANGE[1]))):
             raise PcaError(
@@ -37,20 +35,14 @@ class Scaling(NamedTuple):
                 "1e-140 and 1e140.\nRescale the column with --derive, or name a missing-value code with --na."
             )
         deviation[deviation <= CONSTANT * np.abs(mean)] = 0
-        scale = {"standard": deviation, "pareto": np.sqrt(deviation), "none": np.ones_like(deviation)}[
-            spec.scale
-        ]
-        return cls(
-            mean, (moments.origin - mean) + moments.offset, np.where(deviation > 0, scale, 1.0), deviation
-        )
+        scale = {"standard": deviation, "pareto": np.sqrt(deviation), "none": np.ones_like(deviation)}[spec.scale]
+        return cls(mean, (moments.origin - mean) + moments.offset, np.where(deviation > 0, scale, 1.0), deviation)
 
     @property
     def varies(self) -> NDArray[np.bool_]:
         return self.deviation > 0
 
-    def centre(
-        self, values: Floats, fill: bool, columns: slice = slice(None), out: Floats | None = None
-    ) -> Floats:
+    def centre(self, values: Floats, fill: bool, columns: slice = slice(None), out: Floats | None = None) -> Floats:
         """With `fill`, a missing value stands at its column's mean."""
         centred = np.subtract(values, self.origin[columns], out=out)
         if (np.abs(self.offset) > 1e-15 * self.deviation).any():
@@ -79,9 +71,7 @@ class Fit:
         self.spec = spec
         self.rows = rows
         self.scaling = scaling
-        self.loadings = np.ascontiguousarray(
-            loadings
-        )  # (k, p), in one order, so that a saved fit rounds alike
+        self.loadings = np.ascontiguousarray(loadings)  # (k, p), in one order, so that a saved fit rounds alike
         self.eigenvalues = eigenvalues  # all that were computed; exactly 0 where there is no variance
         self.uncomputed_squares = uncomputed_squares  # an estimate of the sum of the other ones' squares
         self.k = len(loadings)
@@ -114,7 +104,7 @@ class Fit:
 
     @property
     def discards(self) -> bool:
-        return self.rank < np.count_nonzero(self.scaling.varies)
+        return self.rank < int(np.count_nonzero(self.scaling.varies))
 
     def project(self, centred: Floats) -> Floats:
         """(n, k) before any whitening."""

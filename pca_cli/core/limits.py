@@ -92,9 +92,7 @@ def _saddlepoint(fit: Fit, tails: Floats) -> Floats:
     return limits
 
 
-def _widened(
-    theory: Callable[[Floats], Floats], calibration: Calibration, seen: Floats, tail: float
-) -> float:
+def _widened(theory: Callable[[Floats], Floats], calibration: Calibration, seen: Floats, tail: float) -> float:
     """The largest of theory, the training rows' own quantile, and their trend carried on past the last of them."""
     rows = calibration.rows
     logs = np.log(np.maximum(seen, 1e-300))

@@ -138,9 +138,7 @@ class Outputs:
             raise UsageError(f"{option}: {name} is also {self._users[identity]}.\nChoose another name.")
         self._users[identity] = f"the output of {option}"
         if is_folder and os.path.lexists(path):
-            if not os.path.isdir(path) or not all(
-                re.match("part-[0-9]{6}", part) for part in os.listdir(path)
-            ):
+            if not os.path.isdir(path) or not all(re.match("part-[0-9]{6}", part) for part in os.listdir(path)):
                 raise PcaError(f"{option}: {name} holds other things than parts, so it can't be replaced.")
         elif not is_folder and (os.path.isdir(path) or path.endswith(os.sep)):
             raise PcaError(f"{option}: {name} is a folder.\nName a file in it.")

@@ -47,9 +47,7 @@ def report(findings: Findings, pictures: Mapping[str, bytes]) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        counted=counted, percent=percent, number=number, name=shortened, thousands="{:,}".format
-    )
+    environment.filters.update(counted=counted, percent=percent, number=number, name=shortened, thousands="{:,}".format)
     template = resources.files("pca_cli.output").joinpath("report.html.j2").read_text(encoding="utf-8")
     components = findings.components
     page = environment.from_string(template).render(
@@ -97,9 +95,7 @@ def _side(columns: Sequence[str], weights: Floats, smooth: bool) -> Side:
 def _mistakes(result: Evaluation) -> list[tuple[str, str, int]]:
     """The commonest confusions: the true class, the predicted one and how often."""
     wrong = np.where(np.eye(len(result.classes)), 0, result.confusion)
-    cells = zip(
-        *np.unravel_index(np.argsort(-wrong, axis=None, kind="stable")[:15], wrong.shape), strict=True
-    )
+    cells = zip(*np.unravel_index(np.argsort(-wrong, axis=None, kind="stable")[:15], wrong.shape), strict=True)
     return [
         (result.classes[row], result.classes[column], int(wrong[row, column]))
         for row, column in cells

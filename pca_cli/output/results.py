@@ -56,18 +56,14 @@ def show_loadings(screen: Screen, components: Components) -> None:
         rows.append(
             (
                 name,
-                "   ".join(
-                    f"{loadings[at]:+.3f} {printable(components.columns[at], 40)}" for at in strongest
-                ),
+                "   ".join(f"{loadings[at]:+.3f} {printable(components.columns[at], 40)}" for at in strongest),
             )
         )
     screen.table((), rows, "<")
 
 
 def show_outliers(screen: Screen, outliers: Outliers) -> None:
-    limits = f"T² {outliers.t2_limit:.6g}" + (
-        "" if outliers.q_limit is None else f", Q {outliers.q_limit:.6g}"
-    )
+    limits = f"T² {outliers.t2_limit:.6g}" + ("" if outliers.q_limit is None else f", Q {outliers.q_limit:.6g}")
     screen.heading(
         f"Outliers: {outliers.count:,} of {outliers.rows:,} rows (limits at {outliers.confidence * 100:g}%: {limits})"
     )
@@ -84,8 +80,7 @@ def show_evaluation(screen: Screen, evaluation: Evaluation, k: int) -> None:
     screen.heading(f"Confusion on the test rows: true {evaluation.label} down, predicted across")
     classes = [printable(name, 24) for name in evaluation.classes]
     rows = [
-        (name, *(f"{count:,}" for count in counts))
-        for name, counts in zip(classes, evaluation.confusion, strict=True)
+        (name, *(f"{count:,}" for count in counts)) for name, counts in zip(classes, evaluation.confusion, strict=True)
     ]
     screen.table(("", *classes), rows, "<>")
     screen.heading("Test accuracy")
@@ -97,9 +92,7 @@ def show_evaluation(screen: Screen, evaluation: Evaluation, k: int) -> None:
     screen.table((), [(what, f"{accuracy:.2%}") for what, accuracy in accuracies], "<>", ["cyan", "", ""])
     if evaluation.sweep:
         screen.heading("Test accuracy for each k")
-        screen.table(
-            (), [(str(at), f"{each:.2%}", _bar(each)) for at, each in enumerate(evaluation.sweep, 1)], ">><"
-        )
+        screen.table((), [(str(at), f"{each:.2%}", _bar(each)) for at, each in enumerate(evaluation.sweep, 1)], ">><")
 
 
 def number(value: float | None, digits: int = 6) -> str:
@@ -134,9 +127,7 @@ def _first_rows(lines: Lines, _: int) -> tuple[str, list[list[str]]]:
     columns = [*texts(lines.kept), *numbers, *texts(lines.verdicts)]
     sides = "<" * len(lines.kept) + ">" * len(numbers) + "<" * len(lines.verdicts)
     order = lines.order or range(len(columns))
-    return "".join(sides[at] for at in order), list(
-        map(list, zip(*(columns[at] for at in order), strict=True))
-    )
+    return "".join(sides[at] for at in order), list(map(list, zip(*(columns[at] for at in order), strict=True)))
 
 
 def _bar(share: float) -> str:

@@ -110,11 +110,7 @@ class _Style(NamedTuple):
 
     def _kept(self, column: pl.Series) -> pl.Series:
         text = as_text(column)
-        return (
-            text.str.replace(".", ",", literal=True)
-            if self.decimal == "," and column.dtype.is_float()
-            else text
-        )
+        return text.str.replace(".", ",", literal=True) if self.decimal == "," and column.dtype.is_float() else text
 
     def _compress(self, data: bytes) -> bytes:
         """Each block alone: all four formats read streams that follow one another as one."""
@@ -126,9 +122,7 @@ class _TextTable(Table):
         self._target, self._style, self._header = target, style, b""
 
     def start(self, names: Sequence[str]) -> Encoder:
-        self._header = self._style.header(
-            names
-        )  # held back, so that a failure in the first block prints nothing
+        self._header = self._style.header(names)  # held back, so that a failure in the first block prints nothing
         return self._style.encode
 
     def write(self, chunk: bytes) -> None:

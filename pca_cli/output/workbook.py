@@ -44,8 +44,7 @@ class WorkbookTable(Table):
 
         def encode(lines: Lines, _: int) -> pl.DataFrame:
             kept = [
-                column if column.dtype.is_float() or _is_exact(column) else as_text(column)
-                for column in lines.kept
+                column if column.dtype.is_float() or _is_exact(column) else as_text(column) for column in lines.kept
             ]
             return lines._replace(kept=kept).frame(precision)
 

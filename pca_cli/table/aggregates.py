@@ -63,9 +63,7 @@ def _summarise(values: Floats, sizes: Indices, wanted: set[str]) -> dict[str, Fl
 
     if "sum" in wanted:
         parts["sum"] = total(values)
-    parts |= {
-        name: per_group(how, values) for name, how in (("min", np.fmin), ("max", np.fmax)) if name in wanted
-    }
+    parts |= {name: per_group(how, values) for name, how in (("min", np.fmin), ("max", np.fmax)) if name in wanted}
     if "squares" in wanted:
         # About one of the group's own values, so that a large offset never enters a square.
         parts["origin"] = np.nan_to_num(per_group(np.fmin, values))
@@ -97,17 +95,13 @@ class Totals:
             if name in block.parts:
                 parts[name][groups] = how(parts[name].take(groups, axis=0), block.parts[name])
         if block.values is not None:
-            memory.require(
-                block.values.nbytes * 8 * (len(self._held) // 8 + 1), "--agg median", "Use --agg mean."
-            )
+            memory.require(block.values.nbytes * 8 * (len(self._held) // 8 + 1), "--agg median", "Use --agg mean.")
             self._held.append((np.repeat(groups, block.sizes), block.values))
 
     def result(self, function: str, columns: Sequence[int]) -> Floats:
         """(groups, columns); NaN where a group has no value."""
         whole = list(columns) == list(range(self.width))
-        parts = {
-            name: part[: self.count, slice(None) if whole else columns] for name, part in self._parts.items()
-        }
+        parts = {name: part[: self.count, slice(None) if whole else columns] for name, part in self._parts.items()}
         present = self.sizes[: self.count, None] - parts.get("gaps", np.zeros(1))
         if function == "count":
             return np.broadcast_to(present, (self.count, len(columns)))
@@ -127,9 +121,7 @@ class Totals:
         if self.count > len(self.sizes):
             room = max(self.count, len(self.sizes) * 3 // 2)
             needed = room * self.width * 8 * max(1, len(block.parts))
-            memory.require(
-                needed, f"Holding {self.count:,} groups", "Group by fewer keys, or choose fewer columns."
-            )
+            memory.require(needed, f"Holding {self.count:,} groups", "Group by fewer keys, or choose fewer columns.")
             self.sizes = np.concatenate((self.sizes, np.zeros(room - len(self.sizes), np.intp)))
         for name in (*self._parts, *block.parts):
             part = self._parts.setdefault(name, np.empty((0, self.width)))
@@ -146,9 +138,7 @@ class Totals:
         origin = np.where(before > 0, parts["origin"][groups], block.parts["origin"])
         added_sum = block.parts["sum_shifted"] + added * (block.parts["origin"] - origin)
         gap = added_sum / np.maximum(added, 1) - parts["sum_shifted"][groups] / np.maximum(before, 1)
-        parts["squares"][groups] += block.parts["squares"] + gap**2 * before * added / np.maximum(
-            before + added, 1
-        )
+        parts["squares"][groups] += block.parts["squares"] + gap**2 * before * added / np.maximum(before + added, 1)
         parts["sum_shifted"][groups] += added_sum
         parts["origin"][groups] = origin
 

@@ -35,9 +35,7 @@ class Origin(NamedTuple):
     unit: str = "line"
     marks: Marks = Marks()
     first_row: int = 0  # the number of the table's first row
-    locate: Callable[[int, str | None], str] | None = (
-        None  # for text made from something else: the place in that
-    )
+    locate: Callable[[int, str | None], str] | None = None  # for text made from something else: the place in that
 
     def place(self, line: int, column: str | None = None) -> str:
         return f"{self.name}, {self.within(line, column)}"

@@ -62,14 +62,12 @@ def choose(source: Source, compiler: Compiler, spec: ShapeSpec) -> Choice:
     if keys and label is not None and label not in keys:
         raise PcaError(f"--label {quoted(label)} would be lost in the grouping.\nAdd it to --group-by.")
     if pivot is None:
-        excluded, later = columns.select(spec.exclude, "--exclude"), []
+        excluded, later = columns.select(spec.exclude, "--exclude"), list[str]()
     else:
         excluded, later = columns.select_known(spec.exclude, "--exclude")
 
     left_out = dict.fromkeys(excluded, "excluded")
-    left_out |= {
-        name: role for name, role in ((pivot, "the pivot"), (label, "the label")) if name is not None
-    }
+    left_out |= {name: role for name, role in ((pivot, "the pivot"), (label, "the label")) if name is not None}
     if spec.cols:
         candidates: Sequence[str] = columns.select(spec.cols, "--cols")
     else:
@@ -83,9 +81,7 @@ def choose(source: Source, compiler: Compiler, spec: ShapeSpec) -> Choice:
 
 def as_saved(columns: Names, spec: ShapeSpec) -> Choice:
     """A model's recipe holds exact names, which must never be read as ranges, positions or patterns."""
-    inputs, keys = (
-        [columns.spelling(name, "The model") for name in names] for names in (spec.cols, spec.group_by)
-    )
+    inputs, keys = ([columns.spelling(name, "The model") for name in names] for names in (spec.cols, spec.group_by))
     pivot = None if spec.pivot is None else columns.spelling(spec.pivot, "The model")
     label = None if spec.label is None else columns.find(spec.label)  # new rows need not have a class
     if len(set(inputs)) < len(inputs):

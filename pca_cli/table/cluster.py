@@ -12,7 +12,6 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from pca_cli import __version__
 from pca_cli.errors import PcaError, UsageError, quoted
 from pca_cli.specs import ReadSpec
 from pca_cli.table import sizes
@@ -31,6 +30,7 @@ from pca_cli.table.stream import (
     without_footer,
 )
 from pca_cli.table.text_source import TextSource
+from pca_cli.version import __version__
 
 _CONNECT_SECONDS = 5
 _NO_WORKER_SECONDS = 30
@@ -40,13 +40,9 @@ _LOOK_BACK = 1 << 20
 def connect(address: str, inputs: Sequence[Input], read: ReadSpec, files: ExitStack) -> "Cluster":
     paths = [given for given in inputs if isinstance(given, str) and os.path.isfile(given) and given != "-"]
     if len(paths) < len(inputs) or any(is_compressed(path) or suffix(path) in WORKBOOKS for path in paths):
-        raise UsageError(
-            "--scheduler needs files that workers can read from the middle: plain text, or Parquet."
-        )
+        raise UsageError("--scheduler needs files that workers can read from the middle: plain text, or Parquet.")
     if read.transpose or not _can_be_cut(read.encoding or "utf-8"):
-        raise UsageError(
-            "--scheduler takes UTF-8 or a one-byte encoding such as latin-1, and no --transpose."
-        )
+        raise UsageError("--scheduler takes UTF-8 or a one-byte encoding such as latin-1, and no --transpose.")
     try:
         import distributed
     except ImportError as error:
@@ -63,9 +59,7 @@ def connect(address: str, inputs: Sequence[Input], read: ReadSpec, files: ExitSt
     try:
         client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
     except TimeoutError as error:
-        raise PcaError(
-            f"The scheduler at {quoted(address)} has no workers.\nStart one with dask worker."
-        ) from error
+        raise PcaError(f"The scheduler at {quoted(address)} has no workers.\nStart one with dask worker.") from error
     cluster = Cluster(client)
     cluster.require_visible(paths)
     return cluster
@@ -78,9 +72,7 @@ class Cluster:
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         # As a partial, the item is opaque to Dask, which would otherwise rebuild any tuple in it.
         def submit(item: Item) -> _Task:
-            return _Task(
-                self._client.submit(partial(work, item), key=f"pca-{os.urandom(12).hex()}"), self._client
-            )
+            return _Task(self._client.submit(partial(work, item), key=f"pca-{os.urandom(12).hex()}"), self._client)
 
         return in_order(submit, items, 3 * max(1, sum(self._client.nthreads().values())))
 
@@ -89,16 +81,12 @@ class Cluster:
         try:
             answers = self._client.run(_look, paths, on_error="return")
         except Exception as error:  # a worker without the package can't even unpack the question
-            raise PcaError(
-                f"The workers can't run pca: {error}\nInstall pca {__version__} on each."
-            ) from error
+            raise PcaError(f"The workers can't run pca: {error}\nInstall pca {__version__} on each.") from error
         for worker, answer in answers.items():
             if isinstance(answer, OSError):
                 continue  # it has just gone, and the scheduler will give its work to others
             if isinstance(answer, Exception) or answer[0] != __version__:
-                raise PcaError(
-                    f"The worker at {worker} doesn't have pca {__version__}.\nInstall it on each worker."
-                )
+                raise PcaError(f"The worker at {worker} doesn't have pca {__version__}.\nInstall it on each worker.")
             for path, theirs, ours in zip(paths, answer[1], _look(paths)[1], strict=True):
                 if theirs != ours:
                     raise PcaError(
@@ -128,9 +116,7 @@ class Cluster:
         ]
         for span, (start, stop, lines) in zip(spans, self.map(_Span.survey, spans), strict=True):
             if start != position:
-                ((start, stop, lines),) = self.map(
-                    _Span.survey, [span._replace(start=position, is_sure=True)]
-                )
+                ((start, stop, lines),) = self.map(_Span.survey, [span._replace(start=position, is_sure=True)])
             if span.stop - stop > sizes.MAX_RECORD_BYTES:
                 raise record_too_long(source.name, line + lines)
             if stop > start:
@@ -232,8 +218,7 @@ def _row_groups(path: str, origin: Origin, wanted: Wanted) -> Iterator[Part]:
 def _look(paths: Sequence[str]) -> tuple[str, list[int | None]]:
     """This installation's version, and each path's size: -1 for a folder, None for one that can't be read."""
     return __version__, [
-        None if not os.access(path, os.R_OK) else -1 if os.path.isdir(path) else os.path.getsize(path)
-        for path in paths
+        None if not os.access(path, os.R_OK) else -1 if os.path.isdir(path) else os.path.getsize(path) for path in paths
     ]
 
 

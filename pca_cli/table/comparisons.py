@@ -105,17 +105,11 @@ class Comparer:
             if (date := times.date_literal(literal)) is not None:
                 return self._dates.date_of(term), literal_term(date, other.text)
             if term.kind == DATE or re.match(r"[0-9]+[-/.][0-9]+[-/.][0-9]|[0-9]+:[0-9]{2}", literal):
-                raise PcaError(
-                    f"{quoted(literal)} is no clear date or time.\nWrite it like '2024-03-01' or '04:30'."
-                )
+                raise PcaError(f"{quoted(literal)} is no clear date or time.\nWrite it like '2024-03-01' or '04:30'.")
         if term.kind in (NUMBER, CLOCK) and ordering:
-            raise PcaError(
-                f"{quoted(term.text)} holds numbers, but {quoted(literal)} is text.\nDrop the quotes."
-            )
+            raise PcaError(f"{quoted(term.text)} holds numbers, but {quoted(literal)} is text.\nDrop the quotes.")
         if ordering and self._dates.candidates(term):
-            raise PcaError(
-                f"{quoted(term.text)} holds dates, but {quoted(literal)} is none.\nWrite '2024-03-01'."
-            )
+            raise PcaError(f"{quoted(term.text)} holds dates, but {quoted(literal)} is none.\nWrite '2024-03-01'.")
         return text_of(term), other
 
     def _holds_clocks(self, term: Term) -> bool:

@@ -42,7 +42,7 @@ _ARITHMETIC = {
     "%": np.mod,
     "**": np.power,
 }
-_MATHS = {
+_MATHS: dict[str, np.ufunc] = {
     "log": np.log,
     "log10": np.log10,
     "log1p": np.log1p,
@@ -91,9 +91,7 @@ class Compiler:
             cells = sample.column(source.columns.position(name, ""))
             return cells.set(cells == "", None)
 
-        self.head = Scope(
-            sample.rows, lambda name: sample.values[:, source.columns.position(name, "")], texts
-        )
+        self.head = Scope(sample.rows, lambda name: sample.values[:, source.columns.position(name, "")], texts)
         self.dates = DateReader(self.head, learned.date_formats)
         self._comparer = Comparer(self.head, self.dates)
 
@@ -101,10 +99,7 @@ class Compiler:
         name = self.columns.spelling(name, user)
         if name in self.derived:
             return self.derived[name]
-        kind = (
-            self._learned_kinds.get(fold(name))
-            or self._source.sample.kinds[self.columns.position(name, user)]
-        )
+        kind = self._learned_kinds.get(fold(name)) or self._source.sample.kinds[self.columns.position(name, user)]
         if kind != EMPTY:
             self.kinds_used[name] = kind
         return column_term(name, kind)
@@ -136,18 +131,12 @@ class Compiler:
         name, _, span = window.rpartition("=")
         ends = [times.clock_literal(end.strip()) for end in re.split("[-–—]", span)]
         if not name or len(ends) != 2 or ends[0] is None or ends[1] is None or ends[0] == ends[1]:
-            raise UsageError(
-                f"--drop-time {quoted(window)}: write it as COLUMN=00:30-04:30, with two different times."
-            )
+            raise UsageError(f"--drop-time {quoted(window)}: write it as COLUMN=00:30-04:30, with two different times.")
         start, stop = ends[0], ends[1]
 
         def is_outside(minutes: Floats) -> Any:
             minutes = np.where(minutes == 1440, 0, minutes)
-            return ~(
-                (minutes >= start) & (minutes < stop)
-                if start < stop
-                else (minutes >= start) | (minutes < stop)
-            )
+            return ~((minutes >= start) & (minutes < stop) if start < stop else (minutes >= start) | (minutes < stop))
 
         clock = clock_of(self.term(name.strip().strip("`"), "--drop-time"))
         return Filter(f"--drop-time {quoted(window)}", [combine(CONDITION, window, is_outside, clock)])
@@ -216,7 +205,7 @@ class Compiler:
         terms = list(map(self._compile, node.children))
         extra = terms[1].literal if len(terms) > 1 else None
         if not (len(terms) == 1 and not required) and not (len(terms) == 2 and type(extra) is kind):
-            second = {None: "", str: ", 'text'", float: ", places"}[kind]
+            second = "" if kind is None else ", 'text'" if kind is str else ", places"
             raise UsageError(f"Write it as {name}(column{second}).")
         term = terms[0]
         if name in _MATHS:
@@ -232,9 +221,7 @@ class Compiler:
             return self.dates.date_of(term, extra)._replace(text=text)
         if name in _DATE_PARTS:
             part, dates = _DATE_PARTS[name], self.dates.date_of(term)
-            return combine(
-                NUMBER, text, lambda days: floats(part(times.as_timestamps(days)).cast(float)), dates
-            )
+            return combine(NUMBER, text, lambda days: floats(part(times.as_timestamps(days)).cast(float)), dates)
         if name == "lower":
             return combine(TEXT, text, lambda texts: texts.str.to_lowercase(), text_of(term))
         if name in _SEARCHES:
@@ -248,7 +235,7 @@ class Compiler:
         return missing if name == "isna" else negation(missing)
 
 
-def _finite(values: Floats) -> Floats:
+def _finite(values: Any) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)
 
 

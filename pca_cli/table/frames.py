@@ -65,9 +65,7 @@ class FramePart(NamedTuple):
                 else:
                     column[:], rows = to_numbers(as_text(self._series(position)), marks)
                 if len(rows):
-                    bad.append(
-                        (rows, np.full(len(rows), place), as_text(self._series(position).gather(rows)))
-                    )
+                    bad.append((rows, np.full(len(rows), place), as_text(self._series(position).gather(rows))))
         bad_cells = None
         if bad:
             bad_rows, bad_columns, texts = zip(*bad, strict=True)
@@ -123,9 +121,7 @@ class FrameSource:
         if slab is None:
             return Sample.of(pl.Series(dtype=pl.String), width, given.na)
         columns = [number_text(pl.Series("", slab.numbers(typed.tolist()).ravel(order="F")))]
-        columns += [
-            as_text(slab.series(position)).str.strip_chars().alias("") for position in others.tolist()
-        ]
+        columns += [as_text(slab.series(position)).str.strip_chars().alias("") for position in others.tolist()]
         place = np.argsort(np.concatenate((typed, others)))
         row_by_row = (place * slab.rows + np.arange(slab.rows)[:, None]).ravel()
         sample = Sample.of(pl.concat(columns).gather(row_by_row), width, given.na)

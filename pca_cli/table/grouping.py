@@ -56,15 +56,11 @@ def measures_for(columns: list[str], keys: list[str], names: Names, choices: Seq
     for choice in choices:
         name, _, function = choice.rpartition("=")
         if name and (name := names.spelling(name.strip(), "--agg")) in keys:
-            raise PcaError(
-                f"--agg {quoted(choice)}: {quoted(name)} is a group key, which is never aggregated."
-            )
+            raise PcaError(f"--agg {quoted(choice)}: {quoted(name)} is a group key, which is never aggregated.")
         (particular.setdefault(name, []) if name else general).append(function.strip().lower())
     measures = []
     for place, column in enumerate(columns):
-        functions = (
-            ["min"] if column in keys else list(dict.fromkeys(particular.get(column) or general or ["sum"]))
-        )
+        functions = ["min"] if column in keys else list(dict.fromkeys(particular.get(column) or general or ["sum"]))
         for function in functions:
             name = column if len(functions) == 1 else f"{column}_{function}"
             measures.append(Measure(name, place, function, column in keys))
@@ -101,15 +97,11 @@ class GroupedPart(NamedTuple):
     def rows(self) -> Rows:
         values = self.values.take(self.groups, axis=0)
         carried = [
-            pl.Series(values[:, each], nan_to_null=True)
-            if isinstance(each, int)
-            else each.gather(self.groups)
+            pl.Series(values[:, each], nan_to_null=True) if isinstance(each, int) else each.gather(self.groups)
             for each in self.carried
         ]
         lines = np.arange(len(values)) + self.start + 1
-        return Rows(
-            table_of(values[:, self.fitted]), carried, None, lines, Origin("the grouped table", "group")
-        )
+        return Rows(table_of(values[:, self.fitted]), carried, None, lines, Origin("the grouped table", "group"))
 
 
 class Groups:
@@ -124,9 +116,7 @@ class Groups:
     def add(self, block: Partial) -> None:
         codes = identity(block.keys).cast(self._numbering.dtype).to_physical().to_numpy()
         if (short := int(codes.max(initial=0)) + 1 - len(self._group_of_code)) > 0:
-            self._group_of_code = np.pad(
-                self._group_of_code, (0, short + len(self._group_of_code)), constant_values=-1
-            )
+            self._group_of_code = np.pad(self._group_of_code, (0, short + len(self._group_of_code)), constant_values=-1)
         groups = self._group_of_code[codes]
         if len(new := np.flatnonzero(groups < 0)):
             groups[new] = self._group_of_code[codes[new]] = np.arange(len(new)) + self._totals.count
@@ -179,11 +169,7 @@ class _Pivot:
     def __init__(self, grouping: Grouping, cells: pl.Series, marks: Marks, saved: Sequence[str]) -> None:
         self._grouping = grouping
         found = cells.unique()
-        found = (
-            as_text(found.gather(sort_order([found], marks)))
-            .fill_null(EMPTY_VALUE)
-            .unique(maintain_order=True)
-        )
+        found = as_text(found.gather(sort_order([found], marks))).fill_null(EMPTY_VALUE).unique(maintain_order=True)
         cells = as_text(cells).fill_null(EMPTY_VALUE)
         refuse_many_columns(len(found) * sum(not m.is_key for m in grouping.measures), "The pivoted table")
         self.values: Sequence[str] = saved or found.to_list()
@@ -201,26 +187,20 @@ class _Pivot:
             warnings.append(
                 f"{name} has values that the model never saw; their {rows} went unused: {listing(self._new)}."
             )
-        if absent := [
-            self.values[place] for place in np.setdiff1d(np.arange(len(self.values)), self._places)
-        ]:
+        if absent := [self.values[place] for place in np.setdiff1d(np.arange(len(self.values)), self._places)]:
             warnings.append(
                 f"{name} lacks values that the model has, whose sums and counts are 0 and whose other "
                 f"aggregates are missing: {listing(absent)}."
             )
         return warnings
 
-    def spread(
-        self, keys: list[pl.Series], values: Floats
-    ) -> tuple[list[pl.Series], list[str], list[int], Floats]:
+    def spread(self, keys: list[pl.Series], values: Floats) -> tuple[list[pl.Series], list[str], list[int], Floats]:
         codes = identity(keys).rank("dense").to_numpy()
         _, firsts, rows = np.unique(codes, return_index=True, return_inverse=True)
         measures, known = self._grouping.measures, self._places >= 0
         is_single = sum(not measure.is_key for measure in measures) == 1
         width = sum(1 if measure.is_key else len(self.values) for measure in measures)
-        memory.require(
-            len(firsts) * width * 8, f"A pivot of {len(firsts):,} × {width:,}", "Pivot on fewer values."
-        )
+        memory.require(len(firsts) * width * 8, f"A pivot of {len(firsts):,} × {width:,}", "Pivot on fewer values.")
         table = np.zeros((len(firsts), width))
         columns: list[str] = []
         sources: list[int] = []

@@ -47,9 +47,7 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
     names_enough = filled[best, numeric].sum() * 2 > numeric.sum()
     if verdict is Verdict.HEADER and not names_enough:
         return first_data, verdict
-    may_name_groups = verdict is Verdict.HEADER and _distinct(sample, best) * 2 <= _distinct(
-        sample, first_data
-    )
+    may_name_groups = verdict is Verdict.HEADER and _distinct(sample, best) * 2 <= _distinct(sample, first_data)
     return best, Verdict.HEADER if names_enough and not may_name_groups else Verdict.UNSURE
 
 

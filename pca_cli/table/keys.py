@@ -7,7 +7,7 @@ import polars as pl
 
 from pca_cli.column_text import as_text
 from pca_cli.table import times
-from pca_cli.table.cells import Floats, Indices, Marks, matches, to_numbers
+from pca_cli.table.cells import Floats, Indices, Marks, composed, matches, to_numbers
 
 
 def one_spelling(key: pl.Series, numeric: bool, marks: Marks) -> pl.Series:

@@ -88,9 +88,7 @@ def _separator(head: bytes) -> str:
         full = np.flatnonzero((records.widths == width) & ~records.blank)
         rows = [records.text(int(record))[:2000].encode() for record in full[len(full) // 2 :][:10]]
         between = rb"[ \t]+" if sep == SPACES else re.escape(sep.encode())
-        cells = [
-            cell for row in rows for cell in re.split(between + rb'(?![^"]*"(?:[^"]*"[^"]*")*[^"]*$)', row)
-        ]
+        cells = [cell for row in rows for cell in re.split(between + rb'(?![^"]*"(?:[^"]*"[^"]*")*[^"]*$)', row)]
         numbers = sum(re.fullmatch(_NUMBER_CELL, cell) is not None for cell in cells)
         first = int(np.argmax(widths == width))
         has_short_header = first > 0 and widths[first - 1] == width - 1 > 1
@@ -111,9 +109,7 @@ def _usual_width(records: Records) -> int:
     return int(widths[::-1][(widths * counts)[::-1].argmax()])
 
 
-def _split_off_header(
-    stream: TextStream, records: Records, full: Indices, given: ReadSpec, learned: Learned
-) -> Layout:
+def _split_off_header(stream: TextStream, records: Records, full: Indices, given: ReadSpec, learned: Learned) -> Layout:
     name, width = stream.name, int(records.widths[full[0]])
     cells = _cells(records, full)
     above = np.flatnonzero(~records.blank[: full[0]])

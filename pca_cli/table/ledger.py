@@ -60,17 +60,13 @@ class Ledger:
 
     def sentinel_warnings(self, columns: Sequence[str]) -> list[str]:
         commonest = sorted(self._sentinels.items(), key=lambda each: -len(each[1]))[:3]
-        return [
-            sentinel_warning(value, [columns[at] for at in sorted(places)]) for value, places in commonest
-        ]
+        return [sentinel_warning(value, [columns[at] for at in sorted(places)]) for value, places in commonest]
 
     def entries(self) -> list[tuple[str, int]]:
         entries = [("read", self.read)]
         if self.blank:
             entries.insert(0, ("blank, skipped", self.blank))
-        entries += [
-            (f"dropped by {label}", count) for label, count in zip(self.filters, self.dropped, strict=True)
-        ]
+        entries += [(f"dropped by {label}", count) for label, count in zip(self.filters, self.dropped, strict=True)]
         if self.groups is not None:
             entries.append((f"groups, from {self.read - self.filtered:,} rows", self.groups))
         return entries

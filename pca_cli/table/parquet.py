@@ -45,9 +45,7 @@ class ParquetTable:
         self.is_number = [any(test(kind) for test in number_types) for kind in schema.types]
         self.rows: int = self.file.metadata.num_rows
 
-    def slabs(
-        self, positions: Sequence[int], rows: int, groups: Sequence[int] | None = None
-    ) -> Iterator[Slab]:
+    def slabs(self, positions: Sequence[int], rows: int, groups: Sequence[int] | None = None) -> Iterator[Slab]:
         names = [self.names[position] for position in positions]
         with self._reading():
             for batch in self.file.iter_batches(rows, groups, names, use_threads=False):

@@ -43,9 +43,7 @@ class TextPart(NamedTuple):
             for record in np.flatnonzero(np.diff(records.ends, prepend=0) > sizes.MAX_RECORD_BYTES):
                 raise record_too_long(name, self.first_line + int(records.lines[record]))
         require_width(records, self.dialect.width, name, self.first_line)
-        return records, (
-            records.lines[~records.blank] if records.blank.any() else records.lines
-        ) + self.first_line
+        return records, (records.lines[~records.blank] if records.blank.any() else records.lines) + self.first_line
 
     def load(self) -> Block:
         records, lines = self.checked()
@@ -70,9 +68,7 @@ def _long_column(records: Records, chosen: Mask, kind: type[pl.DataType], **opti
         data = records.data[: records.size].replace(b"\n", bytes([end]))
     else:
         data = rewrite(records, chosen, end, end)
-    cells = _read(
-        data, schema={"cell": kind}, eol_char=chr(end), separator=chr(unused), quote_char=None, **options
-    )
+    cells = _read(data, schema={"cell": kind}, eol_char=chr(end), separator=chr(unused), quote_char=None, **options)
     if cells.height != records.widths[chosen].sum():
         raise RuntimeError("the parser and the scanner disagree on the number of cells")
     return cells.to_series()
@@ -139,10 +135,7 @@ def _sliced_column(records: Records, column: int, width: int) -> pl.Series:
     """The rows of a wide table are few and long, so a column near either end is quicker to cut out by hand."""
     sep, ends, after = records.sep.encode(), records.ends.tolist(), width - column
     rows = (records.data[start + 1 : end] for start, end in pairwise([-1, *ends]))
-    cells = (
-        row.split(sep, column + 1)[column] if column < after else row.rsplit(sep, after)[-after]
-        for row in rows
-    )
+    cells = (row.split(sep, column + 1)[column] if column < after else row.rsplit(sep, after)[-after] for row in rows)
     return _null_if_empty(clean(pl.Series([cell.decode() for cell in cells]), b'"' in records.data))
 
 
@@ -185,9 +178,7 @@ def _cell_by_cell(records: Records, dialect: Dialect) -> _Parsed:
         bad_columns = place_of[bad_positions]
     bad = None
     if len(bad_rows):
-        bad = BadCells(
-            bad_rows, bad_columns, clean(cells.gather(bad_rows * width + columns[bad_columns]), quotes)
-        )
+        bad = BadCells(bad_rows, bad_columns, clean(cells.gather(bad_rows * width + columns[bad_columns]), quotes))
     texts = _null_if_empty(clean(cells.gather(down_columns(wanted.texts, rows, width)), quotes))
     return table_of(numbers), [texts.slice(place * rows, rows) for place in range(len(wanted.texts))], bad
 

@@ -55,9 +55,7 @@ class Piece(NamedTuple):
 
     def load(self) -> tuple[Tally | None, Gaps, Rows]:
         tally, rows = (
-            (None, self.part.rows())
-            if isinstance(self.part, GroupedPart)
-            else self.plan.rows(self.part, self.file)
+            (None, self.part.rows()) if isinstance(self.part, GroupedPart) else self.plan.rows(self.part, self.file)
         )
         return tally, *self.plan.finish(rows, self.columns)
 
@@ -90,9 +88,7 @@ class Pipeline:
         ]
         self.ledger = Ledger([each.label for each in self._filters], recipe.read.skip_footer is None)
         self.table: Names = self._compiler.columns  # as it stands after the shaping
-        self.choice = (
-            choose(source, self._compiler, shape) if recipe.fitted is None else as_saved(self.table, shape)
-        )
+        self.choice = choose(source, self._compiler, shape) if recipe.fitted is None else as_saved(self.table, shape)
         self.columns = self.choice.inputs  # the fitted ones
         self.kept: list[str] = []  # the columns that go to the output
         self.carried: list[str] = []  # those, then the extras: the columns of `Rows.carried`
@@ -221,17 +217,11 @@ class Pipeline:
             for name in compiler.columns.select_known(asked, "--keep")[0]:
                 if name not in columns and name not in choice.keys:
                     if compiler.term(name, "--keep").kind not in (NUMBER, CLOCK, EMPTY):
-                        raise PcaError(
-                            f"{quoted(name)} is text, so it is lost in the grouping.\nAdd it to --group-by."
-                        )
+                        raise PcaError(f"{quoted(name)} is text, so it is lost in the grouping.\nAdd it to --group-by.")
                     columns.append(name)
         for each in self._recipe.shape.agg:
-            if (name := each.rpartition("=")[0].strip()) and compiler.columns.spelling(
-                name, "--agg"
-            ) not in columns:
-                raise PcaError(
-                    f"--agg {quoted(each)} names a column that isn't chosen.\nAdd it to --cols or --keep."
-                )
+            if (name := each.rpartition("=")[0].strip()) and compiler.columns.spelling(name, "--agg") not in columns:
+                raise PcaError(f"--agg {quoted(each)} names a column that isn't chosen.\nAdd it to --cols or --keep.")
         numeric = [self.holds_numbers(name) for name in (*choice.keys, choice.pivot) if name is not None]
         measures = measures_for(columns, choice.keys, compiler.columns, self._recipe.shape.agg)
         return Grouping(choice.keys, choice.pivot, numeric, columns, measures)
@@ -262,11 +252,7 @@ class Pipeline:
             with ExitStack() as files:
                 source = self.source if file == 0 else self._open_later(given, files)
                 wanted = self._plan.wanted(source.columns, "Each file needs the columns of the first")
-                parts = (
-                    source.parts(wanted)
-                    if self.cluster is None
-                    else self.cluster.parts(str(given), source, wanted)
-                )
+                parts = source.parts(wanted) if self.cluster is None else self.cluster.parts(str(given), source, wanted)
                 for part in parts:
                     yield part, file
                     if self.only_the_start:
@@ -276,9 +262,7 @@ class Pipeline:
         source = open_source(given, self._recipe.read, self.source.learned, files, self.pool)
         self.notes.append(source.notes)
         kinds = zip(source.columns.all, source.sample.kinds, strict=True)
-        if extra := [
-            name for name, kind in kinds if kind != EMPTY and self.source.columns.find(name) is None
-        ]:
+        if extra := [name for name, kind in kinds if kind != EMPTY and self.source.columns.find(name) is None]:
             self.warnings.append(
                 f"{source.name} has columns that the first file lacks, which went unused: {listing(extra)}."
             )

@@ -60,14 +60,10 @@ class Plan:
         self._has_many_files = has_many_files
         self._steps = compiler.steps
         self._watched = choice.watched
-        self._computed = {
-            name: number_of(compiler.derived[name]) for name in self.inputs if name in compiler.derived
-        }
+        self._computed = {name: number_of(compiler.derived[name]) for name in self.inputs if name in compiler.derived}
         for name in _only_counted(grouping):
             if (term := compiler.term(name, "--cols")).kind == TEXT:
-                present = combine(
-                    NUMBER, name, lambda texts: np.where(texts.is_null(), np.nan, 1.0), text_of(term)
-                )
+                present = combine(NUMBER, name, lambda texts: np.where(texts.is_null(), np.nan, 1.0), text_of(term))
                 self._computed[name] = present
         self._carried: list[Term | str] = [compiler.derived.get(name, name) for name in carried]
 
@@ -81,9 +77,7 @@ class Plan:
         self._texts = {name: place for place, name in enumerate(dict.fromkeys(filter(None, texts)))}
 
     def wanted(self, columns: Names, user: str) -> Wanted:
-        return Wanted(
-            *([columns.position(name, user) for name in names] for names in (self.numbers, self._texts))
-        )
+        return Wanted(*([columns.position(name, user) for name in names] for names in (self.numbers, self._texts)))
 
     def rows(self, part: Part, file: int) -> tuple[Tally, Rows]:
         """The rows that pass the filters. For a grouping, `carried` holds the keys."""
@@ -99,13 +93,11 @@ class Plan:
             step.values(scope)
         outcomes = [[(test, test.values(scope)) for test in each.tests] for each in self.filters]
         values = self._values(block, scope)
-        carried = [
-            scope.text(each) if isinstance(each, str) else each.series(scope) for each in self._carried
-        ]
+        carried = [scope.text(each) if isinstance(each, str) else each.series(scope) for each in self._carried]
         if faults := [*self._bad_cells(block), *self._late_values(block, scope), *scope.faults]:
             _refuse_faults(block, faults, [outcome for tests in outcomes for outcome in tests])
 
-        passing, dropped = np.ones(scope.rows, np.bool_), []
+        passing, dropped = np.ones(scope.rows, np.bool_), list[int]()
         for tests in outcomes:
             for _, passed in tests:
                 passing &= passed
@@ -154,9 +146,7 @@ class Plan:
                 if np.count_nonzero(bad.rows == row) * 2 > max(2, len(names)):
                     is_first = block.lines[row] == block.origin.first_row
                     kind = "units, or more of the header" if is_first else "a note or a repeated header"
-                    problem += (
-                        f"\nMost of this row is text. If it is {kind}, remove it or drop it with --filter"
-                    )
+                    problem += f"\nMost of this row is text. If it is {kind}, remove it or drop it with --filter"
                     problem += "." if is_first else ", or with --skip-footer at the end of the file."
                 return problem
 

@@ -76,7 +76,14 @@ def in_order(submit: Callable[[Item], Any], items: Iterable[Item], under_way: in
 
     threading.Thread(target=feed, daemon=True).start()
     try:
-        while (future := futures.get()) is not None:
+        while True:
+            try:
+                # Not for ever: a signal that lands just before a wait is handled only after it.
+                future = futures.get(timeout=0.5)
+            except queue.Empty:
+                continue
+            if future is None:
+                return
             yield future.result()
             room.release()
     finally:

@@ -244,7 +244,8 @@ def _positions(bitmap: Bitmap) -> Positions:
     below = values - np.uint8(1)
     if (values & below).any():  # two within eight bytes: the short cut below doesn't hold
         return np.flatnonzero(np.unpackbits(eights, bitorder="little").view(np.bool_))
-    return occupied * 8 + np.bitwise_count(below)
+    positions: Positions = occupied * 8 + np.bitwise_count(below)
+    return positions
 
 
 def _previous(bitmap: Bitmap) -> Bitmap:

@@ -59,15 +59,13 @@ def finish(rows: Rows, spec: ShapeSpec, columns: list[str]) -> tuple[Rows, Indic
     if not len(values) or not np.isnan(values.max()):  # one NaN makes the maximum NaN
         return rows._replace(values=values), None
     missing = np.isnan(values)
-    complete = ~missing.any(axis=1)
+    complete = np.asarray(~missing.any(axis=1))
     if gaps is not None:
         missing = np.where(gaps.any(axis=1, keepdims=True), gaps, missing)
     if spec.missing == "error":
         row = int(np.argmin(complete))
         column = int(np.argmax(missing[row]))
-        cause = (
-            "is missing" if np.isnan(rows.values[row, column]) else "has no result under --row-norm or --log"
-        )
+        cause = "is missing" if np.isnan(rows.values[row, column]) else "has no result under --row-norm or --log"
         raise PcaError(
             f"{rows.origin.place(int(rows.lines[row]), columns[column])}: the value {cause}.\n"
             f"Fill it in, leave {quoted(columns[column])} out, or choose --missing skip, drop or mean."

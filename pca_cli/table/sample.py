@@ -126,15 +126,14 @@ class Sample:
     @cached_property
     def _needs_marks(self) -> Mask:
         """Numbers whose value depends on the marks."""
-        return (self.forms >= Form.NUMBER) & (np.isnan(self._plain) | (self.forms == Form.POINT_EITHER_WAY))
+        needing: Mask = (self.forms >= Form.NUMBER) & (np.isnan(self._plain) | (self.forms == Form.POINT_EITHER_WAY))
+        return needing
 
     def _proven_decimal(self, columns: Mask) -> str | None:
         forms = self.forms[:, columns]
         points, commas = np.count_nonzero(forms == Form.POINT), np.count_nonzero(forms == Form.COMMA)
         # A few cells don't outvote many: one stray 1,5 must not turn every 1.234 into thousands.
-        if 0 < commas * 20 < np.count_nonzero(forms == Form.POINT_EITHER_WAY) and not self._groups(
-            columns, ","
-        ):
+        if 0 < commas * 20 < np.count_nonzero(forms == Form.POINT_EITHER_WAY) and not self._groups(columns, ","):
             return None
         return None if not points + commas else "." if points >= commas else ","
 

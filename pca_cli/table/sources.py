@@ -23,9 +23,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 
 def require_readable(path: str) -> None:
     if path != STDIN and (os.path.isdir(path) or not os.access(path, os.R_OK)):
-        reason = (
-            errno.EISDIR if os.path.isdir(path) else errno.EACCES if os.path.exists(path) else errno.ENOENT
-        )
+        reason = errno.EISDIR if os.path.isdir(path) else errno.EACCES if os.path.exists(path) else errno.ENOENT
         raise PcaError(f"{display_name(path)}: {os.strerror(reason)}.")
     if suffix(path) in (".xls", ".ods"):
         raise PcaError(f"{display_name(path)}: this kind of workbook isn't read.\nSave it as .xlsx or CSV.")

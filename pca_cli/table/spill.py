@@ -38,9 +38,7 @@ class Spill:
         arrays = [values, rows.lines, *([] if rows.complete is None else [rows.complete])]
         buffers = [*(array.reshape(-1).view(np.uint8).data for array in arrays), carried.getbuffer()]
         start, size = self._write(*buffers), sum(map(len, buffers))
-        return Spilled(
-            self, start, size, rows.values.shape, by_columns, rows.complete is not None, rows.origin
-        )
+        return Spilled(self, start, size, rows.values.shape, by_columns, rows.complete is not None, rows.origin)
 
     def mapped(self, start: int, size: int) -> mmap.mmap:
         """No copy is made, and the pages count against the process only while the map is held."""

@@ -17,9 +17,7 @@ Stored = Rows | Spilled | Piece
 
 
 class Centring(Protocol):
-    def centre(
-        self, values: Floats, fill: bool, columns: slice = ..., out: Floats | None = ...
-    ) -> Floats: ...
+    def centre(self, values: Floats, fill: bool, columns: slice = ..., out: Floats | None = ...) -> Floats: ...
 
 
 class Store:
@@ -42,7 +40,7 @@ class Store:
 
         def keep(rows: Rows, _: int) -> tuple[int, Result | None, Stored | None]:
             values, has_gaps = fitted_values(rows, fills_gaps)
-            return len(values), work(values, has_gaps) if len(values) else None, spill and spill.put(rows)
+            return len(values), work(values, has_gaps) if len(values) else None, spill.put(rows) if spill else None
 
         for count, result, stored in self.pipeline.map(keep, pieces if spill is None else None):
             self.items.append(pieces[len(self.items)] if stored is None else stored)
@@ -51,9 +49,7 @@ class Store:
                 yield result
 
     def map(self, work: Callable[[Rows, int], Result]) -> Iterator[Result]:
-        return self.pipeline.runner.map(
-            lambda item: work(_rows(item[1], True), item[0]), enumerate(self.items)
-        )
+        return self.pipeline.runner.map(lambda item: work(_rows(item[1], True), item[0]), enumerate(self.items))
 
     def values(self, most: int) -> Floats:
         """A copy of the first fitted rows."""

@@ -10,9 +10,7 @@ from pca_cli.errors import PcaError, listing
 from pca_cli.table.blocks import Block
 from pca_cli.table.cells import Floats
 
-_TOTAL_LABEL = re.compile(
-    r"\b(?:total\w*|sum|suma|summe|somme|gesamt\w*|totaal|all)\b|合计|合計|итого", re.IGNORECASE
-)
+_TOTAL_LABEL = re.compile(r"\b(?:total\w*|sum|suma|summe|somme|gesamt\w*|totaal|all)\b|合计|合計|итого", re.IGNORECASE)
 _SENTINEL_ROWS, _SENTINEL_COLUMNS = 2_048, 64
 
 
@@ -31,9 +29,7 @@ class Ending(NamedTuple):
         above = block.numbers[:-1]
         with np.errstate(all="ignore"):
             if np.isnan(sums := above.sum(axis=0)).any():
-                sums = np.fmax(above, 0).sum(axis=0) + np.fmin(above, 0).sum(
-                    axis=0
-                )  # these skip NaN, and fast
+                sums = np.fmax(above, 0).sum(axis=0) + np.fmin(above, 0).sum(axis=0)  # these skip NaN, and fast
         labels = (text[-1] for text in block.texts[:10] if text.dtype == pl.String)
         is_labelled = any(label and _TOTAL_LABEL.search(label) for label in labels)
         place = block.origin.place(int(block.lines[-1]))
@@ -51,15 +47,11 @@ class Ending(NamedTuple):
         # Published totals are often summed before rounding; without a label, only an exact match counts.
         tolerance = 5e-3 if self.is_labelled else 1e-9
         with np.errstate(all="ignore"):
-            agreeing = np.count_nonzero(
-                telling & (np.abs(self.last - self.above) <= tolerance * np.abs(self.last))
-            )
-        if self.is_labelled:
-            is_total = self.rows > 2 and agreeing > 0
-        else:  # in a few small whole numbers, one match can be chance
-            is_total = self.rows > 3 and agreeing * 2 > np.count_nonzero(telling)
-            is_total &= agreeing > 1 or self.rows > 10 or np.abs(self.last[telling]).max(initial=0) > 100
-        if is_total and self.is_used:
+            agreeing = np.count_nonzero(telling & (np.abs(self.last - self.above) <= tolerance * np.abs(self.last)))
+        # Among a few small whole numbers, a match in one column can be chance.
+        is_no_chance = agreeing > 1 or self.rows > 10 or np.abs(self.last[telling]).max(initial=0) > 100
+        matches_exactly = self.rows > 3 and agreeing * 2 > np.count_nonzero(telling) and is_no_chance
+        if self.is_used and (self.rows > 2 and agreeing if self.is_labelled else matches_exactly):
             raise PcaError(
                 f"{self.place}: this last row is the total of the rows above it.\n"
                 "Leave it out with --skip-footer 1, or keep it with --skip-footer 0."
@@ -93,4 +85,7 @@ def sentinels(values: Floats) -> dict[float, list[int]]:
 
 def sentinel_warning(value: float, columns: list[str]) -> str:
     text = repr(value).removesuffix(".0")
-    return f"{text} keeps repeating, far from the other values of {listing(columns, 5)}. If it means missing, give --na {text}."
+    return (
+        f"{text} keeps repeating, far from the other values of {listing(columns, 5)}. "
+        f"If it means missing, give --na {text}."
+    )

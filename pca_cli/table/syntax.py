@@ -62,8 +62,7 @@ class _Token(NamedTuple):
 def parse(text: str, option: str) -> Node:
     if len(text) > sizes.MAX_EXPRESSION_LENGTH:
         raise UsageError(
-            f"{option}: the expression has {len(text):,} characters, over the limit of "
-            f"{sizes.MAX_EXPRESSION_LENGTH:,}."
+            f"{option}: the expression has {len(text):,} characters, over the limit of {sizes.MAX_EXPRESSION_LENGTH:,}."
         )
     return _Parser(text, option).whole()
 
@@ -171,8 +170,5 @@ class _Parser:
         hint = _HINTS.get(token.value) if token.kind == "other" else None
         return UsageError(
             f"{place}: didn't expect {printable(self._text[token.start :], 20)} at character {token.start + 1}.\n"
-            + (
-                hint
-                or "Put quotes around text, and backticks around a name with spaces or signs: `Long jump`."
-            )
+            + (hint or "Put quotes around text, and backticks around a name with spaces or signs: `Long jump`.")
         )

@@ -94,19 +94,13 @@ def column_term(name: str, kind: str) -> Term:
 
 def literal_term(value: Any, text: str) -> Term:
     if isinstance(value, str):
-        return Term(
-            TEXT, lambda scope: pl.repeat(value, scope.rows, eager=True), frozenset(), text, None, value
-        )
-    return Term(
-        CONDITION if isinstance(value, bool) else NUMBER, lambda _: value, frozenset(), text, None, value
-    )
+        return Term(TEXT, lambda scope: pl.repeat(value, scope.rows, eager=True), frozenset(), text, None, value)
+    return Term(CONDITION if isinstance(value, bool) else NUMBER, lambda _: value, frozenset(), text, None, value)
 
 
 def mismatch(term: Term, wanted: str, fix: str = "") -> PcaError:
     found = _KIND_WORDS.get(term.kind, "empty")
-    return PcaError(
-        f"{quoted(term.text)} is {found}, where {wanted} is needed." + (f"\n{fix}" if fix else "")
-    )
+    return PcaError(f"{quoted(term.text)} is {found}, where {wanted} is needed." + (f"\n{fix}" if fix else ""))
 
 
 def number_of(term: Term) -> Term:
@@ -124,11 +118,7 @@ def text_of(term: Term) -> Term:
         return column_term(term.column, TEXT)
     if term.kind in (NUMBER, CLOCK):
         return combine(TEXT, term.text, lambda values: number_text(pl.Series(values)), term)
-    return (
-        term
-        if term.kind == TEXT
-        else Term(TEXT, lambda scope: as_text(term.series(scope)), term.needs, term.text)
-    )
+    return term if term.kind == TEXT else Term(TEXT, lambda scope: as_text(term.series(scope)), term.needs, term.text)
 
 
 def condition_of(term: Term) -> Term:
@@ -167,9 +157,7 @@ class DateReader:
 
     def candidates(self, term: Term) -> list[str]:
         found = times.date_formats(text_of(term).values(self._head))
-        learned = next(
-            (form for text, form in self._learned.items() if text.lower() == term.text.lower()), None
-        )
+        learned = next((form for text, form in self._learned.items() if text.lower() == term.text.lower()), None)
         return [learned] if learned is not None and (not found or learned in found) else found
 
     def date_of(self, term: Term, form: str | None = None) -> Term:
@@ -191,12 +179,8 @@ class DateReader:
             return formats[0] if formats else times.ISO
         name = term.text if term.text.isidentifier() or term.column is None else f"`{term.text}`"
         calls = " or ".join(f"date({name}, '{form}')" for form in formats or ["%d/%m/%Y"])
-        problem = (
-            "could be read in more than one way" if formats else "are not dates in a spelling that is known"
-        )
-        raise PcaError(
-            f"The values of {quoted(term.text)} ({listing(values)}) {problem}.\nGive the format: {calls}."
-        )
+        problem = "could be read in more than one way" if formats else "are not dates in a spelling that is known"
+        raise PcaError(f"The values of {quoted(term.text)} ({listing(values)}) {problem}.\nGive the format: {calls}.")
 
 
 def _parsed(term: Term, kind: str, purpose: str, read: Callable[[pl.Series], Floats], problem: str) -> Term:

@@ -86,7 +86,5 @@ def name_columns(header: Sequence[str], width: int) -> tuple[bool, set[int], lis
 def describe_marks(marks: Marks) -> str:
     description = ", decimal commas" if marks.decimal == "," else ""
     if marks.thousands:
-        description += (
-            f", {'spaces' if marks.thousands in SPACE_MARKS else repr(marks.thousands)} between thousands"
-        )
+        description += f", {'spaces' if marks.thousands in SPACE_MARKS else repr(marks.thousands)} between thousands"
     return description

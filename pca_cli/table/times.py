@@ -57,9 +57,7 @@ class PerValue:
             self._known = values, results = pl.Enum(seen), np.append(self._read(seen), np.nan)
             codes = texts.cast(values)
         places = codes.to_physical()
-        found: Floats = results.take(
-            (places.cast(pl.Int64).fill_null(-1) if places.has_nulls() else places).to_numpy()
-        )
+        found: Floats = results.take((places.cast(pl.Int64).fill_null(-1) if places.has_nulls() else places).to_numpy())
         return found
 
 
@@ -70,9 +68,7 @@ def clock_minutes(texts: pl.Series) -> Floats:
     half = parts["4"].fill_null("").str.to_lowercase()
     on_twelve, afternoon = (half != "").to_numpy(), (half == "p").to_numpy()
     minutes = np.where(on_twelve, hour % 12 + 12 * afternoon, hour) * 60 + minute + np.nan_to_num(second) / 60
-    return np.where(
-        (minute < 60) & ~(second > 60) & (minutes <= 1440) & ~(on_twelve & (hour > 12)), minutes, np.nan
-    )
+    return np.where((minute < 60) & ~(second > 60) & (minutes <= 1440) & ~(on_twelve & (hour > 12)), minutes, np.nan)
 
 
 def clock_literal(text: str) -> float | None:

@@ -32,16 +32,12 @@ def transposed(source: Source, given: ReadSpec, learned: Learned, pool: Pool) ->
         raise PcaError(f"--transpose: {source.name} has no number columns after its first.")
     row_names = [names[at] for at in columns[1:]]
     sep = source.sep if isinstance(source, TextSource) and source.sep != SPACES else "\t"
-    lines = [
-        [start.encode()] for start in _quote(pl.Series(["", *row_names]).str.replace_all(r"[\r\n]", " "), sep)
-    ]
+    lines = [[start.encode()] for start in _quote(pl.Series(["", *row_names]).str.replace_all(r"[\r\n]", " "), sep)]
     old_lines, rows, size = [np.zeros(1, np.intp)], 0, 0
-    for numbers, pieces in pool.map(_Turner(columns, sep), source.parts(Wanted((), columns))):
+    for numbers, pieces in pool.map(_Turner(columns, sep).turn, source.parts(Wanted((), columns))):
         refuse_many_columns(rows := rows + len(numbers), f"{source.name}, transposed,")
         size += sum(map(len, pieces))
-        memory.require(
-            size / 4, "Going on with --transpose", "Transpose fewer rows, or use a larger machine."
-        )
+        memory.require(size / 4, "Going on with --transpose", "Transpose fewer rows, or use a larger machine.")
         old_lines.append(numbers)
         for line, piece in zip(lines, pieces, strict=False):
             line.append(piece)
@@ -51,9 +47,7 @@ def transposed(source: Source, given: ReadSpec, learned: Learned, pool: Pool) ->
     turned.notes[0] = f"transposed into {len(row_names):,} rows of {rows:,} columns"
     turned.notes += source.notes
     if texts:
-        turned.notes.append(
-            f"text columns left out before transposing: {listing([names[at] for at in texts])}"
-        )
+        turned.notes.append(f"text columns left out before transposing: {listing([names[at] for at in texts])}")
 
     def locate(line: int, column: str | None) -> str:
         place = f"column {quoted(row_names[min(line - turned.layout.first_line, len(row_names) - 1)])}"
@@ -68,7 +62,7 @@ class _Turner(NamedTuple):
     columns: list[int]
     sep: str
 
-    def __call__(self, part: Part) -> tuple[Indices, list[bytes]]:
+    def turn(self, part: Part) -> tuple[Indices, list[bytes]]:
         """The part's line numbers, and each of its columns as a piece of a line."""
         if isinstance(part, TextPart):  # one long column costs far less than hundreds of short ones
             records, lines = part.checked()

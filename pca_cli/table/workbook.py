@@ -37,9 +37,7 @@ def open_sheet(file: BinaryIO, name: str, given: ReadSpec, learned: Learned) -> 
         sheets = workbook.sheet_names
         position = 0 if given.sheet is None else Names(sheets, name).find(given.sheet)
         if position is None:
-            raise PcaError(
-                f"{name} has no sheet {quoted(given.sheet or '')}.\nIts sheets are {listing(sheets)}."
-            )
+            raise PcaError(f"{name} has no sheet {quoted(given.sheet or '')}.\nIts sheets are {listing(sheets)}.")
         texts, numbers = _cells(data, position)
     except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
         raise PcaError(f"{name} can't be read as a workbook: {str(error).splitlines()[0]}.") from error
@@ -63,9 +61,7 @@ def open_sheet(file: BinaryIO, name: str, given: ReadSpec, learned: Learned) -> 
     breaks = texts.select(pl.sum_horizontal(pl.all().str.count_matches(r"\r\n?|\n"))).to_series().to_numpy()
     lines_through = np.cumsum(breaks + 1, dtype=np.intp)
     skipped = given.skip_rows and int(lines_through[min(given.skip_rows, len(breaks)) - 1])
-    spec = replace(
-        given, encoding=None, sep="\t", decimal=decimal, thousands=marks.thousands or "", skip_rows=skipped
-    )
+    spec = replace(given, encoding=None, sep="\t", decimal=decimal, thousands=marks.thousands or "", skip_rows=skipped)
     source = TextSource(TextStream(text.read, name, None), spec, learned, unit="row")
     source.locate = lambda line, column: Origin(name, "row").within(
         int(np.searchsorted(lines_through, line)) + 1, column

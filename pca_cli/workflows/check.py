@@ -22,9 +22,7 @@ def check(session: Session) -> dict[str, Any]:
     seen = None if spec.limits == "textbook" else model.calibration
     recipe = saved_recipe(session, model)
     # Whatever the model did with incomplete rows, here each is written, as an outlier.
-    recipe = recipe._replace(
-        shape=replace(recipe.shape, missing="mean" if recipe.shape.missing == "mean" else "skip")
-    )
+    recipe = recipe._replace(shape=replace(recipe.shape, missing="mean" if recipe.shape.missing == "mean" else "skip"))
     session.claim_outputs()
     pipeline = session.open(recipe)
     session.prepare()
@@ -34,11 +32,7 @@ def check(session: Session) -> dict[str, Any]:
 
     verdicts, say = scoring.verdicts, session.say
     session.describe_input()
-    how = (
-        "textbook"
-        if seen is None
-        else "widened to the training rows" + ", cross-validated" * seen.cross_validated
-    )
+    how = "textbook" if seen is None else "widened to the training rows" + ", cross-validated" * seen.cross_validated
     say.note("Limits", how)
     if incomplete := pipeline.ledger.incomplete:
         worst = pipeline.ledger.worst_columns(pipeline.columns)
@@ -67,11 +61,7 @@ def _alarm(verdicts: Verdicts, fit: Fit, seen: Calibration | None, spec: CheckSp
     """Some normal rows are always outliers, so it is the batch that is judged."""
     counts = f"{verdicts.outliers:,} of {counted(verdicts.rows, 'row')} are outliers"
     if (allowed := spec.outliers_allowed(verdicts.rows)) is not None:
-        return (
-            f"{counts}, which is over --max-outliers {spec.max_outliers}."
-            if verdicts.outliers > allowed
-            else None
-        )
+        return f"{counts}, which is over --max-outliers {spec.max_outliers}." if verdicts.outliers > allowed else None
     if verdicts.rows >= _CROWD_ROWS and verdicts.outliers > _CROWD * verdicts.rows:
         return f"{counts}, which is over a quarter."
     if verdicts.moved:

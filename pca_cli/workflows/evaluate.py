@@ -46,7 +46,7 @@ class _Split(NamedTuple):
         return weights, intercepts
 
     def predict(self, features: Floats, weights: Floats, intercepts: Floats) -> Indices:
-        return np.argmax(features[self.test] @ weights.T + intercepts, axis=1)
+        return np.asarray(np.argmax(features[self.test] @ weights.T + intercepts, axis=1))
 
     def accuracy(self, features: Floats) -> float:
         return float(np.mean(self.predict(features, *self.classifier(features)) == self.truth[self.test]))
@@ -85,9 +85,7 @@ def evaluate(session: Session, screen: Screen) -> dict[str, Any]:
             swept = swept / np.sqrt(wider.eigenvalues[: wider.rank]) if fit_spec.whiten else swept
             sweep = [split.accuracy(swept[:, :k]) for k in range(1, wider.rank + 1)]
     if caught:
-        say.warn(
-            "A logistic regression did not converge, so its accuracy may be low. --scale standard helps."
-        )
+        say.warn("A logistic regression did not converge, so its accuracy may be low. --scale standard helps.")
 
     confusion = np.zeros((len(classes), len(classes)), np.int64)
     np.add.at(confusion, (truth[split.test], split.predict(scores, weights, intercepts)), 1)
@@ -132,9 +130,7 @@ def _labelled_rows(session: Session, label: str, missing: str | None) -> tuple[R
         unlabelled += rows.carried[at].null_count()
         blocks.append(rows.where(rows.carried[at].is_not_null().to_numpy()))
         held += rows.values.nbytes
-        memory.require(
-            4 * held, "evaluate, which holds the rows,", "Use fewer rows, with --filter, or fewer columns."
-        )
+        memory.require(4 * held, "evaluate, which holds the rows,", "Use fewer rows, with --filter, or fewer columns.")
     session.describe_input()
     session.judge_gaps(missing)
     if unlabelled:
@@ -150,7 +146,7 @@ def _labelled_rows(session: Session, label: str, missing: str | None) -> tuple[R
 def _require_few_classes(labels: pl.Series, label: str) -> None:
     if (count := labels.drop_nulls().n_unique()) > MAX_CLASSES:
         raise PcaError(
-            f"--label {quoted(label)} has at least {count:,} different values, and the limit is {MAX_CLASSES} classes.\n"
+            f"--label {quoted(label)} has at least {count:,} different values; the limit is {MAX_CLASSES} classes.\n"
             "Name a column of classes, or make one with --derive."
         )
 

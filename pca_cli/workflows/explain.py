@@ -21,9 +21,7 @@ def explain(session: Session, store: Store, fit: Fit, components: Components) ->
     values = store.values(_ROWS)
     rows = [str(row) for row in range(1, len(values) + 1)]
 
-    def step(
-        title: str, down: Sequence[str], across: Sequence[str], numbers: Floats, count: int | None = None
-    ) -> None:
+    def step(title: str, down: Sequence[str], across: Sequence[str], numbers: Floats, count: int | None = None) -> None:
         screen.heading(title)
         shown = numbers[:_ROWS, :_COLUMNS]
         cells = [
@@ -32,18 +30,14 @@ def explain(session: Session, store: Store, fit: Fit, components: Components) ->
         ]
         screen.table(("", *(printable(name, 24) for name in across[:_COLUMNS])), cells, "<>")
         if shown.shape != (size := (count or len(down), len(across))):
-            screen.line(
-                (f"  the first {shown.shape[0]} × {shown.shape[1]} of {size[0]:,} × {size[1]:,}", "dim")
-            )
+            screen.line((f"  the first {shown.shape[0]} × {shown.shape[1]} of {size[0]:,} × {size[1]:,}", "dim"))
 
     by_deviation, by_covariance = (("n", "n − 1")[less] for less in CONVENTIONS[fit.spec.convention])
     spread = np.column_stack((scaling.origin, scaling.deviation, scaling.scale))
     step(f"1. Means and deviations (divisor {by_deviation})", columns, ["mean", "deviation", "scale"], spread)
     centred = scaling.centre(values, fill=True)
     step("2. Scaled rows: Z = (X − mean) / scale", rows, columns, centred / scaling.scale, fit.rows)
-    products = CentredStore(store, scaling, lambda: None).total(
-        lambda part: part[:, :_ROWS].T @ part[:, :_COLUMNS], 0
-    )
+    products = CentredStore(store, scaling, lambda: None).total(lambda part: part[:, :_ROWS].T @ part[:, :_COLUMNS], 0)
     divisor = np.outer(scaling.scale[:_ROWS], scaling.scale[:_COLUMNS]) * (
         fit.rows - CONVENTIONS[fit.spec.convention][1]
     )

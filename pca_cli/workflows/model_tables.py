@@ -17,10 +17,7 @@ def model_table(name: str, fit: Fit, components: Components) -> tuple[list[str],
         names = pl.Series([f"{components.prefix}{at + 1}" for at in range(len(fit.eigenvalues))])
         numbers = np.column_stack((fit.eigenvalues, fit.shares, np.cumsum(fit.shares)))
         return ["component", "eigenvalue", "share", "cumulative"], Lines([names], numbers)
-    numbers = {
-        "loadings": lambda: fit.loadings,
-        "correlations": lambda: fit.correlations,
-        "contributions": lambda: 100 * fit.loadings**2,
-        "cos2": lambda: fit.correlations**2,
-    }[name]()
+    numbers = fit.loadings if name in ("loadings", "contributions") else fit.correlations
+    if name in ("contributions", "cos2"):
+        numbers = numbers**2 * (100 if name == "contributions" else 1)
     return ["column", *components.names], Lines([pl.Series(components.columns)], numbers.T)

@@ -22,9 +22,7 @@ def peek(session: Session, screen: Screen) -> None:
         if pipeline.choice.inputs:
             pipeline.prepare(Passing())
             encode, kept = preview.start([*pipeline.kept, *pipeline.columns]), len(pipeline.kept)
-            for chunk in pipeline.map(
-                lambda rows, number: encode(Lines(rows.carried[:kept], rows.values), number)
-            ):
+            for chunk in pipeline.map(lambda rows, number: encode(Lines(rows.carried[:kept], rows.values), number)):
                 preview.write(chunk)
     except PcaError as error:  # the layout is what the user needs to see, most of all when it fails
         failure = error
@@ -53,9 +51,7 @@ def peek(session: Session, screen: Screen) -> None:
 def _show_columns(screen: Screen, pipeline: Pipeline) -> None:
     source, sample, choice = pipeline.source, pipeline.source.sample, pipeline.choice
     extent = (
-        f"all {counted(sample.rows, 'row')}"
-        if source.whole
-        else f"a sample: the first {counted(sample.rows, 'row')}"
+        f"all {counted(sample.rows, 'row')}" if source.whole else f"a sample: the first {counted(sample.rows, 'row')}"
     )
     screen.heading(f"Columns, judged on {extent}")
     inputs, rows = set(choice.inputs), []
@@ -63,9 +59,7 @@ def _show_columns(screen: Screen, pipeline: Pipeline) -> None:
     def use(name: str) -> str:
         if name in inputs:
             return "aggregated, then fitted" if choice.keys and name not in choice.keys else "fitted"
-        return "not fitted: " + choice.left_out.get(
-            name, "group key" if name in choice.keys else "not in --cols"
-        )
+        return "not fitted: " + choice.left_out.get(name, "group key" if name in choice.keys else "not in --cols")
 
     for position, name in enumerate(source.columns.all[:_MOST_COLUMNS]):
         forms, cells = sample.forms[:, position], sample.column(position)
@@ -86,6 +80,4 @@ def _show_columns(screen: Screen, pipeline: Pipeline) -> None:
     rows += [("", name, "derived", "", use(name), "") for name in pipeline.derived]
     screen.table(("", "name", "kind", "missing", "use", "values"), rows, "><<><<")
     if rest := source.columns.all[_MOST_COLUMNS:]:
-        screen.line(
-            f"  and {len(rest):,} more columns, of which {len(inputs.intersection(rest)):,} are fitted"
-        )
+        screen.line(f"  and {len(rest):,} more columns, of which {len(inputs.intersection(rest)):,} are fitted")

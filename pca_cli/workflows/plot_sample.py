@@ -32,9 +32,7 @@ class Sampler(NamedTuple):
     axes: Sequence[int]
     carried: Sequence[int]  # the columns for --color and --annotate, where given
 
-    def draw(
-        self, rows: Rows, number: int, centred: Floats, scores: Floats, distances: Distances
-    ) -> Candidates:
+    def draw(self, rows: Rows, number: int, centred: Floats, scores: Floats, distances: Distances) -> Candidates:
         count = len(scores)
         lots = np.random.default_rng(number).random(count)
         scored = np.flatnonzero(~np.isnan(distances.t2))
@@ -54,12 +52,8 @@ class Sampler(NamedTuple):
             return second
         numbers = np.concatenate((first.numbers, second.numbers))
         numbers[len(first.numbers) :, _PLACE] += first.rows
-        chosen = _worth_keeping(
-            [numbers[:, at] for at in (_LOT, _T2, _Q, *(_SCORES + axis for axis in self.axes))]
-        )
-        texts = [
-            compact(pl.concat(pair).gather(chosen)) for pair in zip(first.texts, second.texts, strict=True)
-        ]
+        chosen = _worth_keeping([numbers[:, at] for at in (_LOT, _T2, _Q, *(_SCORES + axis for axis in self.axes))])
+        texts = [compact(pl.concat(pair).gather(chosen)) for pair in zip(first.texts, second.texts, strict=True)]
         return Candidates(first.rows + second.rows, first.scored + second.scored, numbers[chosen], texts)
 
     def points(self, sample: Candidates, colour: str | None, is_label: bool, annotated: bool) -> Points:
@@ -86,9 +80,7 @@ def _worth_keeping(keys: list[Floats]) -> Indices:
         return np.arange(len(lots))
     ends = [-t2, -q, *axes, *(-axis for axis in axes)]
     chosen = np.zeros(len(lots), np.bool_)
-    chosen[
-        np.argpartition(lots, SAMPLE_ROWS - _EXTREMES * len(ends))[: SAMPLE_ROWS - _EXTREMES * len(ends)]
-    ] = True
+    chosen[np.argpartition(lots, SAMPLE_ROWS - _EXTREMES * len(ends))[: SAMPLE_ROWS - _EXTREMES * len(ends)]] = True
     for end in ends:
         chosen[np.argpartition(end, _EXTREMES)[:_EXTREMES]] = True
     return np.flatnonzero(chosen)
@@ -100,9 +92,7 @@ def _colour_values(texts: pl.Series, is_label: bool) -> Floats | list[str]:
         marks = sample.marks(ReadSpec(), Learned(), [0])
         values, bad = to_numbers(texts, Marks(marks.decimal or ",", marks.thousands))
         distinct = np.unique(values[~np.isnan(values)])
-        is_codes = (
-            len(distinct) <= _MOST_CODES and len(distinct) * 2 < len(values) and not (distinct % 1).any()
-        )
+        is_codes = len(distinct) <= _MOST_CODES and len(distinct) * 2 < len(values) and not (distinct % 1).any()
         if not len(bad) and not is_codes:
             return values
     return texts.to_list()

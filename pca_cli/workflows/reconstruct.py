@@ -50,8 +50,6 @@ def reconstruct(session: Session) -> dict[str, Any]:
     if len(rebuilt) < len(model.columns):
         session.say.note("Kept", "fitted columns that came with the scores are passed on, not rebuilt")
     if model.shape.row_norm is not None:
-        session.say.warn(
-            f"--row-norm {model.shape.row_norm} can't be undone: these are the normalised values."
-        )
+        session.say.warn(f"--row-norm {model.shape.row_norm} can't be undone: these are the normalised values.")
     session.ledger("skip")
     return session.finish(0, columns=model.columns, k=fit.k)

@@ -61,9 +61,7 @@ def reduce(session: Session) -> Reduced:
     with pipeline.pool.blas_threads(pipeline.pool.cores):
         fitted = decompose.decompose(
             moments,
-            lambda scaling: CentredStore(
-                store, scaling, lambda: say.progress(f"Fitting, pass {next(passes)}")
-            ),
+            lambda scaling: CentredStore(store, scaling, lambda: say.progress(f"Fitting, pass {next(passes)}")),
             spec,
             pipeline.columns,
         )
@@ -116,9 +114,7 @@ def describe_fit(session: Session, fitted: decompose.Fitted) -> Fit:
     method = f"{_SCALE_WORDS[fit.spec.scale]}; {fit.spec.convention} divisors; {fitted.route} route"
     session.say.note("Method", method + "; scores whitened" * fit.spec.whiten)
     if constant := [columns[at] for at in np.flatnonzero(~fit.scaling.varies)]:
-        session.say.warn(
-            f"{counted(len(constant), 'constant column')}, given zero loadings: {listing(constant)}."
-        )
+        session.say.warn(f"{counted(len(constant), 'constant column')}, given zero loadings: {listing(constant)}.")
     for warning in fitted.warnings:
         session.say.warn(warning)
     return fit
@@ -152,19 +148,11 @@ def _first_pass(session: Session, store: Store, missing: str | None) -> Moments:
 
 def _aligned(session: Session, fit: Fit, earlier: Model) -> Fit:
     names = Names(earlier.columns, "the --align model")
-    shared = {
-        at: place
-        for at, name in enumerate(session.pipeline.columns)
-        if (place := names.find(name)) is not None
-    }
+    shared = {at: place for at, name in enumerate(session.pipeline.columns) if (place := names.find(name)) is not None}
     if not shared:
-        raise PcaError(
-            f"--align: the model shares no column with this fit. It has {listing(earlier.columns)}."
-        )
+        raise PcaError(f"--align: the model shares no column with this fit. It has {listing(earlier.columns)}.")
     k = min(fit.k, earlier.fit.k)
-    likeness = np.einsum(
-        "ij,ij->i", fit.loadings[:k, list(shared)], earlier.fit.loadings[:k, list(shared.values())]
-    )
+    likeness = np.einsum("ij,ij->i", fit.loadings[:k, list(shared)], earlier.fit.loadings[:k, list(shared.values())])
     signs = np.concatenate((np.where(likeness < 0, -1.0, 1.0), np.ones(fit.k - k)))
     session.say.note("Aligned", f"{np.count_nonzero(signs < 0)} of {counted(k, 'component')} changed sign")
     if unlike := [str(at + 1) for at in np.flatnonzero(np.abs(likeness) < 0.7)]:

@@ -23,15 +23,11 @@ def model_from(given: Any) -> Model:
 def saved_recipe(session: Session, model: Model) -> Recipe:
     given, added = pick(ReadSpec, session.options), pick(ShapeSpec, session.options)
     overrides = {
-        member.name: value
-        for member in fields(given)
-        if (value := getattr(given, member.name)) not in (None, ())
+        member.name: value for member in fields(given) if (value := getattr(given, member.name)) not in (None, ())
     }
     # One mark that is given displaces the saved pair, which it might contradict.
     saved = (
-        replace(model.read, decimal=None, thousands=None)
-        if {"decimal", "thousands"} & set(overrides)
-        else model.read
+        replace(model.read, decimal=None, thousands=None) if {"decimal", "thousands"} & set(overrides) else model.read
     )
     shape = replace(model.shape, filter=(), drop_time=()) if session.options.get("no_filter") else model.shape
     shape = replace(

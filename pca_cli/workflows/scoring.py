@@ -37,7 +37,7 @@ class _Scorer(NamedTuple):
     sampler: Sampler | None
     calibrates: bool
 
-    def __call__(self, rows: Rows, number: int) -> tuple[Lines, _Gathered]:
+    def score(self, rows: Rows, number: int) -> tuple[Lines, _Gathered]:
         fit, judge, fills = self.fit, self.judge, self.missing == "mean"
         if self.missing == "drop":
             rows = rows.where(rows.complete)
@@ -79,13 +79,9 @@ class Scoring:
             raise PcaError(
                 f"--axes {spec.axes} needs {max(self.axes) + 1} components, and {fit.k} are kept.\nRaise -k."
             )
-        colour = (
-            pipeline.choice.label if spec.color is None else pipeline.table.spelling(spec.color, "--color")
-        )
+        colour = pipeline.choice.label if spec.color is None else pipeline.table.spelling(spec.color, "--color")
         self._colour = colour
-        self._annotate = (
-            None if spec.annotate is None else pipeline.table.spelling(spec.annotate, "--annotate")
-        )
+        self._annotate = None if spec.annotate is None else pipeline.table.spelling(spec.annotate, "--annotate")
         shown = [pipeline.carried.index(name) for name in (colour, self._annotate) if name is not None]
         self.sampler = Sampler(fit, self.axes, shown)
         self.candidates: Candidates | None = None
@@ -96,9 +92,7 @@ class Scoring:
         pipeline = self._session.pipeline
         naming = [self._annotate] if self._annotate is not None else pipeline.choice.keys or pipeline.kept[:1]
         places = [pipeline.carried.index(name) for name in naming]
-        return Judge(
-            self._fit, pipeline.columns, t2_limit, q_limit, is_check, places, len(self._session.inputs) > 1
-        )
+        return Judge(self._fit, pipeline.columns, t2_limit, q_limit, is_check, places, len(self._session.inputs) > 1)
 
     def write(
         self,
@@ -109,11 +103,7 @@ class Scoring:
         calibrates: bool = False,
     ) -> None:
         session, kept = self._session, self._session.pipeline.kept
-        added = (
-            VERDICTS
-            if judge and judge.is_check
-            else self.components.names + DIAGNOSTICS * session.spec.diagnostics
-        )
+        added = VERDICTS if judge and judge.is_check else self.components.names + DIAGNOSTICS * session.spec.diagnostics
         require_no_clash(kept, added)
         require_no_clash(self.components.names * session.spec.diagnostics, DIAGNOSTICS)
         sampler = self.sampler if session.draws else None
@@ -121,7 +111,7 @@ class Scoring:
             self._fit, missing, len(kept), session.spec.diagnostics, only_outliers, judge, sampler, calibrates
         )
         self.histograms = (Histogram(), Histogram()) if calibrates else None
-        for gathered in write_rows(session, source, [*kept, *added], scorer):
+        for gathered in write_rows(session, source, [*kept, *added], scorer.score):
             if gathered.candidates is not None:
                 self.candidates = self.sampler.merge(self.candidates, gathered.candidates)
             if gathered.verdicts is not None:

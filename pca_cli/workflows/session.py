@@ -72,9 +72,7 @@ class Session(ExitStack):
         if spec.plots is not None:
             outputs.make_folder(spec.plots)
             for name in plot_names(self.command):
-                self._plots[name] = outputs.claim(
-                    os.path.join(spec.plots, f"{name}.{spec.plot_format}"), "--plots"
-                )
+                self._plots[name] = outputs.claim(os.path.join(spec.plots, f"{name}.{spec.plot_format}"), "--plots")
         if writes_rows:
             self._claim_rows(spec.output)
         elif self.collector is None:
@@ -88,21 +86,14 @@ class Session(ExitStack):
         pipeline.progress = self._while_reading
         if pipeline.cluster is not None and self._folder is not None:
             pipeline.cluster.require_visible([self._folder])
-        if not (
-            recipe.shape.filter
-            or recipe.shape.drop_time
-            or recipe.shape.group_by
-            or self._may_omit_rows(recipe)
-        ):
+        if not (recipe.shape.filter or recipe.shape.drop_time or recipe.shape.group_by or self._may_omit_rows(recipe)):
             self.expect(pipeline.source.known_rows or 0)
         return pipeline
 
     def prepare(self) -> None:
         spec, label = self.spec, self.pipeline.choice.label
         extras = [(spec.color, "--color"), (spec.annotate, "--annotate"), (label, "--label")]
-        self.pipeline.prepare(
-            Passing(spec.keep, [(name, option) for name, option in extras if name is not None])
-        )
+        self.pipeline.prepare(Passing(spec.keep, [(name, option) for name, option in extras if name is not None]))
 
     def expect(self, rows: int) -> None:
         for table in self.tables:
@@ -116,9 +107,7 @@ class Session(ExitStack):
             say.note("" if place else "Read", note)
         for column, form in pipeline.date_formats.items():
             say.note("Dates", f"{column} is read as {form}")
-        say.note(
-            "Columns", f"{len(pipeline.columns):,} used: {_in_short(pipeline.columns, pipeline.table.all)}"
-        )
+        say.note("Columns", f"{len(pipeline.columns):,} used: {_in_short(pipeline.columns, pipeline.table.all)}")
         if pipeline.choice.left_out:
             say.note("Left out", by_reason(pipeline.choice.left_out))
         for warning in pipeline.warnings:
@@ -142,11 +131,7 @@ class Session(ExitStack):
 
     def ledger(self, rule: str | None, *more: tuple[str, int]) -> list[tuple[str, int]]:
         ledger = self.pipeline.ledger
-        gaps = (
-            [(_MISSING_FATES.get(rule or "skip", "incomplete"), ledger.incomplete)]
-            if ledger.incomplete
-            else []
-        )
+        gaps = [(_MISSING_FATES.get(rule or "skip", "incomplete"), ledger.incomplete)] if ledger.incomplete else []
         entries = [*ledger.entries(), *gaps, *more]
         if self.tables:
             entries.append(("written" if self._preview is None else "in the result", self.written))
@@ -169,9 +154,7 @@ class Session(ExitStack):
                 pictures = render(findings, names, "png", (lambda _: None) if pictures else self.say.warn)
             self.files["report"].write(report(findings, pictures))
         if findings.points.total > len(findings.points.rows):
-            self.say.line(
-                f"The plots show a sample of {len(findings.points.rows):,} rows, with the extremes."
-            )
+            self.say.line(f"The plots show a sample of {len(findings.points.rows):,} rows, with the extremes.")
 
     def finish(self, fitted: int, **summary: Any) -> dict[str, Any]:
         """Put every file in place. Returns the summary."""

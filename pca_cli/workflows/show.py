@@ -76,10 +76,6 @@ def _as_facts(name: str, value: Any) -> list[tuple[str, str]]:
     if value is None or value == ():
         return []
     text = (
-        listing(value)
-        if isinstance(value, tuple)
-        else ("no", "yes")[value]
-        if isinstance(value, bool)
-        else repr(value)
+        listing(value) if isinstance(value, tuple) else ("no", "yes")[value] if isinstance(value, bool) else repr(value)
     )
     return [(name.replace("_", " "), text)]

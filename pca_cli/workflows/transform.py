@@ -13,9 +13,7 @@ def transform(session: Session) -> dict[str, Any]:
     session.claim_outputs()
     pipeline = session.open(recipe)
     session.prepare()
-    scoring = Scoring(
-        session, model.fit, model.prefix if session.spec.prefix is None else session.spec.prefix
-    )
+    scoring = Scoring(session, model.fit, model.prefix if session.spec.prefix is None else session.spec.prefix)
     scoring.write(pipeline.map, recipe.shape.missing)
     session.describe_input()
     session.judge_gaps(recipe.shape.missing)

@@ -62,9 +62,7 @@ def dots(axes: Axes, xy: Floats, crowd: int, enlarge: float = 1, **style: Any) -
     return axes.scatter(xy[:, 0], xy[:, 1], s=area, **options)
 
 
-def class_dots(
-    axes: Axes, xy: Floats, looks: Sequence[Look], crowd: int, enlarge: float = 1, **style: Any
-) -> None:
+def class_dots(axes: Axes, xy: Floats, looks: Sequence[Look], crowd: int, enlarge: float = 1, **style: Any) -> None:
     members: dict[Look, list[int]] = {}
     for index, look in enumerate(looks):
         members.setdefault(look, []).append(index)

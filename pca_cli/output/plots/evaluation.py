@@ -73,9 +73,7 @@ def decision(findings: Findings) -> Sheet:
         roles.append(Look("test row, missed", INK).entry(markerfacecolor="none", markersize=11))
 
     sheet = Sheet("Decision regions", "The background is the predicted class; each point has its true one.")
-    axes = legend_panel(
-        sheet, result.label, [*(look.entry() for look in dict.fromkeys(looks.values())), *roles]
-    )
+    axes = legend_panel(sheet, result.label, [*(look.entry() for look in dict.fromkeys(looks.values())), *roles])
     train, test = np.flatnonzero(~result.is_test), np.flatnonzero(result.is_test)
     class_dots(axes, xy[train], [looks[truth[row]] for row in train], len(xy), 0.7, alpha=0.55)
     outline = {"edgecolors": INK, "linewidths": 0.8 if len(xy) < 1000 else 0.3}
@@ -86,9 +84,7 @@ def decision(findings: Findings) -> Sheet:
     _regions(axes, result, findings.axes, [looks[name] for name in result.classes])
 
     others = points.scores.shape[1] - len(findings.axes)
-    sliced = (
-        f"A slice, with {counted(others, 'more component')} held at 0, the training mean." if others else ""
-    )
+    sliced = f"A slice, with {counted(others, 'more component')} held at 0, the training mean." if others else ""
     sheet.footnote(sliced, sample_note(points))
     return sheet
 

@@ -65,9 +65,7 @@ class Labeller:
     def _on_page(self, xy: Floats) -> Floats:
         return np.asarray(self._to_points.transform(xy) * 72, dtype=np.float64)
 
-    def _place(
-        self, name: str, xy: Floats, heading: Floats, marks: Floats, reach: int, minor: bool = False
-    ) -> bool:
+    def _place(self, name: str, xy: Floats, heading: Floats, marks: Floats, reach: int, minor: bool = False) -> bool:
         """Prefer a spot that is near, lies along the heading and hides few marks (none, if minor)."""
         size, colour, room = (8, MUTED, 150) if minor else (SMALL_SIZE, INK, ARROW_NAME_ROOM)
         text, anchor = fitted(name, room, size), self._on_page(xy)

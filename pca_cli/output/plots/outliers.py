@@ -36,9 +36,7 @@ class _Measure:
     def set_axis(self, axes: Axes, which: Literal["x", "y"], brief: bool = False) -> None:
         """Run from zero to past the limit, and mark it. Far rows would flatten the rest on a linear scale."""
         axis, set_scale, rule = (
-            (axes.xaxis, axes.set_xscale, axes.axvline)
-            if which == "x"
-            else (axes.yaxis, axes.set_yscale, axes.axhline)
+            (axes.xaxis, axes.set_xscale, axes.axvline) if which == "x" else (axes.yaxis, axes.set_yscale, axes.axhline)
         )
         top = max(self.values.max(initial=0), self.limit) or 1
         title, bounds = self.symbol if brief else f"{self.symbol}: {self.meaning}", (-0.02 * top, 1.08 * top)

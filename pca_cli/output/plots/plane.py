@@ -28,9 +28,7 @@ def score_plane(findings: Findings) -> tuple[Floats, list[str]]:
     return spread(findings.points.scores[:, findings.axes]), titles
 
 
-def frame(
-    axes: Axes, xy: Floats, titles: Sequence[str], tips: Floats = _NO_TIPS, names: Sequence[str] = ()
-) -> None:
+def frame(axes: Axes, xy: Floats, titles: Sequence[str], tips: Floats = _NO_TIPS, names: Sequence[str] = ()) -> None:
     """Fix the limits around the points, the origin and named arrows: at equal scale, or as a strip."""
     if not len(xy):
         say_empty(axes)

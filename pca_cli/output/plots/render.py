@@ -21,9 +21,7 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 _SILENCE = logging.NullHandler()
 
 
-def render(
-    findings: Findings, names: Sequence[str], format: str, warn: Callable[[str], None]
-) -> dict[str, bytes]:
+def render(findings: Findings, names: Sequence[str], format: str, warn: Callable[[str], None]) -> dict[str, bytes]:
     """Draw the named plots as png, svg or pdf."""
     pictures: dict[str, bytes] = {}
     illegible: set[str] = set()

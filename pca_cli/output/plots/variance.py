@@ -35,9 +35,7 @@ def variance(findings: Findings) -> Sheet:
     else:
         axes.locator_params(axis="x", integer=True, steps=[1, 2, 5])
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set(
-        xlim=(0.3, len(shares) + 0.7), ylim=(0, 1.06), xlabel="Component", ylabel="Share of the variance"
-    )
+    axes.set(xlim=(0.3, len(shares) + 0.7), ylim=(0, 1.06), xlabel="Component", ylabel="Share of the variance")
     axes.grid(visible=False, axis="x")
     if len(shares) < len(every):
         sheet.footnote(f"The first {len(shares)} of {len(every):,} components.")
