@@ -123,7 +123,13 @@ class Commentary(Screen):
 
     def note(self, topic: str, text: str) -> None:
         self.notes.append(f"{topic}: {text}" if topic else text)
-        self.line((f"{topic:<9}", "bold"), text)
+        lines = [text]
+        if self.is_terminal:
+            import textwrap
+
+            lines = textwrap.wrap(text, max(40, self.console.width - 9), break_long_words=False, break_on_hyphens=False)
+        for place, line in enumerate(lines):
+            self.line((f"{'' if place else topic:<9}", "bold"), line)
 
     def warn(self, text: str) -> None:
         self.warnings.append(text)

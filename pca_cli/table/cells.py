@@ -1,5 +1,6 @@
 """From the text of cells to numbers."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -108,6 +109,11 @@ def not_a_number(text: str, column: str, marks: Marks) -> str:
                 f"{quoted(text)} is not written like the file's other numbers.\n"
                 f"Fix the cell or, if they are all meant that way, give {options}."
             )
+    if negative := re.fullmatch(r"\(([0-9][0-9.,]*)\)|([0-9][0-9.,]*)-", text):
+        return (
+            f"{quoted(text)} is not read as a number. If it is an accountant's negative, save the file with "
+            f"plain ones, as in -{negative[1] or negative[2]}."
+        )
     return (
         f"{quoted(text)} is not a number.\nFix the cell, count it as missing with --na {argument(text)}, "
         f"or leave the column out with --exclude {argument(column)}."

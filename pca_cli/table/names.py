@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from pca_cli.errors import PcaError, UsageError, listing, quoted
+from pca_cli.errors import PcaError, UsageError, counted, listing, quoted
 
 
 def fold(name: str) -> str:
@@ -150,7 +150,7 @@ class Names:
         return PcaError(
             f"{user}: {self.table} has no column {quoted(name)}.\n"
             + (f"Did you mean {nearest}? " if close else "")
-            + f"Its {len(self):,} columns are {listing(self.all, 20)}."
+            + f"It has {counted(len(self), 'column')}: {listing(self.all, 20)}."
         )
 
 

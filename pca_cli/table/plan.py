@@ -18,7 +18,7 @@ from pca_cli.table.grouping import Grouping
 from pca_cli.table.names import Names
 from pca_cli.table.rows import Rows, filter_all, finish, rows_of
 from pca_cli.table.sample import NUMBER, TEXT
-from pca_cli.table.suspects import Ending, sentinels
+from pca_cli.table.suspects import Ending, ends_with_total_label, sentinels
 from pca_cli.table.terms import Fault, Scope, Term, combine, number_of, text_of
 
 
@@ -143,7 +143,8 @@ class Plan:
             def describe(row: int) -> str:
                 text = bad.texts[int(cells[bad.rows[cells] == row][0])]
                 problem = not_a_number(text, names[column], block.origin.marks)
-                if np.count_nonzero(bad.rows == row) * 2 > max(2, len(names)):
+                is_wordy = not text.lstrip("(-+").rstrip(")-")[:1].isdigit()
+                if is_wordy and np.count_nonzero(bad.rows == row) * 2 > max(2, len(names)):
                     is_first = block.lines[row] == block.origin.first_row
                     kind = "units, or more of the header" if is_first else "a note or a repeated header"
                     problem += f"\nMost of this row is text. If it is {kind}, remove it or drop it with --filter"
@@ -190,4 +191,6 @@ def _refuse_faults(block: Block, faults: list[Fault], outcomes: list[tuple[Term,
     if standing:
         row, fault = min(standing, key=lambda each: each[0])
         place = block.origin.place(int(block.lines[row]), min(fault.columns, default=None))
-        raise PcaError(f"{place}: {fault.describe(row)}")
+        is_total = row == len(block.lines) - 1 and ends_with_total_label(block)
+        hint = "\nIf this is a totals row at the end, leave it out with --skip-footer 1." if is_total else ""
+        raise PcaError(f"{place}: {fault.describe(row)}{hint}")

@@ -30,10 +30,8 @@ class Ending(NamedTuple):
         with np.errstate(all="ignore"):
             if np.isnan(sums := above.sum(axis=0)).any():
                 sums = np.fmax(above, 0).sum(axis=0) + np.fmin(above, 0).sum(axis=0)  # these skip NaN, and fast
-        labels = (text[-1] for text in block.texts[:10] if text.dtype == pl.String)
-        is_labelled = any(label and _TOTAL_LABEL.search(label) for label in labels)
         place = block.origin.place(int(block.lines[-1]))
-        return cls(place, len(block.lines), sums, block.numbers[-1].copy(), is_labelled, is_used)
+        return cls(place, len(block.lines), sums, block.numbers[-1].copy(), ends_with_total_label(block), is_used)
 
     def after(self, earlier: "Ending | None") -> "Ending":
         if earlier is None:
@@ -56,6 +54,11 @@ class Ending(NamedTuple):
                 f"{self.place}: this last row is the total of the rows above it.\n"
                 "Leave it out with --skip-footer 1, or keep it with --skip-footer 0."
             )
+
+
+def ends_with_total_label(block: Block) -> bool:
+    labels = (text[-1] for text in block.texts[:10] if text.dtype == pl.String)
+    return any(label and _TOTAL_LABEL.search(label) for label in labels)
 
 
 def sentinels(values: Floats) -> dict[float, list[int]]:

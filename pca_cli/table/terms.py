@@ -177,6 +177,11 @@ class DateReader:
         values = text_of(term).values(self._head).drop_nulls().unique(maintain_order=True).head(3).to_list()
         if len(formats) == 1 or not values:
             return formats[0] if formats else times.ISO
+        if not formats and all(len(value.split(".")[0]) == 5 and value[:5].isdigit() for value in values):
+            raise PcaError(
+                f"The values of {quoted(term.text)} ({listing(values)}) look like a spreadsheet's serial day numbers."
+                "\nFormat the column as dates and save it again, or compare it with numbers."
+            )
         name = term.text if term.text.isidentifier() or term.column is None else f"`{term.text}`"
         calls = " or ".join(f"date({name}, '{form}')" for form in formats or ["%d/%m/%Y"])
         problem = "could be read in more than one way" if formats else "are not dates in a spelling that is known"

@@ -15,7 +15,7 @@ from pca_cli.table.rows import Rows, rows_of
 from pca_cli.table.sample import Sample
 
 SAMPLE_ROWS = 10_000
-_EXTREMES = 50  # at each end of each axis, and of T² and Q
+_EXTREMES = 20  # of T², of Q, and at each end of each axis
 _MOST_CODES = 8  # whole numbers with no more values than this are classes, not amounts
 _LOT, _PLACE, _T2, _Q, _SCORES = range(5)
 
