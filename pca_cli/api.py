@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 import polars as pl
 
 from pca_cli import model_file
-from pca_cli.errors import PcaWarning
+from pca_cli.errors import PcaWarning, UsageError
 from pca_cli.model_file import Model as Model
 from pca_cli.output.tables import Encoder, Lines, Table
 from pca_cli.output.terminal import Commentary
@@ -106,7 +107,7 @@ class Reduction:
     notes: list[str] = field(repr=False)  # how the input was read, and which columns were left out
     _model: Callable[[], Model] = field(repr=False)
 
-    @property
+    @cached_property
     def model(self) -> Model:
         return self._model()
 
@@ -134,7 +135,9 @@ def reduce(data: Data, **options: Unpack[ReduceOptions]) -> Reduction:
     loadings = pd.DataFrame(
         components.loadings.T, pd.Index(components.columns, name="column"), components.names, copy=True
     )
-    return Reduction(rows.frame(session), pd.DataFrame(shares, names), loadings, summary, session.say.notes, model)
+    return Reduction(
+        rows.frame(session), pd.DataFrame(shares, names), loadings, _plain(summary), session.say.notes, model
+    )
 
 
 def transform(data: Data, model: Model | Path, **options: Unpack[TransformOptions]) -> pd.DataFrame:
@@ -158,11 +161,15 @@ def check(data: Data, model: Model | Path, **options: Unpack[CheckOptions]) -> C
     with _session("check", data, options, CheckOptions, model) as (session, rows):
         summary = checking.check(session)
     verdict = {member.name: summary[member.name] for member in fields(Checked)[1:-1]}
-    return Checked(rows.frame(session), summary=summary, **verdict)
+    return Checked(rows.frame(session), summary=_plain(summary), **verdict)
 
 
 def load_model(path: Path) -> Model:
     return model_file.load(os.fspath(path))
+
+
+def _plain(summary: dict[str, Any]) -> dict[str, Any]:
+    return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in summary.items()}
 
 
 class _Collector(Table):
@@ -213,8 +220,8 @@ def _session(
     }
     if isinstance(options.get("axes"), list | tuple):
         options["axes"] = ",".join(map(str, options["axes"]))
-    for name in ("label", "pivot", "color", "annotate"):  # a DataFrame's columns may be named by numbers
-        options[name] = None if options.get(name) is None else str(options[name])
+    if options.get("cols") is not None and not len(options["cols"]):
+        raise UsageError("cols is empty. Leave it out to fit every number column.")
     inputs = [
         os.fspath(each) if isinstance(each, os.PathLike) else each
         for each in (data if isinstance(data, list | tuple) and data else [data])

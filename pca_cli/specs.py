@@ -31,6 +31,10 @@ def pick(kind: type[Spec], options: Mapping[str, Any]) -> Spec:
         if value is not None and member.default == ():
             value = (value,) if isinstance(value, str | int | float) else value
             value = tuple(str(item) for item in value)
+        elif value is not None and member.type in (bool, bool | None):
+            value = bool(value)
+        elif value is not None and member.type in (str, str | None):
+            value = str(value)
         if value is not None:
             values[member.name] = value
     return kind(**values)
@@ -66,7 +70,7 @@ def _share(option: str, value: str | float, whole_allowed: bool = False) -> floa
     except ValueError:
         share = 0.0
     holds = 0 < share < 1 or (whole_allowed and share == 1)
-    _require(holds, option, value, "a share between 0 and 1, such as 0.95 or 95%")
+    _require(holds, option, value, "a share between 0 and 1, as a fraction or with %")
     return share
 
 
@@ -193,6 +197,9 @@ class OutputSpec:
         _require(self.out_decimal in (".", ","), "out-decimal", self.out_decimal, "'.' or ','")
         _at_least("precision", self.precision, 0)
         _require((self.precision or 0) <= 30, "precision", self.precision, "30 places at most")
+        is_clear = self.out_sep is None or not (self.out_sep.isalnum() or self.out_sep in "+-.")
+        _require(is_clear, "out-sep", self.out_sep, "a character that can't be part of a number")
+        _require(self.plots != "", "plots", self.plots, "a folder")
         _one_of("plot-format", self.plot_format, PLOT_FORMATS)
         if self.axes is not None:
             holds = len(set(self.axis_numbers)) == len(self.axes.split(",")) == 2

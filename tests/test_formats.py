@@ -1,7 +1,9 @@
 """Parquet, workbooks and DataFrames, in and out."""
 
 import datetime as dt
+import json
 import os
+import pickle
 
 import numpy as np
 import openpyxl
@@ -163,3 +165,36 @@ def test_python_errors():
         pca_cli.reduce(WINE, scale="unit")
     with pytest.raises(pca_cli.PcaError, match=r'row 2, column "a"'):
         pca_cli.reduce(pd.DataFrame({"a": [1, "x", 3], "b": [1, 5, 2]}))
+
+
+def test_parquet_footers_indexes_and_single_precision(pca, summarised):
+    table = pd.DataFrame({"a": np.float32([0.1, 0.2, 0.3, 0.1, 0.15, 7]), "b": np.float32([-999.9, 1, 2, 3, 9, 7])})
+    table.set_axis(pd.Index([8, 3, 5, 1, 9, 4], name="patient")).to_parquet("d.parquet")
+    summary = summarised("reduce", "d.parquet", "--skip-footer", 1, "--na", -999.9, "--filter", "a <= 0.2").summary
+    assert summary["columns"] == ["a", "b"]
+    assert [summary["rows"][name] for name in ("read", "filtered", "incomplete")] == [5, 1, 1]
+
+
+def test_workbooks_hidden_sheets_and_doubtful_text(pca):
+    with xlsxwriter.Workbook("d.xlsx") as book:
+        hidden, shown = book.add_worksheet(), book.add_worksheet()
+        shown.activate(), hidden.hide()
+        for row, cells in enumerate([["a", "b"], ["1.234", 1], ["567", 5], ["2.500", 2]]):
+            shown.write_row(row, 0, cells)
+    says(pca("reduce", "d.xlsx", status=1), '"Sheet2"', "could mean")
+    assert len(pca("reduce", "d.xlsx", "--thousands", ".").table) == 3
+
+
+def test_python_with_other_types():
+    others = {"class": pd.Categorical([1, 2, 3] * 10), "on": np.arange(30) % 4 == 0, "span": pd.interval_range(0, 30)}
+    table = framed(correlated(30, 2)).assign(**others, raw=[b"\xff"] * 30)
+    result = pickle.loads(pickle.dumps(pca_cli.reduce(table, whiten=np.True_)))
+    assert json.loads(json.dumps(result.summary))["columns"] == ["x0", "x1"]
+    result.model.save("m.json")
+    assert pca_cli.load_model("m.json").fit.spec.whiten is True
+    assert pca_cli.reduce(table, cols="x0,on").summary["mean"][1] == pytest.approx(8 / 30)
+
+
+def test_python_transposes_on_the_index():
+    values = correlated(5, 8)
+    close(pca_cli.reduce(framed(values).T, transpose=True).scores[["PC1", "PC2"]], full_svd(values)[2])

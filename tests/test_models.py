@@ -180,3 +180,19 @@ def test_a_model_holds_no_rows_and_does_not_grow(pca):
         assert "secret" not in Path("m.json").read_text()
         sizes.append(Path("m.json").stat().st_size)
     assert sizes[1] < 1.2 * sizes[0]
+
+
+@pytest.mark.parametrize("options", [["-k", 1], ["-k", 1, "--out-decimal", ","], ["--diagnostics"]])
+def test_reconstruct_keeps_incomplete_rows_in_their_places(pca, options):
+    path = write("a,A,c\n,2,3\n2,1,5\n4,,4\n7,1,2\n5,9,1\n")
+    pca("reduce", path, *options, "--save-model", "m.json", "-o", "s.csv")
+    rebuilt = pca("reconstruct", "s.csv", "-m", "m.json").table
+    assert list(rebuilt)[:3] == ["a", "A", "c"]
+    assert list(rebuilt["c"].isna()) == [True, False, True, False, False]
+
+
+def test_na_adds_to_the_saved_marks(pca):
+    pca("reduce", write("a,b\n1,2\n3,1\n9,9\n"), "--na", "-999", "--save-model", "m.json")
+    path = write("a,b\n-999,2\nx,1\n")
+    assert "--exclude" not in pca("transform", path, "-m", "m.json", status=1).err
+    assert np.isnan(pca("transform", path, "-m", "m.json", "--na", "x", "--missing", "skip").scores).all()

@@ -32,7 +32,7 @@ def test_scores_text(pca, options, header, start):
 
 
 def test_a_clash_of_names(pca):
-    says(pca("reduce", write(TABLE.replace("note", "pc2")), status=1), "pc2", "--prefix")
+    says(pca("reduce", write(TABLE.replace("note", "PC2")), status=1), "PC2", "--prefix")
 
 
 @pytest.mark.parametrize("name", ["s.tsv", "s.csv.gz", "s.TSV.gz", "s.csv.xz", "s.csv.bz2"])
@@ -127,7 +127,7 @@ def test_a_replaced_file_keeps_its_mode_and_its_symlink(pca):
     [
         "-k 0", "-k x", "-k 2 --variance 0.9", "--variance 95", "--sep ab", "--encoding zip", "--agg sum",
         "--group-by class --agg mode", "--decimal , --thousands ,", "--axes 1", "--jobs 0", "--skip-rows -1",
-        "--drop-time x=1-2", "--derive x==1", "--nonsense", "--scale x",
+        "--drop-time x=1-2", "--derive x==1", "--out-sep .", "--plots=", "--nonsense", "--scale x",
     ],
 )  # fmt: skip
 def test_bad_usage(pca, options):

@@ -38,6 +38,7 @@ BODY = CLEAN.removeprefix("a,b,c\n")
         "Exported,2024-01-01,\nRows,4,\n" + CLEAN,
         "# made by a, b, c\n" + CLEAN,
         "Group,Group,Other\n" + CLEAN,
+        "Latitude,Longitude,Height\n52.5,13.4,38\n\n" + CLEAN,
         "Device,X\nSerial,12\nGain,3\nMode,fast\nUser,me\nSite,here\nRun,7\n" + CLEAN,
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace("-", "−"),
@@ -65,6 +66,9 @@ def test_reads_as_the_clean_file(summarised, text):
         ("1990,1995,2005,2006", ["1990", "1995", "2005", "2006"]),
         ("400.5,402.5,404.5,406.5", ["400.5", "402.5", "404.5", "406.5"]),
         ("Brix,400,402,404", ["Brix", "400", "402", "404"]),
+        ("0,2,4,8", ["0", "2", "4", "8"]),
+        ("443,490,560,665", ["443", "490", "560", "665"]),
+        ("1,0,3,2", None),
         ("7157,1956,672,5290", None),
         ("0.3,oops,0.7,0.1", None),
     ],
@@ -93,6 +97,13 @@ def test_a_first_line_of_numbers(pca, summarised, first, columns):
         ("a,b,c\nkg,m,s\n" + BODY, ["line 2", "units"]),
         (CLEAN + "1.25,15589.5,9\n", ["line 6", "--skip-footer 1"]),
         ("n,a,b\nx,1.4,10\ny,2.4,20\nz,900.4,5\nTotal,904,\n", ["line 5", "--skip-footer 1"]),
+        ("n,a,b\nx,1,2\ny,2,3\nz,4,1\nTotal,7,6\nSource: a portal,,\n", ["line 5", "--skip-footer 2"]),
+        (",Pb,Cd\ns1,<0.1,<0.05\ns2,2.1,3.3\ns3,4.2,1.5\n", ["line 2", '"<0.1"']),
+        (",101,205,103\ng1,12,488,930\ng2,470,55,99\ng3,820,515,281\n", ["line 1", "--header"]),
+        ("0,1\n0.13,-0.52\n1.31,0.94\n-0.7,0.36\n", ["line 1", "--header"]),
+        (",a,a,b,b\ny,2019,2020,2019,2020\nr,1,2,3,5\ns,4,1,1,2\nt,2,2,7,1\n", ["line 1", "--skip-rows"]),
+        ("n;a;b\nx;1.234;567\ny;3.100;200\nz;5.300;710\n", ["line 2", "could mean"]),
+        ("x,y\n" + "1,2\n" * 9 + "\n" + CLEAN + BODY * 3, ["line 12", "--skip-rows 11"]),
         (CLEAN + "Source: a portal\n", ["line 6", "--skip-footer"]),
         ("x,y\n1,5,2,5\n3,5,1,5\n4,0,2,2\n", ["line 1", "2 cells"]),
         ("a,b\n1.5,2,3\n2.5,1,1\n3.5,5,6\n", ["line 2", "3 cells"]),
@@ -116,6 +127,23 @@ def test_marks_and_footers_that_are_given(summarised):
     path = write(CLEAN + "1.25,15589.5,9\n\n")
     for footer in (0, 1):
         assert summarised("reduce", path, "--skip-footer", footer).summary["rows"]["read"] == 5 - footer
+
+
+def test_a_total_above_a_skipped_note_or_in_a_transposed_table(pca):
+    table = "n,a,b,c\nx,1,2,5\ny,2,3,1\nz,4,1,1\nTotal,7,6,7\n"
+    says(pca("reduce", write(table + "A note\n"), "--skip-footer", 1, status=1), "line 5", "--skip-footer 2")
+    says(pca("reduce", write(table), "--transpose", status=1), "line 5", "--skip-footer 1")
+
+
+@pytest.mark.parametrize("first", ["x,,", "x,NA,NA"])
+def test_an_incomplete_first_row_is_no_title(pca, first):
+    assert list(pca("reduce", write(f"{first}\ny,1.5,2\nz,4,1.5\nw,2,9.5\n")).table["c1"]) == list("xyzw")
+
+
+def test_files_in_any_order(pca):
+    sure, unsure = write("a;b\n1.234,5;2\n7,5;9\n", "sure.csv"), write("a;b\n1.234;2.100\n2.500;4.000\n", "unsure.csv")
+    says(pca("reduce", unsure, sure, status=1), "unsure.csv", "--decimal")
+    assert pca("reduce", write("a;b\n"), sure, unsure).out == pca("reduce", sure, unsure).out
 
 
 def test_missing_marks(summarised):

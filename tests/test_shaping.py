@@ -77,8 +77,8 @@ def test_filters_select_what_pandas_does(shaped, blocks_of, seed):
     [
         ("minutes(t)", ["300", "1020", "5"]),
         ("hour(t)", ["5", "17", "0"]),
-        ("date(d)", ["2024-03-01", "2024-03-14 10:30:00", ""]),
-        ("date(d, '%d/%m/%Y') - date('2024-02-28')", ["2", "15.4375", ""]),
+        ("date(d)", ["2024-03-01", "2024-03-14", ""]),
+        ("date(d, '%d/%m/%Y') - date('2024-02-28')", ["2", "15", ""]),
         ("year(d) * 10000 + month(d) * 100 + day(d)", ["20240301", "20240314", ""]),
         ("weekday(d)", ["4", "3", ""]),
         ("log(x)", ["", "0", "4.605170185988092"]),
@@ -338,3 +338,10 @@ def test_keys(pca, blocks_of, block, keys, ordered):
     blocks_of(block)
     path = write("key,v\n" + "".join(f"{key},{at**3 + 1.5}\n" for at, key in enumerate(keys * 5)))
     assert list(pca("reduce", path, "--group-by", "key").cells["key"]) == ordered
+
+
+def test_long_ids_and_times_of_day_are_compared_exactly(shaped):
+    path = write("id,when,v\n1234567890123456789,2024-03-02 10:00,1\n1234567890123456788,2024-03-02 12:00,5\n")
+    for condition in ("id != 1234567890123456789", "id in [1234567890123456788]", "when > '2024-03-02 11:00'"):
+        assert list(shaped(path, "--filter", condition).table["when"]) == ["2024-03-02 12:00"]
+    assert len(shaped(path, "--filter", "date(when) <= '2024-03-02'").table) == 2

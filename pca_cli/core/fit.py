@@ -126,6 +126,7 @@ class Fit:
         q = np.zeros_like(held) * held  # NaN for an incomplete row
         if self.discards:
             q = np.einsum("ij,ij,j->i", centred, centred, self.scaling.scale**-2) - held
+            q[np.isinf(held)] = np.inf
             # The difference is quick, but has no digits left where the components hold nearly all of a row.
             if len(close := np.flatnonzero(q < 1e-4 * held)):
                 residuals = self.residuals(centred[close], projected[close])

@@ -62,6 +62,10 @@ def open_table(target: Target, spec: OutputSpec, files: ExitStack) -> Table:
     is_folder = isinstance(target, Staged) and target.is_folder
     if kind in (".parquet", ".xlsx") and (packing or (is_folder and kind == ".xlsx")):
         raise PcaError(f"Can't write {target.name}: this format can't be compressed again, or made in parts.")
+    if kind in (".xls", ".ods", ".zip"):
+        raise PcaError(
+            f"Can't write {target.name}: {kind} is not an output format.\nName it .csv, .gz, .parquet or .xlsx."
+        )
     if kind == ".xlsx":
         from pca_cli.output.workbook import WorkbookTable
 
@@ -97,11 +101,14 @@ class _Style(NamedTuple):
 
     def encode(self, lines: Lines, number: int) -> bytes:
         kept = [self._kept(column) for column in lines.kept]
-        frame, text = lines._replace(kept=kept).frame(), io.BytesIO()
+        numbers = lines.numbers
+        if self.precision is not None:  # else what rounds to nothing would keep its minus sign
+            numbers = np.where(np.abs(numbers) <= 0.5 * 10.0**-self.precision, 0.0, numbers)
+        frame, text = lines._replace(kept=kept, numbers=numbers).frame(), io.BytesIO()
         frame.write_csv(
             text,
             include_header=False,
-            separator=self.sep,
+            separator=self.sep if frame.width > 1 else ",",  # so that a lone 1,5 is quoted
             float_precision=self.precision,
             decimal_comma=self.decimal == ",",
             null_value='""' if frame.width == 1 else "",  # a blank line would be taken for no row at all

@@ -18,6 +18,7 @@ class Wanted(NamedTuple):
 
     numbers: Sequence[int]
     texts: Sequence[int]
+    empty_rows: bool = False  # a row whose cells are all empty counts as a row
 
 
 class BadCells(NamedTuple):
@@ -63,7 +64,9 @@ class Source(Protocol):
     name: str
     columns: Names
     sample: Sample  # the first rows
-    row_names: bool  # the first column only names the rows
+    row_names: set[int]  # columns that only name the rows
+    single_precision: set[int]  # columns of 32-bit floats
+    assumes_points: bool  # it reads 1.234 as a decimal, with no proof
     nameless: set[int]  # columns that had no name in the header
     whole: bool  # the sample is the whole table
     in_memory: bool  # its parts can be had again at no cost

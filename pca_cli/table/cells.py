@@ -1,7 +1,7 @@
 """From the text of cells to numbers."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -63,14 +63,14 @@ def to_numbers(cells: pl.Series, marks: Marks, has_quotes: bool = False) -> tupl
     return values, bad
 
 
-def blank_out(values: Floats, marks: Marks) -> None:
+def blank_out(values: Floats, marks: Marks, precision: type[np.floating[Any]] = np.float64) -> None:
     """Make the numbers given with --na missing, however the file spells them."""
     if marks.na:
         typed = pl.Series(marks.na).str.strip_chars()
         as_in_file = _read_carefully(typed, marks)
         for number in np.where(np.isnan(as_in_file), _read_carefully(typed, Marks()), as_in_file):
             if not np.isnan(number):
-                values[values == number] = np.nan
+                values[values == precision(number)] = np.nan
 
 
 def composed(texts: pl.Series) -> pl.Series:
@@ -92,8 +92,8 @@ def matches(cells: pl.Series, pattern: str) -> Mask:
     return mask
 
 
-def not_a_number(text: str, column: str, marks: Marks) -> str:
-    """What is wrong with a cell, and the fix."""
+def not_a_number(text: str, column: str | None, marks: Marks) -> str:
+    """What is wrong with a cell, and the fix. `column` is given if it could be left out."""
     cell = pl.Series([text])
     if not marks.thousands and matches(cell, EITHER_WAY)[0]:
         mark = text[-4]
@@ -114,10 +114,11 @@ def not_a_number(text: str, column: str, marks: Marks) -> str:
             f"{quoted(text)} is not read as a number. If it is an accountant's negative, save the file with "
             f"plain ones, as in -{negative[1] or negative[2]}."
         )
-    return (
-        f"{quoted(text)} is not a number.\nFix the cell, count it as missing with --na {argument(text)}, "
-        f"or leave the column out with --exclude {argument(column)}."
-    )
+    as_missing = f"count it as missing with --na {argument(text)}"
+    if column is None:
+        return f"{quoted(text)} is not a number.\nFix the cell, or {as_missing}."
+    left_out = f"leave the column out with --exclude {argument(column)}"
+    return f"{quoted(text)} is not a number.\nFix the cell, {as_missing}, or {left_out}."
 
 
 def grouped_digits(marks: str) -> str:

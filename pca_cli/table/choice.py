@@ -52,7 +52,7 @@ class Choice(NamedTuple):
     exclude_later: list[str]  # terms for the columns that --pivot makes
 
 
-def choose(source: Source, compiler: Compiler, spec: ShapeSpec) -> Choice:
+def choose(source: Source, compiler: Compiler, spec: ShapeSpec, is_transposed: bool) -> Choice:
     columns = compiler.columns
     keys = columns.select(spec.group_by, "--group-by")
     pivot = None if spec.pivot is None else columns.spelling(spec.pivot, "--pivot")
@@ -72,7 +72,7 @@ def choose(source: Source, compiler: Compiler, spec: ShapeSpec) -> Choice:
         candidates: Sequence[str] = columns.select(spec.cols, "--cols")
     else:
         candidates = columns.all
-        left_out = _not_measurements(source, compiler) | dict.fromkeys(keys, "group key") | left_out
+        left_out = _not_measurements(source, compiler, is_transposed) | dict.fromkeys(keys, "group key") | left_out
     inputs = [name for name in candidates if name not in left_out]
     left_out = {name: left_out[name] for name in columns.all if name in left_out}
     watched = [name for name, reason in left_out.items() if reason == "no values"]
@@ -85,7 +85,10 @@ def as_saved(columns: Names, spec: ShapeSpec) -> Choice:
     pivot = None if spec.pivot is None else columns.spelling(spec.pivot, "The model")
     label = None if spec.label is None else columns.find(spec.label)  # new rows need not have a class
     if len(set(inputs)) < len(inputs):
-        raise PcaError(f"Two of the model's columns fit the same column of {columns.table}.")
+        lacking = [
+            name for name, found in zip(spec.cols, inputs, strict=True) if name != found and inputs.count(found) > 1
+        ]
+        raise PcaError(f"The model: {columns.table} has no column spelled exactly {listing(lacking)}.")
     return Choice(inputs, keys, pivot, None if label is None else columns.all[label], {}, [], [])
 
 
@@ -96,7 +99,7 @@ def by_reason(left_out: dict[str, str]) -> str:
     return "; ".join(f"{listing(names)} ({reason})" for reason, names in reasons.items())
 
 
-def _not_measurements(source: Source, compiler: Compiler) -> dict[str, str]:
+def _not_measurements(source: Source, compiler: Compiler, is_transposed: bool) -> dict[str, str]:
     sample, names = source.sample, source.columns.all
     reasons = {
         position: "text" if kind == TEXT else "no values"
@@ -107,12 +110,11 @@ def _not_measurements(source: Source, compiler: Compiler) -> dict[str, str]:
     if sample.rows >= _COUNTER_ROWS:
         counts = (np.diff(sample.values, axis=0) == 1).all(axis=0)
         reasons |= dict.fromkeys(numbers[counts[numbers]].tolist(), "a count of the rows")
-    for position in numbers.tolist():
+    for position in [] if is_transposed else numbers.tolist():  # there, ID1 is a gene
         if _names_an_id(names[position]) and not (sample.values[:, position] % 1 > 0).any():
             reasons[position] = "an identifier"
     reasons |= dict.fromkeys(numbers[sample.zero_padded[numbers]].tolist(), "zero-padded codes")
-    if source.row_names and sample.kinds[0] != EMPTY:
-        reasons[0] = "row names"
+    reasons |= {position: "row names" for position in source.row_names if sample.kinds[position] != EMPTY}
     found = {names[position]: reason for position, reason in reasons.items()}
     for name, term in compiler.derived.items():
         found.pop(name, None)

@@ -99,7 +99,7 @@ class Cluster:
         if isinstance(source, TextSource):
             return self._text_parts(path, source, source.dialect(wanted))
         assert isinstance(source, FrameSource)
-        return _row_groups(path, source.origin(wanted), wanted)
+        return _row_groups(path, source.origin(wanted), wanted, source.rows)
 
     def _text_parts(self, path: str, source: TextSource, dialect: Dialect) -> Iterator[Part]:
         """Each worker guesses where its first record starts. A guess that doesn't chain on is done again."""
@@ -200,17 +200,17 @@ class _RowGroup(NamedTuple):
 
         with open(self.path, "rb") as file:
             table = ParquetTable(file, self.origin.name)
-            (slab,) = table.slabs(sorted({*self.wanted.numbers, *self.wanted.texts}), self.rows, [self.group])
-        return FramePart(self.origin, self.wanted, table.is_number, slab, self.first_row).load()
+            slab = next(table.slabs(sorted({*self.wanted.numbers, *self.wanted.texts}), self.rows, [self.group]))
+        return FramePart(self.origin, self.wanted, table.types, slab.first(self.rows), self.first_row).load()
 
 
-def _row_groups(path: str, origin: Origin, wanted: Wanted) -> Iterator[Part]:
+def _row_groups(path: str, origin: Origin, wanted: Wanted, last_row: int) -> Iterator[Part]:
     import pyarrow.parquet as pq
 
     with open(path, "rb") as file:
         metadata, first_row = pq.read_metadata(file), 1
     for group in range(metadata.num_row_groups):
-        if rows := metadata.row_group(group).num_rows:
+        if rows := min(metadata.row_group(group).num_rows, last_row - first_row + 1):
             yield _RowGroup(path, origin, wanted, group, first_row, rows)
         first_row += rows
 

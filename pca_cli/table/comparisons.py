@@ -55,6 +55,8 @@ class Comparer:
         if symbol == "!=":  # so that a missing value, which fails ==, passes
             return negation(self.compare(left, "==", right, text))
         test, ordering = _OPERATORS[symbol], symbol != "=="
+        if not ordering and left.column is not None and _is_long_id(right):
+            return _among_texts(text_of(left), [right.text], text)
         if right.literal is not None or left.literal is None:
             left, right = self._alike(left, right, ordering)
         else:
@@ -71,7 +73,7 @@ class Comparer:
 
     def among(self, term: Term, items: Sequence[Term], text: str) -> Term:
         literals = [item.literal for item in items]
-        if items and all(isinstance(literal, float) for literal in literals):
+        if items and all(isinstance(literal, float) for literal in literals) and not any(map(_is_long_id, items)):
             return combine(CONDITION, text, lambda values: np.isin(values, literals), number_of(term))
         are_texts = all(isinstance(literal, str) for literal in literals)
         if items and are_texts and self._alike(term, items[0], ordering=False)[0].kind == TEXT:
@@ -115,6 +117,11 @@ class Comparer:
     def _holds_clocks(self, term: Term) -> bool:
         texts = text_of(term).values(self._head).drop_nulls()
         return bool(np.count_nonzero(~np.isnan(times.clock_minutes(texts))) * 2 > len(texts))
+
+
+def _is_long_id(term: Term) -> bool:
+    """A whole number with more digits than a float keeps, which must be compared as text."""
+    return isinstance(term.literal, float) and term.text.isdecimal() and term.literal >= 2**53
 
 
 def _among_texts(term: Term, literals: Sequence[str], text: str) -> Term:

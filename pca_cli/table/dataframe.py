@@ -9,7 +9,7 @@ import polars as pl
 
 from pca_cli.errors import PcaError
 from pca_cli.table.cells import Floats
-from pca_cli.table.frames import Slab
+from pca_cli.table.frames import ColumnTypes, Slab
 
 
 class PandasSlab(NamedTuple):
@@ -28,9 +28,15 @@ class PandasSlab(NamedTuple):
 
     def series(self, position: int) -> pl.Series:
         column = self.frame.iloc[:, position].rename(None)
-        if column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype | pd.PeriodDtype):
-            column = column.astype("string")  # may hold anything, so it is judged as text is
+        if isinstance(column.dtype, pd.SparseDtype):
+            column = pd.Series(column.to_numpy())
+        if column.dtype.kind not in "iufbM" and not isinstance(column.dtype, pd.StringDtype):
+            # It may hold anything, so it is judged as text is.
+            column = column.astype(object).map(str, na_action="ignore").astype("string")
         return pl.from_pandas(column)
+
+    def first(self, rows: int) -> "PandasSlab":
+        return self if rows >= self.rows else PandasSlab(self.frame.iloc[:rows])
 
 
 class PandasTable:
@@ -41,7 +47,14 @@ class PandasTable:
             raise PcaError("The DataFrame has no columns.")
         self._frame = frame
         self.names = [str(name) for name in frame.columns]
-        self.is_number = [kind.kind in "iuf" for kind in frame.dtypes]
+        kinds = list(frame.dtypes)
+        numbers = {at for at, kind in enumerate(kinds) if kind.kind in "iuf"}
+        self.types = ColumnTypes(
+            numbers=numbers,
+            single_precision={at for at in numbers if kinds[at].kind == "f" and getattr(kinds[at], "itemsize", 8) == 4},
+            classes={at for at, kind in enumerate(kinds) if isinstance(kind, pd.CategoricalDtype)},
+            row_names=set(),
+        )
         self.rows = len(frame)
 
     def slabs(self, positions: Sequence[int], rows: int) -> Iterator[Slab]:

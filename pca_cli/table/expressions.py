@@ -102,7 +102,17 @@ class Compiler:
         kind = self._learned_kinds.get(fold(name)) or self._source.sample.kinds[self.columns.position(name, user)]
         if kind != EMPTY:
             self.kinds_used[name] = kind
-        return column_term(name, kind)
+        term = column_term(name, kind)
+        if kind == NUMBER and self.columns.position(name, user) in self._source.single_precision:
+            return combine(NUMBER, name, _as_written, term)._replace(column=name)
+        return term
+
+    @property
+    def truth_columns(self) -> list[str]:
+        """Columns of true and false, which can be fitted as 1 and 0."""
+        sample, names = self._source.sample, self._source.columns.all
+        texts = (at for at, kind in enumerate(sample.kinds) if kind == TEXT)
+        return [names[at] for at in texts if sample.column(at).str.to_lowercase().is_in(["true", "false", ""]).all()]
 
     def derive(self, assignment: str) -> None:
         name, node = parse_assignment(assignment)
@@ -169,7 +179,10 @@ class Compiler:
     def _compare(self, left: Node, symbol: str, right: Node, text: str) -> Term:
         is_membership = symbol in ("in", "not in")
         if right.kind != "list" and not is_membership:
-            return self._comparer.compare(self._compile(left), symbol, self._compile(right), text)
+            term = self._compile(left)
+            if term.kind == TEXT and right.kind == "name" and self.columns.find(right.value) is None:
+                raise PcaError(f"There is no column {quoted(right.value)}.\nIf it is text, put it in quotes.")
+            return self._comparer.compare(term, symbol, self._compile(right), text)
         if right.kind not in ("list", "literal") or not (is_membership or symbol in ("==", "!=")):
             raise UsageError("`in` takes a list, as in x in [1, 2]. To search text, use contains(name, 'x').")
         items = list(map(self._compile, right.children if right.kind == "list" else [right]))
@@ -218,7 +231,8 @@ class Compiler:
         if name == "hour":
             return combine(NUMBER, text, lambda minutes: minutes // 60, clock_of(term))
         if name == "date":
-            return self.dates.date_of(term, extra)._replace(text=text)
+            dates, keeps_time = self.dates.date_of(term, extra), times.has_time(extra or "")
+            return combine(DATE, text, lambda days: days if keeps_time else days // times.DAY * times.DAY, dates)
         if name in _DATE_PARTS:
             part, dates = _DATE_PARTS[name], self.dates.date_of(term)
             return combine(NUMBER, text, lambda days: floats(part(times.as_timestamps(days)).cast(float)), dates)
@@ -233,6 +247,11 @@ class Compiler:
             return combine(CONDITION, text, found, text_of(term))
         missing = combine(CONDITION, text, _is_missing, term)
         return missing if name == "isna" else negation(missing)
+
+
+def _as_written(values: Floats) -> Floats:
+    """32-bit floats as the decimals that they print as, so that a stored 0.1 equals a typed one."""
+    return floats(pl.Series(values).cast(pl.Float32).cast(pl.String).cast(pl.Float64))
 
 
 def _finite(values: Any) -> Floats:

@@ -29,10 +29,19 @@ class Slab(Protocol):
 
     def series(self, position: int) -> pl.Series: ...
 
+    def first(self, rows: int) -> "Slab": ...
+
+
+class ColumnTypes(NamedTuple):
+    numbers: set[int]
+    single_precision: set[int]
+    classes: set[int]  # categories, even if their values are numbers
+    row_names: set[int]
+
 
 class TypedTable(Protocol):
     names: list[str]
-    is_number: list[bool]
+    types: ColumnTypes
     rows: int
     in_memory: bool
 
@@ -42,13 +51,13 @@ class TypedTable(Protocol):
 class FramePart(NamedTuple):
     origin: Origin
     wanted: Wanted
-    is_number: Sequence[bool]
+    types: ColumnTypes
     slab: Slab
     first_row: int
 
     def load(self) -> Block:
         wanted, marks = self.wanted.numbers, self.origin.marks
-        typed = [place for place, position in enumerate(wanted) if self.is_number[position]]
+        typed = [place for place, position in enumerate(wanted) if position in self.types.numbers]
         numbers = self.slab.numbers([wanted[place] for place in typed])
         bad = []
         if len(typed) < len(wanted) or marks.na or np.isinf(numbers).any():
@@ -56,12 +65,12 @@ class FramePart(NamedTuple):
             numbers[:, typed] = given
             for place, position in enumerate(wanted):
                 column = numbers[:, place]
-                if self.is_number[position]:
+                if position in self.types.numbers:
                     rows = np.flatnonzero(np.isinf(column))
                     cells = number_text(pl.Series(column[rows]))
                     rows = rows[to_numbers(cells, marks)[1]]
                     column[np.isinf(column)] = np.nan
-                    blank_out(column, marks)
+                    blank_out(column, marks, np.float32 if position in self.types.single_precision else np.float64)
                 else:
                     column[:], rows = to_numbers(as_text(self._series(position)), marks)
                 if len(rows):
@@ -82,6 +91,8 @@ class FramePart(NamedTuple):
 
 
 class FrameSource:
+    assumes_points = False
+
     def __init__(self, table: TypedTable, name: str, given: ReadSpec, learned: Learned) -> None:
         width = len(table.names)
         refuse_many_columns(width, name)
@@ -89,12 +100,17 @@ class FrameSource:
         self.name = name
         self.learned = learned
         self.in_memory = table.in_memory
-        self.known_rows: int | None = table.rows
+        self.rows = max(0, table.rows - (given.skip_footer or 0))
+        self.known_rows: int | None = self.rows
+        self.single_precision = table.types.single_precision
         self.row_names, self.nameless, names, renamed = name_columns([n.strip() for n in table.names], width)
+        self.row_names |= table.types.row_names
         self.columns = Names(names, name)
         self.notes = [f"{name}: {counted(width, 'column')}, {counted(table.rows, 'row')}", *renamed]
+        if given.skip_footer:
+            self.notes[0] += f", of which the last {given.skip_footer:,} skipped"
         self.sample = self._sample(given)
-        self.whole = self.sample.rows == table.rows
+        self.whole = self.sample.rows == self.rows
         self._given = given
         self._origin: Origin | None = None
 
@@ -102,7 +118,8 @@ class FrameSource:
         origin, first_row = self.origin(wanted), 1
         rows = sizes.rows_per_block(len(self.columns))
         for slab in self.table.slabs(sorted({*wanted.numbers, *wanted.texts}), rows):
-            yield FramePart(origin, wanted, self.table.is_number, slab, first_row)
+            if first_row <= self.rows:
+                yield FramePart(origin, wanted, self.table.types, slab.first(self.rows - first_row + 1), first_row)
             first_row += slab.rows
 
     def origin(self, wanted: Wanted) -> Origin:
@@ -115,11 +132,12 @@ class FrameSource:
         return self._origin
 
     def _sample(self, given: ReadSpec) -> Sample:
-        width, is_number = len(self.columns), np.array(self.table.is_number, np.bool_)
+        width, is_number = len(self.columns), np.isin(np.arange(len(self.columns)), list(self.table.types.numbers))
         typed, others = np.flatnonzero(is_number), np.flatnonzero(~is_number)
         slab = next(self.table.slabs(range(width), sizes.head_rows(width)), None)
-        if slab is None:
+        if slab is None or not self.rows:
             return Sample.of(pl.Series(dtype=pl.String), width, given.na)
+        slab = slab.first(self.rows)
         columns = [number_text(pl.Series("", slab.numbers(typed.tolist()).ravel(order="F")))]
         columns += [as_text(slab.series(position)).str.strip_chars().alias("") for position in others.tolist()]
         place = np.argsort(np.concatenate((typed, others)))
@@ -127,4 +145,6 @@ class FrameSource:
         sample = Sample.of(pl.concat(columns).gather(row_by_row), width, given.na)
         # These say nothing about how the numbers in text columns are spelled.
         sample.forms[(sample.forms > Form.NUMBER) & is_number] = Form.NUMBER
+        is_class = np.isin(np.arange(width), list(self.table.types.classes))
+        sample.forms[(sample.forms != Form.EMPTY) & is_class] = Form.TEXT
         return sample

@@ -7,6 +7,8 @@ import numpy as np
 from pca_cli.table.cells import Floats, Mask
 from pca_cli.table.sample import Form, Sample
 
+_DETAIL_ROWS = 3  # with numbers, above a header; more would be a table of their own
+
 
 class Verdict(Enum):
     HEADER = "header"
@@ -31,30 +33,40 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
         return 0, Verdict.HEADER if words[0] >= max(1, numbers[0]) else _judge(sample, 0, numeric)
 
     usual = np.sort(numbers[sample.rows // 2 :])[(sample.rows - sample.rows // 2) // 2]
-    first_data = int(np.argmax((numbers > words) & (numbers * 2 > usual)))
+    data_rows = np.flatnonzero((numbers > words) & (numbers * 2 > usual))
+    first_data = int(data_rows[0]) if len(data_rows) else 0
+    # Details of the export may hold numbers too; a line of new names after a gap shows that they were no table.
+    for row in np.flatnonzero(follows_gap & (words == numeric.sum()))[:3].tolist():
+        is_new = all(sample.row(row) != sample.row(above) for above in range(min(row, 20)))
+        if is_new and np.searchsorted(data_rows, row) <= min(_DETAIL_ROWS, len(data_rows) // 3):
+            first_data = int(data_rows[data_rows > row].min(initial=sample.rows - 1))
     verdict = _judge(sample, first_data, numeric)
     worded = np.flatnonzero(words[:first_data] > 0)
     if not len(worded):
-        is_sparse_data = numbers[:first_data] > 0  # not a title, if the table turns out to have no header
-        if verdict is not Verdict.HEADER and is_sparse_data.any():
-            return int(np.argmax(is_sparse_data)), verdict
         return first_data, verdict
 
-    # Of the last paragraph above the data, the line with the most names: not group names, not units.
+    def names(row: int) -> int:
+        return len({cell for cell, counts in zip(sample.row(row), numeric, strict=True) if cell and counts})
+
+    # Of the last paragraph above the data, the first line with the most names: not group names, not units.
     paragraph = np.cumsum(follows_gap)
     candidates = [int(row) for row in worded[paragraph[worded] == paragraph[worded[-1]]][-50:]]
-    best = max(candidates, key=lambda row: (_distinct(sample, row), not sample.row(row)[0].startswith("#")))
-    names_enough = filled[best, numeric].sum() * 2 > numeric.sum()
-    if verdict is Verdict.HEADER and not names_enough:
-        return first_data, verdict
-    may_name_groups = verdict is Verdict.HEADER and _distinct(sample, best) * 2 <= _distinct(sample, first_data)
-    return best, Verdict.HEADER if names_enough and not may_name_groups else Verdict.UNSURE
+    best = max(candidates, key=lambda row: (names(row), not sample.row(row)[0].startswith("#")))
+    named = filled[best, numeric].sum()
+    if named * 2 <= numeric.sum():
+        is_title = verdict is Verdict.HEADER or (named == 1 and filled[best].sum() == 1 and filled[best, 0])
+        return (first_data, verdict) if is_title else (best, Verdict.UNSURE)
+    may_name_groups = verdict is Verdict.HEADER and names(best) * 2 <= named
+    return best, Verdict.UNSURE if may_name_groups else Verdict.HEADER
 
 
-def _distinct(sample: Sample, row: int) -> int:
-    return len(set(sample.row(row)) - {""})
+def first_data_row(sample: Sample, row: int) -> int:
+    """Without a header, the rows just above `row` are data too, if they have no words where numbers belong."""
+    worded = (sample.forms[:row, sample.from_row(sample.rows // 2).is_number] == Form.TEXT).any(axis=1)
+    return int(np.flatnonzero(worded).max(initial=-1)) + 1
 
 
+@np.errstate(all="ignore")
 def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
     """Is a line of numbers the header (years, wavelengths, 0 1 2 …) or the first row of data?"""
     forms, values = sample.forms[row], sample.values[row:]
@@ -62,33 +74,28 @@ def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
     first, below = values[0, columns], values[1:, columns]
     has_words = bool((forms[numeric] == Form.TEXT).any())
     if not len(below) or not len(first):
-        return Verdict.UNSURE if has_words or _are_labels(first) else Verdict.DATA
+        return Verdict.UNSURE if has_words or _is_sequence(first) else Verdict.DATA
     low, high = np.fmin.reduce(below), np.fmax.reduce(below)
     spread = np.where(high > low, high - low, np.abs(high))
-    far = np.mean((first < low - 3 * spread) | (first > high + 3 * spread)) > 0.5
-    whole = np.all(first == np.round(first)) and np.mean(np.any(below % 1 > 0, axis=0)) > 0.5
+    is_far = len(below) > 2 and np.mean((first < low - 3 * spread) | (first > high + 3 * spread)) > 0.5
+    is_whole = len(set(first)) == len(first) > 1 and not (first % 1).any() and np.mean(below % 1 > 0) > 0.6
     lacks_corner = forms[0] == Form.EMPTY and bool((sample.forms[row + 1 :, 0] != Form.EMPTY).all())
+    stands_apart = has_words or is_far or is_whole or (lacks_corner and not numeric[0])
 
-    if not _are_labels(first):
-        in_order = len(first) > 1 and _is_monotonic(first)
-        if in_order and (has_words or (far and whole and len(below) >= 5)):
-            return Verdict.HEADER if len(first) > 2 else Verdict.UNSURE
-        return Verdict.UNSURE if has_words or (far and len(below) >= 10) else Verdict.DATA
-    if has_words or lacks_corner or ((far or whole) and (len(first) > 2 or _are_years(first))):
-        return Verdict.HEADER
-    if not _is_even(first) and not _are_years(first):  # only in order, as a smooth curve may be too
-        return Verdict.DATA if any(_is_monotonic(other) for other in below[:5]) else Verdict.UNSURE
-    is_alone = not any(_is_monotonic(other) and (_is_even(other) or _are_years(other)) for other in below[:5])
-    if is_alone and (len(first) >= 5 or _are_years(first)) and len(first) > 2:
-        return Verdict.HEADER
-    return Verdict.UNSURE
+    if _is_sequence(first):
+        is_alone = not any(map(_is_sequence, below[:5]))
+        is_sure = stands_apart or lacks_corner or (is_alone and len(first) >= (3 if _are_years(first) else 5))
+        return Verdict.HEADER if is_sure else Verdict.UNSURE
+    if stands_apart:
+        is_sure = (len(first) > 3 and _is_monotonic(first)) or (is_far and _are_years(first))
+        return Verdict.HEADER if is_sure else Verdict.UNSURE
+    # Five numbers are seldom in order by chance, unless the rows are curves.
+    in_order = len(first) >= 5 and _is_monotonic(first) and not any(map(_is_monotonic, below[:5]))
+    return Verdict.UNSURE if in_order else Verdict.DATA
 
 
-def _are_labels(numbers: Floats) -> bool:
-    if not _is_monotonic(numbers):
-        return False
-    counts_from_zero = len(numbers) == 2 and list(numbers) == [0, 1]
-    return counts_from_zero or _are_years(numbers) or _is_even(numbers) or len(numbers) >= 8
+def _is_sequence(numbers: Floats) -> bool:
+    return _is_monotonic(numbers) and (_is_even(numbers) or _are_years(numbers))
 
 
 def _is_monotonic(numbers: Floats) -> bool:

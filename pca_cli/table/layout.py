@@ -11,7 +11,7 @@ from pca_cli.errors import PcaError, counted, quoted
 from pca_cli.specs import Learned, ReadSpec
 from pca_cli.table import sizes
 from pca_cli.table.cells import Indices, clean
-from pca_cli.table.header import Verdict, find_first_row
+from pca_cli.table.header import Verdict, find_first_row, first_data_row
 from pca_cli.table.parsing import raw_cells
 from pca_cli.table.records import SPACES, Records, after_lines, count_lines, require_width, scan
 from pca_cli.table.sample import Form, Sample
@@ -19,6 +19,7 @@ from pca_cli.table.stream import TextStream, undecodable
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)  # on equal evidence, the one least likely to be part of a cell
 _SEP_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_TABLE_ROWS = 8
 _NUMBER_CELL = rb'[ "]*[-+]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?[ "]*'
 
 
@@ -86,17 +87,22 @@ def _separator(head: bytes) -> str:
         if width < 2:
             return False, 0.0, 0.0
         full = np.flatnonzero((records.widths == width) & ~records.blank)
-        rows = [records.text(int(record))[:2000].encode() for record in full[len(full) // 2 :][:10]]
-        between = rb"[ \t]+" if sep == SPACES else re.escape(sep.encode())
-        cells = [cell for row in rows for cell in re.split(between + rb'(?![^"]*"(?:[^"]*"[^"]*")*[^"]*$)', row)]
-        numbers = sum(re.fullmatch(_NUMBER_CELL, cell) is not None for cell in cells)
+        numbers = _share_of_numbers(records, full[len(full) // 2 :][:10].tolist())
         first = int(np.argmax(widths == width))
         has_short_header = first > 0 and widths[first - 1] == width - 1 > 1
-        return numbers > 0, (len(full) + has_short_header) / len(widths), numbers / len(cells)
+        return numbers > 0, (len(full) + has_short_header) / len(widths), numbers
 
     scores = {sep: evidence(sep) for sep in present}
     best = max(present, key=scores.__getitem__)
     return best if scores[best][1] and (best != SPACES or scores[best][0] or len(present) > 1) else ","
+
+
+def _share_of_numbers(records: Records, chosen: list[int]) -> float:
+    """Roughly, among the first cells of the chosen records, whatever their marks."""
+    between = rb"[ \t]+" if records.sep == SPACES else re.escape(records.sep.encode())
+    outside_quotes = re.compile(between + rb'(?![^"]*"(?:[^"]*"[^"]*")*[^"]*$)')
+    cells = [cell for record in chosen for cell in outside_quotes.split(records.text(record)[:2000].encode())]
+    return sum(re.fullmatch(_NUMBER_CELL, cell) is not None for cell in cells) / len(cells)
 
 
 def _usual_width(records: Records) -> int:
@@ -130,20 +136,22 @@ def _split_off_header(stream: TextStream, records: Records, full: Indices, given
 
     sample = Sample.of(cells, width, given.na)
     row, verdict = find_first_row(sample, np.diff(full, prepend=-1) > 1, titles=given.skip_rows is None)
-    if given.header is False and verdict is not Verdict.DATA:
-        row = int(np.argmax((sample.forms != Form.EMPTY).sum(axis=1) >= min(2, width)))
-    start = int(full[row])
-    line_number = stream.line + int(records.lines[start])
     has_header = given.header
     if has_header is None:
         has_header = learned.header if verdict is Verdict.UNSURE else verdict is Verdict.HEADER
+    if given.header is False and verdict is not Verdict.DATA:
+        row = int(np.argmax((sample.forms != Form.EMPTY).sum(axis=1) >= min(2, width)))
+    if has_header is False:
+        row = first_data_row(sample, row)
+    start = int(full[row])
+    line_number = stream.line + int(records.lines[start])
     if has_header is None:
         raise PcaError(
             f"{name}, line {line_number}: can't tell whether {quoted(records.text(start))} is the header or "
             "a row of data.\nSay which with --header or --no-header, and pass over any titles with --skip-rows N."
         )
-    if not has_header and given.skip_rows is None:
-        _require_only_titles(records, start, name, stream.line)
+    if given.skip_rows is None:
+        (_require_no_table if has_header else _require_only_titles)(records, start, name, stream.line)
     body = sample.from_row(row + has_header)
     if start == short_header and not _names_rows(body, records.text(start + 1)):
         width -= 1  # and so the rows are refused as too long
@@ -170,6 +178,17 @@ def _names_rows(body: Sample, first_row: str) -> bool:
     if first_row.startswith('"') or (forms == Form.TEXT).all():
         return body.column(0).n_unique() == body.rows and not (body.width == 2 and body.rows < 2)
     return body.rows > 2 and body.column(0).n_unique() == body.rows and bool((forms <= Form.NUMBER).all())
+
+
+def _require_no_table(records: Records, start: int, name: str, first_line: int) -> None:
+    """Many lines of numbers above the header are a table of their own, not titles."""
+    lines = np.flatnonzero(~records.blank[:start] & (records.widths[:start] > 1))[-200:].tolist()
+    if sum(_share_of_numbers(records, [line]) > 0.6 for line in lines) >= _TABLE_ROWS:
+        line = first_line + int(records.lines[start])
+        raise PcaError(
+            f"{name}, line {line}: a table of {records.widths[start]:,} columns starts here, below one of another "
+            f"width.\nRead this one with --skip-rows {line - 1}, or put each in a file of its own."
+        )
 
 
 def _require_only_titles(records: Records, start: int, name: str, first_line: int) -> None:

@@ -11,7 +11,7 @@ from pca_cli.table.suspects import Ending, sentinel_warning
 
 
 class Ledger:
-    def __init__(self, filters: Sequence[str], refuses_totals: bool) -> None:
+    def __init__(self, filters: Sequence[str], skip_footer: int | None) -> None:
         self.filters = filters
         self.read = 0
         self.blank = 0
@@ -21,7 +21,7 @@ class Ledger:
         self.incomplete = 0
         self.marks = Marks()
         self._gaps: Indices | int = 0
-        self._refuses_totals = refuses_totals
+        self._skip_footer = skip_footer
         self._file = 0
         self._ending: Ending | None = None
         self._sentinels: dict[float, set[int]] = {}
@@ -49,8 +49,8 @@ class Ledger:
             self._gaps = self._gaps + gaps.by_column
 
     def end_file(self) -> None:
-        if self._ending is not None and self._refuses_totals:
-            self._ending.refuse_total()
+        if self._ending is not None:
+            self._ending.refuse_total(self._skip_footer)
         self._ending = None
 
     def worst_columns(self, columns: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from pca_cli.errors import PcaError
 from pca_cli.table.cells import Floats
-from pca_cli.table.frames import Slab
+from pca_cli.table.frames import ColumnTypes, Slab
 
 
 class ArrowSlab(NamedTuple):
@@ -28,6 +28,9 @@ class ArrowSlab(NamedTuple):
     def series(self, position: int) -> pl.Series:
         return pl.Series(self.columns[position])
 
+    def first(self, rows: int) -> "ArrowSlab":
+        return self if rows >= self.rows else ArrowSlab({at: each[:rows] for at, each in self.columns.items()}, rows)
+
 
 class ParquetTable:
     in_memory = False
@@ -41,8 +44,17 @@ class ParquetTable:
         self.names: list[str] = schema.names
         if len(set(self.names)) < len(self.names) or not self.names:
             raise PcaError(f"{name} has no columns, or repeats a column's name.")
-        number_types = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-        self.is_number = [any(test(kind) for test in number_types) for kind in schema.types]
+
+        def where(*tests: Any) -> set[int]:
+            return {at for at, kind in enumerate(schema.types) if any(test(kind) for test in tests)}
+
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        self.types = ColumnTypes(
+            numbers=where(pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal),
+            single_precision=where(pa.types.is_float32),
+            classes=where(pa.types.is_dictionary),
+            row_names={at for at, name in enumerate(self.names) if name in index},
+        )
         self.rows: int = self.file.metadata.num_rows
 
     def slabs(self, positions: Sequence[int], rows: int, groups: Sequence[int] | None = None) -> Iterator[Slab]:

@@ -43,6 +43,9 @@ class TextPart(NamedTuple):
             for record in np.flatnonzero(np.diff(records.ends, prepend=0) > sizes.MAX_RECORD_BYTES):
                 raise record_too_long(name, self.first_line + int(records.lines[record]))
         require_width(records, self.dialect.width, name, self.first_line)
+        if self.dialect.wanted.empty_rows:
+            has_cells = (records.widths == self.dialect.width) & (np.diff(records.ends, prepend=-1) > 1)
+            records = records._replace(blank=records.blank & ~has_cells)
         return records, (records.lines[~records.blank] if records.blank.any() else records.lines) + self.first_line
 
     def load(self) -> Block:

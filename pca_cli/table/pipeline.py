@@ -72,11 +72,18 @@ class Pipeline:
             from pca_cli.table.cluster import connect
 
             self.cluster = connect(run.scheduler, inputs, recipe.read, files)
-        self.source = source = open_source(inputs[0], recipe.read, recipe.learned, files, self.pool)
-        self.pool.inline = source.whole and len(inputs) == 1
+        source = open_source(inputs[0], recipe.read, recipe.learned, files, self.pool)
         self.notes = [source.notes]
+        while not source.sample.rows and len(self._inputs) > 1:  # a file without rows shows nothing of its columns
+            source.notes.append(f"{source.name} has no rows")
+            self._inputs = self._inputs[1:]
+            source = open_source(self._inputs[0], recipe.read, recipe.learned, files, self.pool)
+            self.notes.append(source.notes)
+        self.source = source
+        self.pool.inline = source.whole and len(inputs) == 1
         self.warnings: list[str] = []
         self.only_the_start = False  # for a look at a big file
+        self.keeps_empty_rows = False
         self.progress: Callable[[int], None] = lambda rows: None
 
         shape, self._compiler = recipe.shape, Compiler(source, recipe.learned)
@@ -86,9 +93,13 @@ class Pipeline:
             *map(self._compiler.filter, shape.filter),
             *map(self._compiler.drop_time, shape.drop_time),
         ]
-        self.ledger = Ledger([each.label for each in self._filters], recipe.read.skip_footer is None)
+        self.ledger = Ledger([each.label for each in self._filters], recipe.read.skip_footer)
         self.table: Names = self._compiler.columns  # as it stands after the shaping
-        self.choice = choose(source, self._compiler, shape) if recipe.fitted is None else as_saved(self.table, shape)
+        self.choice = (
+            choose(source, self._compiler, shape, bool(recipe.read.transpose))
+            if recipe.fitted is None
+            else as_saved(self.table, shape)
+        )
         self.columns = self.choice.inputs  # the fitted ones
         self.kept: list[str] = []  # the columns that go to the output
         self.carried: list[str] = []  # those, then the extras: the columns of `Rows.carried`
@@ -200,7 +211,16 @@ class Pipeline:
 
     def _plan_for(self, carried: list[str], grouping: Grouping | None) -> Plan:
         shape, has_many_files = self._recipe.shape, len(self._inputs) > 1
-        return Plan(self._compiler, self._filters, self.choice, carried, grouping, shape, has_many_files)
+        return Plan(
+            self._compiler,
+            self._filters,
+            self.choice,
+            carried,
+            grouping,
+            shape,
+            has_many_files,
+            self._recipe.fitted is None,
+        )
 
     def _is_about_inputs(self, name: str) -> bool:
         return not name or self._compiler.columns.spelling(name, "--agg") in self.choice.inputs
@@ -252,7 +272,13 @@ class Pipeline:
             with ExitStack() as files:
                 source = self.source if file == 0 else self._open_later(given, files)
                 wanted = self._plan.wanted(source.columns, "Each file needs the columns of the first")
+                wanted = wanted._replace(empty_rows=self.keeps_empty_rows)
                 parts = source.parts(wanted) if self.cluster is None else self.cluster.parts(str(given), source, wanted)
+                if self.source.assumes_points and source.learned.decimal == ",":
+                    raise PcaError(
+                        f"{source.name} has decimal commas, so cells like 1.234 in {self.source.name} could be "
+                        "thousands.\nSay which mark is meant, with --decimal."
+                    )
                 for part in parts:
                     yield part, file
                     if self.only_the_start:

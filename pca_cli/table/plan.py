@@ -18,8 +18,8 @@ from pca_cli.table.grouping import Grouping
 from pca_cli.table.names import Names
 from pca_cli.table.rows import Rows, filter_all, finish, rows_of
 from pca_cli.table.sample import NUMBER, TEXT
-from pca_cli.table.suspects import Ending, ends_with_total_label, sentinels
-from pca_cli.table.terms import Fault, Scope, Term, combine, number_of, text_of
+from pca_cli.table.suspects import Ending, has_total_label, sentinels
+from pca_cli.table.terms import Fault, Scope, Term, combine, number_of, text_of, truth_of
 
 
 class Tally(NamedTuple):
@@ -52,15 +52,19 @@ class Plan:
         grouping: Grouping | None,
         spec: ShapeSpec,
         has_many_files: bool,
+        can_exclude: bool,
     ) -> None:
         self.filters = filters
         self.grouping = grouping
         self.spec = spec
         self.inputs = choice.inputs if grouping is None else grouping.columns
         self._has_many_files = has_many_files
+        self._can_exclude = can_exclude
         self._steps = compiler.steps
         self._watched = choice.watched
         self._computed = {name: number_of(compiler.derived[name]) for name in self.inputs if name in compiler.derived}
+        for name in set(self.inputs).intersection(compiler.truth_columns) - set(compiler.derived):
+            self._computed[name] = truth_of(compiler.term(name, "--cols"))
         for name in _only_counted(grouping):
             if (term := compiler.term(name, "--cols")).kind == TEXT:
                 present = combine(NUMBER, name, lambda texts: np.where(texts.is_null(), np.nan, 1.0), text_of(term))
@@ -77,7 +81,8 @@ class Plan:
         self._texts = {name: place for place, name in enumerate(dict.fromkeys(filter(None, texts)))}
 
     def wanted(self, columns: Names, user: str) -> Wanted:
-        return Wanted(*([columns.position(name, user) for name in names] for names in (self.numbers, self._texts)))
+        numbers, texts = ([columns.position(name, user) for name in names] for names in (self.numbers, self._texts))
+        return Wanted(numbers, texts)
 
     def rows(self, part: Part, file: int) -> tuple[Tally, Rows]:
         """The rows that pass the filters. For a grouping, `carried` holds the keys."""
@@ -111,7 +116,7 @@ class Plan:
                 block.lines[passing],
                 block.origin,
             )
-        ending = Ending.of(block, bool(passing[-1])) if scope.rows else None
+        ending = Ending.of(block, passing)
         marks = block.origin.marks
         return Tally(file, marks, scope.rows, block.blank_rows, dropped, ending, sentinels(rows.values)), rows
 
@@ -142,7 +147,7 @@ class Plan:
         def fault(column: int, cells: Indices) -> Fault:
             def describe(row: int) -> str:
                 text = bad.texts[int(cells[bad.rows[cells] == row][0])]
-                problem = not_a_number(text, names[column], block.origin.marks)
+                problem = not_a_number(text, names[column] if self._can_exclude else None, block.origin.marks)
                 is_wordy = not text.lstrip("(-+").rstrip(")-")[:1].isdigit()
                 if is_wordy and np.count_nonzero(bad.rows == row) * 2 > max(2, len(names)):
                     is_first = block.lines[row] == block.origin.first_row
@@ -191,6 +196,6 @@ def _refuse_faults(block: Block, faults: list[Fault], outcomes: list[tuple[Term,
     if standing:
         row, fault = min(standing, key=lambda each: each[0])
         place = block.origin.place(int(block.lines[row]), min(fault.columns, default=None))
-        is_total = row == len(block.lines) - 1 and ends_with_total_label(block)
+        is_total = row == len(block.lines) - 1 and has_total_label(block, row)
         hint = "\nIf this is a totals row at the end, leave it out with --skip-footer 1." if is_total else ""
         raise PcaError(f"{place}: {fault.describe(row)}{hint}")

@@ -28,7 +28,7 @@ NUMBER, TEXT, EMPTY = "number", "text", "empty"
 _OTHER_MARKS = SPACE_MARKS + APOSTROPHES
 _SIGN, _EXPONENT = "^[-+−]?", "(?:[eE][-+−]?[0-9]+)?$"
 # Meant as numbers, though not readable: these make a number column with errors, not a text column.
-_BROKEN = r"^(?:\([0-9][0-9.,]*\)|[0-9][0-9.,]*-|#[A-Z/0]+[!?]|[-+]?(?i-u:inf|infinity))$"
+_BROKEN = r"^(?:[<>≤≥]=? ?[0-9.,]*[0-9]|\([0-9][0-9.,]*\)|[0-9][0-9.,]*-|#[A-Z/0]+[!?]|[-+]?(?i-u:inf|infinity))$"
 
 
 class Form(IntEnum):
@@ -120,6 +120,11 @@ class Sample:
             thousands = learned.thousands
         return Marks(decimal, thousands, given.na)
 
+    def only_suggests_points(self, columns: Sequence[int]) -> bool:
+        """Cells like 1.234, and none that proves what they mean."""
+        has_proof = self._proven_decimal(self.is_number) is not None
+        return not has_proof and bool((self.forms[:, list(columns)] == Form.POINT_EITHER_WAY).any())
+
     def shows_marks(self, columns: Sequence[int]) -> bool:
         return bool((self.forms[:, list(columns)] > Form.NUMBER).any())
 
@@ -138,12 +143,12 @@ class Sample:
         return None if not points + commas else "." if points >= commas else ","
 
     def _points_are_decimal(self, columns: Mask, sep: str) -> bool:
-        """Without proof, is 1.234 one and a bit? It is in doubt beside 567, unless commas part the cells."""
+        """Without proof, is 1.234 one and a bit? It is in doubt beside 567, unless commas or spaces part the cells."""
         either_way = (self.forms[:, columns] == Form.POINT_EITHER_WAY).any(axis=0)
         whole = (self.forms[:, columns] == Form.NUMBER).any(axis=0)
         if sep == ";":
-            return bool(either_way.any() and not (either_way & whole).any())
-        return sep == "," or not (either_way & whole).any()
+            return bool(either_way.any() and not whole.any())
+        return sep in (",", " ") or not (either_way & whole).any()
 
     def _groups(self, columns: Mask, decimal: str) -> bool:
         """Do some cells have digits in groups that can't be read as a decimal, like 1.234,5?"""
@@ -173,7 +178,7 @@ def _classify(cells: pl.Series, plain: Floats, na: tuple[str, ...]) -> Forms:
         unread |= cells.is_in([text.strip() for text in na]).to_numpy()
     texts = cells.filter(unread)
     others = np.full(len(texts), Form.TEXT, np.uint8)
-    if matches(texts, "^[-+−(#.,]?[0-9]|^[#+-]|^[iI][nN][fF]").any():
+    if matches(texts, "^[-+−(#.,]?[0-9]|^[#+<>≤≥-]|^[iI][nN][fF]").any():
         others[matches(texts, _BROKEN)] = Form.NUMBER
         for form, decimal, thousands in ((Form.POINT, ".", ","), (Form.COMMA, ",", ".")):
             digits = f"(?:[0-9]+|{grouped_digits(thousands + _OTHER_MARKS)})"

@@ -61,5 +61,10 @@ def _open(given: Input, spec: ReadSpec, learned: Learned, files: ExitStack) -> S
     from pca_cli.table.dataframe import PandasTable
 
     if not isinstance(given, pd.DataFrame):
-        raise UsageError(f"Give a DataFrame, a path or a list of paths, not a {type(given).__name__}.")
+        kind = type(given)
+        raise UsageError(
+            f"Give a pandas DataFrame, a path or a list of paths, not a {kind.__module__}.{kind.__name__}."
+        )
+    if spec.transpose and not isinstance(given.index, pd.RangeIndex):
+        given = given.reset_index()  # the index names the new columns
     return FrameSource(PandasTable(given), "the DataFrame", spec, learned)

@@ -129,7 +129,8 @@ def without_footer(data: bytes, sep: str, footer_rows: int) -> int:
 def undecodable(name: str, line: int, encoding: str, problem: str) -> PcaError:
     return PcaError(
         f"{name}, line {line}: the text is not {encoding} ({problem}).\n"
-        "Say how it was saved, such as --encoding latin-1, --encoding cp1252 or --encoding utf-16."
+        "Say how it was saved, such as --encoding latin-1, --encoding cp1252 or --encoding utf-16.\n"
+        "If it is compressed, Parquet or a workbook, its name must say so."
     )
 
 

@@ -32,6 +32,7 @@ _BINARY = {
 }
 _PREFIX = {"not": (_NOT, "not"), "~": (_SIGN, "not"), "-": (_SIGN, "negate"), "+": (_SIGN, "plus")}
 _HINTS = {
+    **dict.fromkeys(("AND", "OR", "NOT", "IN"), "Write it in lower case."),
     "=": "To compare, write ==.",
     ".": "There are no methods: write contains(name, 'x') or isna(x). Put backticks around a name with a point.",
     **dict.fromkeys("'\"`", "It is never closed."),
@@ -167,7 +168,7 @@ class _Parser:
         token, place = self._tokens[self._at], f"{self._option} {quoted(self._text)}"
         if token.kind == "end":
             return UsageError(f"{place}: the expression ends too soon.\nIs a value or a bracket missing?")
-        hint = _HINTS.get(token.value) if token.kind == "other" else None
+        hint = _HINTS.get(token.value) if token.kind in ("other", "word") else None
         return UsageError(
             f"{place}: didn't expect {printable(self._text[token.start :], 20)} at character {token.start + 1}.\n"
             + (hint or "Put quotes around text, and backticks around a name with spaces or signs: `Long jump`.")

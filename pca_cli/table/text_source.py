@@ -17,6 +17,7 @@ _SEPARATOR_WORDS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces
 
 class TextSource:
     in_memory = False
+    assumes_points = False
     known_rows: int | None = None
     locate: Callable[[int, str | None], str] | None = None
 
@@ -28,6 +29,7 @@ class TextSource:
         self.sample = layout.sample
         self.whole = stream.ended
         self.learned = learned
+        self.single_precision: set[int] = set()
         self._unit = unit
         if not layout.header and learned.width not in (None, self.sample.width):
             raise PcaError(
@@ -47,6 +49,8 @@ class TextSource:
         spec = self.layout.spec
         marks = self.sample.marks(spec, self.learned, wanted.numbers, self.sep)
         self.notes[0] += describe_marks(marks)
+        is_unsettled = not (spec.decimal or spec.thousands or self.learned.decimal)
+        self.assumes_points = is_unsettled and self.sample.only_suggests_points(wanted.numbers)
         self.learned = Learned(
             decimal=marks.decimal if self.sample.shows_marks(wanted.numbers) else self.learned.decimal,
             thousands=marks.thousands,
@@ -72,15 +76,15 @@ class TextSource:
         return f"{self.name}: {', '.join(facts)}"
 
 
-def name_columns(header: Sequence[str], width: int) -> tuple[bool, set[int], list[str], list[str]]:
-    """Whether the first column holds row names, the nameless columns, all the names, and notes on them."""
+def name_columns(header: Sequence[str], width: int) -> tuple[set[int], set[int], list[str], list[str]]:
+    """The column of row names, if any; the nameless columns, all the names, and notes on them."""
     nameless = {position for position, name in enumerate(header) if not name}
     names = [name or f"c{position}" for position, name in enumerate(header or [""] * width, 1)]
     if 0 in nameless:
         names[0] = ROW_NAMES
     names, renamed = unique(names)
     notes = [f"repeated column names got a suffix: {listing(renamed)}"] if renamed else []
-    return 0 in nameless, nameless, names, notes
+    return nameless & {0}, nameless, names, notes
 
 
 def describe_marks(marks: Marks) -> str:

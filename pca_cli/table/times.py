@@ -96,10 +96,14 @@ def date_formats(texts: pl.Series) -> list[str]:
     return [form for form, count in counts.items() if 0 < count == max(counts.values())]
 
 
+def has_time(form: str) -> bool:
+    return re.search("%[HIT]", form) is not None
+
+
 def read_dates(texts: pl.Series, form: str) -> Floats:
     """Dates in one format, each with or without a time of day, which is taken as written, in its own zone."""
     form = form.replace(".%f", "%.f")
-    if re.search("%[HIT]", form):
+    if has_time(form):
         return _read(texts.str.replace(_ZONE, "$1"), form.removesuffix("%z").rstrip().removesuffix("Z"))
     dates = np.full(len(texts), np.nan)
     unread = np.flatnonzero(texts.is_not_null().to_numpy())

@@ -20,6 +20,7 @@ from pca_cli.table.pool import Pool
 from pca_cli.table.records import SPACES
 from pca_cli.table.sample import EMPTY, TEXT
 from pca_cli.table.stream import TextStream
+from pca_cli.table.suspects import Ending, is_total_label
 from pca_cli.table.text_source import TextSource
 
 
@@ -55,6 +56,11 @@ def transposed(source: Source, given: ReadSpec, learned: Learned, pool: Pool) ->
         return f"line {np.concatenate(old_lines)[at]}, {place}" if at else place
 
     turned.locate = locate
+    values, last = turned.sample.values, turned.columns.all[-1]
+    place = f"{source.name}, line {np.concatenate(old_lines)[-1]}"
+    Ending(place, rows, np.nansum(values[:, 1:-1], axis=1), values[:, -1], is_total_label(last)).refuse_total(
+        given.skip_footer
+    )
     return turned
 
 

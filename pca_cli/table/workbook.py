@@ -15,8 +15,9 @@ from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.specs import Learned, ReadSpec
 from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin
+from pca_cli.table.cells import not_a_number
 from pca_cli.table.names import Names
-from pca_cli.table.sample import Sample
+from pca_cli.table.sample import Form, Sample
 from pca_cli.table.stream import TextStream
 from pca_cli.table.text_source import TextSource
 
@@ -27,7 +28,8 @@ _DAY_ZERO = "1899-12-31 "  # the date that comes with a time of day
 def open_sheet(file: BinaryIO, name: str, given: ReadSpec, learned: Learned) -> TextSource:
     data = file.read()
     try:
-        unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        unpacked = sum(member.file_size for member in archive.infolist())
         if unpacked > sizes.MAX_WORKBOOK_BYTES:
             raise PcaError(
                 f"{name} unpacks to {unpacked / 2**30:,.1f} GB, over the limit of "
@@ -35,11 +37,11 @@ def open_sheet(file: BinaryIO, name: str, given: ReadSpec, learned: Learned) -> 
             )
         workbook = fastexcel.read_excel(data)
         sheets = workbook.sheet_names
-        position = 0 if given.sheet is None else Names(sheets, name).find(given.sheet)
+        position = _first_visible(archive) if given.sheet is None else Names(sheets, name).find(given.sheet)
         if position is None:
             raise PcaError(f"{name} has no sheet {quoted(given.sheet or '')}.\nIts sheets are {listing(sheets)}.")
         texts, numbers = _cells(data, position)
-    except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
+    except (zipfile.BadZipFile, KeyError, fastexcel.FastExcelError) as error:
         raise PcaError(f"{name} can't be read as a workbook: {str(error).splitlines()[0]}.") from error
     name = f"{name}, sheet {quoted(sheets[position])}"
     if texts.is_empty():
@@ -48,7 +50,9 @@ def open_sheet(file: BinaryIO, name: str, given: ReadSpec, learned: Learned) -> 
     # Only numbers stored as text can say how such numbers are spelled; true numbers are spelled to match.
     start = pl.concat(texts.head(sizes.head_rows(texts.width)).transpose().get_columns())
     sample = Sample.of(start.str.strip_chars(), texts.width, given.na)
-    marks = sample.marks(given, learned, range(texts.width))
+    marks = sample.marks(given, learned, range(texts.width), sep=";")
+    if marks.decimal is None and len(doubtful := sample.cells.filter(sample.forms.ravel() == Form.POINT_EITHER_WAY)):
+        raise PcaError(f"{name} has numbers stored as text: {not_a_number(doubtful[0], None, marks)}")
     decimal = marks.decimal or "."
     table = pl.DataFrame(
         text.zip_with(text.is_not_null(), number_text(number).str.replace(".", decimal, literal=True))
@@ -67,6 +71,11 @@ def open_sheet(file: BinaryIO, name: str, given: ReadSpec, learned: Learned) -> 
         int(np.searchsorted(lines_through, line)) + 1, column
     )
     return source
+
+
+def _first_visible(archive: zipfile.ZipFile) -> int:
+    sheets = re.findall(rb"<(?:\w+:)?sheet\s[^>]*>", archive.read("xl/workbook.xml"))
+    return next((at for at, sheet in enumerate(sheets) if not re.search(rb'state="(h|veryH)idden"', sheet)), 0)
 
 
 def _cells(data: bytes, position: int) -> tuple[pl.DataFrame, pl.DataFrame]:

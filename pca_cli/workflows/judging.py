@@ -46,6 +46,7 @@ class Judge(NamedTuple):
     naming: Sequence[int]  # the carried columns that name a row
     names_files: bool
 
+    @np.errstate(all="ignore")
     def judge(self, rows: Rows, centred: Floats, distances: Distances) -> tuple[Mask, pl.Series, Verdicts]:
         """Which rows are outliers, their causes (for `check`; null for the others), and the block's account."""
         t2, q = distances.t2, distances.q

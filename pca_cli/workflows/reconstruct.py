@@ -11,6 +11,7 @@ from pca_cli.table.names import fold
 from pca_cli.table.pipeline import Passing, Recipe
 from pca_cli.table.rows import Rows
 from pca_cli.workflows.saved import model_from
+from pca_cli.workflows.scoring import DIAGNOSTICS
 from pca_cli.workflows.session import Session
 from pca_cli.workflows.writing import write_rows
 
@@ -26,15 +27,18 @@ def reconstruct(session: Session) -> dict[str, Any]:
     pipeline = session.open(
         Recipe(read, ShapeSpec(cols=tuple(scores), missing="skip"), Learned(".", header=True), scores)
     )
+    pipeline.keeps_empty_rows = True  # they stand for incomplete rows, which must keep their places
     pipeline.prepare(Passing(session.spec.keep))
 
     # A fitted column that passed through with the scores, such as a group key, is better than its estimate.
-    passed = set(map(fold, pipeline.kept))
-    rebuilt = [at for at, name in enumerate(model.columns) if fold(name) not in passed]
+    passed = {*pipeline.kept, *(key for key in model.shape.group_by if fold(key) in map(fold, pipeline.kept))}
+    rebuilt = [at for at, name in enumerate(model.columns) if name not in passed]
     names = [*pipeline.kept, *(model.columns[at] for at in rebuilt)]
-    order, kept = list(range(len(pipeline.kept))), len(pipeline.kept)
+    kept, last = len(pipeline.kept), [at for at, name in enumerate(pipeline.kept) if name in DIAGNOSTICS]
+    order = [at for at in range(kept) if at not in last]
     for position, place in sorted((model.positions[at], place) for place, at in enumerate(rebuilt, kept)):
         order.insert(position, place)  # where it stood in the training table
+    order += last
 
     def compute(rows: Rows, _: int) -> tuple[Lines, None]:
         with np.errstate(all="ignore"):

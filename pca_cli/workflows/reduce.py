@@ -85,18 +85,10 @@ def reduce(session: Session) -> Reduced:
 
         explain(session, store, fit, scoring.components)
 
-    saved, columns, histograms = pipeline.saved_recipe(), pipeline.columns, scoring.histograms
+    saved, columns = pipeline.saved_recipe(), pipeline.columns
     positions = [pipeline.table.position(name, "") for name in columns]
-
-    @functools.cache
-    def model() -> Model:
-        if few_rows is not None:
-            seen = calibration.cross_validated(fit, few_rows, columns)
-        else:
-            assert histograms is not None
-            seen = calibration.from_histograms(fit, *histograms)
-        return Model(saved.read, saved.shape, saved.learned, columns, positions, prefix, fit, seen)
-
+    seen = few_rows if scoring.histograms is None else calibration.from_histograms(fit, *scoring.histograms)
+    model = functools.partial(_model, saved, columns, positions, prefix, fit, seen)
     if "save_model" in session.files:
         session.files["save_model"].write(model().to_json())
     if "loadings" in session.files:
@@ -107,6 +99,13 @@ def reduce(session: Session) -> Reduced:
     if judge is not None:
         scoring.draw(ledger, scoring.outliers(judge, confidence))
     return Reduced(scoring.components, session.finish(fit.rows, **scoring.summary()), model)
+
+
+def _model(recipe: Recipe, columns: list[str], positions: list[int], prefix: str, fit: Fit, seen: Any) -> Model:
+    """`seen` is a calibration, or the few rows to make one from."""
+    if not isinstance(seen, calibration.Calibration):
+        seen = calibration.cross_validated(fit, seen, columns)
+    return Model(recipe.read, recipe.shape, recipe.learned, columns, positions, prefix, fit, seen)
 
 
 def describe_fit(session: Session, fitted: decompose.Fitted) -> Fit:

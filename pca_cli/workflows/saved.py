@@ -36,4 +36,5 @@ def saved_recipe(session: Session, model: Model) -> Recipe:
         drop_time=shape.drop_time + added.drop_time,
         missing=added.missing or shape.missing,
     )
+    overrides["na"] = saved.na + given.na  # dropping a saved mark would turn it back into a number
     return Recipe(replace(saved, **overrides), shape, model.learned, model.columns)

@@ -122,7 +122,8 @@ class Session(ExitStack):
                 raise PcaError(
                     f"Only {ledger.rows - ledger.incomplete:,} of {counted(ledger.rows, 'row')} are complete. "
                     f"The columns with most missing: {worst}.\n"
-                    "Leave such columns out with --exclude, or choose --missing skip, drop or mean."
+                    + ("Choose" if self.options.get("model") else "Leave such columns out with --exclude, or choose")
+                    + " --missing skip, drop or mean."
                 )
             self.say.warn(
                 f"{ledger.incomplete:,} of {ledger.rows:,} rows are incomplete, and get no scores. The columns "

@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 from pca_cli.errors import PcaError, listing
 from pca_cli.output.tables import Lines
-from pca_cli.table.names import fold
 from pca_cli.table.rows import Rows
 from pca_cli.workflows.session import Session
 
@@ -14,9 +13,7 @@ RowSource = Callable[[Callable[[Rows, int], Any]], Iterator[Any]]
 
 
 def require_no_clash(kept: Sequence[str], added: Sequence[str]) -> None:
-    """Names that differ only in case clash too, since columns are matched without it."""
-    new = set(map(fold, added))
-    if clashes := [name for name in kept if fold(name) in new]:
+    if clashes := sorted(set(kept).intersection(added)):
         raise PcaError(
             f"The output would have two columns called {listing(clashes)}.\n"
             "Choose the columns that pass through with --keep, or name the scores otherwise with --prefix."
