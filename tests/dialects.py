@@ -30,6 +30,8 @@ class Written(NamedTuple):
     numbers: list[list[float | None]]
     lines: list[int]  # where each row starts
     sep: str
+    decimal: str
+    thousands: str
 
 
 def random_table(seed):
@@ -73,4 +75,13 @@ def random_table(seed):
         lines.append(len(text.replace("\r\n", "\n").replace("\r", "\n").split("\n")))
         text += row(texts[-1], list(map(spelled, numbers[-1])))
     text = text.removesuffix(end) if rng.random() < 0.3 else text
-    return Written(text.encode(encoding), ["--encoding", encoding.removesuffix("-sig")], texts, numbers, lines, sep)
+    return Written(
+        text.encode(encoding),
+        ["--encoding", encoding.removesuffix("-sig")],
+        texts,
+        numbers,
+        lines,
+        sep,
+        decimal,
+        thousands,
+    )

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -111,9 +112,11 @@ class _Style(NamedTuple):
             separator=self.sep if frame.width > 1 else ",",  # so that a lone 1,5 is quoted
             float_precision=self.precision,
             decimal_comma=self.decimal == ",",
-            null_value='""' if frame.width == 1 else "",  # a blank line would be taken for no row at all
         )
-        return self._compress(text.getvalue())
+        data = text.getvalue()
+        if frame.width == 1 and frame.to_series().has_nulls():  # a blank line would be taken for no row at all
+            data = re.sub(rb"(?m)^\n", b'""\n', data)
+        return self._compress(data)
 
     def _kept(self, column: pl.Series) -> pl.Series:
         text = as_text(column)
