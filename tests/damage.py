@@ -9,6 +9,7 @@ import contextlib
 import csv
 import io
 import random
+import re
 import sys
 import tempfile
 import warnings
@@ -37,9 +38,11 @@ def expected_means(text, table):
     rows = [[cell.strip() for cell in row] for row in reader if any(cell.strip(' "\r\n\0') for cell in row)]
     rows = rows[next(at for at, row in enumerate(rows) if "v0" in row) :]
 
+    thousands = " \u00a0" + ("," if table.decimal == "." else ".")  # damage can make a proper thousands mark
+
     def number(cell):
         with contextlib.suppress(ValueError):
-            return float(cell.replace(table.thousands or "none", "").replace(" ", "").replace(table.decimal, "."))
+            return float(re.sub(f"(?<=[0-9])[{thousands}](?=[0-9]{{3}})", "", cell).replace(table.decimal, "."))
         assert cell.lower() in ("", "na", "n/a", "?", "-"), cell
         return np.nan
 

@@ -108,6 +108,7 @@ def test_a_first_line_of_numbers(pca, summarised, first, columns):
         ("x,y\n1,5,2,5\n3,5,1,5\n4,0,2,2\n", ["line 1", "2 cells"]),
         ("a,b\n1.5,2,3\n2.5,1,1\n3.5,5,6\n", ["line 2", "3 cells"]),
         ("1,2\n3,4,5\n9,1,4\n2,2,7\n", ["line 1"]),
+        ("a, b, c\n1, 2, 3\n4 5, 6\n7, 1, 9\n2, 2, 0\n", ["line 3", "2 cells"]),
         ("", ["no rows"]),
         ("a,b\n", ["no rows"]),
         ("a,b\nx,y\nz,w\n", ["no number column", "text"]),

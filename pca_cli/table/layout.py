@@ -93,6 +93,12 @@ def _separator(head: bytes) -> str:
         return numbers > 0, (len(full) + has_short_header) / len(widths), numbers
 
     scores = {sep: evidence(sep) for sep in present}
+    # One damaged row mustn't hand the file to the spaces that pad its real separator.
+    if SPACES in scores and any(
+        sep != SPACES and regularity > 0.6 and numbers >= scores[SPACES][2] > 0
+        for sep, (_, regularity, numbers) in scores.items()
+    ):
+        present.remove(SPACES)
     best = max(present, key=scores.__getitem__)
     return best if scores[best][1] and (best != SPACES or scores[best][0] or len(present) > 1) else ","
 
