@@ -93,10 +93,10 @@ def _separator(head: bytes) -> str:
         return numbers > 0, (len(full) + has_short_header) / len(widths), numbers
 
     scores = {sep: evidence(sep) for sep in present}
-    # One damaged row mustn't hand the file to the spaces that pad its real separator.
+    # One damaged row mustn't hand the file to the spaces that pad its real separator, or to its tabs as spaces.
+    padded = [sep for sep in present if sep == "\t" or 2 * head.count(f"{sep} ".encode()) > head.count(sep.encode())]
     if SPACES in scores and any(
-        sep != SPACES and regularity > 0.6 and numbers >= scores[SPACES][2] > 0
-        for sep, (_, regularity, numbers) in scores.items()
+        sep != SPACES and scores[sep][1] > 0.6 and scores[sep][2] >= scores[SPACES][2] > 0 for sep in padded
     ):
         present.remove(SPACES)
     best = max(present, key=scores.__getitem__)
