@@ -236,6 +236,8 @@ def test_numbers_that_turn_up_late_in_an_empty_column(pca, blocks_of):
     path = write("a,b,c\n" + "".join(f"{row % 7},{row % 5},\n" for row in range(ROWS)) + "1,2,3\n")
     says(pca("reduce", path, status=1), f'line {ROWS + 2}, column "c"', "--exclude c")
     assert pca("reduce", path, "--exclude", "c").cells["c"].iloc[-1] == "3"
+    nameless = Path(path).read_text().replace("a,b,c", "a,b,").replace("1,2,3", "1,2,a note")
+    says(pca("reduce", write(nameless), status=1), f"line {ROWS + 2}", '"a note"')
 
 
 @pytest.mark.parametrize("seed", range(80))

@@ -49,6 +49,7 @@ class Choice(NamedTuple):
     label: str | None
     left_out: dict[str, str]  # with the reason for each
     watched: list[str]  # left out as empty, so a value that turns up later must not pass unseen
+    ignored: list[str]  # empty and nameless, so not even passed through
     exclude_later: list[str]  # terms for the columns that --pivot makes
 
 
@@ -76,10 +77,10 @@ def choose(source: Source, compiler: Compiler, spec: ShapeSpec, is_transposed: b
     inputs = [name for name in candidates if name not in left_out]
     left_out = {name: left_out[name] for name in columns.all if name in left_out}
     watched = [name for name, reason in left_out.items() if reason == "no values"]
-    return Choice(inputs, keys, pivot, label, left_out, watched, later)
+    return Choice(inputs, keys, pivot, label, left_out, watched, _ignored(source), later)
 
 
-def as_saved(columns: Names, spec: ShapeSpec) -> Choice:
+def as_saved(source: Source, columns: Names, spec: ShapeSpec) -> Choice:
     """A model's recipe holds exact names, which must never be read as ranges, positions or patterns."""
     inputs, keys = ([columns.spelling(name, "The model") for name in names] for names in (spec.cols, spec.group_by))
     pivot = None if spec.pivot is None else columns.spelling(spec.pivot, "The model")
@@ -89,7 +90,7 @@ def as_saved(columns: Names, spec: ShapeSpec) -> Choice:
             name for name, found in zip(spec.cols, inputs, strict=True) if name != found and inputs.count(found) > 1
         ]
         raise PcaError(f"The model: {columns.table} has no column spelled exactly {listing(lacking)}.")
-    return Choice(inputs, keys, pivot, None if label is None else columns.all[label], {}, [], [])
+    return Choice(inputs, keys, pivot, None if label is None else columns.all[label], {}, [], _ignored(source), [])
 
 
 def by_reason(left_out: dict[str, str]) -> str:
@@ -97,6 +98,10 @@ def by_reason(left_out: dict[str, str]) -> str:
     for name, reason in left_out.items():
         reasons.setdefault(reason, []).append(name)
     return "; ".join(f"{listing(names)} ({reason})" for reason, names in reasons.items())
+
+
+def _ignored(source: Source) -> list[str]:
+    return [source.columns.all[at] for at in source.nameless if source.sample.kinds[at] == EMPTY]
 
 
 def _not_measurements(source: Source, compiler: Compiler, is_transposed: bool) -> dict[str, str]:

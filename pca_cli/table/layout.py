@@ -15,12 +15,11 @@ from pca_cli.table.header import Verdict, find_first_row, first_data_row
 from pca_cli.table.parsing import raw_cells
 from pca_cli.table.records import SPACES, Records, after_lines, count_lines, require_width, scan
 from pca_cli.table.sample import Form, Sample
+from pca_cli.table.separator import find_separator, share_of_numbers, usual_width
 from pca_cli.table.stream import TextStream, undecodable
 
-_SEPARATORS = ("\t", ";", "|", ",", SPACES)  # on equal evidence, the one least likely to be part of a cell
 _SEP_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _TABLE_ROWS = 8
-_NUMBER_CELL = rb'[ "]*[-+]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?[ "]*'
 
 
 class Layout(NamedTuple):
@@ -40,11 +39,11 @@ def work_out(stream: TextStream, given: ReadSpec, learned: Learned) -> Layout:
     if announced := _SEP_LINE.match(stream.pending):
         sep = sep or announced[1].decode(errors="replace")
         stream.take(after_lines(stream.pending, 1))
-    sep = sep or _separator(stream.pending)
+    sep = sep or find_separator(stream.pending)
 
     while True:
         records = scan(stream.pending[: stream.table_end(sep, given.skip_footer or 0)], sep)
-        width = _usual_width(records)
+        width = usual_width(records)
         full = np.flatnonzero((records.widths == width) & ~records.blank)
         if stream.ended or len(full) > sizes.HEAD_ROWS:
             break
@@ -73,52 +72,6 @@ def _read_lines(stream: TextStream, count: int, discard: int = 0) -> None:
         stream.fill(max(sizes.HEAD_BYTES, len(stream.pending) // 4))
         searched = count_lines(stream.pending)
     stream.take(after_lines(stream.pending, discard - (stream.line - line)))
-
-
-def _separator(head: bytes) -> str:
-    """The one that gives numbers, in rows of equal width."""
-    present = [sep for sep in _SEPARATORS if sep.encode() in head]
-    if len(present) < 2 and present != [SPACES]:
-        return present[0] if present else ","
-
-    def evidence(sep: str) -> tuple[bool, float, float]:
-        records = scan(head, sep)
-        width, widths = _usual_width(records), records.widths[~records.blank]
-        if width < 2:
-            return False, 0.0, 0.0
-        full = np.flatnonzero((records.widths == width) & ~records.blank)
-        numbers = _share_of_numbers(records, full[len(full) // 2 :][:10].tolist())
-        first = int(np.argmax(widths == width))
-        has_short_header = first > 0 and widths[first - 1] == width - 1 > 1
-        return numbers > 0, (len(full) + has_short_header) / len(widths), numbers
-
-    scores = {sep: evidence(sep) for sep in present}
-    # One damaged row mustn't hand the file to the spaces that pad its real separator, or to its tabs as spaces.
-    padded = [sep for sep in present if sep == "\t" or 2 * head.count(f"{sep} ".encode()) > head.count(sep.encode())]
-    if SPACES in scores and any(
-        sep != SPACES and scores[sep][1] > 0.6 and scores[sep][2] >= scores[SPACES][2] > 0 for sep in padded
-    ):
-        present.remove(SPACES)
-    best = max(present, key=scores.__getitem__)
-    return best if scores[best][1] and (best != SPACES or scores[best][0] or len(present) > 1) else ","
-
-
-def _share_of_numbers(records: Records, chosen: list[int]) -> float:
-    """Roughly, among the first cells of the chosen records, whatever their marks."""
-    between = rb"[ \t]+" if records.sep == SPACES else re.escape(records.sep.encode())
-    outside_quotes = re.compile(between + rb'(?![^"]*"(?:[^"]*"[^"]*")*[^"]*$)')
-    cells = [cell for record in chosen for cell in outside_quotes.split(records.text(record)[:2000].encode())]
-    return sum(re.fullmatch(_NUMBER_CELL, cell) is not None for cell in cells) / len(cells)
-
-
-def _usual_width(records: Records) -> int:
-    """The width that most cells stand in, so that a few wide rows outweigh many short notes."""
-    widths, counts = np.unique(records.widths[~records.blank], return_counts=True)
-    if not len(widths):
-        return 0
-    if counts.max() > sizes.HEAD_ROWS and counts.max() > 0.9 * counts.sum():
-        return int(widths[counts.argmax()])
-    return int(widths[::-1][(widths * counts)[::-1].argmax()])
 
 
 def _split_off_header(stream: TextStream, records: Records, full: Indices, given: ReadSpec, learned: Learned) -> Layout:
@@ -189,7 +142,7 @@ def _names_rows(body: Sample, first_row: str) -> bool:
 def _require_no_table(records: Records, start: int, name: str, first_line: int) -> None:
     """Many lines of numbers above the header are a table of their own, not titles."""
     lines = np.flatnonzero(~records.blank[:start] & (records.widths[:start] > 1))[-200:].tolist()
-    if sum(_share_of_numbers(records, [line]) > 0.6 for line in lines) >= _TABLE_ROWS:
+    if sum(share_of_numbers(records, [line]) > 0.6 for line in lines) >= _TABLE_ROWS:
         line = first_line + int(records.lines[start])
         raise PcaError(
             f"{name}, line {line}: a table of {records.widths[start]:,} columns starts here, below one of another "

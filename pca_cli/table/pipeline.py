@@ -8,22 +8,24 @@ The work on a part is a pure function, run on threads or on a cluster, and its r
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.specs import Learned, ReadSpec, RunSpec, ShapeSpec
-from pca_cli.table.blocks import Part, Source
+from pca_cli.table.blocks import Part, Wanted
 from pca_cli.table.choice import as_saved, by_reason, choose
 from pca_cli.table.expressions import Compiler
 from pca_cli.table.grouping import GroupedPart, GroupedTable, Grouping, Groups, measures_for
+from pca_cli.table.inputs import Inputs
 from pca_cli.table.ledger import Ledger
 from pca_cli.table.names import Names
+from pca_cli.table.passing import Passing
 from pca_cli.table.plan import Gaps, Plan, Tally
 from pca_cli.table.pool import Pool, Runner
 from pca_cli.table.rows import Rows
-from pca_cli.table.sample import EMPTY, NUMBER
-from pca_cli.table.sources import Input, open_source, require_readable
-from pca_cli.table.terms import CLOCK
+from pca_cli.table.sample import NUMBER
+from pca_cli.table.sources import Input, require_readable
 
 if TYPE_CHECKING:
     from pca_cli.table.cluster import Cluster
@@ -36,13 +38,6 @@ class Recipe(NamedTuple):
     shape: ShapeSpec
     learned: Learned
     fitted: Sequence[str] | None = None  # given by a model, whose shape then holds exact names
-
-
-class Passing(NamedTuple):
-    """The unfitted columns that a command needs."""
-
-    keep: Sequence[str] = ()  # as --keep gives them
-    extras: Sequence[tuple[str, str]] = ()  # each with its option
 
 
 class Piece(NamedTuple):
@@ -65,23 +60,17 @@ class Pipeline:
         for given in inputs:
             if isinstance(given, str):
                 require_readable(given)
-        self._inputs, self._recipe, self._files = inputs, recipe, files
+        self._recipe = recipe
         self.pool = Pool(run.jobs)
         self.cluster: Cluster | None = None
         if run.scheduler is not None:
             from pca_cli.table.cluster import connect
 
             self.cluster = connect(run.scheduler, inputs, recipe.read, files)
-        source = open_source(inputs[0], recipe.read, recipe.learned, files, self.pool)
-        self.notes = [source.notes]
-        while not source.sample.rows and len(self._inputs) > 1:  # a file without rows shows nothing of its columns
-            source.notes.append(f"{source.name} has no rows")
-            self._inputs = self._inputs[1:]
-            source = open_source(self._inputs[0], recipe.read, recipe.learned, files, self.pool)
-            self.notes.append(source.notes)
-        self.source = source
-        self.pool.inline = source.whole and len(inputs) == 1
-        self.warnings: list[str] = []
+        self.inputs = Inputs(inputs, recipe.read, recipe.learned, files, self.pool)
+        self.source = source = self.inputs.first
+        self.pool.inline = source.whole and not self.inputs.are_several
+        self.warnings = self.inputs.warnings
         self.only_the_start = False  # for a look at a big file
         self.keeps_empty_rows = False
         self.progress: Callable[[int], None] = lambda rows: None
@@ -98,7 +87,7 @@ class Pipeline:
         self.choice = (
             choose(source, self._compiler, shape, bool(recipe.read.transpose))
             if recipe.fitted is None
-            else as_saved(self.table, shape)
+            else as_saved(source, self.table, shape)
         )
         self.columns = self.choice.inputs  # the fitted ones
         self.kept: list[str] = []  # the columns that go to the output
@@ -116,7 +105,7 @@ class Pipeline:
             )
         grouping, choice = self._grouping(passing), self.choice
         if grouping is None:
-            self._settle_carried(passing)
+            self.kept, self.carried = passing.settle(self.table, choice, self.columns)
             self._plan = self._plan_for(self.carried, None)
             return
         keys = [*choice.keys, *([] if choice.pivot is None else [choice.pivot])]
@@ -138,7 +127,7 @@ class Pipeline:
                 raise PcaError("--exclude leaves no column to fit.")
         else:
             self.columns = [table.names.spelling(name, "The model") for name in self._recipe.fitted]
-        self._settle_carried(passing)
+        self.kept, self.carried = passing.settle(self.table, choice, self.columns)
 
     @property
     def date_formats(self) -> dict[str, str]:
@@ -151,7 +140,7 @@ class Pipeline:
     @property
     def rows_are_the_inputs(self) -> bool:
         """Whether each row that comes out is one that went in, from a single input."""
-        return self._grouped is None and not self._recipe.read.transpose and len(self._inputs) == 1
+        return self._grouped is None and not self._recipe.read.transpose and not self.inputs.are_several
 
     def holds_numbers(self, name: str) -> bool:
         return self._compiler.term(name, "").kind == NUMBER
@@ -164,7 +153,7 @@ class Pipeline:
     @property
     def can_repeat(self) -> bool:
         """Whether pieces may be kept and loaded again, rather than their rows."""
-        in_memory = self.source.in_memory and len(self._inputs) == 1
+        in_memory = self.source.in_memory and not self.inputs.are_several
         return in_memory or self._grouped is not None or self.cluster is not None
 
     def map(self, work: Callable[[Rows, int], Result], seen: list[Piece] | None = None) -> Iterator[Result]:
@@ -210,16 +199,9 @@ class Pipeline:
         return self.cluster or self.pool
 
     def _plan_for(self, carried: list[str], grouping: Grouping | None) -> Plan:
-        shape, has_many_files = self._recipe.shape, len(self._inputs) > 1
+        shape, can_exclude = self._recipe.shape, self._recipe.fitted is None
         return Plan(
-            self._compiler,
-            self._filters,
-            self.choice,
-            carried,
-            grouping,
-            shape,
-            has_many_files,
-            self._recipe.fitted is None,
+            self._compiler, self._filters, self.choice, carried, grouping, shape, self.inputs.are_several, can_exclude
         )
 
     def _is_about_inputs(self, name: str) -> bool:
@@ -229,16 +211,7 @@ class Pipeline:
         choice, compiler = self.choice, self._compiler
         if not choice.keys:
             return None
-        columns = list(choice.inputs)
-        if choice.pivot is None:  # other columns that are asked for are aggregated too
-            asked = [name for name, _ in passing.extras] + [
-                each for each in passing.keep if each not in ("all", "none")
-            ]
-            for name in compiler.columns.select_known(asked, "--keep")[0]:
-                if name not in columns and name not in choice.keys:
-                    if compiler.term(name, "--keep").kind not in (NUMBER, CLOCK, EMPTY):
-                        raise PcaError(f"{quoted(name)} is text, so it is lost in the grouping.\nAdd it to --group-by.")
-                    columns.append(name)
+        columns = [*choice.inputs, *passing.to_aggregate(compiler, choice)]
         for each in self._recipe.shape.agg:
             if (name := each.rpartition("=")[0].strip()) and compiler.columns.spelling(name, "--agg") not in columns:
                 raise PcaError(f"--agg {quoted(each)} names a column that isn't chosen.\nAdd it to --cols or --keep.")
@@ -246,53 +219,11 @@ class Pipeline:
         measures = measures_for(columns, choice.keys, compiler.columns, self._recipe.shape.agg)
         return Grouping(choice.keys, choice.pivot, numeric, columns, measures)
 
-    def _settle_carried(self, passing: Passing) -> None:
-        table, keep = self.table, list(passing.keep)
-        if keep and (len(keep) > 1 or keep[0] not in ("all", "none") or table.find(keep[0]) is not None):
-            chosen = table.select(keep, "--keep")
-        elif keep == ["none"]:
-            chosen = []
-        elif keep == ["all"]:
-            chosen = list(table.all)
-        else:
-            unwanted = {*self.columns, *self._unused_columns()}
-            if self.choice.pivot is not None:
-                unwanted.update(table.all[len(self.choice.keys) :])
-            chosen = [name for name in table.all if name not in unwanted]
-        self.kept = list(dict.fromkeys([*self.choice.keys, *chosen]))
-        extras = [table.spelling(name, option) for name, option in passing.extras]
-        self.carried = list(dict.fromkeys([*self.kept, *extras]))
-
-    def _unused_columns(self) -> list[str]:
-        source = self.source
-        return [source.columns.all[at] for at in source.nameless if source.sample.kinds[at] == EMPTY]
-
     def _parts(self) -> Iterator[tuple[Part, int]]:
-        for file, given in enumerate(self._inputs):
-            with ExitStack() as files:
-                source = self.source if file == 0 else self._open_later(given, files)
-                wanted = self._plan.wanted(source.columns, "Each file needs the columns of the first")
-                wanted = wanted._replace(empty_rows=self.keeps_empty_rows)
-                parts = source.parts(wanted) if self.cluster is None else self.cluster.parts(str(given), source, wanted)
-                if self.source.assumes_points and source.learned.decimal == ",":
-                    raise PcaError(
-                        f"{source.name} has decimal commas, so cells like 1.234 in {self.source.name} could be "
-                        "thousands.\nSay which mark is meant, with --decimal."
-                    )
-                for part in parts:
-                    yield part, file
-                    if self.only_the_start:
-                        return
+        def wanted_of(columns: Names) -> Wanted:
+            return self._plan.wanted(columns)._replace(empty_rows=self.keeps_empty_rows)
 
-    def _open_later(self, given: Input, files: ExitStack) -> Source:
-        source = open_source(given, self._recipe.read, self.source.learned, files, self.pool)
-        self.notes.append(source.notes)
-        kinds = zip(source.columns.all, source.sample.kinds, strict=True)
-        if extra := [name for name, kind in kinds if kind != EMPTY and self.source.columns.find(name) is None]:
-            self.warnings.append(
-                f"{source.name} has columns that the first file lacks, which went unused: {listing(extra)}."
-            )
-        return source
+        return islice(self.inputs.parts(wanted_of, self.cluster), 1 if self.only_the_start else None)
 
     def _count(self, tally: Tally) -> None:
         self.ledger.add(tally)

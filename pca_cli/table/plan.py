@@ -62,6 +62,7 @@ class Plan:
         self._can_exclude = can_exclude
         self._steps = compiler.steps
         self._watched = choice.watched
+        self._dropped = set() if grouping else set(choice.ignored) - set(carried)  # any value in these would be lost
         self._computed = {name: number_of(compiler.derived[name]) for name in self.inputs if name in compiler.derived}
         for name in set(self.inputs).intersection(compiler.truth_columns) - set(compiler.derived):
             self._computed[name] = truth_of(compiler.term(name, "--cols"))
@@ -80,7 +81,8 @@ class Plan:
         self.numbers = {name: place for place, name in enumerate(dict.fromkeys(numbers))}
         self._texts = {name: place for place, name in enumerate(dict.fromkeys(filter(None, texts)))}
 
-    def wanted(self, columns: Names, user: str) -> Wanted:
+    def wanted(self, columns: Names) -> Wanted:
+        user = "Each file needs the columns of the first"
         numbers, texts = ([columns.position(name, user) for name in names] for names in (self.numbers, self._texts))
         return Wanted(numbers, texts)
 
@@ -164,9 +166,10 @@ class Plan:
 
     def _late_values(self, block: Block, scope: Scope) -> list[Fault]:
         def fault(name: str, texts: pl.Series) -> Fault:
-            rows = np.flatnonzero(~np.isnan(to_numbers(texts, block.origin.marks)[0]))
+            values, words = to_numbers(texts, block.origin.marks)
+            rows = np.union1d(np.flatnonzero(~np.isnan(values)), words if name in self._dropped else words[:0])
             problem = (
-                "is a number, in a column that was left out because it is empty at the start of the file.\n"
+                "is in a column that was left out because it is empty at the start of the file.\n"
                 f"Fit it by naming it in --cols, or leave it out with --exclude {argument(name)}."
             )
             return Fault(rows, frozenset({name}), lambda row: f"{quoted(texts[row])} {problem}")

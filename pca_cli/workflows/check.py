@@ -9,6 +9,7 @@ from pca_cli.core.fit import Fit
 from pca_cli.errors import counted, listing
 from pca_cli.output.results import show_outliers
 from pca_cli.specs import CheckSpec, pick
+from pca_cli.workflows.account import account_for_rows, describe_input
 from pca_cli.workflows.judging import Verdicts
 from pca_cli.workflows.saved import model_from, saved_recipe
 from pca_cli.workflows.scoring import Scoring
@@ -31,7 +32,7 @@ def check(session: Session) -> dict[str, Any]:
     scoring.write(pipeline.map, recipe.shape.missing, judge, spec.only_outliers)
 
     verdicts, say = scoring.verdicts, session.say
-    session.describe_input()
+    describe_input(session)
     how = "textbook" if seen is None else "widened to the training rows" + ", cross-validated" * seen.cross_validated
     say.note("Limits", how)
     if incomplete := pipeline.ledger.incomplete:
@@ -42,7 +43,9 @@ def check(session: Session) -> dict[str, Any]:
     alarm = _alarm(verdicts, model.fit, seen, spec)
     if verdicts.moved and spec.max_outliers is not None:
         say.warn(f"Columns that were constant in training have moved: {listing(sorted(verdicts.moved))}.")
-    ledger = session.ledger(recipe.shape.missing, ("checked", verdicts.rows), ("outliers", verdicts.outliers))
+    ledger = account_for_rows(
+        session, recipe.shape.missing, ("checked", verdicts.rows), ("outliers", verdicts.outliers)
+    )
     outliers = scoring.outliers(judge, spec.confidence, alarm)
     show_outliers(say, outliers)
     if session.draws:

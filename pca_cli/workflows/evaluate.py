@@ -22,6 +22,7 @@ from pca_cli.specs import EvaluateSpec, FitSpec, pick
 from pca_cli.table.cells import Floats, Indices
 from pca_cli.table.keys import one_spelling, sort_order
 from pca_cli.table.rows import Rows
+from pca_cli.workflows.account import account_for_rows, describe_input, judge_gaps
 from pca_cli.workflows.reduce import DEFAULT_PREFIX, describe_fit, new_recipe, require_enough
 from pca_cli.workflows.scoring import Scoring
 from pca_cli.workflows.session import Session
@@ -101,7 +102,7 @@ def evaluate(session: Session, screen: Screen) -> dict[str, Any]:
 
     counts = [(f"without a {label}, dropped", unlabelled)] * bool(unlabelled)
     counts += [("fitted, and trained on", len(split.train)), ("tested on", len(split.test))]
-    ledger = session.ledger("mean" if recipe.shape.missing == "mean" else "drop", *counts)
+    ledger = account_for_rows(session, "mean" if recipe.shape.missing == "mean" else "drop", *counts)
     show_variance(say, scoring.components)
     say.line()
     show_evaluation(screen, evaluation, fit.k)
@@ -131,8 +132,8 @@ def _labelled_rows(session: Session, label: str, missing: str | None) -> tuple[R
         blocks.append(rows.where(rows.carried[at].is_not_null().to_numpy()))
         held += rows.values.nbytes
         memory.require(4 * held, "evaluate, which holds the rows,", "Use fewer rows, with --filter, or fewer columns.")
-    session.describe_input()
-    session.judge_gaps(missing)
+    describe_input(session)
+    judge_gaps(session, missing)
     if unlabelled:
         session.say.warn(f"{counted(unlabelled, 'row')} without a {quoted(label)} went unused.")
     carried = [pl.concat(column) for column in zip(*(block.carried for block in blocks), strict=True)]

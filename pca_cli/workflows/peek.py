@@ -6,7 +6,8 @@ from pca_cli.errors import PcaError, counted, listing
 from pca_cli.output.results import Preview, show_ledger
 from pca_cli.output.tables import Lines
 from pca_cli.output.terminal import Screen
-from pca_cli.table.pipeline import Passing, Pipeline
+from pca_cli.table.passing import Passing
+from pca_cli.table.pipeline import Pipeline
 from pca_cli.table.sample import Form
 from pca_cli.workflows.reduce import new_recipe
 from pca_cli.workflows.session import Session
@@ -28,7 +29,7 @@ def peek(session: Session, screen: Screen) -> None:
         failure = error
 
     screen.heading("Layout")
-    for note in (note for notes in pipeline.notes for note in notes):
+    for note in pipeline.inputs.notes:
         screen.line("  " + note)
     for column, form in pipeline.date_formats.items():
         screen.line(f"  {column} is read as {form}")

@@ -8,8 +8,10 @@ import numpy as np
 from pca_cli.output.tables import Lines
 from pca_cli.specs import Learned, ReadSpec, ShapeSpec, pick
 from pca_cli.table.names import fold
-from pca_cli.table.pipeline import Passing, Recipe
+from pca_cli.table.passing import Passing
+from pca_cli.table.pipeline import Recipe
 from pca_cli.table.rows import Rows
+from pca_cli.workflows.account import account_for_rows, describe_input
 from pca_cli.workflows.saved import model_from
 from pca_cli.workflows.scoring import DIAGNOSTICS
 from pca_cli.workflows.session import Session
@@ -50,10 +52,10 @@ def reconstruct(session: Session) -> dict[str, Any]:
 
     for _ in write_rows(session, pipeline.map, [names[at] for at in order], compute):
         pass
-    session.describe_input()
+    describe_input(session)
     if len(rebuilt) < len(model.columns):
         session.say.note("Kept", "fitted columns that came with the scores are passed on, not rebuilt")
     if model.shape.row_norm is not None:
         session.say.warn(f"--row-norm {model.shape.row_norm} can't be undone: these are the normalised values.")
-    session.ledger("skip")
+    account_for_rows(session, "skip")
     return session.finish(0, columns=model.columns, k=fit.k)

@@ -19,6 +19,7 @@ from pca_cli.specs import CheckSpec, FitSpec, Learned, ReadSpec, ShapeSpec, pick
 from pca_cli.table.names import Names
 from pca_cli.table.pipeline import Recipe
 from pca_cli.table.store import CentredStore, Store
+from pca_cli.workflows.account import account_for_rows, describe_input, judge_gaps
 from pca_cli.workflows.model_tables import model_table
 from pca_cli.workflows.saved import model_from
 from pca_cli.workflows.scoring import Scoring
@@ -77,7 +78,7 @@ def reduce(session: Session) -> Reduced:
     wants_model = "save_model" in session.files or session.collector is not None
     few_rows = store.values(fit.rows) if wants_model and calibration.has_few_rows(fit) else None
     scoring.write(store.map, missing, judge, calibrates=wants_model and few_rows is None)
-    ledger = session.ledger(missing, ("fitted", fit.rows))
+    ledger = account_for_rows(session, missing, ("fitted", fit.rows))
     show_variance(say, scoring.components)
     show_loadings(say, scoring.components)
     if session.spec.explain:
@@ -140,8 +141,8 @@ def _first_pass(session: Session, store: Store, missing: str | None) -> Moments:
     for block in store.fill(lambda values, has_gaps: Moments.of(values, with_products, has_gaps)):
         moments = block if moments is None else moments.merge(block)
         session.expect(ledger.rows - ledger.incomplete * (missing == "drop"))
-    session.describe_input()
-    session.judge_gaps(missing)
+    describe_input(session)
+    judge_gaps(session, missing)
     return require_enough(session, moments)
 
 

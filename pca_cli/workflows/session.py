@@ -6,25 +6,20 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from pca_cli.errors import PcaError, UsageError, counted, listing, path_text
+from pca_cli.errors import UsageError, counted, path_text
 from pca_cli.model_file import as_json
 from pca_cli.output.files import STDOUT, Outputs, Staged, Target
 from pca_cli.output.findings import Findings
 from pca_cli.output.plots.names import plot_names
-from pca_cli.output.results import Preview, show_ledger
+from pca_cli.output.results import Preview
 from pca_cli.output.tables import Table, open_table
 from pca_cli.output.terminal import Commentary, Screen
 from pca_cli.specs import OutputSpec, RunSpec, pick
-from pca_cli.table.choice import by_reason
-from pca_cli.table.pipeline import Passing, Pipeline, Recipe
+from pca_cli.table.passing import Passing
+from pca_cli.table.pipeline import Pipeline, Recipe
 from pca_cli.table.sources import Input
 
 _FILE_OPTIONS = ("loadings", "summary", "save_model", "report")
-_MISSING_FATES = {
-    "skip": "incomplete, left unscored",
-    "drop": "incomplete, dropped",
-    "mean": "incomplete, filled with means",
-}
 
 
 class Session(ExitStack):
@@ -54,7 +49,7 @@ class Session(ExitStack):
         self.files: dict[str, Target] = {}
         self.written = 0
         self._plots: dict[str, Target] = {}
-        self._preview: Preview | None = None
+        self.preview: Preview | None = None
         self._folder: str | None = None
 
     @property
@@ -99,46 +94,6 @@ class Session(ExitStack):
         for table in self.tables:
             table.expect(rows)
 
-    def describe_input(self) -> None:
-        """Say how the input was read, which is known in full only once it has been."""
-        pipeline, say = self.pipeline, self.say
-        say.end_progress()
-        for place, note in enumerate(note for notes in pipeline.notes for note in notes):
-            say.note("" if place else "Read", note)
-        for column, form in pipeline.date_formats.items():
-            say.note("Dates", f"{column} is read as {form}")
-        say.note("Columns", f"{len(pipeline.columns):,} used: {_in_short(pipeline.columns, pipeline.table.all)}")
-        if pipeline.choice.left_out:
-            say.note("Left out", by_reason(pipeline.choice.left_out))
-        for warning in pipeline.warnings:
-            say.warn(warning)
-
-    def judge_gaps(self, rule: str | None) -> None:
-        """Incomplete rows are passed over in silence only when the user has said what to do with them."""
-        ledger = self.pipeline.ledger
-        if rule is None and ledger.incomplete:
-            worst = ledger.worst_columns(self.pipeline.columns)
-            if ledger.incomplete * 2 > ledger.rows:
-                raise PcaError(
-                    f"Only {ledger.rows - ledger.incomplete:,} of {counted(ledger.rows, 'row')} are complete. "
-                    f"The columns with most missing: {worst}.\n"
-                    + ("Choose" if self.options.get("model") else "Leave such columns out with --exclude, or choose")
-                    + " --missing skip, drop or mean."
-                )
-            self.say.warn(
-                f"{ledger.incomplete:,} of {ledger.rows:,} rows are incomplete, and get no scores. The columns "
-                f"with most missing: {worst}. Choose what happens to them with --missing."
-            )
-
-    def ledger(self, rule: str | None, *more: tuple[str, int]) -> list[tuple[str, int]]:
-        ledger = self.pipeline.ledger
-        gaps = [(_MISSING_FATES.get(rule or "skip", "incomplete"), ledger.incomplete)] if ledger.incomplete else []
-        entries = [*ledger.entries(), *gaps, *more]
-        if self.tables:
-            entries.append(("written" if self._preview is None else "in the result", self.written))
-        show_ledger(self.say, entries)
-        return entries
-
     def draw(self, findings: Findings) -> None:
         from pca_cli.output.plots.render import render
 
@@ -177,11 +132,11 @@ class Session(ExitStack):
             self.files["summary"].write(as_json(summary))
         self._outputs.publish()
         self.say.end_progress()
-        if self._preview is not None:
+        if self.preview is not None:
             self.say.line()
-            self._preview.show(Screen(sys.stdout))
-            shown = f"The first {len(self._preview.rows)} of {self.written:,} rows. " * (
-                self.written > len(self._preview.rows)
+            self.preview.show(Screen(sys.stdout))
+            shown = f"The first {len(self.preview.rows)} of {self.written:,} rows. " * (
+                self.written > len(self.preview.rows)
             )
             self.say.line((f"{shown}Save them with -o FILE, or print them all as CSV with -o -.", "dim"))
         names = [
@@ -200,8 +155,8 @@ class Session(ExitStack):
         if path is None and self.collector is not None:
             return
         if path is None and Screen(sys.stdout).is_terminal:
-            self._preview = Preview()
-            self.tables.append(self._preview)
+            self.preview = Preview()
+            self.tables.append(self.preview)
             return
         path = STDOUT if path is None else path
         is_new_name = not os.path.exists(path) and "." not in os.path.basename(path) and path != STDOUT
@@ -216,13 +171,3 @@ class Session(ExitStack):
 
     def _while_reading(self, rows: int) -> None:
         self.say.progress(f"Read {rows:,} rows")
-
-
-def _in_short(names: Sequence[str], table: Sequence[str]) -> str:
-    """Every name or, when they are many, each run of neighbours as first:last."""
-    if len(names) <= 30:
-        return listing(names, 30)
-    position = {name: at for at, name in enumerate(table)}
-    starts = [at for at in range(len(names)) if at == 0 or position[names[at]] != position[names[at - 1]] + 1]
-    runs = zip(starts, [*starts[1:], len(names)], strict=True)
-    return listing([names[start] + f":{names[stop - 1]}" * (stop - start > 1) for start, stop in runs], 200)

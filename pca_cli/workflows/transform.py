@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pca_cli.workflows.account import account_for_rows, describe_input, judge_gaps
 from pca_cli.workflows.saved import model_from, saved_recipe
 from pca_cli.workflows.scoring import Scoring
 from pca_cli.workflows.session import Session
@@ -15,9 +16,9 @@ def transform(session: Session) -> dict[str, Any]:
     session.prepare()
     scoring = Scoring(session, model.fit, model.prefix if session.spec.prefix is None else session.spec.prefix)
     scoring.write(pipeline.map, recipe.shape.missing)
-    session.describe_input()
-    session.judge_gaps(recipe.shape.missing)
-    ledger = session.ledger(recipe.shape.missing)
+    describe_input(session)
+    judge_gaps(session, recipe.shape.missing)
+    ledger = account_for_rows(session, recipe.shape.missing)
     if session.draws:
         scoring.draw(ledger, None)
     return session.finish(0, **scoring.summary())
