@@ -231,6 +231,13 @@ def test_a_late_point_is_not_taken_for_a_decimal(pca, blocks_of, usual):
         says(pca("reduce", write("\n".join(["n;a;b", *rows])), status=1), f"line {at + 2}", '"1.234"')
 
 
+def test_fractions_that_turn_up_late_among_whole_numbers(summarised, blocks_of):
+    blocks_of(100)
+    values = np.vstack((correlated(ROWS, 2).round() * 9, [[0.5, 1e19], [3, 2e-3]]))
+    path = write("a,b\n" + "".join(f"{a:g},{b:g}\n" for a, b in values))
+    np.testing.assert_allclose(summarised("reduce", path).summary["mean"], values.mean(axis=0))
+
+
 def test_numbers_that_turn_up_late_in_an_empty_column(pca, blocks_of):
     blocks_of(100)
     path = write("a,b,c\n" + "".join(f"{row % 7},{row % 5},\n" for row in range(ROWS)) + "1,2,3\n")

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 
 _THREAD_SETTINGS = ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
 def tune(jobs: int | None) -> None:
@@ -23,3 +23,4 @@ def tune(jobs: int | None) -> None:
         with suppress(AttributeError):  # not glibc
             ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 12 << 20)
             ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)  # and let any thread reuse them

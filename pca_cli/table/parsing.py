@@ -29,6 +29,7 @@ class Dialect(NamedTuple):
     width: int
     wanted: Wanted
     missing_mark: str | None  # the one that the file seems to use, which the typed parse can be told of
+    integers: frozenset[int]  # columns that had only digits at the start; they parse faster as such
 
 
 class TextPart(NamedTuple):
@@ -89,7 +90,7 @@ def _typed(records: Records, rows: int, dialect: Dialect) -> _Parsed | None:
         else:
             parsed = None if suspect_points else _in_one_column(records, rows, dialect)
     except pl.exceptions.PolarsError:
-        return None
+        return _typed(records, rows, dialect._replace(integers=frozenset())) if dialect.integers else None
     if parsed is None or np.isinf(parsed[0]).any():
         return None
     blank_out(parsed[0], marks)
@@ -111,7 +112,8 @@ def _by_columns(records: Records, rows: int, dialect: Dialect, suspect_points: b
         options["null_values"] = {str(column): dialect.missing_mark for column in typed}
     if loaded[-1] + 1 < dialect.width:
         options |= {"truncate_ragged_lines": True, "extra_columns": "ignore"}
-    schema = {str(column): pl.Float64 if column in typed else pl.String for column in range(loaded[-1] + 1)}
+    kinds = {column: pl.Int64 if column in dialect.integers else pl.Float64 for column in typed}
+    schema = {str(column): kinds.get(column, pl.String) for column in range(loaded[-1] + 1)}
     frame = _read(data, schema=schema, columns=list(loaded), decimal_comma=marks.decimal == ",", **options)
     columns = dict(zip(loaded, frame.get_columns(), strict=True))
     texts = {position: column for position, column in columns.items() if position not in typed}
@@ -198,7 +200,7 @@ def _read(data: bytes, **options: Any) -> pl.DataFrame:
 def _copy_chunks(column: pl.Series, into: Floats) -> None:
     """Straight into place: `to_numpy` on the whole column would copy it once more."""
     if column.has_nulls():
-        column = column.fill_null(np.nan)
+        column = column.cast(pl.Float64).fill_null(np.nan)
     np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()], out=into)
 
 

@@ -99,6 +99,9 @@ class Sample:
         codes: Mask = padded.any(axis=0)
         return codes
 
+    def integers(self) -> frozenset[int]:
+        return frozenset(np.flatnonzero((self.forms <= Form.NUMBER).all(axis=0) & self.is_number).tolist())
+
     def usual_missing_mark(self) -> str | None:
         """Empty if missing cells are just left empty, and None if none is missing."""
         marks = self.cells.filter(((self.forms <= Form.MISSING) & self.is_number).ravel())

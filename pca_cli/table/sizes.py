@@ -4,7 +4,7 @@ HEAD_BYTES = 1 << 20  # the start of a file, from which its layout is decided
 HEAD_ROWS = 20
 BLOCK_BYTES = 4 << 20
 CLUSTER_BLOCK_BYTES = 32 << 20  # a task must outweigh the cost of scheduling it
-SPILL_MEMORY_BYTES = 32 << 20
+SPILL_MEMORY_BYTES = 16 << 20
 PANEL_BYTES = 16 << 20  # rows gathered for one matrix product, when a table is read again
 
 MAX_RECORD_BYTES = 64 << 20

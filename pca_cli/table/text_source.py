@@ -58,7 +58,8 @@ class TextSource:
             width=None if spec.header else self.sample.width,
         )
         origin = Origin(self.name, self._unit, marks, self.layout.first_line, self.locate)
-        return Dialect(origin, self.sep, self.sample.width, wanted, self.sample.usual_missing_mark())
+        sample = self.sample
+        return Dialect(origin, self.sep, sample.width, wanted, sample.usual_missing_mark(), sample.integers())
 
     def _description(self) -> str:
         spec, unit = self.layout.spec, self._unit
