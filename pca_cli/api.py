@@ -126,7 +126,7 @@ def reduce(data: Data, **options: Unpack[ReduceOptions]) -> Reduction:
     """Fit, and score the rows, as `pca reduce` does."""
     with _session("reduce", data, options, ReduceOptions) as (session, rows):
         components, summary, model = reduction.reduce(session)
-    names = pd.Index([f"{components.prefix}{at + 1}" for at in range(len(components.shares))], name="component")
+    names = pd.Index(components.computed_names, name="component")
     shares = {
         "eigenvalue": components.eigenvalues,
         "share": components.shares,

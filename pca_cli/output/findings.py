@@ -22,7 +22,12 @@ class Components:
 
     @property
     def names(self) -> list[str]:
-        return [f"{self.prefix}{number}" for number in range(1, len(self.loadings) + 1)]
+        """Of the kept components."""
+        return self.computed_names[: len(self.loadings)]
+
+    @property
+    def computed_names(self) -> list[str]:
+        return [f"{self.prefix}{number}" for number in range(1, len(self.eigenvalues) + 1)]
 
 
 @dataclass(frozen=True)

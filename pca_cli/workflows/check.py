@@ -42,7 +42,7 @@ def check(session: Session) -> dict[str, Any]:
         )
     alarm = _alarm(verdicts, model.fit, seen, spec)
     if verdicts.moved and spec.max_outliers is not None:
-        say.warn(f"Columns that were constant in training have moved: {listing(sorted(verdicts.moved))}.")
+        say.warn(_moved_columns(verdicts))
     ledger = account_for_rows(
         session, recipe.shape.missing, ("checked", verdicts.rows), ("outliers", verdicts.outliers)
     )
@@ -60,6 +60,10 @@ def check(session: Session) -> dict[str, Any]:
     return summary
 
 
+def _moved_columns(verdicts: Verdicts) -> str:
+    return f"Columns that were constant in training have moved: {listing(sorted(verdicts.moved))}."
+
+
 def _alarm(verdicts: Verdicts, fit: Fit, seen: Calibration | None, spec: CheckSpec) -> str | None:
     """Some normal rows are always outliers, so it is the batch that is judged."""
     counts = f"{verdicts.outliers:,} of {counted(verdicts.rows, 'row')} are outliers"
@@ -68,7 +72,7 @@ def _alarm(verdicts: Verdicts, fit: Fit, seen: Calibration | None, spec: CheckSp
     if verdicts.rows >= _CROWD_ROWS and verdicts.outliers > _CROWD * verdicts.rows:
         return f"{counts}, which is over a quarter."
     if verdicts.moved:
-        return f"Columns that were constant in training have moved: {listing(sorted(verdicts.moved))}."
+        return _moved_columns(verdicts)
     # The chance of a false alarm is shared among the rows, and between the two distances.
     tail = (1 - spec.confidence) / (2 * verdicts.rows)
     farthest = limits.for_farthest_row(fit, seen, tail)

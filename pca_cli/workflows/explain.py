@@ -42,7 +42,7 @@ def explain(session: Session, store: Store, fit: Fit, components: Components) ->
         fit.rows - CONVENTIONS[fit.spec.convention][1]
     )
     step(f"3. Covariance: Z'Z / ({by_covariance})", columns, columns, products / divisor)
-    names = [f"{components.prefix}{at + 1}" for at in range(len(fit.eigenvalues))]
+    names = components.computed_names
     step(
         "4. Eigenvalues of the covariance",
         names,

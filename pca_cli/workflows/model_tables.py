@@ -14,7 +14,7 @@ def components_of(fit: Fit, columns: list[str], prefix: str) -> Components:
 
 def model_table(name: str, fit: Fit, components: Components) -> tuple[list[str], Lines]:
     if name == "variance":
-        names = pl.Series([f"{components.prefix}{at + 1}" for at in range(len(fit.eigenvalues))])
+        names = pl.Series(components.computed_names)
         numbers = np.column_stack((fit.eigenvalues, fit.shares, np.cumsum(fit.shares)))
         return ["component", "eigenvalue", "share", "cumulative"], Lines([names], numbers)
     numbers = fit.loadings if name in ("loadings", "contributions") else fit.correlations
