@@ -15,8 +15,8 @@ import polars as pl
 from pca_cli import model_file
 from pca_cli.errors import PcaWarning, UsageError
 from pca_cli.model_file import Model as Model
-from pca_cli.output.tables import Encoder, Lines, Table
 from pca_cli.output.terminal import Commentary
+from pca_cli.output.writers.tables import Encoder, OutputBlock, TableWriter
 from pca_cli.workflows import reconstruct as reconstruction
 from pca_cli.workflows import reduce as reduction
 from pca_cli.workflows import transform as transformation
@@ -172,16 +172,16 @@ def _plain(summary: dict[str, Any]) -> dict[str, Any]:
     return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in summary.items()}
 
 
-class _Collector(Table):
+class _Collector(TableWriter):
     def __init__(self) -> None:
         self._names: Sequence[str] = ()
-        self._blocks: list[Lines] = []
+        self._blocks: list[OutputBlock] = []
 
     def start(self, names: Sequence[str]) -> Encoder:
         self._names = names
         return lambda lines, _: lines
 
-    def write(self, chunk: Lines) -> None:
+    def write(self, chunk: OutputBlock) -> None:
         self._blocks.append(chunk)
 
     def frame(self, session: Session) -> pd.DataFrame:

@@ -2,27 +2,28 @@
 
 import json
 import os
-import types
-from dataclasses import asdict, fields
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
+from msgspec.structs import asdict
 
 from pca_cli.core.calibration import Calibration
 from pca_cli.core.fit import Fit, Scaling
 from pca_cli.core.moments import Floats
 from pca_cli.errors import PcaError, path_text
+from pca_cli.options import Detected, FitOptions, ReadOptions
 from pca_cli.output.files import Outputs
-from pca_cli.specs import FitSpec, Learned, ReadSpec, ShapeSpec, Spec
+from pca_cli.table.rows import ShapeSpec
 from pca_cli.version import __version__
 
 FORMAT, VERSION = "pca-cli model", 1
 
 
 class Model(NamedTuple):
-    read: ReadSpec  # the reading options that were given
+    read: ReadOptions  # the reading options that were given
     shape: ShapeSpec  # with exact column names
-    learned: Learned
+    detected: Detected
     columns: list[str]  # the fitted ones
     positions: list[int]  # where each stood in the shaped table, from 0
     prefix: str
@@ -46,7 +47,7 @@ class Model(NamedTuple):
                 "written_by": f"pca {__version__}",
                 "read": asdict(self.read),
                 "shape": asdict(self.shape),
-                "learned": asdict(self.learned),
+                "learned": asdict(self.detected),
                 "fit": asdict(fit.spec),
                 "columns": self.columns,
                 "positions": self.positions,
@@ -88,7 +89,7 @@ def load(path: str) -> Model:
     try:
         _require(version == VERSION, "version")
         return _model(content)
-    except (PcaError, KeyError, TypeError, ValueError, OverflowError) as error:
+    except (PcaError, msgspec.ValidationError, KeyError, TypeError, ValueError, OverflowError) as error:
         problem = f"it lacks the field {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise PcaError(f"{name} is damaged: {problem}.\nSave the model again.") from error
 
@@ -109,7 +110,7 @@ def _model(content: dict[str, Any]) -> Model:
     is_ordered = eigenvalues[0] > 0 and (np.diff(eigenvalues, append=0) <= 0).all()
     _require(is_ordered and len(loadings) <= len(eigenvalues) <= np.count_nonzero(scaling.varies), "eigenvalues")
     _require(len(eigenvalues) < rows < 2**63, "rows")
-    spec = _spec(FitSpec, content, "fit")
+    spec = _spec(FitOptions, content, "fit")
     _require(not spec.whiten or eigenvalues[len(loadings) - 1] > 0, "eigenvalues")
     fit = Fit(spec, rows, scaling, loadings, eigenvalues, float(_array(content, "uncomputed_squares")))
 
@@ -120,8 +121,8 @@ def _model(content: dict[str, Any]) -> Model:
     calibration = Calibration(rows, _typed(seen, "cross_validated", bool), ranks, *tails)
     shape = _spec(ShapeSpec, content, "shape")
     _require(bool(shape.group_by) or list(shape.cols) == columns, "shape")
-    read, learned = _spec(ReadSpec, content, "read"), _spec(Learned, content, "learned")
-    return Model(read, shape, learned, columns, positions, _typed(content, "prefix", str), fit, calibration)
+    read, detected = _spec(ReadOptions, content, "read"), _spec(Detected, content, "learned")
+    return Model(read, shape, detected, columns, positions, _typed(content, "prefix", str), fit, calibration)
 
 
 def _require(holds: object, name: str) -> None:
@@ -136,26 +137,9 @@ def _array(content: dict[str, Any], name: str, *shape: int | None) -> Floats:
     return array.astype(np.float64)
 
 
-def _spec(kind: type[Spec], content: dict[str, Any], name: str) -> Spec:
-    members = fields(kind)  # type: ignore[arg-type]
-    _require(isinstance(content[name], dict) and len(content[name]) <= len(members), name)
-    return kind(**{member.name: _typed(content[name], member.name, member.type) for member in members})
+def _spec(kind: Any, content: dict[str, Any], name: str) -> Any:
+    return _typed(content, name, kind)
 
 
 def _typed(content: dict[str, Any], name: str, kind: Any) -> Any:
-    value = content[name]
-    _require(_is_of(value, kind), name)
-    return tuple(value) if isinstance(value, list) else value
-
-
-def _is_of(value: Any, kind: Any) -> bool:
-    container, members = get_origin(kind), get_args(kind)
-    if container is types.UnionType:
-        return any(_is_of(value, member) for member in members)
-    if container is tuple:
-        return isinstance(value, list) and all(_is_of(item, members[0]) for item in value)
-    if container is dict:
-        return isinstance(value, dict) and all(_is_of(item, members[1]) for item in value.values())
-    if isinstance(value, str):
-        value.encode()  # JSON can spell half a character, which nothing else can take
-    return type(value) is kind or (kind is float and type(value) is int)
+    return msgspec.convert(content[name], kind)

@@ -1,67 +1,92 @@
-"""What the commands share: grouped help, and the step from arguments to a session."""
+"""A click command made from the declared options, with a short page for -h and a full one for --help."""
 
+import os
 import shlex
-import signal
-import sys
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import click
 
-from pca_cli.cli.options import Declaration, Option
-from pca_cli.cli.tuning import tune
 from pca_cli.errors import path_text
-from pca_cli.specs import RunSpec, pick
-
-if TYPE_CHECKING:
-    from pca_cli.workflows.session import Session
+from pca_cli.options import options_of
+from pca_cli.options.declare import Declared
 
 
 class Command(click.Command):
+    def __init__(self, function: Callable[..., int | None], example: str, argument: str) -> None:
+        super().__init__(function.__name__, callback=function, help=function.__doc__, add_help_option=False)
+        self._example = example
+        self._argument = argument
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        if not self.params:  # built on first use, so that a run pays only for its own command
+            count = -1 if self._argument.endswith("...") else 1
+            self.params = [
+                click.Argument(["paths"], type=click.Path(readable=False), nargs=count, metavar=self._argument),
+                *map(_click_option, options_of(str(self.name))),
+                _help_option("-h", "Show the common options."),
+                _help_option("--help", "Show every option."),
+            ]
+        return self.params
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta["typed"] = shlex.join(["pca", str(self.name), *map(path_text, args)])
+        ctx.meta["command_line"] = shlex.join(["pca", str(self.name), *map(path_text, args)])
         return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        declared = {each.name: each for each in options_of(str(self.name))}
         sections: dict[str, list[tuple[str, str]]] = {}
         for param in self.get_params(ctx):
-            if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
-                sections.setdefault(param.section if isinstance(param, Option) else "Running", []).append(record)
+            each = declared.get(str(param.name))
+            if not isinstance(param, click.Option) or not (record := param.get_help_record(ctx)):
+                continue
+            if ctx.meta.get("shows_every_option"):
+                sections.setdefault(each.section if each else "Help", []).append(record)
+            elif each is None or each.option.is_common:
+                sections.setdefault("Common options", []).append(record)
         for title, records in sections.items():
             with formatter.section(title):
                 formatter.write_dl(records, col_max=28)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Example"):
-            formatter.write("".join(f"  {line}\n" for line in (self.epilog or "").splitlines()))
+            formatter.write(f"  {self._example}\n")
 
 
-def command(
-    options: Sequence[Declaration], example: str, argument: str = "FILE..."
-) -> Callable[[Callable[..., int | None]], Command]:
-    def build(function: Callable[..., int | None]) -> Command:
-        many = argument.endswith("...")
-        paths = click.Argument(["paths"], type=click.Path(readable=False), nargs=-1 if many else 1, metavar=argument)
-        params = [paths, *(declare() for declare in options)]
-        return Command(function.__name__, callback=function, params=params, help=function.__doc__, epilog=example)
-
-    return build
+def command(example: str, argument: str = "FILE...") -> Callable[[Callable[..., int | None]], Command]:
+    return lambda function: Command(function, example, argument)
 
 
-def open_session(paths: Sequence[str], options: dict[str, Any]) -> "Session":
-    """Call this before importing a workflow: the libraries size their thread pools as they load."""
-    context = click.get_current_context()
-    if (not paths or "-" in paths) and sys.stdin is None:
-        raise click.UsageError("Name a file to read: stdin is closed.")
-    if not paths and sys.stdin.isatty():
-        raise click.UsageError("Name a file to read, or pipe one in.")
-    if "numpy" not in sys.modules:  # the process is this command's own
-        tune(pick(RunSpec, options).jobs)
+def _click_option(declared: Declared) -> click.Option:
+    """No option has a default here, so None means that it wasn't given."""
+    option = declared.option
+    settings: dict[str, Any] = {"type": _utf8_text, "metavar": option.metavar, "multiple": declared.repeats}
+    if option.metavar is None:
+        settings = {"is_flag": True}
+    elif option.choices:
+        settings["type"] = click.Choice(option.choices, case_sensitive=False)
+    elif option.is_path:
+        settings["type"] = click.Path(readable=False, file_okay=option.metavar != "DIR")
+    if declared.name == "model":
+        settings["required"] = True
+    else:
+        settings["default"] = None
+    return click.Option(declared.flags, help=option.help + " Can be repeated." * declared.repeats, **settings)
 
-    from pca_cli.output.terminal import Commentary
-    from pca_cli.workflows.session import Session
 
-    # Polars installs a handler under which a waiting read or write resumes, so that Ctrl-C would go unheard.
-    signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
-    say = Commentary(sys.stderr, quiet=bool(options.get("quiet")))
-    return Session(str(context.command.name), list(paths) or ["-"], options, say, context.meta["typed"])
+def _help_option(flag: str, help: str) -> click.Option:
+    def show(ctx: click.Context, param: click.Parameter, is_given: bool) -> None:
+        if is_given and not ctx.resilient_parsing:
+            ctx.meta["shows_every_option"] = flag == "--help"
+            click.echo(ctx.get_help())
+            ctx.exit()
+
+    return click.Option([flag], is_flag=True, is_eager=True, expose_value=False, callback=show, help=help)
+
+
+def _utf8_text(value: str) -> str:
+    """Under an ASCII locale, as cron has, Python hands over UTF-8 arguments undecoded."""
+    try:
+        return value.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise click.BadParameter(f"{os.fsencode(value)!r} is not UTF-8.") from None

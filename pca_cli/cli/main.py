@@ -10,19 +10,10 @@ from typing import NoReturn
 
 import click
 
-from pca_cli.cli import check, evaluate, peek, reconstruct, reduce, show, transform
+from pca_cli.cli.commands import COMMANDS
 from pca_cli.errors import PcaError, path_text
 from pca_cli.version import __version__
 
-_COMMANDS = [
-    reduce.reduce,
-    transform.transform,
-    reconstruct.reconstruct,
-    check.check,
-    evaluate.evaluate,
-    show.show,
-    peek.peek,
-]
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -33,7 +24,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=_COMMANDS,
+    commands=COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="\b\nExample:\n  pca reduce data.csv -o scores.csv --plots plots\n\n"
     "Exit status: 0 done, 1 bad data or I/O, 2 bad usage, 3 check's alarm.",

@@ -1,7 +1,6 @@
 """How large T² and Q were on the training rows, summed up without keeping any row."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +62,7 @@ def from_histograms(fit: Fit, t2: Histogram, q: Histogram) -> Calibration:
 
 
 def cross_validated(fit: Fit, values: Floats, columns: list[str]) -> Calibration:
-    spec = replace(fit.spec, k=fit.rank, variance=None, whiten=False)
+    spec = fit.spec.replace(k=fit.rank, variance=None, whiten=False)
     folds = np.random.default_rng(0).permutation(len(values)) % min(_FOLDS, len(values))
     t2, q = np.zeros(len(values)), np.zeros(len(values))
     for fold in range(folds.max() + 1):

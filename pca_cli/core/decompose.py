@@ -15,7 +15,7 @@ from pca_cli.core import lanczos
 from pca_cli.core.fit import NO_VARIANCE, Fit, Scaling
 from pca_cli.core.moments import Floats, Moments
 from pca_cli.errors import PcaError, counted
-from pca_cli.specs import CONVENTIONS, FitSpec
+from pca_cli.options import CONVENTIONS, FitOptions
 
 EAGER_COLUMNS = 1_024  # up to here, each block's products are taken as it is read
 WHOLE_SPECTRUM = 1_500  # past this size, only the components that are asked for are computed
@@ -49,7 +49,7 @@ class InMemory(NamedTuple):
         yield slice(None), self.centred.copy()
 
 
-def fit_array(values: Floats, spec: FitSpec, columns: list[str], at_most: bool = False) -> Fitted:
+def fit_array(values: Floats, spec: FitOptions, columns: list[str], at_most: bool = False) -> Fitted:
     """Fit rows that are all at hand. A missing value stands at its column's mean."""
     has_gaps = bool(np.isnan(values).any())
     moments = Moments.of(values, False, has_gaps)
@@ -59,7 +59,7 @@ def fit_array(values: Floats, spec: FitSpec, columns: list[str], at_most: bool =
 def decompose(
     moments: Moments,
     centred: Callable[[Scaling], CentredTable],
-    spec: FitSpec,
+    spec: FitOptions,
     columns: list[str],
     at_most: bool = False,
 ) -> Fitted:
@@ -180,7 +180,7 @@ def _require_memory(size: int, whole_spectrum: bool) -> None:
     )
 
 
-def _how_many(spec: FitSpec, eigenvalues: Floats, variances: Floats, rows: int, warnings: list[str]) -> int:
+def _how_many(spec: FitOptions, eigenvalues: Floats, variances: Floats, rows: int, warnings: list[str]) -> int:
     if spec.variance is not None:
         reached = np.cumsum(eigenvalues) / eigenvalues.sum()
         return int(np.argmax(reached >= spec.variance - NO_VARIANCE)) + 1

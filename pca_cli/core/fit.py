@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pca_cli.core.moments import Floats, Moments
 from pca_cli.errors import PcaError, quoted
-from pca_cli.specs import CONVENTIONS, FitSpec
+from pca_cli.options import CONVENTIONS, FitOptions
 
 # An eigenvalue at or below this share of the largest is rounding: its component has no variance.
 NO_VARIANCE = 1e-12
@@ -24,7 +24,7 @@ class Scaling(NamedTuple):
     deviation: Floats  # 0 for a constant column
 
     @classmethod
-    def of(cls, moments: Moments, spec: FitSpec, columns: list[str]) -> "Scaling":
+    def of(cls, moments: Moments, spec: FitOptions, columns: list[str]) -> "Scaling":
         with np.errstate(all="ignore"):
             mean = moments.origin + moments.offset
             deviation = np.sqrt(np.maximum(moments.squares, 0) / (moments.rows - CONVENTIONS[spec.convention][0]))
@@ -61,7 +61,7 @@ class Distances(NamedTuple):
 class Fit:
     def __init__(
         self,
-        spec: FitSpec,
+        spec: FitOptions,
         rows: int,
         scaling: Scaling,
         loadings: Floats,

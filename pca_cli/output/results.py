@@ -9,8 +9,8 @@ import polars as pl
 from pca_cli.column_text import as_text
 from pca_cli.errors import printable
 from pca_cli.output.findings import Components, Evaluation, Outliers
-from pca_cli.output.tables import Encoder, Lines, Table
 from pca_cli.output.terminal import Screen
+from pca_cli.output.writers.tables import Encoder, OutputBlock, TableWriter
 
 PREVIEW_ROWS = 10
 _BAR_WIDTH = 24
@@ -99,7 +99,7 @@ def number(value: float | None, digits: int = 6) -> str:
     return "" if value is None or np.isnan(value) else f"{value:.{digits}g}"
 
 
-class Preview(Table):
+class Preview(TableWriter):
     """The first rows, for a terminal."""
 
     def __init__(self) -> None:
@@ -119,7 +119,7 @@ class Preview(Table):
         screen.grid(self._names, self.rows, self._align)
 
 
-def _first_rows(lines: Lines, _: int) -> tuple[str, list[list[str]]]:
+def _first_rows(lines: OutputBlock, _: int) -> tuple[str, list[list[str]]]:
     def texts(columns: Sequence[pl.Series]) -> list[list[str]]:
         return [as_text(column.head(PREVIEW_ROWS)).fill_null("").to_list() for column in columns]
 

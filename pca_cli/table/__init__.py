@@ -1,1 +1,1 @@
-"""From bytes to blocks of numbers."""
+"""The types that every layer shares: blocks, columns and number formats."""

@@ -1,28 +1,34 @@
 """What every kind of input comes down to: a source gives parts, and a part loads itself as a block."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
 
 from pca_cli.errors import quoted
-from pca_cli.specs import Learned
-from pca_cli.table.cells import Floats, Indices, Marks
+from pca_cli.options import Detected
+from pca_cli.table.coded import CodedText
 from pca_cli.table.names import Names
+from pca_cli.table.numbers import Floats, Indices, NumberFormat
 from pca_cli.table.sample import Sample
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
-class Wanted(NamedTuple):
+
+class ColumnRequest(NamedTuple):
     """The positions of the columns to load. A column may be wanted both ways."""
 
     numbers: Sequence[int]
-    texts: Sequence[int]
-    empty_rows: bool = False  # a row whose cells are all empty counts as a row
+    texts: Sequence[int]  # verbatim, to pass through to the output
+    coded: Sequence[int] = ()  # as categories, for expressions, keys and labels
+    # Which rows of bare separators count as rows: none, those with data somewhere below them, or all.
+    empty_rows: Literal["none", "amid", "all"] = "none"
 
 
 class BadCells(NamedTuple):
-    """Cells of `Block.numbers` that are neither numbers nor missing. Whether it matters is decided later."""
+    """Cells of `SourceBlock.numbers` that are neither numbers nor missing. Whether it matters is decided later."""
 
     rows: Indices
     columns: Indices
@@ -34,7 +40,7 @@ class Origin(NamedTuple):
 
     name: str
     unit: str = "line"
-    marks: Marks = Marks()
+    number_format: NumberFormat = NumberFormat()
     first_row: int = 0  # the number of the table's first row
     locate: Callable[[int, str | None], str] | None = None  # for text made from something else: the place in that
 
@@ -47,17 +53,26 @@ class Origin(NamedTuple):
         return f"{self.unit} {line}" + ("" if column is None else f", column {quoted(column)}")
 
 
-class Block(NamedTuple):
+class SourceBlock(NamedTuple):
     origin: Origin
     lines: Indices  # (rows,)
     numbers: Floats  # (rows, wanted numbers); NaN where missing or bad
     texts: list[pl.Series]  # null where empty; a typed source keeps its types
     bad: BadCells | None = None
     blank_rows: int = 0
+    coded: Sequence[CodedText] = ()  # null where empty, or where the cell is a missing-value mark
+    repeated_headers: int = 0  # lines equal to the header, which were skipped
 
 
-class Part(Protocol):
-    def load(self) -> Block: ...
+class BlockLoader(Protocol):
+    def load(self) -> SourceBlock: ...
+
+
+class Runner(Protocol):
+    """Threads, or a cluster."""
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """The results come back in the order of the items."""
 
 
 class Source(Protocol):
@@ -72,9 +87,9 @@ class Source(Protocol):
     in_memory: bool  # its parts can be had again at no cost
     known_rows: int | None
     notes: list[str]  # how it was read
-    learned: Learned
+    detected: Detected
 
-    def parts(self, wanted: Wanted) -> Iterator[Part]: ...
+    def loaders(self, wanted: ColumnRequest) -> Iterator[BlockLoader]: ...
 
 
 def table_of(matrix: Floats) -> Floats:

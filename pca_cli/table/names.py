@@ -55,14 +55,14 @@ class Names:
             )
         return fits[0] if fits else None
 
-    def position(self, name: str, user: str) -> int:
+    def position(self, name: str, error_prefix: str) -> int:
         if (position := self.find(name)) is None:
-            raise self._absent(name, user)
+            raise self._absent(name, error_prefix)
         return position
 
-    def spelling(self, name: str, user: str) -> str:
+    def spelling(self, name: str, error_prefix: str) -> str:
         """The name as the table spells it."""
-        return self.all[self.position(name, user)]
+        return self.all[self.position(name, error_prefix)]
 
     def select(self, selectors: Iterable[str], option: str) -> list[str]:
         chosen: list[int] = []
@@ -142,13 +142,13 @@ class Names:
             raise PcaError(f"{option} {quoted(term)} runs backwards in {self.table}.\nSwap its two ends.")
         return range(start, stop + 1)
 
-    def _absent(self, name: str, user: str) -> PcaError:
+    def _absent(self, name: str, error_prefix: str) -> PcaError:
         import difflib
 
         close = difflib.get_close_matches(fold(name)[:100], list(self._folded)[:20_000], n=3)
         nearest = " or ".join(quoted(self.all[self._folded[match][0]]) for match in close)
         return PcaError(
-            f"{user}: {self.table} has no column {quoted(name)}.\n"
+            f"{error_prefix}: {self.table} has no column {quoted(name)}.\n"
             + (f"Did you mean {nearest}? " if close else "")
             + f"It has {counted(len(self), 'column')}: {listing(self.all, 20)}."
         )

@@ -1,16 +1,41 @@
 """Rows that are ready to be fitted or scored, and the last steps that make them so."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from pca_cli.errors import PcaError, quoted
-from pca_cli.specs import ShapeSpec
+from pca_cli.options import Options
 from pca_cli.table.blocks import Origin
-from pca_cli.table.cells import Floats, Indices, Mask
+from pca_cli.table.numbers import Floats, Indices, Mask
 
 _FLAT = 1e-14  # a spread, relative to the values, that is only rounding
+
+
+class ShapeSpec(msgspec.Struct, frozen=True):
+    derive: tuple[str, ...] = ()
+    filter: tuple[str, ...] = ()
+    drop_time: tuple[str, ...] = ()
+    cols: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    label: str | None = None
+    group_by: tuple[str, ...] = ()
+    agg: tuple[str, ...] = ()
+    pivot: str | None = None
+    row_norm: str | None = None
+    log: bool = False
+    missing: str | None = None
+
+    @classmethod
+    def from_keywords(cls, keywords: Any) -> "ShapeSpec":
+        options = Options.from_keywords(keywords)
+        given = options.shape.given() | options.columns.given() | options.prepare.given()
+        return cls(**{name: value for name, value in given.items() if name in cls.__struct_fields__})
+
+    def replace(self, **changes: Any) -> "ShapeSpec":
+        return msgspec.structs.replace(self, **changes)
 
 
 class Rows(NamedTuple):

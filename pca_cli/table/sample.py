@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pca_cli.specs import Learned, ReadSpec
-from pca_cli.table.cells import (
+from pca_cli.options import Detected, ReadOptions
+from pca_cli.table.numbers import (
     APOSTROPHES,
     EITHER_WAY,
     SPACE_MARKS,
     Floats,
-    Marks,
     Mask,
+    NumberFormat,
     blank_out,
     floats,
     grouped_digits,
@@ -85,7 +85,7 @@ class Sample:
     @cached_property
     def values(self) -> Floats:
         """The numbers, near enough to judge columns and headers by; the fit never sees these."""
-        marks = self.marks(ReadSpec(), Learned(), np.flatnonzero(self.is_number).tolist())
+        marks = self.number_format(ReadOptions(), Detected(), np.flatnonzero(self.is_number).tolist())
         marks, values = marks._replace(decimal=marks.decimal or ".", na=self.na), self._plain.copy()
         values[self._needs_marks] = to_numbers(self.cells.filter(self._needs_marks.ravel()), marks)[0]
         blank_out(values, marks)
@@ -107,21 +107,23 @@ class Sample:
         marks = self.cells.filter(((self.forms <= Form.MISSING) & self.is_number).ravel())
         return str(marks.max()) if len(marks) else None
 
-    def marks(self, given: ReadSpec, learned: Learned, columns: Sequence[int], sep: str = ",") -> Marks:
-        """The marks that are given, else proven by `columns`, else by any column, else learned."""
+    def number_format(
+        self, given: ReadOptions, detected: Detected, columns: Sequence[int], sep: str = ","
+    ) -> NumberFormat:
+        """The marks that are given, else proven by `columns`, else by any column, else detected."""
         read = np.zeros(self.width, np.bool_)
         read[list(columns)] = True
         decimal = given.decimal or {",": ".", ".": ","}.get(given.thousands or "")
         decimal = decimal or self._proven_decimal(read) or self._proven_decimal(self.is_number)
-        decimal = decimal or learned.decimal
+        decimal = decimal or detected.decimal
         if decimal is None:
-            return Marks("." if self._points_are_decimal(read, sep) else None, given.thousands, given.na)
+            return NumberFormat("." if self._points_are_decimal(read, sep) else None, given.thousands, given.na)
         thousands = given.thousands
         if thousands is None:
             thousands = self._thousands(read, decimal)
-        if thousands is None and decimal == learned.decimal:
-            thousands = learned.thousands
-        return Marks(decimal, thousands, given.na)
+        if thousands is None and decimal == detected.decimal:
+            thousands = detected.thousands
+        return NumberFormat(decimal, thousands, given.na)
 
     def only_suggests_points(self, columns: Sequence[int]) -> bool:
         """Cells like 1.234, and none that proves what they mean."""
@@ -191,7 +193,7 @@ def _classify(cells: pl.Series, plain: Floats, na: tuple[str, ...]) -> Forms:
         either_way = matches(texts, EITHER_WAY)
         others[either_way] = Form.COMMA_EITHER_WAY
         others[either_way & matches(texts, r"\.")] = Form.POINT_EITHER_WAY
-    others[texts.str.to_lowercase().is_in(Marks(na=na).missing_texts).to_numpy()] = Form.MISSING
+    others[texts.str.to_lowercase().is_in(NumberFormat(na=na).missing_texts).to_numpy()] = Form.MISSING
     others[(texts == "").to_numpy()] = Form.EMPTY
     forms[unread] = others
     return forms

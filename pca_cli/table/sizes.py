@@ -1,5 +1,7 @@
 """How much is read at a time, and the limits past which input is refused."""
 
+from pca_cli.errors import PcaError
+
 HEAD_BYTES = 1 << 20  # the start of a file, from which its layout is decided
 HEAD_ROWS = 20
 BLOCK_BYTES = 4 << 20
@@ -12,6 +14,11 @@ MAX_COLUMNS = 1_000_000
 MAX_EXPRESSION_LENGTH = 10_000
 MAX_EXPRESSION_DEPTH = 100
 MAX_WORKBOOK_BYTES = 2 << 30
+
+
+def refuse_many_columns(count: int, table: str) -> None:
+    if count > MAX_COLUMNS:
+        raise PcaError(f"{table} has {count:,} columns, over the limit of {MAX_COLUMNS:,}.")
 
 
 def rows_per_block(columns: int) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from pca_cli.errors import PcaError, listing
-from pca_cli.table.blocks import Block
-from pca_cli.table.cells import Floats, Mask
+from pca_cli.table.blocks import SourceBlock
+from pca_cli.table.numbers import Floats, Mask
 
 _TOTAL_LABEL = re.compile(r"\b(?:total\w*|sum|suma|summe|somme|gesamt\w*|totaal|all)\b|合计|合計|итого", re.IGNORECASE)
 _SENTINEL_ROWS, _SENTINEL_COLUMNS = 2_048, 64
@@ -26,7 +26,7 @@ class Ending(NamedTuple):
     notes_below: int = 0
 
     @classmethod
-    def of(cls, block: Block, passing: Mask) -> "Ending | None":
+    def of(cls, block: SourceBlock, passing: Mask) -> "Ending | None":
         row = len(passing) - 1
         if row < 0 or np.isnan(block.numbers[row]).all():
             row = int(np.flatnonzero(~np.isnan(block.numbers).all(axis=1)).max(initial=-1))
@@ -69,7 +69,7 @@ def is_total_label(text: str | None) -> bool:
     return _TOTAL_LABEL.search(text or "") is not None
 
 
-def has_total_label(block: Block, row: int) -> bool:
+def has_total_label(block: SourceBlock, row: int) -> bool:
     return any(is_total_label(text[row]) for text in block.texts[:10] if text.dtype == pl.String)
 
 

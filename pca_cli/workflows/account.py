@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pca_cli.errors import PcaError, counted, listing
 from pca_cli.output.results import show_ledger
-from pca_cli.table.choice import by_reason
+from pca_cli.steps.choice import by_reason
 from pca_cli.workflows.session import Session
 
 _MISSING_FATES = {

@@ -1,14 +1,13 @@
 """pca check: flag the rows that don't fit a model, and judge the batch."""
 
-from dataclasses import replace
 from typing import Any
 
 from pca_cli.core import limits
 from pca_cli.core.calibration import Calibration
 from pca_cli.core.fit import Fit
 from pca_cli.errors import counted, listing
+from pca_cli.options import CheckOptions
 from pca_cli.output.results import show_outliers
-from pca_cli.specs import CheckSpec, pick
 from pca_cli.workflows.account import account_for_rows, describe_input
 from pca_cli.workflows.judging import Verdicts
 from pca_cli.workflows.saved import model_from, saved_recipe
@@ -19,11 +18,11 @@ _CROWD, _CROWD_ROWS = 0.25, 20
 
 
 def check(session: Session) -> dict[str, Any]:
-    spec, model = pick(CheckSpec, session.options), model_from(session.options["model"])
+    spec, model = CheckOptions.from_keywords(session.options), model_from(session.options["model"])
     seen = None if spec.limits == "textbook" else model.calibration
     recipe = saved_recipe(session, model)
     # Whatever the model did with incomplete rows, here each is written, as an outlier.
-    recipe = recipe._replace(shape=replace(recipe.shape, missing="mean" if recipe.shape.missing == "mean" else "skip"))
+    recipe = recipe._replace(shape=recipe.shape.replace(missing="mean" if recipe.shape.missing == "mean" else "skip"))
     session.claim_outputs()
     pipeline = session.open(recipe)
     session.prepare()
@@ -64,7 +63,7 @@ def _moved_columns(verdicts: Verdicts) -> str:
     return f"Columns that were constant in training have moved: {listing(sorted(verdicts.moved))}."
 
 
-def _alarm(verdicts: Verdicts, fit: Fit, seen: Calibration | None, spec: CheckSpec) -> str | None:
+def _alarm(verdicts: Verdicts, fit: Fit, seen: Calibration | None, spec: CheckOptions) -> str | None:
     """Some normal rows are always outliers, so it is the batch that is judged."""
     counts = f"{verdicts.outliers:,} of {counted(verdicts.rows, 'row')} are outliers"
     if (allowed := spec.outliers_allowed(verdicts.rows)) is not None:

@@ -1,7 +1,6 @@
 """pca evaluate: how well the components predict a class, on rows that the fit never saw."""
 
 import warnings
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,12 +14,12 @@ from pca_cli.column_text import as_text
 from pca_cli.core.decompose import fit_array
 from pca_cli.core.moments import Moments
 from pca_cli.errors import PcaError, UsageError, counted, listing, quoted
+from pca_cli.expr.keys import one_spelling, sort_order
+from pca_cli.options import EvaluateOptions, FitOptions
 from pca_cli.output.findings import Evaluation
 from pca_cli.output.results import show_evaluation, show_variance
 from pca_cli.output.terminal import Screen
-from pca_cli.specs import EvaluateSpec, FitSpec, pick
-from pca_cli.table.cells import Floats, Indices
-from pca_cli.table.keys import one_spelling, sort_order
+from pca_cli.table.numbers import Floats, Indices
 from pca_cli.table.rows import Rows
 from pca_cli.workflows.account import account_for_rows, describe_input, judge_gaps
 from pca_cli.workflows.reduce import DEFAULT_PREFIX, describe_fit, new_recipe, require_enough
@@ -55,7 +54,7 @@ class _Split(NamedTuple):
 
 def evaluate(session: Session, screen: Screen) -> dict[str, Any]:
     recipe, say = new_recipe(session), session.say
-    spec, fit_spec = pick(EvaluateSpec, session.options), pick(FitSpec, session.options)
+    spec, fit_spec = EvaluateOptions.from_keywords(session.options), FitOptions.from_keywords(session.options)
     if recipe.shape.label is None:
         raise UsageError("evaluate needs --label, the column of classes to predict.")
     session.claim_outputs(writes_rows=False)
@@ -80,7 +79,7 @@ def evaluate(session: Session, screen: Screen) -> dict[str, Any]:
         if spec.sweep:
             most = max(fit.k, _MOST_SWEPT)
             wider = fit_array(
-                training, replace(fit_spec, k=most, variance=None, whiten=False), columns, at_most=True
+                training, fit_spec.replace(k=most, variance=None, whiten=False), columns, at_most=True
             ).fit
             swept = wider.project(centred)[:, : wider.rank]
             swept = swept / np.sqrt(wider.eigenvalues[: wider.rank]) if fit_spec.whiten else swept
@@ -126,7 +125,7 @@ def _labelled_rows(session: Session, label: str, missing: str | None) -> tuple[R
     at, blocks, unlabelled, held = pipeline.carried.index(label), [], 0, 0
     is_numeric = pipeline.holds_numbers(label)
     for rows in pipeline.map(lambda rows, _: rows if missing == "mean" else rows.where(rows.complete)):
-        rows.carried[at] = one_spelling(as_text(rows.carried[at]), is_numeric, rows.origin.marks)
+        rows.carried[at] = one_spelling(as_text(rows.carried[at]), is_numeric, rows.origin.number_format)
         _require_few_classes(rows.carried[at], label)
         unlabelled += rows.carried[at].null_count()
         blocks.append(rows.where(rows.carried[at].is_not_null().to_numpy()))
@@ -159,7 +158,7 @@ def _classes(labels: pl.Series, label: str, session: Session) -> tuple[list[str]
         raise PcaError(
             f"--label {quoted(label)} needs two classes or more among the usable rows, and has {len(classes)}."
         )
-    classes = classes.gather(sort_order([classes], session.pipeline.ledger.marks))
+    classes = classes.gather(sort_order([classes], session.pipeline.ledger.number_format))
     truth = labels.cast(pl.Enum(classes)).to_physical().to_numpy().astype(np.intp)
     if lone := classes.filter(np.bincount(truth) == 1).to_list():
         raise PcaError(
@@ -169,7 +168,7 @@ def _classes(labels: pl.Series, label: str, session: Session) -> tuple[list[str]
     return classes.to_list(), truth
 
 
-def _split(truth: Indices, classes: list[str], spec: EvaluateSpec, session: Session) -> _Split:
+def _split(truth: Indices, classes: list[str], spec: EvaluateOptions, session: Session) -> _Split:
     try:
         train, test = train_test_split(
             np.arange(len(truth)),

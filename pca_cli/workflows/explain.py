@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from pca_cli.core.fit import Fit
+from pca_cli.engine.store import CentredStore, Store
 from pca_cli.errors import printable
+from pca_cli.options import CONVENTIONS
 from pca_cli.output.findings import Components
 from pca_cli.output.results import number
-from pca_cli.specs import CONVENTIONS
-from pca_cli.table.cells import Floats
-from pca_cli.table.store import CentredStore, Store
+from pca_cli.table.numbers import Floats
 from pca_cli.workflows.session import Session
 
 _ROWS, _COLUMNS = 12, 6

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from pca_cli.engine.passing import Passing
+from pca_cli.engine.pipeline import Pipeline
 from pca_cli.errors import PcaError, counted, listing
 from pca_cli.output.results import Preview, show_ledger
-from pca_cli.output.tables import Lines
 from pca_cli.output.terminal import Screen
-from pca_cli.table.passing import Passing
-from pca_cli.table.pipeline import Pipeline
+from pca_cli.output.writers.tables import OutputBlock
 from pca_cli.table.sample import Form
 from pca_cli.workflows.reduce import new_recipe
 from pca_cli.workflows.session import Session
@@ -23,7 +23,9 @@ def peek(session: Session, screen: Screen) -> None:
         if pipeline.choice.inputs:
             pipeline.prepare(Passing())
             encode, kept = preview.start([*pipeline.kept, *pipeline.columns]), len(pipeline.kept)
-            for chunk in pipeline.map(lambda rows, number: encode(Lines(rows.carried[:kept], rows.values), number)):
+            for chunk in pipeline.map(
+                lambda rows, number: encode(OutputBlock(rows.carried[:kept], rows.values), number)
+            ):
                 preview.write(chunk)
     except PcaError as error:  # the layout is what the user needs to see, most of all when it fails
         failure = error

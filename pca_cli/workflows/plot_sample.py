@@ -8,9 +8,9 @@ import polars as pl
 
 from pca_cli.column_text import as_text, compact
 from pca_cli.core.fit import Distances, Fit
+from pca_cli.options import Detected, ReadOptions
 from pca_cli.output.findings import Colour, Points
-from pca_cli.specs import Learned, ReadSpec
-from pca_cli.table.cells import Floats, Indices, Marks, to_numbers
+from pca_cli.table.numbers import Floats, Indices, NumberFormat, to_numbers
 from pca_cli.table.rows import Rows, rows_of
 from pca_cli.table.sample import Sample
 
@@ -89,8 +89,8 @@ def _worth_keeping(keys: list[Floats]) -> Indices:
 def _colour_values(texts: pl.Series, is_label: bool) -> Floats | list[str]:
     sample = Sample.of(texts, 1, ())
     if not is_label and sample.is_number[0] and not sample.zero_padded[0]:
-        marks = sample.marks(ReadSpec(), Learned(), [0])
-        values, bad = to_numbers(texts, Marks(marks.decimal or ",", marks.thousands))
+        marks = sample.number_format(ReadOptions(), Detected(), [0])
+        values, bad = to_numbers(texts, NumberFormat(marks.decimal or ",", marks.thousands))
         distinct = np.unique(values[~np.isnan(values)])
         is_codes = len(distinct) <= _MOST_CODES and len(distinct) * 2 < len(values) and not (distinct % 1).any()
         if not len(bad) and not is_codes:

@@ -1,16 +1,15 @@
 """pca reconstruct: turn scores back into the original units."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pca_cli.output.tables import Lines
-from pca_cli.specs import Learned, ReadSpec, ShapeSpec, pick
+from pca_cli.engine.passing import Passing
+from pca_cli.engine.pipeline import Recipe
+from pca_cli.options import Detected, ReadOptions
+from pca_cli.output.writers.tables import OutputBlock
 from pca_cli.table.names import fold
-from pca_cli.table.passing import Passing
-from pca_cli.table.pipeline import Recipe
-from pca_cli.table.rows import Rows
+from pca_cli.table.rows import Rows, ShapeSpec
 from pca_cli.workflows.account import account_for_rows, describe_input
 from pca_cli.workflows.saved import model_from
 from pca_cli.workflows.scoring import DIAGNOSTICS
@@ -23,11 +22,11 @@ def reconstruct(session: Session) -> dict[str, Any]:
     fit, undoes_log = model.fit, model.shape.log
     prefix = model.prefix if session.spec.prefix is None else session.spec.prefix
     scores = [f"{prefix}{number}" for number in range(1, fit.k + 1)]
-    read = pick(ReadSpec, session.options)
-    read = replace(read, skip_footer=read.skip_footer or 0)  # scores have no totals row
+    read = ReadOptions.from_keywords(session.options)
+    read = read.replace(skip_footer=read.skip_footer or 0)  # scores have no totals row
     session.claim_outputs()
     pipeline = session.open(
-        Recipe(read, ShapeSpec(cols=tuple(scores), missing="skip"), Learned(".", header=True), scores)
+        Recipe(read, ShapeSpec(cols=tuple(scores), missing="skip"), Detected(".", header=True), scores)
     )
     pipeline.keeps_empty_rows = True  # they stand for incomplete rows, which must keep their places
     pipeline.prepare(Passing(session.spec.keep))
@@ -42,13 +41,13 @@ def reconstruct(session: Session) -> dict[str, Any]:
         order.insert(position, place)  # where it stood in the training table
     order += last
 
-    def compute(rows: Rows, _: int) -> tuple[Lines, None]:
+    def compute(rows: Rows, _: int) -> tuple[OutputBlock, None]:
         with np.errstate(all="ignore"):
             values = fit.reconstruct(rows.values)[:, rebuilt]
             values = np.expm1(values) if undoes_log else values
         if rows.complete is not None:
             values[~rows.complete] = np.nan
-        return Lines(rows.carried[:kept], values, (), rows.lines, order), None
+        return OutputBlock(rows.carried[:kept], values, (), rows.lines, order), None
 
     for _ in write_rows(session, pipeline.map, [names[at] for at in order], compute):
         pass

@@ -10,15 +10,16 @@ import numpy as np
 from pca_cli.core import calibration, decompose
 from pca_cli.core.fit import Fit
 from pca_cli.core.moments import Moments
+from pca_cli.engine.pipeline import Recipe
+from pca_cli.engine.store import CentredStore, Store
 from pca_cli.errors import PcaError, counted, listing, quoted
 from pca_cli.model_file import Model
+from pca_cli.options import CheckOptions, Detected, FitOptions, ReadOptions
 from pca_cli.output.findings import Components
 from pca_cli.output.results import show_loadings, show_variance
-from pca_cli.output.tables import open_table, write_whole
-from pca_cli.specs import CheckSpec, FitSpec, Learned, ReadSpec, ShapeSpec, pick
+from pca_cli.output.writers.tables import open_table, write_whole
 from pca_cli.table.names import Names
-from pca_cli.table.pipeline import Recipe
-from pca_cli.table.store import CentredStore, Store
+from pca_cli.table.rows import ShapeSpec
 from pca_cli.workflows.account import account_for_rows, describe_input, judge_gaps
 from pca_cli.workflows.model_tables import model_table
 from pca_cli.workflows.saved import model_from
@@ -41,11 +42,11 @@ class Reduced(NamedTuple):
 
 
 def new_recipe(session: Session) -> Recipe:
-    return Recipe(pick(ReadSpec, session.options), pick(ShapeSpec, session.options), Learned())
+    return Recipe(ReadOptions.from_keywords(session.options), ShapeSpec.from_keywords(session.options), Detected())
 
 
 def reduce(session: Session) -> Reduced:
-    recipe, spec, say = new_recipe(session), pick(FitSpec, session.options), session.say
+    recipe, spec, say = new_recipe(session), FitOptions.from_keywords(session.options), session.say
     prefix, missing = (
         DEFAULT_PREFIX if session.spec.prefix is None else session.spec.prefix,
         recipe.shape.missing,
@@ -70,7 +71,7 @@ def reduce(session: Session) -> Reduced:
     if earlier is not None:
         fit = _aligned(session, fit, earlier)
 
-    scoring, judge, confidence = Scoring(session, fit, prefix), None, CheckSpec.confidence
+    scoring, judge, confidence = Scoring(session, fit, prefix), None, CheckOptions().confidence
     if session.draws:
         from pca_cli.core.limits import for_training_rows
 
@@ -106,7 +107,7 @@ def _model(recipe: Recipe, columns: list[str], positions: list[int], prefix: str
     """`seen` is a calibration, or the few rows to make one from."""
     if not isinstance(seen, calibration.Calibration):
         seen = calibration.cross_validated(fit, seen, columns)
-    return Model(recipe.read, recipe.shape, recipe.learned, columns, positions, prefix, fit, seen)
+    return Model(recipe.read, recipe.shape, recipe.detected, columns, positions, prefix, fit, seen)
 
 
 def describe_fit(session: Session, fitted: decompose.Fitted) -> Fit:

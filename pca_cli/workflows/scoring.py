@@ -9,7 +9,7 @@ from pca_cli.core.calibration import Bins, Histogram, binned
 from pca_cli.core.fit import Fit
 from pca_cli.errors import PcaError
 from pca_cli.output.findings import Evaluation, Findings, Outliers, Points
-from pca_cli.output.tables import Lines
+from pca_cli.output.writers.tables import OutputBlock
 from pca_cli.table.rows import Rows, filter_all, rows_of
 from pca_cli.workflows.judging import Judge, Verdicts
 from pca_cli.workflows.model_tables import components_of
@@ -37,7 +37,7 @@ class _Scorer(NamedTuple):
     sampler: Sampler | None
     calibrates: bool
 
-    def score(self, rows: Rows, number: int) -> tuple[Lines, _Gathered]:
+    def score(self, rows: Rows, number: int) -> tuple[OutputBlock, _Gathered]:
         fit, judge, fills = self.fit, self.judge, self.missing == "mean"
         if self.missing == "drop":
             rows = rows.where(rows.complete)
@@ -46,7 +46,7 @@ class _Scorer(NamedTuple):
             projected = fit.project(centred)
             if rows.complete is not None and not fills:
                 projected[~rows.complete] = np.nan  # whatever BLAS makes of NaN times a zero loading
-            lines = Lines(rows.carried[: self.kept], fit.scores(projected), (), rows.lines)
+            lines = OutputBlock(rows.carried[: self.kept], fit.scores(projected), (), rows.lines)
             if not (self.diagnostics or judge or self.sampler or self.calibrates):
                 return lines, _Gathered(None, None, None)
             distances = fit.distances(centred, projected)
@@ -61,10 +61,10 @@ class _Scorer(NamedTuple):
         if judge is not None:
             outlier, cause, verdicts = judge.judge(rows, centred, distances)
             if judge.is_check:
-                lines = Lines(lines.kept, np.vstack(distances[:2]).T, [pl.Series(outlier), cause], rows.lines)
+                lines = OutputBlock(lines.kept, np.vstack(distances[:2]).T, [pl.Series(outlier), cause], rows.lines)
             if self.only_outliers:
                 kept, marks = (filter_all(list(each), outlier) for each in (lines.kept, lines.verdicts))
-                lines = Lines(kept, rows_of(lines.numbers, outlier), marks, rows.lines[outlier])
+                lines = OutputBlock(kept, rows_of(lines.numbers, outlier), marks, rows.lines[outlier])
         return lines, _Gathered(candidates, verdicts, bins)
 
 
@@ -72,13 +72,11 @@ class Scoring:
     def __init__(self, session: Session, fit: Fit, prefix: str) -> None:
         self._session = session
         self._fit = fit
-        pipeline, spec = session.pipeline, session.spec
+        pipeline, spec = session.pipeline, session.plot
         self.components = components_of(fit, pipeline.columns, prefix)
-        self.axes = tuple(number - 1 for number in spec.axis_numbers)[: None if spec.axes else fit.k]
+        self.axes = tuple(number - 1 for number in spec.axes or (1, 2))[: None if spec.axes else fit.k]
         if max(self.axes) >= fit.k:
-            raise PcaError(
-                f"--axes {spec.axes} needs {max(self.axes) + 1} components, and {fit.k} are kept.\nRaise -k."
-            )
+            raise PcaError(f"--axes needs {max(self.axes) + 1} components, and {fit.k} are kept.\nRaise -k.")
         colour = pipeline.choice.label if spec.color is None else pipeline.table.spelling(spec.color, "--color")
         self._colour = colour
         self._annotate = None if spec.annotate is None else pipeline.table.spelling(spec.annotate, "--annotate")

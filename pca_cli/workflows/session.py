@@ -6,18 +6,18 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from pca_cli.engine.passing import Passing
+from pca_cli.engine.pipeline import Pipeline, Recipe
 from pca_cli.errors import UsageError, counted, path_text
 from pca_cli.model_file import as_json
+from pca_cli.options import OutputOptions, PlotOptions, RunOptions
 from pca_cli.output.files import STDOUT, Outputs, Staged, Target
 from pca_cli.output.findings import Findings
 from pca_cli.output.plots.names import plot_names
 from pca_cli.output.results import Preview
-from pca_cli.output.tables import Table, open_table
 from pca_cli.output.terminal import Commentary, Screen
-from pca_cli.specs import OutputSpec, RunSpec, pick
-from pca_cli.table.passing import Passing
-from pca_cli.table.pipeline import Pipeline, Recipe
-from pca_cli.table.sources import Input
+from pca_cli.output.writers.tables import TableWriter, open_table
+from pca_cli.read.sources import Input
 
 _FILE_OPTIONS = ("loadings", "summary", "save_model", "report")
 
@@ -34,7 +34,7 @@ class Session(ExitStack):
         options: Mapping[str, Any],
         say: Commentary,
         typed: str,
-        collector: Table | None = None,
+        collector: TableWriter | None = None,
     ) -> None:
         super().__init__()
         self.command = command
@@ -42,10 +42,11 @@ class Session(ExitStack):
         self.options = options
         self.say = say
         self.typed = typed  # the command line, for the report
-        self.spec = pick(OutputSpec, options)
-        self.run = pick(RunSpec, options)
+        self.spec = OutputOptions.from_keywords(options)
+        self.plot = PlotOptions.from_keywords(options)
+        self.run = RunOptions.from_keywords(options)
         self.collector = collector  # takes the rows for a Python caller
-        self.tables: list[Table] = [] if collector is None else [collector]
+        self.tables: list[TableWriter] = [] if collector is None else [collector]
         self.files: dict[str, Target] = {}
         self.written = 0
         self._plots: dict[str, Target] = {}
@@ -54,7 +55,7 @@ class Session(ExitStack):
 
     @property
     def draws(self) -> bool:
-        return self.spec.plots is not None or self.spec.report is not None
+        return self.plot.plots is not None or self.spec.report is not None
 
     def claim_outputs(self, writes_rows: bool = True) -> None:
         paths = [given for given in self.inputs if isinstance(given, str)]
@@ -64,10 +65,12 @@ class Session(ExitStack):
         self._outputs = outputs = self.enter_context(Outputs(paths))
         self.callback(self.say.end_progress)
         spec = self.spec
-        if spec.plots is not None:
-            outputs.make_folder(spec.plots)
+        if self.plot.plots is not None:
+            outputs.make_folder(self.plot.plots)
             for name in plot_names(self.command):
-                self._plots[name] = outputs.claim(os.path.join(spec.plots, f"{name}.{spec.plot_format}"), "--plots")
+                self._plots[name] = outputs.claim(
+                    os.path.join(self.plot.plots, f"{name}.{self.plot.plot_format}"), "--plots"
+                )
         if writes_rows:
             self._claim_rows(spec.output)
         elif self.collector is None:
@@ -87,7 +90,7 @@ class Session(ExitStack):
 
     def prepare(self) -> None:
         spec, label = self.spec, self.pipeline.choice.label
-        extras = [(spec.color, "--color"), (spec.annotate, "--annotate"), (label, "--label")]
+        extras = [(self.plot.color, "--color"), (self.plot.annotate, "--annotate"), (label, "--label")]
         self.pipeline.prepare(Passing(spec.keep, [(name, option) for name, option in extras if name is not None]))
 
     def expect(self, rows: int) -> None:
@@ -98,13 +101,13 @@ class Session(ExitStack):
         from pca_cli.output.plots.render import render
 
         self.say.progress("Drawing")
-        names, kind, pictures = plot_names(self.command), self.spec.plot_format, {}
+        names, kind, pictures = plot_names(self.command), self.plot.plot_format, {}
         if self._plots:
             pictures = render(findings, names, kind, self.say.warn)
             for name, picture in pictures.items():
                 self._plots[name].write(picture)
         if "report" in self.files:
-            from pca_cli.output.report import report
+            from pca_cli.output.report.page import report
 
             if not pictures or kind != "png":
                 pictures = render(findings, names, "png", (lambda _: None) if pictures else self.say.warn)
@@ -145,7 +148,7 @@ class Session(ExitStack):
             if target.path != STDOUT and target not in self._plots.values()
         ]
         if self._plots:
-            names.append(f"{counted(len(self._plots), 'plot')} in {path_text(self.spec.plots or '')}")
+            names.append(f"{counted(len(self._plots), 'plot')} in {path_text(self.plot.plots or '')}")
         if names:
             self.say.line()
             self.say.line(("Wrote ", "bold"), ", ".join(names))

@@ -3,23 +3,24 @@
 import shlex
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import asdict
 from typing import Any
+
+from msgspec.structs import asdict
 
 from pca_cli import model_file
 from pca_cli.errors import UsageError, listing, printable
+from pca_cli.options import OutputOptions
 from pca_cli.output.files import STDOUT, Outputs
 from pca_cli.output.results import show_loadings, show_variance
-from pca_cli.output.tables import open_table, write_whole
 from pca_cli.output.terminal import Screen
-from pca_cli.specs import OutputSpec, pick
+from pca_cli.output.writers.tables import open_table, write_whole
 from pca_cli.workflows.model_tables import components_of, model_table
 
 _MOST_COLUMNS = 60
 
 
 def show(path: str, options: Mapping[str, Any], screen: Screen) -> None:
-    model, spec = model_file.load(path), pick(OutputSpec, options)
+    model, spec = model_file.load(path), OutputOptions.from_keywords(options)
     fit = model.fit
     components = components_of(fit, model.columns, model.prefix)
     if options.get("table") is not None:
@@ -35,9 +36,9 @@ def show(path: str, options: Mapping[str, Any], screen: Screen) -> None:
     screen.heading(f"Recipe, fitted on {fit.rows:,} rows")
     given = {**asdict(model.read), **asdict(model.shape), **asdict(fit.spec), "k": fit.k, "variance": None}
     screen.table((), [row for name, value in given.items() for row in _as_options(name, value)], "<")
-    if learned := [row for name, value in asdict(model.learned).items() for row in _as_facts(name, value)]:
+    if detected := [row for name, value in asdict(model.detected).items() for row in _as_facts(name, value)]:
         screen.heading("Worked out from the training file")
-        screen.table((), learned, "<")
+        screen.table((), detected, "<")
     show_variance(screen, components)
     if len(model.columns) > _MOST_COLUMNS:
         show_loadings(screen, components)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from pca_cli.errors import PcaError, listing
-from pca_cli.output.tables import Lines
+from pca_cli.output.writers.tables import OutputBlock
 from pca_cli.table.rows import Rows
 from pca_cli.workflows.session import Session
 
@@ -24,7 +24,7 @@ def write_rows(
     session: Session,
     source: RowSource,
     names: Sequence[str],
-    compute: Callable[[Rows, int], tuple[Lines, Extra]],
+    compute: Callable[[Rows, int], tuple[OutputBlock, Extra]],
 ) -> Iterator[Extra]:
     """Compute and encode each block in parallel, write it in its turn, and yield whatever else was computed."""
     encoders = [table.start(names) for table in session.tables]

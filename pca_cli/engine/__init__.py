@@ -1,0 +1,1 @@
+"""Running a recipe over the input, a block of rows at a time."""

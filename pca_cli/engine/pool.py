@@ -1,0 +1,87 @@
+"""Running work on parts, several at a time, with the results in order and a bound on those under way."""
+
+import queue
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
+
+import polars as pl
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Each thread holds a block in its several forms. Polars spreads each block over any further cores.
+MAX_THREADS = 8
+
+
+class Pool:
+    """Threads, not processes: Polars and numpy release the GIL, and Polars can deadlock after a fork."""
+
+    def __init__(self, jobs: int | None) -> None:
+        # Polars already heeds the CPU affinity and a container's quota.
+        self.cores = min(jobs or pl.thread_pool_size(), pl.thread_pool_size())
+        # One thread more than cores fills the gaps in which the others wait for the GIL.
+        self._threads = self.cores + (jobs is None)
+        self.inline = False  # for an input so small that threads would only cost time
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        if self.inline or self._threads == 1:
+            with self.blas_threads(1):
+                yield from map(work, items)
+            return
+        threads = min(self._threads, MAX_THREADS)
+        # Every thread has a block of its own, so BLAS's threads would only get in their way.
+        with self.blas_threads(1):
+            executor = ThreadPoolExecutor(threads)
+            try:
+                yield from in_order(lambda item: executor.submit(work, item), items, threads + 1)
+            finally:
+                executor.shutdown(cancel_futures=True)
+
+    def blas_threads(self, count: int) -> AbstractContextManager[Any]:
+        if self.inline:
+            return nullcontext()
+        from threadpoolctl import threadpool_limits
+
+        limits: AbstractContextManager[Any] = threadpool_limits(count, "blas")
+        return limits
+
+
+def in_order(submit: Callable[[Item], Any], items: Iterable[Item], under_way: int) -> Iterator[Any]:
+    """The results of the futures that `submit` makes.
+
+    Another thread draws the items, so that results are handed on while a slow pipe is still being read.
+    """
+    futures: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    room, stopped = threading.Semaphore(under_way), threading.Event()
+
+    def feed() -> None:
+        try:
+            for item in items:
+                room.acquire()
+                if stopped.is_set():
+                    return
+                futures.put(submit(item))
+            futures.put(None)
+        except BaseException as error:  # raised in its turn, after the results of the items before it
+            failed: Future[None] = Future()
+            failed.set_exception(error)
+            futures.put(failed)
+
+    threading.Thread(target=feed, daemon=True).start()
+    try:
+        while True:
+            try:
+                # Not for ever: a signal that lands just before a wait is handled only after it.
+                future = futures.get(timeout=0.5)
+            except queue.Empty:
+                continue
+            if future is None:
+                return
+            yield future.result()
+            room.release()
+    finally:
+        stopped.set()
+        room.release()

@@ -1,0 +1,1 @@
+"""The expressions of --derive, --filter and --fit-on."""

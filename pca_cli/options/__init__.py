@@ -1,0 +1,63 @@
+"""Every option, declared once."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from pca_cli.options.declare import Declared, OptionGroup
+from pca_cli.options.fitting import CONVENTIONS, CheckOptions, EvaluateOptions, FitOptions, ModelOptions, SignOptions
+from pca_cli.options.output import OutputOptions, PlotOptions, RunOptions
+from pca_cli.options.reading import Detected, JoinOptions, ReadOptions
+from pca_cli.options.shaping import ColumnOptions, PrepareOptions, ShapeOptions
+
+__all__ = [
+    "CONVENTIONS",
+    "CheckOptions",
+    "ColumnOptions",
+    "Detected",
+    "EvaluateOptions",
+    "FitOptions",
+    "JoinOptions",
+    "ModelOptions",
+    "Options",
+    "OutputOptions",
+    "PlotOptions",
+    "PrepareOptions",
+    "ReadOptions",
+    "RunOptions",
+    "ShapeOptions",
+    "SignOptions",
+    "options_of",
+]
+
+
+class Options(NamedTuple):
+    """All the options of one run, in the order that --help lists them."""
+
+    saved: ModelOptions = ModelOptions()
+    check: CheckOptions = CheckOptions()
+    evaluate: EvaluateOptions = EvaluateOptions()
+    read: ReadOptions = ReadOptions()
+    join: JoinOptions = JoinOptions()
+    columns: ColumnOptions = ColumnOptions()
+    shape: ShapeOptions = ShapeOptions()
+    prepare: PrepareOptions = PrepareOptions()
+    fit: FitOptions = FitOptions()
+    signs: SignOptions = SignOptions()
+    output: OutputOptions = OutputOptions()
+    plots: PlotOptions = PlotOptions()
+    run: RunOptions = RunOptions()
+
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> "Options":
+        groups: list[Any] = [
+            group if keywords.keys().isdisjoint(group.__struct_fields__) else group.from_keywords(keywords)
+            for group in cls()
+        ]
+        return cls(*groups)
+
+
+@cache
+def options_of(command: str) -> tuple[Declared, ...]:
+    groups: tuple[OptionGroup, ...] = Options()
+    return tuple(each for group in groups for each in group.declared() if command in each.commands)

@@ -1,0 +1,1 @@
+"""Writing a table in each output format."""

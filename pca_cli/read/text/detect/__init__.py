@@ -1,0 +1,1 @@
+"""Working out a text file's layout from its start."""

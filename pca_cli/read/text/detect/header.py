@@ -1,0 +1,112 @@
+"""Telling the header from the titles above it and the data below it."""
+
+from enum import Enum
+
+import numpy as np
+
+from pca_cli.table.numbers import Floats, Mask
+from pca_cli.table.sample import Form, Sample
+
+_DETAIL_ROWS = 3  # with numbers, above a header; more would be a table of their own
+
+
+class Verdict(Enum):
+    HEADER = "header"
+    DATA = "data"
+    UNSURE = "unsure"
+
+
+def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int, Verdict]:
+    """The row that starts the table, and what it is.
+
+    `sample` holds the records that are as wide as the table; titles that a spreadsheet padded are among
+    them. `follows_gap` marks those with a blank or narrower line just above.
+    """
+    filled = sample.forms != Form.EMPTY
+    numeric = sample.from_row(sample.rows // 2).is_number
+    if not numeric.any():
+        counts = filled.sum(axis=1)
+        return int(np.argmax(counts * 2 > counts.max())) if titles else 0, Verdict.HEADER
+    numbers = (sample.forms[:, numeric] >= Form.NUMBER).sum(axis=1)
+    words = (sample.forms[:, numeric] == Form.TEXT).sum(axis=1)
+    if not titles:
+        return 0, Verdict.HEADER if words[0] >= max(1, numbers[0]) else _judge(sample, 0, numeric)
+
+    usual = np.sort(numbers[sample.rows // 2 :])[(sample.rows - sample.rows // 2) // 2]
+    data_rows = np.flatnonzero((numbers > words) & (numbers * 2 > usual))
+    first_data = int(data_rows[0]) if len(data_rows) else 0
+    # Details of the export may hold numbers too; a line of new names after a gap shows that they were no table.
+    for row in np.flatnonzero(follows_gap & (words == numeric.sum()))[:3].tolist():
+        is_new = all(sample.row(row) != sample.row(above) for above in range(min(row, 20)))
+        if is_new and np.searchsorted(data_rows, row) <= min(_DETAIL_ROWS, len(data_rows) // 3):
+            first_data = int(data_rows[data_rows > row].min(initial=sample.rows - 1))
+    verdict = _judge(sample, first_data, numeric)
+    worded = np.flatnonzero(words[:first_data] > 0)
+    if not len(worded):
+        return first_data, verdict
+
+    def names(row: int) -> int:
+        return len({cell for cell, counts in zip(sample.row(row), numeric, strict=True) if cell and counts})
+
+    # Of the last paragraph above the data, the first line with the most names: not group names, not units.
+    paragraph = np.cumsum(follows_gap)
+    candidates = [int(row) for row in worded[paragraph[worded] == paragraph[worded[-1]]][-50:]]
+    best = max(candidates, key=lambda row: (names(row), not sample.row(row)[0].startswith("#")))
+    named = filled[best, numeric].sum()
+    if named * 2 <= numeric.sum():
+        is_title = verdict is Verdict.HEADER or (named == 1 and filled[best].sum() == 1 and filled[best, 0])
+        return (first_data, verdict) if is_title else (best, Verdict.UNSURE)
+    may_name_groups = verdict is Verdict.HEADER and names(best) * 2 <= named
+    return best, Verdict.UNSURE if may_name_groups else Verdict.HEADER
+
+
+def first_data_row(sample: Sample, row: int) -> int:
+    """Without a header, the rows just above `row` are data too, if they have no words where numbers belong."""
+    worded = (sample.forms[:row, sample.from_row(sample.rows // 2).is_number] == Form.TEXT).any(axis=1)
+    return int(np.flatnonzero(worded).max(initial=-1)) + 1
+
+
+@np.errstate(all="ignore")
+def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
+    """Is a line of numbers the header (years, wavelengths, 0 1 2 …) or the first row of data?"""
+    forms, values = sample.forms[row], sample.values[row:]
+    columns = numeric & ~np.isnan(values[0])
+    first, below = values[0, columns], values[1:, columns]
+    has_words = bool((forms[numeric] == Form.TEXT).any())
+    if not len(below) or not len(first):
+        return Verdict.UNSURE if has_words or _is_sequence(first) else Verdict.DATA
+    low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+    spread = np.where(high > low, high - low, np.abs(high))
+    is_far = len(below) > 2 and np.mean((first < low - 3 * spread) | (first > high + 3 * spread)) > 0.5
+    is_whole = len(set(first)) == len(first) > 1 and not (first % 1).any() and np.mean(below % 1 > 0) > 0.6
+    lacks_corner = forms[0] == Form.EMPTY and bool((sample.forms[row + 1 :, 0] != Form.EMPTY).all())
+    stands_apart = has_words or is_far or is_whole or (lacks_corner and not numeric[0])
+
+    if _is_sequence(first):
+        is_alone = not any(map(_is_sequence, below[:5]))
+        is_sure = stands_apart or lacks_corner or (is_alone and len(first) >= (3 if _are_years(first) else 5))
+        return Verdict.HEADER if is_sure else Verdict.UNSURE
+    if stands_apart:
+        is_sure = (len(first) > 3 and _is_monotonic(first)) or (is_far and _are_years(first))
+        return Verdict.HEADER if is_sure else Verdict.UNSURE
+    # Five numbers are seldom in order by chance, unless the rows are curves.
+    in_order = len(first) >= 5 and _is_monotonic(first) and not any(map(_is_monotonic, below[:5]))
+    return Verdict.UNSURE if in_order else Verdict.DATA
+
+
+def _is_sequence(numbers: Floats) -> bool:
+    return _is_monotonic(numbers) and (_is_even(numbers) or _are_years(numbers))
+
+
+def _is_monotonic(numbers: Floats) -> bool:
+    steps = np.diff(numbers)
+    return len(numbers) > 0 and bool((steps > 0).all() or (steps < 0).all())
+
+
+def _is_even(numbers: Floats) -> bool:
+    steps = np.diff(numbers)
+    return len(numbers) > 2 and bool((np.abs(steps - steps[0]) <= 0.01 * abs(steps[0])).all())
+
+
+def _are_years(numbers: Floats) -> bool:
+    return bool(((numbers >= 1800) & (numbers <= 2100) & (numbers % 1 == 0)).all())

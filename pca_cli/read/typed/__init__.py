@@ -1,0 +1,1 @@
+"""Tables whose columns already have types."""

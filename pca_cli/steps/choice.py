@@ -1,0 +1,136 @@
+"""Which columns go into the fit, and why the others don't."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_cli.errors import PcaError, listing, quoted
+from pca_cli.expr.compiler import Compiler
+from pca_cli.expr.terms import CLOCK
+from pca_cli.table.blocks import Source
+from pca_cli.table.names import Names
+from pca_cli.table.rows import ShapeSpec
+from pca_cli.table.sample import EMPTY, NUMBER, TEXT
+
+_ID_WORDS = frozenset(
+    [
+        "id",
+        "ids",
+        "idx",
+        "uid",
+        "uuid",
+        "identifier",
+        "index",
+        "indice",
+        "code",
+        "codes",
+        "codigo",
+        "cod",
+        "codi",
+        "codice",
+        "zip",
+        "zipcode",
+        "postcode",
+        "fips",
+        "unnamed",
+    ]
+)
+_MAY_NAME_AN_ID = re.compile("id|ind|cod|zip|fips|unnamed|[^ -~]")
+_COUNTER_ROWS = 20
+
+
+class Choice(NamedTuple):
+    inputs: list[str]  # what is fitted, or aggregated and then fitted
+    keys: list[str]
+    pivot: str | None
+    label: str | None
+    left_out: dict[str, str]  # with the reason for each
+    watched: list[str]  # left out as empty, so a value that turns up later must not pass unseen
+    ignored: list[str]  # empty and nameless, so not even passed through
+    exclude_later: list[str]  # terms for the columns that --pivot makes
+
+
+def choose(source: Source, compiler: Compiler, spec: ShapeSpec, is_transposed: bool) -> Choice:
+    columns = compiler.columns
+    keys = columns.select(spec.group_by, "--group-by")
+    pivot = None if spec.pivot is None else columns.spelling(spec.pivot, "--pivot")
+    label = None if spec.label is None else columns.spelling(spec.label, "--label")
+    if pivot in keys:
+        raise PcaError(f"{quoted(pivot or '')} is both the --pivot and in --group-by.\nTake it out of one.")
+    if keys and label is not None and label not in keys:
+        raise PcaError(f"--label {quoted(label)} would be lost in the grouping.\nAdd it to --group-by.")
+    if pivot is None:
+        excluded, later = columns.select(spec.exclude, "--exclude"), list[str]()
+    else:
+        excluded, later = columns.select_known(spec.exclude, "--exclude")
+
+    left_out = dict.fromkeys(excluded, "excluded")
+    left_out |= {name: role for name, role in ((pivot, "the pivot"), (label, "the label")) if name is not None}
+    if spec.cols:
+        candidates: Sequence[str] = columns.select(spec.cols, "--cols")
+    else:
+        candidates = columns.all
+        left_out = _not_measurements(source, compiler, is_transposed) | dict.fromkeys(keys, "group key") | left_out
+    inputs = [name for name in candidates if name not in left_out]
+    left_out = {name: left_out[name] for name in columns.all if name in left_out}
+    watched = [name for name, reason in left_out.items() if reason == "no values"]
+    return Choice(inputs, keys, pivot, label, left_out, watched, _ignored(source), later)
+
+
+def as_saved(source: Source, columns: Names, spec: ShapeSpec) -> Choice:
+    """A model's recipe holds exact names, which must never be read as ranges, positions or patterns."""
+    inputs, keys = ([columns.spelling(name, "The model") for name in names] for names in (spec.cols, spec.group_by))
+    pivot = None if spec.pivot is None else columns.spelling(spec.pivot, "The model")
+    label = None if spec.label is None else columns.find(spec.label)  # new rows need not have a class
+    if len(set(inputs)) < len(inputs):
+        lacking = [
+            name for name, found in zip(spec.cols, inputs, strict=True) if name != found and inputs.count(found) > 1
+        ]
+        raise PcaError(f"The model: {columns.table} has no column spelled exactly {listing(lacking)}.")
+    return Choice(inputs, keys, pivot, None if label is None else columns.all[label], {}, [], _ignored(source), [])
+
+
+def by_reason(left_out: dict[str, str]) -> str:
+    reasons: dict[str, list[str]] = {}
+    for name, reason in left_out.items():
+        reasons.setdefault(reason, []).append(name)
+    return "; ".join(f"{listing(names)} ({reason})" for reason, names in reasons.items())
+
+
+def _ignored(source: Source) -> list[str]:
+    return [source.columns.all[at] for at in source.nameless if source.sample.kinds[at] == EMPTY]
+
+
+def _not_measurements(source: Source, compiler: Compiler, is_transposed: bool) -> dict[str, str]:
+    sample, names = source.sample, source.columns.all
+    reasons = {
+        position: "text" if kind == TEXT else "no values"
+        for position, kind in enumerate(sample.kinds)
+        if kind != NUMBER
+    }
+    numbers = np.flatnonzero(sample.is_number)
+    if sample.rows >= _COUNTER_ROWS:
+        counts = (np.diff(sample.values, axis=0) == 1).all(axis=0)
+        reasons |= dict.fromkeys(numbers[counts[numbers]].tolist(), "a count of the rows")
+    for position in [] if is_transposed else numbers.tolist():  # there, ID1 is a gene
+        if _names_an_id(names[position]) and not (sample.values[:, position] % 1 > 0).any():
+            reasons[position] = "an identifier"
+    reasons |= dict.fromkeys(numbers[sample.zero_padded[numbers]].tolist(), "zero-padded codes")
+    reasons |= {position: "row names" for position in source.row_names if sample.kinds[position] != EMPTY}
+    found = {names[position]: reason for position, reason in reasons.items()}
+    for name, term in compiler.derived.items():
+        found.pop(name, None)
+        if term.kind not in (NUMBER, CLOCK):
+            found[name] = "text" if term.kind == TEXT else "not a number"
+    return found
+
+
+def _names_an_id(name: str) -> bool:
+    if not _MAY_NAME_AN_ID.search(name.lower()):
+        return False
+    plain = unicodedata.normalize("NFD", name).encode("ascii", "ignore").decode()
+    words = re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", plain)  # also parts CustomerID and stationCode
+    return any(word.lower() in _ID_WORDS for word in words)

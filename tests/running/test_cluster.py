@@ -1,0 +1,152 @@
+"""Real scheduler and worker processes, on the loopback address."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import RAIL, RAIL_DAY, WINE, close, correlated, framed, says, write
+
+from pca_cli.core import decompose
+from pca_cli.engine.ledger import Ledger
+
+distributed = pytest.importorskip("distributed")
+
+
+@contextmanager
+def dask(*arguments, folder):
+    command = [
+        sys.executable,
+        "-m",
+        "dask",
+        *arguments,
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+    ]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The address, and a function that starts one more worker."""
+    folder = tmp_path_factory.mktemp("cluster")
+    with ExitStack() as stack:
+        stack.enter_context(dask("scheduler", "--port", "0", "--scheduler-file", "address.json", folder=folder))
+        client = stack.enter_context(
+            distributed.Client(scheduler_file=folder / "address.json", timeout=60, set_as_default=False)
+        )
+        address = json.loads((folder / "address.json").read_text())["address"]
+
+        def add_worker():
+            known = len(client.nthreads())
+            worker = stack.enter_context(dask("worker", address, "--nthreads", "1", "--no-nanny", folder=folder))
+            client.wait_for_workers(known + 1, timeout=60)
+            return worker
+
+        add_worker(), add_worker()
+        yield address, add_worker
+
+
+@pytest.fixture
+def table(blocks_of):
+    """Quoted line breaks make some workers guess their first record wrongly."""
+    blocks_of(4000)
+    notes = ["plain", 'a "quoted"\nline, 1,2\n\nand more' * 3, "Ça"]
+    table = framed(correlated(300, 4)).assign(note=notes * 100, key=[f"k{at % 7}" for at in range(300)])
+    table.loc[200, "x1"] = None
+    write("A title\n\n" + table.to_csv(index=False) + "A note\n")
+    return table
+
+
+def same(found, expected):
+    pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--missing", "mean", "--filter", "x0 > -1"], ["--group-by", "key", "--agg", "median"]]
+)
+def test_matches_a_local_run(pca, cluster, table, options):
+    remote = ("--scheduler", cluster[0])
+    local = pca("reduce", "data.csv", "--skip-footer", 1, *options).table
+    same(
+        pca("reduce", "data.csv", "--skip-footer", 1, *options, "--save-model", "m.json", *remote).table,
+        local,
+    )
+    same(pca("transform", "data.csv", "-m", "m.json", *remote).table, local)
+    same(*(pca("check", "data.csv", "-m", "m.json", *where).table for where in (remote, ())))
+
+
+def test_other_inputs_and_routes(pca, cluster, table, monkeypatch):
+    table.to_parquet("d.parquet", row_group_size=70)
+    for name in ("WHOLE_SPECTRUM", "FORMED_MATRIX"):
+        monkeypatch.setattr(decompose, name, 100)
+    wide, large = write(correlated(24, 60), "wide.csv"), write(correlated(170, 170).round(1), "large.csv")
+    for arguments in (
+        ["d.parquet"],
+        [RAIL, "--encoding", "latin-1", *RAIL_DAY],
+        [WINE, WINE, "--plots", "p"],
+        [wide],
+        [large],
+    ):
+        close(
+            pca("reduce", *arguments, "--scheduler", cluster[0]).scores,
+            pca("reduce", *arguments).scores,
+            1e-10,
+        )
+
+
+def test_a_folder_of_parts(pca, cluster, table):
+    local = pca("reduce", "data.csv", "--skip-footer", 1).table
+    for _ in range(2):  # the second replaces the first
+        pca("reduce", "data.csv", "--skip-footer", 1, "--scheduler", cluster[0], "-o", "parts/")
+        parts = sorted(Path("parts").iterdir())
+        assert len(parts) > 3
+        same(pd.concat(map(pd.read_csv, parts), ignore_index=True), local)
+    line = Path("data.csv").read_text().count("\n")
+    says(pca("reduce", "data.csv", "--scheduler", cluster[0], "-o", "failed/", status=1), f"line {line}:")
+    assert sorted(os.listdir()) == ["data.csv", "parts"]
+    says(pca("reduce", WINE, "--scheduler", cluster[0], "-o", "..", status=1), "can't be replaced")
+
+
+def test_a_worker_killed_in_mid_run(pca, cluster, table, monkeypatch):
+    local = pca("reduce", "data.csv", "--skip-footer", 1).table
+    worker, add = cluster[1](), Ledger.add
+
+    def kill_once_under_way(ledger, tally):
+        worker.kill()
+        add(ledger, tally)
+
+    monkeypatch.setattr(Ledger, "add", kill_once_under_way)
+    same(pca("reduce", "data.csv", "--skip-footer", 1, "--scheduler", cluster[0]).table, local)
+    assert worker.wait(10) < 0
+
+
+def test_a_file_that_workers_cannot_see(pca, cluster):
+    with open(WINE) as file:  # this name means another file, or none, in any other process
+        says(
+            pca("reduce", f"/dev/fd/{os.dup2(file.fileno(), 900)}", "--scheduler", cluster[0], status=1),
+            "doesn't see",
+        )
+    os.close(900)
+    says(pca("reduce", write(b"", "d.csv.gz"), "--scheduler", cluster[0], status=2), "plain text, or Parquet")
+
+
+def test_an_unreachable_scheduler_and_a_missing_extra(pca, monkeypatch):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        says(pca("reduce", WINE, "--scheduler", address, status=1), "Can't reach")
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    says(pca("reduce", WINE, "--scheduler", address, status=1), "cluster extra")
