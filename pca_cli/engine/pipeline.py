@@ -69,7 +69,7 @@ class Pipeline:
         self.inputs = Inputs(inputs, recipe.read, recipe.detected, files, self.pool)
         self.source = source = self.inputs.first
         self.pool.inline = source.whole and not self.inputs.are_several
-        self.warnings = self.inputs.warnings
+        self._warnings: list[str] = []
         self.only_the_start = False  # for a look at a big file
         self.keeps_empty_rows = False
         self.progress: Callable[[int], None] = lambda rows: None
@@ -116,7 +116,7 @@ class Pipeline:
         self._end_of_input()
         self._grouped = table = groups.finish(self.ledger.number_format, self._recipe.detected.pivot_values)
         self.table, self.ledger.groups = table.names, len(table.order)
-        self.warnings += table.warnings
+        self._warnings += table.warnings
         if self._recipe.fitted is None:
             excluded = set(table.names.select(choice.exclude_later, "--exclude"))
             self.choice.left_out.update(dict.fromkeys(sorted(excluded), "excluded"))
@@ -127,6 +127,10 @@ class Pipeline:
         else:
             self.columns = [table.names.spelling(name, "The model") for name in self._recipe.fitted]
         self.kept, self.carried = passing.settle(self.table, choice, self.columns)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.inputs.warnings, *self._warnings]
 
     @property
     def date_formats(self) -> dict[str, str]:
@@ -222,7 +226,7 @@ class Pipeline:
             return self._plan.wanted(columns)._replace(empty_rows="all" if self.keeps_empty_rows else "none")
 
         return islice(
-            self.inputs.loaders(wanted_of, self.cluster.parts if self.cluster else None),
+            self.inputs.loaders(wanted_of, self.cluster),
             1 if self.only_the_start else None,
         )
 
@@ -236,7 +240,7 @@ class Pipeline:
             raise self._no_rows()
         if not self.only_the_start or self.source.whole:
             ledger.end_file()
-        self.warnings += ledger.sentinel_warnings(self._plan.inputs)
+        self._warnings += ledger.sentinel_warnings(self._plan.inputs)
         if ledger.read == ledger.filtered:
             raise self._nothing_left()
 
