@@ -8,9 +8,12 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from pca_cli.errors import PcaError, counted, quoted
+from pca_cli.options import ReadOptions
+from pca_cli.table.numbers import clean
 
 SPACES = " "  # as a separator: any run of spaces and tabs
 _LF, _CR, _QUOTE, _SPACE, _TAB = b'\n\r" \t'
@@ -47,8 +50,28 @@ class Records(NamedTuple):
     def text(self, record: int) -> str:
         return self.data[self.start(record) : self.ends[record]].decode(errors="replace").strip()
 
+    @property
+    def quote(self) -> str | None:
+        return '"'
 
-def scan(data: bytes, sep: str) -> Records:
+    def raw_cells(self, chosen: Positions) -> pl.Series:
+        """Every cell of the chosen records in one long column, with its quotes."""
+        from pca_cli.read.text.parsing import raw_cells
+
+        mask = np.zeros(len(self.ends), np.bool_)
+        mask[chosen] = True
+        return raw_cells(self, mask).str.strip_chars().fill_null("").alias("cell")
+
+    def cells(self, chosen: Positions) -> pl.Series:
+        """Every cell of the chosen records in one long column, without its padding and quotes."""
+        return clean(self.raw_cells(chosen), b'"' in self.data)
+
+
+def quote_of(options: ReadOptions) -> str | None:
+    return None if options.quote == "none" else options.quote or '"'
+
+
+def scan(data: bytes, sep: str, quote: str | None = '"') -> Records:
     text = np.frombuffer(data, np.uint8)
     feeds = line_ends = _where(text, _LF)
     returns = _where(text, _CR) if b"\r" in data else None
@@ -130,8 +153,7 @@ def after_lines(data: bytes, count: int) -> int:
     return position
 
 
-def require_width(records: Records, width: int, name: str, first_line: int, first: int = 0) -> None:
-    """Refuse the text if a record, from `first` on, isn't one whole row."""
+def require_sound_quotes(records: Records, width: int, name: str, first_line: int, first: int = 0) -> None:
     wrong = np.flatnonzero((records.widths != width)[first:] & ~records.blank[first:]) + first
     stray = records.runaway if records.runaway is not None else records.size
     if stray < len(records.data) and not (len(wrong) and records.ends[wrong[0]] < stray):
@@ -141,6 +163,12 @@ def require_width(records: Records, width: int, name: str, first_line: int, firs
             f"{name}, line {line}: a quote opens a cell and is never properly closed: {quoted(start)}.\n"
             "Close it, or remove it. Inside a quoted cell, a quote is written twice."
         )
+
+
+def require_width(records: Records, width: int, name: str, first_line: int, first: int = 0) -> None:
+    """Refuse the text if a record, from `first` on, isn't one whole row."""
+    require_sound_quotes(records, width, name, first_line, first)
+    wrong = np.flatnonzero((records.widths != width)[first:] & ~records.blank[first:]) + first
     if len(wrong):
         record = int(wrong[0])
         found = int(records.widths[record])

@@ -52,6 +52,7 @@ class TextStream:
         self.pending = b""  # read, and not yet taken
         self.line = line  # where `pending` starts
         self.ended = False
+        self.paused = False
         self._read = read
         self._encoding = codecs.lookup(encoding or "utf-8").name
         self._decoder = codecs.getincrementaldecoder(self._encoding)()
@@ -89,7 +90,7 @@ class TextStream:
                 return
             self.fill(max(sizes.BLOCK_BYTES, len(self.pending) // 2))
 
-    def table_end(self, sep: str, footer_rows: int) -> int:
+    def table_end(self, sep: str, footer_rows: int, quote: str | None = '"') -> int:
         """How much of `pending` is whole records that are sure not to be in the footer."""
         size = last_record_end(self.pending, sep)
         self.refuse_long_record(size)

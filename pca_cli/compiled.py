@@ -1,0 +1,15 @@
+"""Whether the modules that Cython compiles at installation were compiled."""
+
+import os
+from importlib.machinery import EXTENSION_SUFFIXES
+
+
+def slow_build_note() -> str | None:
+    """What to tell the user if the reading loop runs as plain Python. It imports nothing heavy."""
+    loop = os.path.join(os.path.dirname(__file__), "read", "text", "loop")
+    if any(os.path.exists(loop + suffix) for suffix in EXTENSION_SUFFIXES):
+        return None
+    return (
+        "pca was installed without a C compiler, so it reads text about 100 times more slowly. For the fast build, "
+        "install a C compiler and Python's headers, then install pca again with pip's --force-reinstall --no-cache-dir."
+    )
