@@ -1,12 +1,28 @@
 """What a run found, in the form that the terminal, the plots and the report show it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pca_cli.options import PlotOptions
+from pca_cli.output.interpretation import Interpretation
+from pca_cli.output.outliers import Outliers
+
 Floats = NDArray[np.float64]
+Timestamps = NDArray[np.datetime64]  # dates or timestamps; NaT if missing
+Durations = NDArray[np.timedelta64]  # times of day, since midnight; NaT if missing
+
+
+@dataclass(frozen=True)
+class Rotated:
+    """The k kept components after a rotation."""
+
+    method: str  # varimax or promax
+    variances: Floats  # (k,)
+    shares: Floats  # (k,) of the total variance
+    correlations: Floats | None = None  # (k, k) between the components; None when they are uncorrelated
 
 
 @dataclass(frozen=True)
@@ -14,69 +30,86 @@ class Components:
     """A fit of p columns that keeps k components, of m that were computed."""
 
     columns: Sequence[str]  # (p,)
-    prefix: str  # component i is called f"{prefix}{i + 1}"
-    eigenvalues: Floats  # (m,)
+    prefix: str  # the scores are called f"{prefix}1", f"{prefix}2", …
+    eigenvalues: Floats  # (m,) before any rotation
     shares: Floats  # (m,) of the total variance; their sum is under 1 when not all were computed
-    loadings: Floats  # (k, p) unit vectors
+    loadings: Floats  # (k, p) unit eigenvectors, before any rotation
     scale: str  # standard, none or pareto
+    # (k, p) between each component and each column. After a rotation these are the rotated loadings.
+    correlations: Floats | None = None
+    rotated: Rotated | None = None
+    indicators: NDArray[np.bool_] | None = None  # (p,) the columns that stand for one level of a category
+    chosen_by: str = ""  # how k was chosen, to follow "chosen by", such as "parallel analysis"; empty for -k N
+    parallel: Floats | None = None  # the eigenvalues that noise would reach, from the first on, under -k auto
+
+    @property
+    def k(self) -> int:
+        return len(self.loadings)
 
     @property
     def names(self) -> list[str]:
-        """Of the kept components."""
-        return self.computed_names[: len(self.loadings)]
+        """The names of the kept components, as the scores have them."""
+        return [f"{self.prefix}{number}" for number in range(1, self.k + 1)]
 
     @property
     def computed_names(self) -> list[str]:
-        return [f"{self.prefix}{number}" for number in range(1, len(self.eigenvalues) + 1)]
+        """The names that go with `eigenvalues`."""
+        prefix = self.prefix if self.rotated is None else "PC"
+        return [f"{prefix}{number}" for number in range(1, len(self.eigenvalues) + 1)]
+
+    @property
+    def kept_shares(self) -> Floats:
+        """The shares of the variance that go with `names`."""
+        return self.shares[: self.k] if self.rotated is None else self.rotated.shares
 
 
 @dataclass(frozen=True)
 class Colour:
-    """The column that colours the points: amounts (NaN if missing), or classes ("" if missing)."""
+    """The column that colours the points: amounts (NaN if missing), times, or classes ("" if missing)."""
 
     column: str
-    values: Floats | list[str]
+    values: Floats | Timestamps | Durations | list[str]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The column whose classes ("" if missing) choose the points' markers."""
+
+    column: str
+    values: list[str]
+
+
+@dataclass(frozen=True)
+class Times:
+    """The column that holds the rows' time. It may hold plain numbers, such as years."""
+
+    column: str
+    values: Floats | Timestamps | Durations
 
 
 @dataclass(frozen=True)
 class Points:
-    """The n complete rows to draw, in the input's order: all of them, or a sample with the extremes."""
+    """The n scored rows to draw, in the input's order: all of them, or a sample with the extremes."""
 
-    total: int  # complete rows that they stand for
-    rows: NDArray[np.int64]  # (n,) place among all the scored rows, from 1
-    scores: Floats  # (n, k)
+    total: int  # scored rows that they stand for
+    rows: NDArray[np.int64]  # (n,) place among all the rows, from 1
+    scores: Floats  # (n, k) as they are written, so after any rotation
     t2: Floats  # (n,)
     q: Floats | None  # (n,); None when no component was discarded
     # Each (n, 2), or (n, 1) for a fit of one column: the first columns that were fitted.
     original: Floats
     scaled: Floats
     reconstructed: Floats  # in the units of `original`
-    colour: Colour | None
-    names: list[str] | None  # (n,) from --annotate
+    colour: Colour | None = None
+    names: list[str] | None = None  # (n,) from --annotate
+    shape: Shape | None = None
+    times: Times | None = None
+    keys: list[str] | None = None  # (n,) what identifies each row: its group keys, its row name or a text column
 
-
-@dataclass(frozen=True)
-class UnusualRow:
-    place: str  # 'line 12', or a group's key
-    name: str  # from --annotate or the first text column; may be empty
-    t2: float  # NaN for an incomplete row
-    q: float | None
-    outlier: bool
-    cause: str
-
-
-@dataclass(frozen=True)
-class Outliers:
-    """How the rows stand against the limits."""
-
-    confidence: float
-    t2_limit: float
-    q_limit: float | None
-    rows: int  # all that were judged, incomplete ones too
-    count: int  # outliers among them
-    unusual: Sequence[UnusualRow]  # the worst first
-    checked: bool  # new rows, judged by `check`, rather than the rows that were fitted
-    alarm: str | None  # why the alarm went off, as a sentence
+    @property
+    def row_names(self) -> list[str] | None:
+        """What to call a row that has to be named, with or without --annotate."""
+        return self.keys if self.names is None else self.names
 
 
 @dataclass(frozen=True)
@@ -105,5 +138,10 @@ class Findings:
     components: Components
     points: Points
     axes: tuple[int, ...]  # the components to draw, from 0: two, or one when k is 1
-    outliers: Outliers | None  # None for `evaluate`
+    outliers: Outliers | None  # None for `evaluate` and `transform`
     evaluation: Evaluation | None
+    name: str = ""  # of the data, such as "wine.csv"
+    steps: Sequence[str] = ()  # what each step that changed the numbers did, a line each
+    interpretation: Interpretation = field(default_factory=Interpretation)
+    options: PlotOptions = field(default_factory=PlotOptions)
+    fitted_rows: int | None = None  # the rows that the fit learned from; None if they are `points.total`

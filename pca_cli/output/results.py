@@ -8,7 +8,8 @@ import polars as pl
 
 from pca_cli.column_text import as_text
 from pca_cli.errors import printable
-from pca_cli.output.findings import Components, Evaluation, Outliers
+from pca_cli.output.findings import Components, Evaluation
+from pca_cli.output.outliers import Outliers
 from pca_cli.output.terminal import Screen
 from pca_cli.output.writers.tables import Encoder, OutputBlock, TableWriter
 

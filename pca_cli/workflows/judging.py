@@ -9,7 +9,7 @@ import polars as pl
 from pca_cli.column_text import as_text
 from pca_cli.core import causes
 from pca_cli.core.fit import Distances, Fit
-from pca_cli.output.findings import UnusualRow
+from pca_cli.output.outliers import UnusualRow
 from pca_cli.table.numbers import Floats, Indices, Mask
 from pca_cli.table.rows import Rows, rows_of
 

@@ -8,7 +8,8 @@ import polars as pl
 from pca_cli.core.calibration import Bins, Histogram, binned
 from pca_cli.core.fit import Fit
 from pca_cli.errors import PcaError
-from pca_cli.output.findings import Evaluation, Findings, Outliers, Points
+from pca_cli.output.findings import Evaluation, Findings, Points
+from pca_cli.output.outliers import Outliers
 from pca_cli.output.writers.tables import OutputBlock
 from pca_cli.table.rows import Rows, filter_all, rows_of
 from pca_cli.workflows.judging import Judge, Verdicts

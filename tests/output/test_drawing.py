@@ -22,10 +22,9 @@ from pca_cli.output.findings import (
     Evaluation,
     Findings,
     Floats,
-    Outliers,
     Points,
-    UnusualRow,
 )
+from pca_cli.output.outliers import Outliers, UnusualRow
 from pca_cli.output.plots.evaluation import decision
 from pca_cli.output.plots.names import plot_names
 from pca_cli.output.plots.render import render

@@ -4,7 +4,6 @@ import base64
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib import resources
 
 import jinja2
 import numpy as np
@@ -41,6 +40,7 @@ class Meaning:
 def report(findings: Findings, pictures: Mapping[str, bytes]) -> bytes:
     """The page, with the PNG pictures inside it."""
     environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("pca_cli.output.report", ""),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=_tamed,
@@ -48,9 +48,8 @@ def report(findings: Findings, pictures: Mapping[str, bytes]) -> bytes:
         lstrip_blocks=True,
     )
     environment.filters.update(counted=counted, percent=percent, number=number, name=shortened, thousands="{:,}".format)
-    template = resources.files("pca_cli.output.report").joinpath("page.html.j2").read_text(encoding="utf-8")
     components = findings.components
-    page = environment.from_string(template).render(
+    page = environment.get_template("page.html.j2").render(
         vars(findings),
         k=len(components.loadings),
         cumulative=components.shares.cumsum(),
