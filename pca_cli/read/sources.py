@@ -28,12 +28,20 @@ def require_readable(path: str) -> None:
         raise PcaError(f"{display_name(path)}: this kind of workbook isn't read.\nSave it as .xlsx or CSV.")
 
 
-def open_source(given: Input, spec: ReadOptions, detected: Detected, files: ExitStack, pool: Runner) -> Source:
-    source = _open(given, spec, detected, files)
-    if spec.transpose:
+def open_source(
+    given: Input,
+    options: ReadOptions,
+    detected: Detected,
+    files: ExitStack,
+    pool: Runner | None = None,
+    live: bool = False,
+) -> Source:
+    """Open one input of any kind. `live` asks that rows from a slow pipe be handed on as they arrive."""
+    source = _open(given, options, detected, files)
+    if options.transpose and pool is not None:
         from pca_cli.read.transpose import transposed
 
-        return transposed(source, spec, detected, pool)
+        return transposed(source, options, detected, pool)
     return source
 
 

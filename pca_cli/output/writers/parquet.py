@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pca_cli.output.files import Target
-from pca_cli.output.writers.tables import Encoder, TableWriter
+from pca_cli.output.writers.base import Encoder, TableWriter
 
 _ROW_GROUP_CELLS = 2_000_000
 

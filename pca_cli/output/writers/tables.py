@@ -3,56 +3,21 @@
 import io
 import os
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from pca_cli import compression
 from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError
 from pca_cli.options import OutputOptions
 from pca_cli.output.files import PART_NAME, Staged, Target
+from pca_cli.output.writers.base import Encoder, OutputBlock, TableWriter
 
-
-class OutputBlock(NamedTuple):
-    """A block of the output: the kept columns, the numbers that were computed, then any verdicts."""
-
-    kept: Sequence[pl.Series]
-    numbers: NDArray[np.float64]
-    verdicts: Sequence[pl.Series] = ()
-    places: NDArray[np.intp] | None = None  # of the rows in the input
-    order: Sequence[int] | None = None  # of the columns, if not as above
-
-    def frame(self, precision: int | None = None) -> pl.DataFrame:
-        """With positions for names, since Polars reads some names as patterns."""
-        numbers = self.numbers if precision is None else np.round(self.numbers, precision) + 0.0
-        has_gaps = bool(np.isnan(numbers).any())
-        computed = (pl.Series(column, nan_to_null=has_gaps) for column in np.ascontiguousarray(numbers.T))
-        columns = [*self.kept, *computed, *self.verdicts]
-        return pl.DataFrame({str(at): columns[at] for at in self.order or range(len(columns))})
-
-
-Encoder = Callable[[OutputBlock, int], Any]
-
-
-class TableWriter(ABC):
-    @abstractmethod
-    def start(self, names: Sequence[str]) -> Encoder:
-        """Returns the function that turns a block, and its number, into what `write` takes."""
-
-    @abstractmethod
-    def write(self, chunk: Any) -> None: ...
-
-    def expect(self, rows: int) -> None:  # noqa: B027
-        """At least this many rows will come. A format with a limit refuses them now."""
-
-    def finish(self) -> None:  # noqa: B027
-        """Every row has been written."""
+__all__ = ["Encoder", "OutputBlock", "TableWriter", "open_table", "write_sheets", "write_whole"]
 
 
 def open_table(target: Target, spec: OutputOptions, files: ExitStack) -> TableWriter:
@@ -83,8 +48,20 @@ def open_table(target: Target, spec: OutputOptions, files: ExitStack) -> TableWr
 
 
 def write_whole(table: TableWriter, names: Sequence[str], lines: OutputBlock) -> None:
-    table.write(table.start(names)(lines, 0))
+    table.write(table.start(names)(lines._replace(kept_is_input=False), 0))
     table.finish()
+
+
+def write_sheets(
+    target: Target, tables: Mapping[str, tuple[Sequence[str], OutputBlock]], options: OutputOptions, files: ExitStack
+) -> None:
+    """Write one workbook, with a sheet for each table."""
+    from pca_cli.output.writers.workbook import WorkbookWriter
+
+    workbook = WorkbookWriter(target, options.precision, files)
+    for title, (names, block) in tables.items():
+        workbook.write(workbook.start(names, title)(block, 0))
+    workbook.finish()
 
 
 class _Style(NamedTuple):

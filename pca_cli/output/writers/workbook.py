@@ -15,7 +15,7 @@ from xlsxwriter.exceptions import XlsxWriterException
 from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError
 from pca_cli.output.files import Target
-from pca_cli.output.writers.tables import Encoder, OutputBlock, TableWriter
+from pca_cli.output.writers.base import Encoder, OutputBlock, TableWriter
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767  # a sheet's, less the header
 
@@ -30,14 +30,17 @@ class WorkbookWriter(TableWriter):
         options = {"constant_memory": True, "tmpdir": files.enter_context(folder), "use_zip64": True}
         self._workbook = xlsxwriter.Workbook(self._packed, options)
         self._workbook.set_properties({"created": datetime.datetime(2000, 1, 1)})  # the same bytes every run
-        self._sheet = self._workbook.add_worksheet()
-        self._sheet.freeze_panes(1, 0)
         # XlsxWriter passes text that looks like <r>…</r> into the file as markup, unless it comes in runs.
         self._plain = self._workbook.add_format()
         self._rows = -1
         files.callback(self._close_rows)
 
-    def start(self, names: Sequence[str]) -> Encoder:
+    def start(self, names: Sequence[str], title: str | None = None) -> Encoder:
+        """Each call starts another sheet."""
+        with self._target.failing():
+            self._sheet = self._workbook.add_worksheet(title)
+        self._sheet.freeze_panes(1, 0)
+        self._rows = -1
         self._refuse(len(names), MAX_COLUMNS, "columns")
         self._write_row(names)
         precision = self._precision
@@ -88,8 +91,9 @@ class WorkbookWriter(TableWriter):
             )
 
     def _close_rows(self) -> None:
-        with suppress(OSError):
-            self._sheet.row_data_fh.close()
+        for sheet in self._workbook.worksheets():
+            with suppress(OSError):
+                sheet.row_data_fh.close()
 
 
 def _is_exact(column: pl.Series) -> bool:

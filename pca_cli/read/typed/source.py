@@ -100,6 +100,8 @@ class TypedSource:
         width = len(table.names)
         refuse_many_columns(width, name)
         self.table = table
+        self.vectors: dict[str, range] = {}
+        self.warnings: list[str] = []
         self.name = name
         self.detected = detected
         self.in_memory = table.in_memory
