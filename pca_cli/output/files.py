@@ -1,5 +1,6 @@
 """Output files that appear whole, and only once all of them are written."""
 
+import errno
 import os
 import re
 import stat
@@ -9,10 +10,14 @@ from contextlib import contextmanager, suppress
 from types import TracebackType
 
 from pca_cli.errors import PcaError, UsageError, path_text
+from pca_cli.output import temporary
 
 STDOUT = "-"
 PART_NAME = "part-{:06d}{}"
 _DESCRIPTOR = re.compile(r"/dev/(stdout|stderr)|(?:/dev|/proc/self)/fd/([0-9]+)")
+_ALIGNED_MODEL = "the model that --align reads"
+_ACL_ATTRIBUTES = ("system.posix_acl_access", "system.posix_acl_default", "system.nfs4_acl")
+_WRITEBACK_BYTES = 4 << 20
 _Identity = tuple[int, int] | str
 
 
@@ -47,6 +52,10 @@ class Target:
             with self.failing():
                 os.close(descriptor)
 
+    def discard(self) -> None:
+        with suppress(PcaError):
+            self.close()
+
     @contextmanager
     def failing(self) -> Iterator[None]:
         try:
@@ -64,26 +73,52 @@ class Staged(Target):
         self.is_folder = is_folder
         self.staging = os.path.join(os.path.dirname(self.final), f".pca-{os.urandom(6).hex()}.tmp")
         self._backup = self.staging + ".old"
-        self._is_new = False
+        self._is_new = not os.path.lexists(self.final)
+        self._written = self._sent_to_disk = 0
 
     def create(self) -> None:
-        with self.failing():
-            old = os.stat(self.final) if os.path.lexists(self.final) else None
-            if old is not None and not os.access(self.final, os.W_OK):
+        with self.failing(), temporary.lock:
+            if not self._is_new and not os.access(self.final, os.W_OK):
                 raise PcaError(f"Can't write {self.name}: it is read-only.")
-            mode = stat.S_IMODE(old.st_mode) if old else 0o777 if self.is_folder else 0o666
+            # A replacement is private until it has the old file's permissions.
+            mode = (0o777 if self.is_folder else 0o666) & (0o777 if self._is_new else 0o700)
+            temporary.record(self.staging)
             if self.is_folder:
                 os.mkdir(self.staging, mode)
             else:
                 self._descriptor = os.open(self.staging, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
-            if old is not None:
-                for owner in (old.st_uid, -1):  # only root can give a file away, but the group can be kept
-                    with suppress(OSError):
-                        os.chown(self.staging, owner, old.st_gid)
-                os.chmod(self.staging, mode)
+            if not self._is_new:
+                _copy_permissions(self.final, self.staging)
+
+    def write(self, data: bytes | memoryview) -> None:
+        super().write(data)
+        self._written += memoryview(data).nbytes
+        waiting = self._written - self._sent_to_disk
+        if sys.platform == "linux" and not self._is_new and waiting >= _WRITEBACK_BYTES and self._descriptor:
+            # This starts writing the pages out and doesn't wait, so that little is left for `sync` to do.
+            with suppress(OSError):
+                os.posix_fadvise(self._descriptor, self._sent_to_disk, waiting, os.POSIX_FADV_DONTNEED)
+            self._sent_to_disk = self._written
+
+    def sync(self) -> None:
+        """Without this, a power cut soon after the rename could lose both the old file and the new."""
+        if not os.path.lexists(self.final):
+            return
+        with self.failing():
+            parts = [entry.path for entry in os.scandir(self.staging)] if self.is_folder else []
+            for path in (*parts, self.staging):
+                descriptor = os.open(path, os.O_RDONLY if os.path.isdir(path) else os.O_WRONLY)
+                try:
+                    os.fsync(descriptor)
+                except OSError as error:
+                    if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some file systems can't sync
+                        raise
+                finally:
+                    os.close(descriptor)
 
     def publish(self) -> None:
         self._is_new = not os.path.lexists(self.final)
+        temporary.record(self._backup)
         with self.failing():
             if self.is_folder and not self._is_new:
                 os.rename(self.final, self._backup)
@@ -98,21 +133,19 @@ class Staged(Target):
         if os.path.lexists(self._backup):
             os.replace(self._backup, self.final)
 
-    def tidy(self) -> None:
-        for path in (self.staging, self._backup):
-            if self.is_folder:
-                import shutil
-
-                shutil.rmtree(path, ignore_errors=True)
-            with suppress(OSError):
-                os.unlink(path)
+    def discard(self) -> None:
+        super().discard()
+        temporary.remove(self.staging)
+        temporary.remove(self._backup)
 
 
 class Outputs:
     """Paths are claimed before the long work. Leaving the context without `publish` changes no file."""
 
-    def __init__(self, inputs: Sequence[str]) -> None:
-        self._users = {_identity(0 if path == STDOUT else path): "an input" for path in inputs}
+    def __init__(self, inputs: Sequence[str], aligned_model: str | None = None) -> None:
+        """No output may replace an input. Only --save-model may replace `aligned_model`, which --align reads."""
+        self._users = {} if aligned_model is None else {_identity(aligned_model): _ALIGNED_MODEL}
+        self._users |= {_identity(0 if path == STDOUT else path): "an input" for path in inputs}
         self.targets: list[Target] = []
         self._made_folders: list[str] = []
 
@@ -121,25 +154,23 @@ class Outputs:
 
     def __exit__(self, kind: type[BaseException] | None, error: object, trace: TracebackType | None) -> None:
         for target in self.targets:
-            with suppress(PcaError):
-                target.close()
-            if isinstance(target, Staged):
-                target.tidy()
+            target.discard()
         for folder in reversed(self._made_folders):
-            with suppress(OSError):
-                os.rmdir(folder)
+            temporary.remove(folder)
 
     def claim(self, path: str, option: str, is_folder: bool = False) -> Target:
         descriptor = _descriptor(path)
         name = Target(path, None).name
         if not path or "\0" in path:
             raise UsageError(f"{option} needs a file name.")
-        if (identity := _identity(path if descriptor is None else descriptor)) in self._users and identity:
-            raise UsageError(f"{option}: {name} is also {self._users[identity]}.\nChoose another name.")
+        identity = _identity(path if descriptor is None else descriptor)
+        user = self._users.get(identity) if identity else None
+        if user is not None and (user, option) != (_ALIGNED_MODEL, "--save-model"):
+            raise UsageError(f"{option}: {name} is also {user}.\nChoose another name.")
         self._users[identity] = f"the output of {option}"
         if is_folder and os.path.lexists(path):
             if not os.path.isdir(path) or not all(re.match("part-[0-9]{6}", part) for part in os.listdir(path)):
-                raise PcaError(f"{option}: {name} holds other things than parts, so it can't be replaced.")
+                raise PcaError(f"{option}: {name} holds files that pca didn't write, so it can't be replaced.")
         elif not is_folder and (os.path.isdir(path) or path.endswith(os.sep)):
             raise PcaError(f"{option}: {name} is a folder.\nName a file in it.")
         if descriptor is not None or (os.path.exists(path) and not is_folder and not os.path.isfile(path)):
@@ -149,28 +180,60 @@ class Outputs:
             staged.create()
         return self.targets[-1]
 
+    def release(self, target: Target) -> None:
+        """Give up a claimed path. Whatever is there stays as it is."""
+        self.targets.remove(target)
+        target.discard()
+
     def make_folder(self, path: str) -> None:
         if not os.path.isdir(path := os.path.abspath(path)):
             self.make_folder(os.path.dirname(path))
-            self._made_folders.append(path)
-            with Target(path, None).failing():
+            with Target(path, None).failing(), temporary.lock:
+                self._made_folders.append(path)
+                temporary.record(path, with_contents=False)
                 os.mkdir(path)
 
     def publish(self) -> None:
+        """Put all the files in place, or none."""
+        staged = [target for target in self.targets if isinstance(target, Staged)]
         for target in self.targets:
             target.close()
+        for target in staged:
+            target.sync()
         begun: list[Staged] = []
-        try:
-            for target in self.targets:
-                if isinstance(target, Staged):
+        with temporary.publishing():
+            try:
+                for target in staged:
                     begun.append(target)
                     target.publish()
-        except BaseException:
-            for staged in begun:
+            except BaseException:
+                for target in begun:
+                    with suppress(OSError):
+                        target.withdraw()
+                raise
+            for folder in self._made_folders:
+                temporary.keep(folder)
+
+
+def _copy_permissions(old: str, new: str) -> None:
+    """Nobody may gain access to a file because it was replaced."""
+    status = os.stat(old)
+    mode = stat.S_IMODE(status.st_mode)
+    for owner in (status.st_uid, -1):  # only root can give a file away, but the group can usually be kept
+        with suppress(OSError):
+            os.chown(new, owner, status.st_gid)
+    if os.stat(new).st_gid != status.st_gid:
+        mode &= ~0o070 | (mode & 0o007) << 3  # another group gets no more than everybody has
+    if sys.platform == "linux":
+        for name in _ACL_ATTRIBUTES:
+            try:
+                acl = os.getxattr(old, name)
+            except OSError:
                 with suppress(OSError):
-                    staged.withdraw()
-            raise
-        self._made_folders.clear()
+                    os.removexattr(new, name)  # one that it inherited from its folder
+            else:
+                os.setxattr(new, name, acl)
+    os.chmod(new, mode)
 
 
 def _descriptor(path: str) -> int | None:
