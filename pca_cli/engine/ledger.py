@@ -7,7 +7,8 @@ import numpy as np
 from pca_cli.engine.plan import Gaps, Tally
 from pca_cli.errors import printable
 from pca_cli.table.numbers import Indices, NumberFormat
-from pca_cli.table.suspects import Ending, sentinel_warning
+from pca_cli.table.sentinels import Sentinels
+from pca_cli.table.suspects import Ending
 
 
 class Ledger:
@@ -24,7 +25,7 @@ class Ledger:
         self._skip_footer = skip_footer
         self._file = 0
         self._ending: Ending | None = None
-        self._sentinels: dict[float, set[int]] = {}
+        self._sentinels: Sentinels | None = None
 
     @property
     def filtered(self) -> int:
@@ -39,8 +40,7 @@ class Ledger:
         self.dropped = [before + more for before, more in zip(self.dropped, tally.dropped, strict=True)]
         if tally.ending is not None:
             self._ending = tally.ending.after(self._ending)
-        for value, columns in tally.sentinels.items():
-            self._sentinels.setdefault(value, set()).update(columns)
+        self._sentinels = tally.sentinels if self._sentinels is None else self._sentinels.merge(tally.sentinels)
 
     def add_gaps(self, gaps: Gaps) -> None:
         self.rows += gaps.rows
@@ -59,8 +59,7 @@ class Ledger:
         return ", ".join(f"{printable(columns[at], 60)} ({gaps[at]:,})" for at in worst.tolist() if gaps[at])
 
     def sentinel_warnings(self, columns: Sequence[str]) -> list[str]:
-        commonest = sorted(self._sentinels.items(), key=lambda each: -len(each[1]))[:3]
-        return [sentinel_warning(value, [columns[at] for at in sorted(places)]) for value, places in commonest]
+        return [] if self._sentinels is None else self._sentinels.conclude(columns, self.number_format, False)
 
     def entries(self) -> list[tuple[str, int]]:
         entries = [("read", self.read)]

@@ -18,7 +18,8 @@ from pca_cli.table.names import Names
 from pca_cli.table.numbers import Floats, Indices, Mask, NumberFormat, not_a_number, to_numbers
 from pca_cli.table.rows import Rows, ShapeSpec, filter_all, finish, rows_of
 from pca_cli.table.sample import NUMBER, TEXT
-from pca_cli.table.suspects import Ending, has_total_label, sentinels
+from pca_cli.table.sentinels import Sentinels
+from pca_cli.table.suspects import Ending, has_total_label
 
 
 class Tally(NamedTuple):
@@ -30,7 +31,7 @@ class Tally(NamedTuple):
     blank: int
     dropped: list[int]  # by each filter, of the rows that passed those before it
     ending: Ending | None
-    sentinels: dict[float, list[int]]
+    sentinels: Sentinels
 
 
 class Gaps(NamedTuple):
@@ -121,7 +122,7 @@ class Plan:
             )
         ending = Ending.of(block, passing)
         marks = block.origin.number_format
-        return Tally(file, marks, scope.rows, block.blank_rows, dropped, ending, sentinels(rows.values)), rows
+        return Tally(file, marks, scope.rows, block.blank_rows, dropped, ending, Sentinels.of(rows.values)), rows
 
     def partial(self, part: BlockLoader, file: int) -> tuple[Tally, Partial]:
         assert self.grouping is not None

@@ -1,45 +1,16 @@
 """Which columns go into the fit, and why the others don't."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.expr.compiler import Compiler
 from pca_cli.expr.terms import CLOCK
 from pca_cli.table.blocks import Source
+from pca_cli.table.identifiers import not_measurements
 from pca_cli.table.names import Names
 from pca_cli.table.rows import ShapeSpec
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
-
-_ID_WORDS = frozenset(
-    [
-        "id",
-        "ids",
-        "idx",
-        "uid",
-        "uuid",
-        "identifier",
-        "index",
-        "indice",
-        "code",
-        "codes",
-        "codigo",
-        "cod",
-        "codi",
-        "codice",
-        "zip",
-        "zipcode",
-        "postcode",
-        "fips",
-        "unnamed",
-    ]
-)
-_MAY_NAME_AN_ID = re.compile("id|ind|cod|zip|fips|unnamed|[^ -~]")
-_COUNTER_ROWS = 20
 
 
 class Choice(NamedTuple):
@@ -105,32 +76,11 @@ def _ignored(source: Source) -> list[str]:
 
 
 def _not_measurements(source: Source, compiler: Compiler, is_transposed: bool) -> dict[str, str]:
-    sample, names = source.sample, source.columns.all
-    reasons = {
-        position: "text" if kind == TEXT else "no values"
-        for position, kind in enumerate(sample.kinds)
-        if kind != NUMBER
-    }
-    numbers = np.flatnonzero(sample.is_number)
-    if sample.rows >= _COUNTER_ROWS:
-        counts = (np.diff(sample.values, axis=0) == 1).all(axis=0)
-        reasons |= dict.fromkeys(numbers[counts[numbers]].tolist(), "a count of the rows")
-    for position in [] if is_transposed else numbers.tolist():  # there, ID1 is a gene
-        if _names_an_id(names[position]) and not (sample.values[:, position] % 1 > 0).any():
-            reasons[position] = "an identifier"
-    reasons |= dict.fromkeys(numbers[sample.zero_padded[numbers]].tolist(), "zero-padded codes")
-    reasons |= {position: "row names" for position in source.row_names if sample.kinds[position] != EMPTY}
+    names = source.columns.all
+    reasons = not_measurements(names, source.sample, source.row_names, is_transposed)
     found = {names[position]: reason for position, reason in reasons.items()}
     for name, term in compiler.derived.items():
         found.pop(name, None)
         if term.kind not in (NUMBER, CLOCK):
             found[name] = "text" if term.kind == TEXT else "not a number"
     return found
-
-
-def _names_an_id(name: str) -> bool:
-    if not _MAY_NAME_AN_ID.search(name.lower()):
-        return False
-    plain = unicodedata.normalize("NFD", name).encode("ascii", "ignore").decode()
-    words = re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", plain)  # also parts CustomerID and stationCode
-    return any(word.lower() in _ID_WORDS for word in words)

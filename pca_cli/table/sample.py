@@ -1,19 +1,22 @@
 """The cells at the start of a table, and what they show: each column's kind, and how numbers are spelled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pca_cli.column_text import as_text, number_text
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.table.numbers import (
     APOSTROPHES,
     EITHER_WAY,
     SPACE_MARKS,
     Floats,
+    Indices,
     Mask,
     NumberFormat,
     blank_out,
@@ -25,6 +28,9 @@ from pca_cli.table.numbers import (
 
 NUMBER, TEXT, EMPTY = "number", "text", "empty"
 
+_DEFAULTS = ReadOptions()
+_NOT_TEXT = -1
+_NO_CELLS = pl.Series(dtype=pl.String)
 _OTHER_MARKS = SPACE_MARKS + APOSTROPHES
 _SIGN, _EXPONENT = "^[-+−]?", "(?:[eE][-+−]?[0-9]+)?$"
 # Meant as numbers, though not readable: these make a number column with errors, not a text column.
@@ -46,28 +52,98 @@ Forms = NDArray[np.uint8]
 
 
 class Sample:
-    def __init__(self, cells: pl.Series, forms: Forms, plain: Floats, na: tuple[str, ...]) -> None:
-        self.cells = cells  # cleaned, row after row
+    """A cell is either text or a true number, from a typed table or a workbook. True numbers never become text."""
+
+    def __init__(self, cells: pl.Series, places: Indices, forms: Forms, plain: Floats, options: ReadOptions) -> None:
+        self.cells = cells  # the text cells, without their quotes and surrounding spaces
+        self._places = places  # (rows, columns): each cell's position in `cells`, or _NOT_TEXT
         self.forms = forms  # (rows, columns)
-        self._plain = plain  # (rows, columns): the value of each cell that needs no marks settled
-        self.na = na
+        self._plain = plain  # (rows, columns): the value of each cell that reads the same in every number format
+        self.options = options
+        self.na = options.na
         self.rows, self.width = forms.shape
 
     @classmethod
-    def of(cls, cells: pl.Series, width: int, na: tuple[str, ...]) -> "Sample":
+    def of(cls, cells: pl.Series, width: int, options: ReadOptions | tuple[str, ...] = _DEFAULTS) -> "Sample":
+        """`cells` holds text, row after row."""
+        options = ReadOptions(na=options) if isinstance(options, tuple) else options
         cells = cells.fill_null("").rechunk()
         plain = floats(cells.cast(pl.Float64, strict=False))
         plain[np.isinf(plain)] = np.nan
-        return cls(cells, _classify(cells, plain, na).reshape(-1, width), plain.reshape(-1, width), na)
+        matrices = (np.arange(len(cells)), _classify(cells, plain, options.na), plain)
+        places, forms, plain = (matrix.reshape(-1, width) for matrix in matrices)
+        return cls(cells, places, forms, plain, options)
+
+    @classmethod
+    def typed(
+        cls,
+        numbers: Floats,
+        texts: Mapping[int, pl.Series],
+        options: ReadOptions = _DEFAULTS,
+        categories: Collection[int] = (),
+    ) -> "Sample":
+        """A sample of a typed table or a workbook.
+
+        `numbers` has a column for each of the table's, with NaN wherever a cell is not a true number. `texts` has
+        the other cells by column position, as series of any type, with null wherever a cell is empty or a true
+        number. The columns in `categories` count as text, even if their values look like numbers.
+        """
+        numbers = np.asarray(numbers, np.float64)
+        forms = np.where(np.isnan(numbers), np.uint8(Form.EMPTY), np.uint8(Form.NUMBER))
+        places, cells = np.broadcast_to(np.intp(_NOT_TEXT), forms.shape), _NO_CELLS
+        if texts and len(numbers):
+            down_columns = pl.concat([as_text(column).alias("") for column in texts.values()])
+            text = cls.of(down_columns.str.strip_chars(), len(numbers), options).transposed()
+            rows, columns = np.nonzero(text.forms != Form.EMPTY)
+            at = rows, np.fromiter(texts, np.intp)[columns]
+            cells, places, numbers = text.cells, places.copy(), numbers.copy()
+            for ours, theirs in ((places, text._places), (forms, text.forms), (numbers, text._plain)):
+                ours[at] = theirs[rows, columns]
+        for column in categories:
+            forms[forms[:, column] != Form.EMPTY, column] = Form.TEXT
+        return cls(cells, places, forms, numbers, options)
 
     def from_row(self, row: int) -> "Sample":
-        return Sample(self.cells.slice(row * self.width), self.forms[row:], self._plain[row:], self.na)
+        return self.take_rows(slice(row, None))
+
+    def take_rows(self, rows: slice | Indices | Mask) -> "Sample":
+        return self._rearranged(lambda matrix: matrix[rows])
+
+    def take_columns(self, columns: Sequence[int] | Indices) -> "Sample":
+        positions = np.asarray(columns, np.intp)
+        return self._rearranged(lambda matrix: matrix[:, positions])
+
+    def transposed(self) -> "Sample":
+        return self._rearranged(np.transpose)
+
+    def beside(self, right: "Sample") -> "Sample":
+        """The columns of two samples that have equally many rows."""
+        shifted = np.where(right._places == _NOT_TEXT, _NOT_TEXT, right._places + len(self.cells))
+        return Sample(
+            pl.concat([self.cells.alias(""), right.cells.alias("")]),
+            np.hstack((self._places, shifted)),
+            np.hstack((self.forms, right.forms)),
+            np.hstack((self._plain, right._plain)),
+            self.options,
+        )
+
+    def _rearranged(self, how: Callable[[NDArray[Any]], NDArray[Any]]) -> "Sample":
+        return Sample(self.cells, how(self._places), how(self.forms), how(self._plain), self.options)
 
     def row(self, row: int) -> list[str]:
-        return self.cells.slice(row * self.width, self.width).to_list()
+        return self.texts(row).to_list()
 
     def column(self, column: int) -> pl.Series:
-        return self.cells.gather_every(self.width, column)
+        return self.texts((slice(None), column))
+
+    def texts(self, index: Any) -> pl.Series:
+        """The cells that a numpy index picks, row after row, with true numbers written out for display."""
+        places = self._places[index].ravel()
+        is_text = places != _NOT_TEXT
+        if is_text.all():
+            return self.cells.gather(places)
+        written = number_text(pl.Series(self._plain[index].ravel())).fill_null("")
+        return written.scatter(np.flatnonzero(is_text), self.cells.gather(places[is_text]))
 
     @cached_property
     def is_number(self) -> Mask:
@@ -85,17 +161,19 @@ class Sample:
     @cached_property
     def values(self) -> Floats:
         """The numbers, near enough to judge columns and headers by; the fit never sees these."""
+        if not (self.na or self._needs_marks.any()):
+            return self._plain
         marks = self.number_format(ReadOptions(), Detected(), np.flatnonzero(self.is_number).tolist())
         marks, values = marks._replace(decimal=marks.decimal or ".", na=self.na), self._plain.copy()
-        values[self._needs_marks] = to_numbers(self.cells.filter(self._needs_marks.ravel()), marks)[0]
+        values[self._needs_marks] = to_numbers(self.texts(self._needs_marks), marks)[0]
         blank_out(values, marks)
         return values
 
     @cached_property
     def zero_padded(self) -> Mask:
         """Columns of codes like 007."""
-        padded = (self.forms <= Form.NUMBER).all(axis=0) & (self.forms == Form.NUMBER)
-        padded[padded] = matches(self.cells.filter(padded.ravel()), "^0[0-9]+$")
+        padded = (self.forms <= Form.NUMBER).all(axis=0) & (self.forms == Form.NUMBER) & (self._places != _NOT_TEXT)
+        padded[padded] = matches(self.texts(padded), "^0[0-9]+$")
         codes: Mask = padded.any(axis=0)
         return codes
 
@@ -104,7 +182,7 @@ class Sample:
 
     def usual_missing_mark(self) -> str | None:
         """Empty if missing cells are just left empty, and None if none is missing."""
-        marks = self.cells.filter(((self.forms <= Form.MISSING) & self.is_number).ravel())
+        marks = self.texts((self.forms <= Form.MISSING) & self.is_number)
         return str(marks.max()) if len(marks) else None
 
     def number_format(
@@ -159,11 +237,11 @@ class Sample:
         """Do some cells have digits in groups that can't be read as a decimal, like 1.234,5?"""
         form = Form.POINT if decimal == "." else Form.COMMA
         other = "," if decimal == "." else r"\."
-        return bool(matches(self.cells.filter(((self.forms == form) & columns).ravel()), other).any())
+        return bool(matches(self.texts((self.forms == form) & columns), other).any())
 
     def _thousands(self, columns: Mask, decimal: str) -> str | None:
         marks = _OTHER_MARKS + ("," if decimal == "." else ".")
-        found = self.cells.filter((self._needs_marks & columns).ravel())
+        found = self.texts(self._needs_marks & columns)
         found = found.filter(found.str.contains_any(list(marks)))
         if len(found):
             found = found.filter(found.str.contains(f"{_SIGN}{grouped_digits(marks)}(?:[{decimal}][0-9]*)?$"))

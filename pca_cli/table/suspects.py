@@ -1,4 +1,4 @@
-"""Two things that read as good numbers and aren't: a totals row, and a value that stands for "missing"."""
+"""Rows at the end of a table that are not data: totals and notes."""
 
 import re
 from typing import NamedTuple
@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pca_cli.errors import PcaError, listing
+from pca_cli.errors import PcaError
 from pca_cli.table.blocks import SourceBlock
 from pca_cli.table.numbers import Floats, Mask
 
 _TOTAL_LABEL = re.compile(r"\b(?:total\w*|sum|suma|summe|somme|gesamt\w*|totaal|all)\b|合计|合計|итого", re.IGNORECASE)
-_SENTINEL_ROWS, _SENTINEL_COLUMNS = 2_048, 64
 
 
 class Ending(NamedTuple):
@@ -71,36 +70,3 @@ def is_total_label(text: str | None) -> bool:
 
 def has_total_label(block: SourceBlock, row: int) -> bool:
     return any(is_total_label(text[row]) for text in block.texts[:10] if text.dtype == pl.String)
-
-
-def sentinels(values: Floats) -> dict[float, list[int]]:
-    """Far-off values that keep repeating, each with its columns. Judged on a sample of the block."""
-    rows, width = values.shape
-    if rows < 8 or not width:
-        return {}
-    step = -(-width // _SENTINEL_COLUMNS)
-    ordered = np.sort(values[:: -(-rows // _SENTINEL_ROWS), ::step].T, axis=1)
-    present = np.count_nonzero(~np.isnan(ordered), axis=1)
-    everyone = np.arange(len(ordered))
-    repeats_low = ordered[:, 0] == ordered[:, 2]
-    repeats_high = ordered[everyone, present - 1] == ordered[everyone, np.maximum(present - 3, 0)]
-    found: dict[float, list[int]] = {}
-    for column in np.flatnonzero(repeats_low | repeats_high).tolist():
-        cells = ordered[column, : present[column]]
-        for value, repeats in ((cells[0], repeats_low[column]), (cells[-1], repeats_high[column])):
-            rest = cells[cells != value]
-            if not repeats or abs(value) < 9 or np.count_nonzero(np.diff(rest)) < 4:
-                continue
-            with np.errstate(all="ignore"):
-                gap = np.abs(rest - value).min()
-                if gap > 2 * np.ptp(rest) or (value < 0 <= rest[0] and gap > rest.std()):
-                    found.setdefault(float(value), []).append(column * step)
-    return found
-
-
-def sentinel_warning(value: float, columns: list[str]) -> str:
-    text = repr(value).removesuffix(".0")
-    return (
-        f"{text} keeps repeating, far from the other values of {listing(columns, 5)}. "
-        f"If it means missing, give --na {text}."
-    )

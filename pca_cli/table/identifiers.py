@@ -1,0 +1,149 @@
+"""Which columns are not measurements, and so are left out of the fit by default."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from pca_cli.table.numbers import Floats, Mask
+from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Form, Sample
+
+TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+NO_VALUES, IDENTIFIER, DATES, YEARS = "no values", "an identifier", "dates", "years"
+
+# The patterns are matched against a name's words, in lower case and parted by single spaces.
+_UNIT = (
+    "(?:sample|subject|subj|patient|participant|respondent|specimen|station|site|plot|batch|replicate|record|row"
+    "|obs|observation|case|serial|customer|client|user|account|order|invoice|ticket|employee|student|household"
+    "|person|animal|store|product|item|lot|run|trial|well|phone|accession|object|entry|sequence|seq|gene)"
+)
+_NUMBER = "(?:number|num|no|nr|nummer|numero|#|index|indice|key)"
+_ID_NAME = re.compile(
+    r"(?<!of )\b(?:ids?|idx|uid|uuid|identifier|codes?|codigo|codi|codice|zip|zipcode|postcode|fips|unnamed)\b"
+    rf"|^(?:.* )?{_UNIT} ?(?:id|code|{_NUMBER})$|^cod .|^(?:index|indice|rownames|seqn)$"
+    r"|^(?:sample|subject|patient|participant|respondent|specimen|station|site|plot|batch|replicate)$"
+)
+_SERIAL_NAME = re.compile(rf"(?:^| )(?:{_NUMBER}|cod|{_UNIT})$")  # also "atomic number" and "NO", so values decide
+_ORDINARY_WORD = re.compile(
+    "(?:ac|hum|lip|flu|liqu|sol|pa|val|gr|rap|cov|hybr|aph|squ|plasm|madr|turb|pyram|orch|ox|chlor|fluor|sulf|am"
+    r"|[^e]o|\b(?:a|b|m|k|l|ar|sk|la|ra|dav))id$"
+)
+_YEAR_NAME = re.compile(r"(?<!per )\b(?:year|yr|yyyy|ano|anno|annee|jahr|jaar)\b|^(?:any|anio|fy|yob)$|year$")
+_DATE_NAME = re.compile(r"\b(?:date|datetime|timestamp|datum|fecha|dob|yyyymm|yyyymmdd|yearmonth)\b")
+_TIME_NAME = re.compile(r"\b(?:time|period|month|day|season|vintage|cohort|years|epoch|unix|ts|created|updated)\b")
+_DATE_PARTS = {"month": 12, "day": 31, "hour": 24, "quarter": 4, "week": 53}
+_COUNTER_ROWS = 20
+
+
+def not_measurements(
+    names: Sequence[str], sample: Sample, row_names: Collection[int], is_transposed: bool
+) -> dict[int, str]:
+    """The position of each column to leave out, with the reason.
+
+    After --transpose the names are those of genes or the like, such as ID1, so they are not consulted.
+    """
+    reasons = {at: "text" if kind == TEXT else NO_VALUES for at, kind in enumerate(sample.kinds) if kind != NUMBER}
+    if sample.rows:
+        values, is_number = sample.values, sample.is_number
+        if sample.rows >= _COUNTER_ROWS:
+            rising = np.flatnonzero(is_number & (values[1] - values[0] == 1))
+            counters = rising[(np.diff(values[:, rising], axis=0) == 1).all(axis=0)]
+            reasons |= dict.fromkeys(counters.tolist(), "a count of the rows")
+        if not is_transposed:
+            reasons |= _dates_and_identifiers(names, values, is_number)
+        reasons |= dict.fromkeys(np.flatnonzero(is_number & sample.zero_padded).tolist(), "zero-padded codes")
+    return reasons | {at: "row names" for at in row_names if sample.kinds[at] != EMPTY}
+
+
+def truth_columns(sample: Sample) -> list[int]:
+    """Columns of true and false, or of yes and no, which can be used as 1 and 0."""
+    words = (sample.forms == Form.TEXT) & ~sample.is_number
+    candidates = words.any(axis=0) & (sample.forms <= Form.TEXT).all(axis=0)
+    words &= candidates
+    words[words] = ~sample.texts(words).str.to_lowercase().is_in(list(TRUTH_VALUES)).to_numpy()
+    return [int(at) for at in np.flatnonzero(candidates & ~words.any(axis=0))]
+
+
+def _dates_and_identifiers(names: Sequence[str], values: Floats, is_number: Mask) -> dict[int, str]:
+    lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
+    may_be_years = (lows >= 1500) & (highs <= 2100)
+    is_whole = ~(np.floor(values) < values).any(axis=0)
+    # Dates and years may go by any name; other columns are worth a look only if the name could matter.
+    may_be_dates = may_be_years | (lows >= 180_001) & (highs < 1.2 * lows)
+    candidates = np.flatnonzero(is_number & ~np.isnan(lows) & (is_whole | may_be_dates | (lows > 1e4))).tolist()
+    reasons, parts, numbered = dict[int, str](), dict[str, int](), list[int]()
+    words_of_stem: dict[str, str | None] = {}
+    for at in candidates:
+        stem = names[at].rstrip("0123456789")
+        if stem not in words_of_stem:
+            words = _words(stem)
+            words_of_stem[stem] = words if _may_matter(words) else None
+        if words_of_stem[stem] is None and not may_be_dates[at]:
+            continue
+        words, column = _words(names[at]), values[:, at][~np.isnan(values[:, at])]
+        if reason := _time_reason(words, column, bool(is_whole[at])):
+            reasons[at] = reason
+        elif is_whole[at] and _is_identifier(words, column):
+            reasons[at] = IDENTIFIER
+            numbered += [at] if words[-1].isdigit() and not words.startswith("unnamed") else []
+        elif is_whole[at] and lows[at] >= 0 and highs[at] <= _DATE_PARTS.get(words, -1):
+            parts[words] = at
+    if len(numbered) > 3:  # ID1, ID2, ID3, … name the things that were measured
+        reasons = {at: reasons[at] for at in sorted(reasons.keys() - numbered)}
+    if YEARS in reasons.values() or {"month", "day"} <= parts.keys():
+        reasons |= dict.fromkeys(parts.values(), "part of a date")
+    return reasons
+
+
+def _may_matter(words: str) -> bool:
+    patterns = (_ID_NAME, _SERIAL_NAME, _YEAR_NAME, _DATE_NAME, _TIME_NAME)
+    return words.endswith("id") or words in _DATE_PARTS or any(pattern.search(words) for pattern in patterns)
+
+
+def _words(name: str) -> str:
+    """CustomerID becomes "customer id", and Año_2 becomes "ano 2"."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return " ".join(re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|#", plain)).lower()
+
+
+def _is_identifier(words: str, column: Floats) -> bool:
+    """`column` holds whole numbers."""
+    if _ID_NAME.search(words):
+        return True
+    if words.endswith("id") and not _ORDINARY_WORD.search(words):  # such as STAID
+        is_distinct = len(np.unique(column)) == len(column) > 2
+        has_fixed_length = column.min() >= 1000 and len(f"{column.min():.0f}") == len(f"{column.max():.0f}")
+        return bool(column.min() >= 0 and (is_distinct or has_fixed_length or (np.diff(column) >= 0).all()))
+    return len(column) > 3 and _SERIAL_NAME.search(words) is not None and bool((np.diff(column) == 1).all())
+
+
+def _time_reason(words: str, column: Floats, is_whole: bool) -> str | None:
+    low, high = column.min(), column.max()
+    names_date = _DATE_NAME.search(words) is not None
+    names_time = names_date or _TIME_NAME.search(words) is not None
+    if low >= 1500 and high <= 2100:
+        steps = np.abs(np.diff(column))
+        runs_by_year = is_whole and low >= 1900 and len(column) > 5 and steps.max() == 1 and steps.sum() == high - low
+        is_named = _YEAR_NAME.search(words) or _TIME_NAME.fullmatch(words) or names_date or words == "time period"
+        if is_named or (runs_by_year and high - low > 2):
+            return YEARS
+    if is_whole and _YEAR_NAME.fullmatch(words):
+        return YEARS
+    # A "flowering date" in days is a measurement. Spreadsheet dates and Unix times are far larger.
+    if _DATE_NAME.fullmatch(words) or (names_date and low > 1e4):
+        return DATES
+    if names_time and any(6e8 < low / unit <= high / unit < 2.2e9 for unit in (1, 1e3, 1e6, 1e9)):
+        return DATES
+    return DATES if is_whole and _are_compact_dates(column, names_time) else None
+
+
+def _are_compact_dates(column: Floats, is_named: bool) -> bool:
+    """202401, 20240115 or 202401150930. Few other numbers pass, but without a telling name it takes several."""
+    digits = len(f"{column.max():.0f}")
+    if digits not in (6, 8, 10, 12, 14) or not (is_named or len(np.unique(column)) >= (6 if digits == 6 else 3)):
+        return False
+    year, month = column // 10 ** (digits - 4), column // 10 ** (digits - 6) % 100
+    day = column // 10 ** (digits - 8) % 100 if digits > 6 else 1
+    is_valid = (year >= 1800) & (year <= 2100) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    return bool(is_valid.all() and (is_named or np.ptp(column // 10 ** max(0, digits - 8)) > 1))
