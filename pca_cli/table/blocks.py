@@ -35,6 +35,14 @@ class BadCells(NamedTuple):
     texts: pl.Series
 
 
+class Refusal(NamedTuple):
+    """Rows that can't be used. They are an error, unless a filter on other columns drops them."""
+
+    rows: Indices
+    columns: frozenset[str]  # those whose cells are at fault
+    describe: Callable[[Indices], str]  # the whole message, given the rows that no filter dropped
+
+
 class Origin(NamedTuple):
     """Where a block's rows came from, for messages."""
 
@@ -62,6 +70,7 @@ class SourceBlock(NamedTuple):
     blank_rows: int = 0
     coded: Sequence[CodedText] = ()  # null where empty, or where the cell is a missing-value mark
     repeated_headers: int = 0  # lines equal to the header, which were skipped
+    refusals: Sequence[Refusal] = ()
 
 
 class BlockLoader(Protocol):

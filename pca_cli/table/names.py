@@ -10,6 +10,8 @@ from pca_cli.errors import PcaError, UsageError, counted, listing, quoted
 
 def fold(name: str) -> str:
     """The name without its letter case, accent composition and kind of spaces."""
+    if name.startswith(("'=", "'+", "'-", "'@")):  # as written to a CSV, so that it can't start a formula
+        name = name[1:]
     if name.isascii():
         return name.lower()
     return unicodedata.normalize("NFC", name.casefold()).replace("\u00a0", " ")
