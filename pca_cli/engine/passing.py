@@ -17,10 +17,8 @@ class Passing(NamedTuple):
 
     def to_aggregate(self, compiler: Compiler, choice: Choice) -> list[str]:
         """In a grouping, those that aren't keys pass through as aggregates."""
-        if choice.pivot is not None:
-            return []
         asked = [*(name for name, _ in self.extras), *(each for each in self.keep if each not in ("all", "none"))]
-        taken = {*choice.inputs, *choice.keys}
+        taken = {*choice.keys, *(choice.inputs if choice.pivot is None else ())}
         names = [name for name in compiler.columns.select_known(asked, "--keep")[0] if name not in taken]
         for name in names:
             if compiler.term(name, "--keep").kind not in (NUMBER, CLOCK, EMPTY):

@@ -10,18 +10,23 @@ from contextlib import ExitStack
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+import numpy as np
+import polars as pl
+
 from pca_cli.engine.ledger import Ledger
 from pca_cli.engine.passing import Passing
 from pca_cli.engine.plan import Gaps, Plan, Tally
 from pca_cli.engine.pool import Pool
 from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.expr.compiler import Compiler
-from pca_cli.options import Detected, ReadOptions, RunOptions
+from pca_cli.options import Detected, ReadOptions, RunOptions, ShapeOptions
 from pca_cli.read.inputs import Inputs
 from pca_cli.read.sources import Input, require_readable
 from pca_cli.steps.choice import as_saved, by_reason, choose
-from pca_cli.steps.group.grouping import GroupedPart, GroupedTable, Grouping, Groups, measures_for
-from pca_cli.table.blocks import BlockLoader, ColumnRequest, Runner
+from pca_cli.steps.group.grouping import Grouping
+from pca_cli.steps.group.groups import GroupedTable, Groups
+from pca_cli.table import sizes
+from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner, table_of
 from pca_cli.table.names import Names
 from pca_cli.table.rows import Rows, ShapeSpec
 from pca_cli.table.sample import NUMBER
@@ -37,6 +42,29 @@ class Recipe(NamedTuple):
     shape: ShapeSpec
     detected: Detected
     fitted: Sequence[str] | None = None  # given by a model, whose shape then holds exact names
+
+
+class GroupedPart(NamedTuple):
+    values: Any
+    carried: list[pl.Series]
+    start: int
+
+    def rows(self) -> Rows:
+        lines = np.arange(len(self.values)) + self.start + 1
+        return Rows(table_of(self.values), self.carried, None, lines, Origin("the grouped table", "group"))
+
+
+def _grouped_parts(table: GroupedTable, fitted: Sequence[str], carried: Sequence[str]) -> Iterator[GroupedPart]:
+    place = {name: position for position, name in enumerate(table.columns)}
+    keys = dict(zip(table.names.all, table.keys, strict=False))
+    step = sizes.rows_per_block(len(table.columns))
+    for start in range(0, len(table.values), step):
+        values = table.values[start : start + step]
+        passed = [
+            keys[name].slice(start, step) if name in keys else pl.Series(values[:, place[name]], nan_to_null=True)
+            for name in carried
+        ]
+        yield GroupedPart(values[:, [place[name] for name in fitted]], passed, start)
 
 
 class Piece(NamedTuple):
@@ -74,7 +102,7 @@ class Pipeline:
         self.keeps_empty_rows = False
         self.progress: Callable[[int], None] = lambda rows: None
 
-        shape, self._compiler = recipe.shape, Compiler(source, recipe.detected)
+        shape, self._compiler = recipe.shape, Compiler.for_source(source, recipe.detected)
         for assignment in shape.derive:
             self._compiler.derive(assignment)
         self._filters = [
@@ -115,13 +143,12 @@ class Pipeline:
             groups.add(partial)
         self._end_of_input()
         self._grouped = table = groups.finish(self.ledger.number_format, self._recipe.detected.pivot_values)
-        self.table, self.ledger.groups = table.names, len(table.order)
+        self.table, self.ledger.groups = table.names, len(table.values)
         self._warnings += table.warnings
         if self._recipe.fitted is None:
             excluded = set(table.names.select(choice.exclude_later, "--exclude"))
             self.choice.left_out.update(dict.fromkeys(sorted(excluded), "excluded"))
-            measured = zip(table.columns, table.sources, strict=True)
-            self.columns = [name for name, at in measured if at < len(choice.inputs) and name not in excluded]
+            self.columns = [name for name in table.fitted if name not in excluded]
             if not self.columns:
                 raise PcaError("--exclude leaves no column to fit.")
         else:
@@ -165,7 +192,7 @@ class Pipeline:
         def pieces() -> Iterator[tuple[int, Piece]]:
             parts: Iterable[tuple[Any, int]] = self._parts()
             if self._grouped is not None:
-                parts = ((part, 0) for part in self._grouped.parts(self.columns, self.carried))
+                parts = ((part, 0) for part in _grouped_parts(self._grouped, self.columns, self.carried))
             for number, (part, file) in enumerate(parts):
                 piece = Piece(self._plan, part, file, self.columns)
                 if seen is not None:
@@ -213,13 +240,10 @@ class Pipeline:
         choice, compiler = self.choice, self._compiler
         if not choice.keys:
             return None
-        columns = [*choice.inputs, *passing.to_aggregate(compiler, choice)]
-        for each in self._recipe.shape.agg:
-            if (name := each.rpartition("=")[0].strip()) and compiler.columns.spelling(name, "--agg") not in columns:
-                raise PcaError(f"--agg {quoted(each)} names a column that isn't chosen.\nAdd it to --cols or --keep.")
         numeric = [self.holds_numbers(name) for name in (*choice.keys, choice.pivot) if name is not None]
-        measures = measures_for(columns, choice.keys, compiler.columns, self._recipe.shape.agg)
-        return Grouping(choice.keys, choice.pivot, numeric, columns, measures)
+        aggregations = ShapeOptions(group_by=tuple(choice.keys), agg=self._recipe.shape.agg).aggregations
+        kept = passing.to_aggregate(compiler, choice)
+        return Grouping.of(choice.keys, choice.pivot, numeric, choice.inputs, kept, aggregations, compiler.columns)
 
     def _parts(self) -> Iterator[tuple[BlockLoader, int]]:
         def wanted_of(columns: Names) -> ColumnRequest:
@@ -252,6 +276,6 @@ class Pipeline:
         guilty = self._filters[last]
         lines = [f"{guilty.label} leaves no rows, of the {self.ledger.dropped[last]:,} that reach it."]
         for name in sorted({name for test in guilty.tests for name in test.columns})[:5]:
-            values = self._compiler.head.text(name).drop_nulls().unique(maintain_order=True).to_list()
+            values = self._compiler.head.coded(name).values.drop_nulls().unique(maintain_order=True).to_list()
             lines.append(f"{quoted(name)} has values such as {listing(list(map(quoted, values[:8])))}.")
         return PcaError("\n".join(lines))

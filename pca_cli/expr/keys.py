@@ -6,21 +6,30 @@ import numpy as np
 import polars as pl
 
 from pca_cli.column_text import as_text
-from pca_cli.expr import times
-from pca_cli.table.numbers import Floats, Indices, NumberFormat, composed, matches, to_numbers
+from pca_cli.expr import clocks, times
+from pca_cli.table.numbers import Floats, Indices, NumberFormat, blank_out, composed, floats, matches, to_numbers
 
 
-def one_spelling(key: pl.Series, numeric: bool, marks: NumberFormat) -> pl.Series:
-    """Accents composed, and numbers without needless zeros: 7.0 is 7, though 007 is not."""
+def one_spelling(key: pl.Series, is_numeric: bool, number_format: NumberFormat) -> pl.Series:
+    """Each value in one spelling, which never depends on the other values.
+
+    Accents are composed. In a column of numbers, missing-value marks become null and 7.0 becomes 7, but 007 stays.
+    """
+    if key.dtype.is_numeric():
+        values = floats(key.cast(pl.Float64))
+        blank_out(values, number_format, np.float32 if key.dtype == pl.Float32 else np.float64)
+        key = key.set(pl.Series(values == 0), 0) if key.dtype.is_float() else key  # -0.0 is 0.0
+        return key.set(pl.Series(np.isnan(values)), None)
     if key.dtype != pl.String:
         return key
-    if not numeric:
+    if not is_numeric:
         return composed(key)
-    if key.cast(pl.Int64, strict=False).null_count() == key.null_count():
-        return key
-    key = key.set(key.str.to_lowercase().is_in(marks.missing_texts), None)
-    mark = f"[{marks.decimal or '.'}]"
-    return key.str.replace(f"^([-+]?[0-9]+)(?:{mark}0*|({mark}[0-9]*[1-9])0+)$", "${1}${2}")
+    values, unreadable = to_numbers(key, number_format)
+    values[unreadable] = 0
+    key, mark = key.set(pl.Series(np.isnan(values)), None), number_format.decimal or "."
+    if key.str.contains(mark, literal=True).any():
+        key = key.str.replace(f"^([-+]?[0-9]+)(?:[{mark}]0*|([{mark}][0-9]*[1-9])0+)$", "${1}${2}")
+    return composed(key.replace("-0", "0"))
 
 
 def identity(keys: Sequence[pl.Series]) -> pl.Series:
@@ -33,29 +42,29 @@ def identity(keys: Sequence[pl.Series]) -> pl.Series:
     )
 
 
-def sort_order(keys: Sequence[pl.Series], marks: NumberFormat) -> Indices:
-    """Sorted as numbers, dates or times where a key is wholly one of those, with an empty key last."""
+def sort_order(keys: Sequence[pl.Series], number_format: NumberFormat) -> Indices:
+    """A key sorts as numbers, dates or times if all its values are such. An empty key comes last."""
     by = []
     for key in keys:
-        if key.dtype == pl.String and (meaning := _as_quantities(key, marks)) is not None:
-            by.append(pl.Series(meaning, nan_to_null=True))
+        if key.dtype == pl.String and (quantities := _as_quantities(key, number_format)) is not None:
+            by.append(pl.Series(quantities, nan_to_null=True))
         by.append(key)
     frame = pl.DataFrame({str(place): column for place, column in enumerate(by)})
     order: Indices = frame.select(pl.arg_sort_by(frame.columns, nulls_last=True)).to_series().to_numpy()
     return order.astype(np.intp)
 
 
-def _as_quantities(key: pl.Series, marks: NumberFormat) -> Floats | None:
+def _as_quantities(key: pl.Series, number_format: NumberFormat) -> Floats | None:
     first = key.drop_nulls().head(1)
     if not matches(first, "[0-9]").all():
         return None
 
     def readings() -> Iterator[Floats]:
-        if not len(to_numbers(first, marks)[1]):
-            yield to_numbers(key, marks._replace(na=()))[0]
+        if not len(to_numbers(first, number_format)[1]):
+            yield to_numbers(key, number_format._replace(na=()))[0]
         if times.date_formats(first) and len(formats := times.date_formats(key)) == 1:
             yield times.read_dates(key, formats[0])
-        if matches(first, "^[0-9]{1,2}[:.h][0-9]{2}").all():
-            yield times.clock_minutes(key)
+        if matches(first, "^-?[0-9]+(?:[:.h][0-9]{2}| day)").all():
+            yield clocks.read_minutes(key)
 
     return next((values for values in readings() if np.isnan(values).sum() == key.null_count()), None)

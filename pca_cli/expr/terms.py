@@ -1,204 +1,188 @@
-"""The values that expressions compute, and how one kind of value is read as another.
+"""Terms, which are compiled expressions, and the values that they compute on a block.
 
-Numbers, dates and conditions are numpy arrays, where NaN already compares as a missing value should.
-Text is a Polars series.
+Numbers, dates and clock times are float arrays, with NaN where a value is missing. Text is a Polars series.
+A condition is a boolean array or, where it can be missing, a float array of 1, 0 and NaN.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from pca_cli.column_text import as_text, number_text
-from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.expr import times
+from pca_cli.table.coded import CodedText, Codes
 from pca_cli.table.numbers import Floats, Indices
-from pca_cli.table.sample import EMPTY, NUMBER, TEXT
+from pca_cli.table.sample import NUMBER, TEXT
 
-CONDITION, DATE, CLOCK = "condition", "date", "clock"  # a clock is a number of minutes
-_KIND_WORDS = {
-    NUMBER: "a number",
-    CLOCK: "a number",
-    TEXT: "text",
-    CONDITION: "true or false",
-    DATE: "a date",
-}
-_TRUTHS = {"true": 1.0, "yes": 1.0, "1": 1.0, "false": 0.0, "no": 0.0, "0": 0.0}
+CONDITION, DATE, CLOCK = "condition", "date", "clock"  # kinds, beside the sample's; a clock is a number of minutes
+CODED = "coded"  # a column is loaded as NUMBER, as CODED, or both ways
+
+Needs = frozenset[tuple[str, str]]
 
 
 class Fault(NamedTuple):
-    """Cells that couldn't be read. They are an error unless a filter drops their rows on other grounds."""
+    """Cells that could not be read. They are an error, unless a filter on valid cells drops their rows."""
 
     rows: Indices
     columns: frozenset[str]
-    describe: Callable[[int], str]
+    describe: Callable[[int], str]  # takes a row
+
+
+class Value(NamedTuple):
+    """With codes, row i holds `cells[codes[i]]`. Without, there is a cell for each row, or one for all of them."""
+
+    cells: Any
+    codes: Codes | None = None
+
+    @property
+    def is_constant(self) -> bool:
+        return self.codes is None and len(self.cells) == 1
+
+    def decoded(self) -> Any:
+        if self.codes is None:
+            return self.cells
+        return self.cells.gather(self.codes) if isinstance(self.cells, pl.Series) else self.cells.take(self.codes)
 
 
 class Scope:
-    """The rows that expressions are being computed on."""
+    """The rows that terms are computed on. `number` and `coded` look up a column by its name."""
 
-    def __init__(self, rows: int, number: Callable[[str], Floats], text: Callable[[str], pl.Series]) -> None:
+    def __init__(self, rows: int, number: Callable[[str], Floats], coded: Callable[[str], CodedText]) -> None:
         self.rows = rows
         self.number = number
-        self.text = text
-        self.faults: list[Fault] = []
-        self._results: dict[Hashable, Any] = {}
-
-    def once(self, key: Hashable, compute: Callable[["Scope"], Any]) -> Any:
-        if key not in self._results:
-            self._results[key] = compute(self)
-        return self._results[key]
+        self.coded = coded
+        self.faults: list[Fault] = []  # grows as terms are computed
+        self.results: dict[Hashable, Value] = {}  # those that several terms may share
 
 
 class Term(NamedTuple):
     kind: str
-    compute: Callable[[Scope], Any]
-    needs: frozenset[tuple[str, str]]  # the columns that it reads, each with NUMBER or TEXT
-    text: str
-    column: str | None = None  # for a bare column, which can be read as either
+    compute: Callable[[Scope], Value]
+    text: str  # as the user wrote it
+    needs: Needs = frozenset()  # the columns that `values` reads, each with NUMBER or CODED
+    parsed_columns: frozenset[str] = frozenset()  # those in which a cell can be unreadable
+    derivations: frozenset[int] = frozenset()  # the derived columns that it refers to directly
+    column: str | None = None  # set for a bare column, which can be read either way
     literal: Any = None
+    holds_truths: bool = False  # a text column of yes and no, or of true and false
 
     @property
     def columns(self) -> frozenset[str]:
         return frozenset(column for column, _ in self.needs)
 
+    @property
+    def coded_needs(self) -> Needs:
+        """What `coded` and `series` read. They give a bare column as it was written, even if it holds numbers."""
+        return self.needs if self.column is None else frozenset({(self.column, CODED)})
+
     def values(self, scope: Scope) -> Any:
-        """One value a row."""
-        with np.errstate(all="ignore"):
-            values = self.compute(scope)
-        return values if isinstance(values, pl.Series) else np.broadcast_to(values, scope.rows)
+        """One value for each row."""
+        cells = self._evaluate(scope).decoded()
+        if len(cells) == scope.rows:
+            return cells
+        if isinstance(cells, pl.Series):
+            return cells.new_from_index(0, scope.rows)
+        return np.broadcast_to(cells, scope.rows)
 
     def series(self, scope: Scope) -> pl.Series:
-        """As an output column."""
+        """The term as a column of the output."""
         if self.column is not None:
-            return scope.text(self.column)
-        values = self.values(scope)
+            return scope.coded(self.column).decoded()
+        return self.as_series(self.values(scope))
+
+    def coded(self, scope: Scope) -> CodedText:
+        """The term as a key, a label or a category."""
+        if self.column is not None:
+            return scope.coded(self.column)
+        value = self._evaluate(scope)
+        codes, cells = CodedText.of(self.as_series(value.cells))
+        return CodedText(np.broadcast_to(codes, scope.rows) if value.codes is None else codes.take(value.codes), cells)
+
+    def as_series(self, cells: Any) -> pl.Series:
+        if isinstance(cells, pl.Series):
+            return cells
         if self.kind == DATE:
-            return times.date_text(values)
-        if self.kind in (TEXT, CONDITION):
-            return pl.Series(values)
-        return pl.Series(values + 0.0, nan_to_null=True)  # adding 0 turns -0.0 into 0.0
+            return times.date_text(cells)
+        numbers = pl.Series(cells + 0.0, nan_to_null=True)  # adding 0 turns -0.0 into 0.0
+        return numbers.cast(pl.Boolean) if self.kind == CONDITION else numbers
+
+    def _evaluate(self, scope: Scope) -> Value:
+        with np.errstate(all="ignore"):
+            return self.compute(scope)
+
+
+class Derivations:
+    """The derived columns of a table. Each is computed only when a term asks for it."""
+
+    def __init__(self) -> None:
+        self._terms: list[Term] = []
+
+    def add(self, name: str, term: Term) -> Term:
+        number = len(self._terms)
+        self._terms.append(term)
+        return term._replace(
+            compute=lambda scope: self._value(number, scope), text=name, derivations=frozenset({number}), literal=None
+        )
+
+    def _value(self, number: int, scope: Scope) -> Value:
+        """This is a loop, since a long chain of derived columns would overflow the stack."""
+        pending, stack = set[int](), [number]
+        while stack:
+            if (each := stack.pop()) not in pending and (self, each) not in scope.results:
+                pending.add(each)
+                stack += self._terms[each].derivations
+        last_user = {used: user for user in sorted(pending) for used in self._terms[user].derivations}
+        for user in sorted(pending):
+            scope.results[self, user] = self._terms[user].compute(scope)
+            for used in self._terms[user].derivations & pending:
+                if last_user[used] == user:
+                    del scope.results[self, used]
+        return scope.results[self, number]
+
+
+def apply(function: Callable[..., Any], *values: Value) -> Value:
+    """If all the values that vary come from one coded column, the function runs once for each distinct value."""
+    varying = [value.codes for value in values if not value.is_constant]
+    if varying and all(codes is varying[0] for codes in varying):
+        return Value(function(*[value.cells for value in values]), varying[0])
+    return Value(function(*[value.decoded() for value in values]))
+
+
+def computed_from(operands: Sequence[Term], kind: str, text: str, compute: Callable[[Scope], Value]) -> Term:
+    return Term(
+        kind,
+        compute,
+        text,
+        frozenset().union(*(operand.needs for operand in operands)),
+        frozenset().union(*(operand.parsed_columns for operand in operands)),
+        frozenset().union(*(operand.derivations for operand in operands)),
+    )
 
 
 def combine(kind: str, text: str, function: Callable[..., Any], *operands: Term) -> Term:
-    needs = frozenset().union(*(operand.needs for operand in operands))
-    return Term(kind, lambda scope: function(*[operand.values(scope) for operand in operands]), needs, text)
+    """A term that applies `function` to its operands, cell by cell."""
+    return computed_from(operands, kind, text, lambda scope: apply(function, *[t.compute(scope) for t in operands]))
 
 
 def column_term(name: str, kind: str) -> Term:
+    """Unless it is read as numbers, a column from a typed source keeps its type."""
     if kind == NUMBER:
-        return Term(kind, lambda scope: scope.number(name), frozenset({(name, NUMBER)}), name, name)
-    return Term(kind, lambda scope: as_text(scope.text(name)), frozenset({(name, TEXT)}), name, name)
+        needs = frozenset({(name, NUMBER)})
+        return Term(kind, lambda scope: Value(scope.number(name)), name, needs, frozenset({name}), column=name)
+
+    def compute(scope: Scope) -> Value:
+        codes, cells = scope.coded(name)
+        return Value(cells, codes)
+
+    return Term(kind, compute, name, frozenset({(name, CODED)}), column=name)
 
 
-def literal_term(value: Any, text: str) -> Term:
-    if isinstance(value, str):
-        return Term(TEXT, lambda scope: pl.repeat(value, scope.rows, eager=True), frozenset(), text, None, value)
-    return Term(CONDITION if isinstance(value, bool) else NUMBER, lambda _: value, frozenset(), text, None, value)
+def literal_term(literal: Any, text: str) -> Term:
+    kind = TEXT if isinstance(literal, str) else CONDITION if isinstance(literal, bool) else NUMBER
+    value = Value(pl.Series([literal]) if kind == TEXT else np.array([literal]))
+    return Term(kind, lambda _: value, text, literal=literal)
 
 
-def mismatch(term: Term, wanted: str, fix: str = "") -> PcaError:
-    found = _KIND_WORDS.get(term.kind, "empty")
-    return PcaError(f"{quoted(term.text)} is {found}, where {wanted} is needed." + (f"\n{fix}" if fix else ""))
-
-
-def number_of(term: Term) -> Term:
-    if term.kind in (NUMBER, CLOCK):
-        return term
-    if term.kind == CONDITION:
-        return combine(NUMBER, term.text, lambda truths: truths.astype(np.float64), term)
-    if term.kind == EMPTY and term.column is not None:
-        return column_term(term.column, NUMBER)
-    raise mismatch(term, "a number", "To compare it with text, put the text in quotes." * (term.kind == TEXT))
-
-
-def text_of(term: Term) -> Term:
-    if term.column is not None:
-        return column_term(term.column, TEXT)
-    if term.kind in (NUMBER, CLOCK):
-        return combine(TEXT, term.text, lambda values: number_text(pl.Series(values)), term)
-    return term if term.kind == TEXT else Term(TEXT, lambda scope: as_text(term.series(scope)), term.needs, term.text)
-
-
-def condition_of(term: Term) -> Term:
-    if term.kind == CONDITION:
-        return term
-    if term.column is None:
-        raise mismatch(term, "a condition", "Compare it with something, as in x > 0.")
-    return combine(CONDITION, term.text, lambda truths: truths == 1, truth_of(term))
-
-
-def truth_of(term: Term) -> Term:
-    """A column of true and false as 1 and 0."""
-
-    def read(texts: pl.Series) -> Floats:
-        return np.array([_TRUTHS.get((text or "").lower(), np.nan) for text in texts])
-
-    return _parsed(term, NUMBER, "truth", read, "is not true or false.\nCompare the column with something.")
-
-
-def clock_of(term: Term) -> Term:
-    if term.kind == DATE:
-        return combine(CLOCK, term.text, lambda dates: dates % times.DAY / times.MINUTE, term)
-    if term.kind == CLOCK:
-        return term
-    problem = "holds no clock time, such as 05:30 or 5:30 PM.\nFix the cell, or drop its row with --filter."
-    return _parsed(term, CLOCK, "clock", times.clock_minutes, problem)
-
-
-class DateReader:
-    """Settles each column's date format once, from the first rows."""
-
-    def __init__(self, head: Scope, detected: dict[str, str]) -> None:
-        self._head = head
-        self._learned = detected
-        self.formats: dict[str, str] = {}
-
-    def candidates(self, term: Term) -> list[str]:
-        found = times.date_formats(text_of(term).values(self._head))
-        detected = next((form for text, form in self._learned.items() if text.lower() == term.text.lower()), None)
-        return [detected] if detected is not None and (not found or detected in found) else found
-
-    def date_of(self, term: Term, form: str | None = None) -> Term:
-        if term.kind == DATE:
-            return term
-        if form is None:
-            form = self.formats[term.text] = self._only_format(term)
-        try:
-            times.read_dates(pl.Series(["x"]), form)
-        except pl.exceptions.PolarsError as error:
-            raise PcaError(f"{quoted(form)} is not a date format.\nWrite it like '%d/%m/%Y'.") from error
-        problem = f"is not a date of the form {quoted(form)}.\nFix the cell, or give the format to date()."
-        return _parsed(term, DATE, form, lambda texts: times.read_dates(texts, form), problem)
-
-    def _only_format(self, term: Term) -> str:
-        formats = self.candidates(term)
-        values = text_of(term).values(self._head).drop_nulls().unique(maintain_order=True).head(3).to_list()
-        if len(formats) == 1 or not values:
-            return formats[0] if formats else times.ISO
-        if not formats and all(len(value.split(".")[0]) == 5 and value[:5].isdigit() for value in values):
-            raise PcaError(
-                f"The values of {quoted(term.text)} ({listing(values)}) look like a spreadsheet's serial day numbers."
-                "\nFormat the column as dates and save it again, or compare it with numbers."
-            )
-        name = term.text if term.text.isidentifier() or term.column is None else f"`{term.text}`"
-        calls = " or ".join(f"date({name}, '{form}')" for form in formats or ["%d/%m/%Y"])
-        problem = "could be read in more than one way" if formats else "are not dates in a spelling that is known"
-        raise PcaError(f"The values of {quoted(term.text)} ({listing(values)}) {problem}.\nGive the format: {calls}.")
-
-
-def _parsed(term: Term, kind: str, purpose: str, read: Callable[[pl.Series], Floats], problem: str) -> Term:
-    source, read = text_of(term), times.PerValue(read)
-
-    def compute(scope: Scope) -> Floats:
-        texts = source.values(scope)
-        values = read(texts)
-        if np.count_nonzero(unread := np.isnan(values)) > texts.null_count():
-            rows = np.flatnonzero(unread & texts.is_not_null().to_numpy())
-            scope.faults.append(Fault(rows, source.columns, lambda row: f"{quoted(texts[row])} {problem}"))
-        return values
-
-    # By column, so that `minutes(slot)` and `--drop-time slot=…` share one reading.
-    key = (purpose, term.column if term.column is not None else object())
-    return Term(kind, lambda scope: scope.once(key, compute), source.needs, term.text)
+def is_missing(cells: Any) -> Any:
+    return cells.is_null().to_numpy() if isinstance(cells, pl.Series) else np.isnan(cells)

@@ -1,23 +1,18 @@
-"""Clock times and dates in text. A time is minutes since midnight, a date microseconds since 1970."""
+"""Dates and timestamps, as microseconds since 1970. A time is taken as written, whatever its zone."""
 
 import re
-from collections.abc import Callable
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
 
+from pca_cli.column_text import as_text
 from pca_cli.table.numbers import Floats, floats
 
 DAY = 86_400e6
 MINUTE = 60e6
 ISO = "%Y-%m-%d"
-_FEW_VALUES = 2_000
 
-_CLOCK = (
-    r"(?:^|[^0-9:])([0-9]{1,2})[:h]([0-9]{2})(?::([0-9]{2}(?:\.[0-9]+)?))?"
-    r"(?:[ \x{a0}\x{202f}]*([AaPp])\.? ?[Mm](?:[^a-z]|$)|[^0-9]|$)"
-)
-_DOTTED_CLOCK = r"(^| )([0-9]{1,2})\.([0-9]{2})\.([0-9]{2})$"  # 18.00.00
 _TIME_OF_DAY = r"(?:T|,? +)[0-9]{1,2}[:.][0-9]{2}.*$"
 _ZONE = r"(:[0-9]{2}(?:\.[0-9]+)?) ?(?:Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)$"
 _TIME_FORMATS = (
@@ -35,56 +30,23 @@ _DATE_SHAPES = {
     r"(?:19|20)[0-9]{6}()": ("%Y%m%d",),
     r"[0-9]{4}([-/])[0-9]{2}": ("%Y-%m",),
 }
+_DIRECTIVE = re.compile(r"%(?:[-_0:]|\.[369]?)?(.?)", re.DOTALL)
+# The C library's shorthands, in the directives that Python has.
+_SHORTHANDS = {
+    **{"F": ISO, "D": "%m/%d/%y", "x": "%m/%d/%y", "c": "%a %b %d %H:%M:%S %Y", "h": "%b", "e": "%d"},
+    **{"T": "%H:%M:%S", "X": "%H:%M:%S", "R": "%H:%M", "r": "%I:%M:%S %p", "k": "%H", "l": "%I", "P": "%p"},
+}
+_PYTHON_DIRECTIVES = frozenset("aAbBdfGHIjmMpSuUVwWyYzZ%")
+# The sets of directives, in sorted order, that Polars reads as Python does. It is about 50 times as fast.
+_POLARS_DIRECTIVES = re.compile(r"B?(?:HMS?|IMS?)?Y?b?df?m?p?y?|Ym")
+_EPOCH = datetime(1970, 1, 1)
 
 
-class PerValue:
-    """Reads each value once where values repeat, as in a column of time slots, and remembers it for later blocks."""
-
-    def __init__(self, read: Callable[[pl.Series], Floats]) -> None:
-        self._read = read
-        self._known: tuple[pl.Enum, Floats] = (
-            pl.Enum([]),
-            np.full(1, np.nan),
-        )  # replaced whole, as threads share it
-
-    def __call__(self, texts: pl.Series) -> Floats:
-        values, results = self._known
-        if len(results) == 1 or (codes := texts.cast(values, strict=False)).null_count() > texts.null_count():
-            if texts.head(2 * _FEW_VALUES).n_unique() > _FEW_VALUES:
-                return self._read(texts)
-            seen = values.categories.tail(_FEW_VALUES)
-            seen = pl.concat([seen, texts.alias(seen.name)]).unique().drop_nulls()
-            self._known = values, results = pl.Enum(seen), np.append(self._read(seen), np.nan)
-            codes = texts.cast(values)
-        places = codes.to_physical()
-        found: Floats = results.take((places.cast(pl.Int64).fill_null(-1) if places.has_nulls() else places).to_numpy())
-        return found
-
-
-def clock_minutes(texts: pl.Series) -> Floats:
-    """The first clock time in each text, NaN where there is none."""
-    parts = texts.str.replace(_DOTTED_CLOCK, "${1}${2}:${3}:${4}").str.extract_groups(_CLOCK).struct.unnest()
-    hour, minute, second = (floats(parts[part].cast(pl.Float64)) for part in "123")
-    half = parts["4"].fill_null("").str.to_lowercase()
-    on_twelve, afternoon = (half != "").to_numpy(), (half == "p").to_numpy()
-    minutes = np.where(on_twelve, hour % 12 + 12 * afternoon, hour) * 60 + minute + np.nan_to_num(second) / 60
-    return np.where((minute < 60) & ~(second > 60) & (minutes <= 1440) & ~(on_twelve & (hour > 12)), minutes, np.nan)
-
-
-def clock_literal(text: str) -> float | None:
-    if not re.fullmatch(r"[0-9]{1,2}:[0-9]{2}(:[0-9.]+)? ?([AaPp][Mm])?", text):
-        return None
-    return _first(clock_minutes(pl.Series([text])))
-
-
-def date_literal(text: str) -> float | None:
-    formats = date_formats(pl.Series([text])) if any(map(str.isdigit, text)) else []
-    return _first(read_dates(pl.Series([text]), formats[0])) if len(formats) == 1 else None
-
-
-def date_formats(texts: pl.Series) -> list[str]:
-    """The formats that read the most of these texts: several if they are ambiguous, none if not dates."""
-    dates = texts.drop_nulls().str.replace(_TIME_OF_DAY, "").unique(maintain_order=True)
+def date_formats(cells: pl.Series) -> list[str]:
+    """The formats that read the most of these cells: several if they are ambiguous, and none if they aren't dates."""
+    if _is_typed_date(cells):
+        return [ISO]
+    dates = as_text(cells).drop_nulls().str.replace(_TIME_OF_DAY, "").unique(maintain_order=True)
     formats = {
         form.replace("-", found[1]): None
         for date in dates.head(20)
@@ -92,31 +54,41 @@ def date_formats(texts: pl.Series) -> list[str]:
         if (found := re.fullmatch(shape, date))
         for form in forms
     }
-    counts = {form: np.count_nonzero(~np.isnan(_read(dates, form))) for form in formats}
+    counts = {form: np.count_nonzero(~np.isnan(_read_with_polars(dates, form))) for form in formats}
     return [form for form, count in counts.items() if 0 < count == max(counts.values())]
 
 
-def has_time(form: str) -> bool:
-    return re.search("%[HIT]", form) is not None
+def read_dates(cells: pl.Series, form: str) -> Floats:
+    """Cells in one format, as `strptime` reads them; NaN where they don't fit it.
 
-
-def read_dates(texts: pl.Series, form: str) -> Floats:
-    """Dates in one format, each with or without a time of day, which is taken as written, in its own zone."""
-    form = form.replace(".%f", "%.f")
-    if has_time(form):
-        return _read(texts.str.replace(_ZONE, "$1"), form.removesuffix("%z").rstrip().removesuffix("Z"))
-    dates = np.full(len(texts), np.nan)
-    unread = np.flatnonzero(texts.is_not_null().to_numpy())
-    if len(unread) and re.search(_ZONE, texts[int(unread[0])]):
-        texts = texts.str.replace(_ZONE, "$1")
-    # The spelling of the first cell goes first: it is nearly always that of the rest.
-    first = texts.gather(unread[:1])
-    usual = next((time for time in _TIME_FORMATS if not np.isnan(_read(first, form + time)).any()), "")
-    for time in dict.fromkeys((usual, *_TIME_FORMATS)):
-        if len(unread):
-            dates[unread] = _read(texts.gather(unread), form + time)
-            unread = unread[np.isnan(dates[unread])]
+    If the format has no time of day, each cell may still have one. Typed dates need no format, and ignore it.
+    """
+    if _is_typed_date(cells):
+        stamps = cells.dt.replace_time_zone(None) if cells.dtype == pl.Datetime else cells
+        return floats(stamps.cast(pl.Datetime("us"), strict=False).to_physical().cast(pl.Float64))
+    texts, form = as_text(cells), _spelled_out(form)
+    if form == "%s":
+        seconds = floats(texts.cast(pl.Float64, strict=False))
+        return np.where(np.abs(seconds) < 2.5e11, np.round(seconds * 1e6), np.nan)  # up to the year 9999
+    dates = _read_quickly(texts, form)
+    if len(unread := np.flatnonzero(np.isnan(dates) & texts.is_not_null().to_numpy())):
+        dates[unread] = [_read_with_python(text, form) for text in texts.gather(unread)]
     return dates
+
+
+def date_literal(text: str) -> float | None:
+    formats = date_formats(pl.Series([text])) if any(map(str.isdigit, text)) else []
+    date = float(read_dates(pl.Series([text]), formats[0])[0]) if len(formats) == 1 else np.nan
+    return None if np.isnan(date) else date
+
+
+def is_format(form: str) -> bool:
+    used = _directives(form)
+    return used == "s" == form[1:] or (bool(used) and set(used) <= _PYTHON_DIRECTIVES and len(set(used)) == len(used))
+
+
+def has_time(form: str) -> bool:
+    return not set(_directives(form)).isdisjoint("HIMSs")
 
 
 def as_timestamps(dates: Floats) -> pl.Series:
@@ -128,12 +100,53 @@ def date_text(dates: Floats) -> pl.Series:
     return text.str.strip_suffix(" 00:00:00")
 
 
-def _read(texts: pl.Series, form: str) -> Floats:
-    stamps = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-    dates = floats(stamps.to_physical().cast(pl.Float64))
-    dates[dates < -970 * 365 * DAY] = np.nan  # %Y also takes two digits, as a year of the first century
+def _is_typed_date(cells: pl.Series) -> bool:
+    return cells.dtype in (pl.Date, pl.Datetime)
+
+
+def _spelled_out(form: str) -> str:
+    return _DIRECTIVE.sub(lambda found: _SHORTHANDS.get(found[1], "." * ("." in found[0]) + f"%{found[1]}"), form)
+
+
+def _directives(form: str) -> str:
+    """The format's letters, sorted. A stray % at the end shows as a question mark."""
+    return "".join(sorted(letter or "?" for letter in _DIRECTIVE.findall(_spelled_out(form)) if letter != "%"))
+
+
+def _read_quickly(texts: pl.Series, form: str) -> Floats:
+    """The cells that Polars can read."""
+    dates = np.full(len(texts), np.nan)
+    form = re.sub(" ?(?:%z|%Z|Z)$", "", form).replace(".%f", "%.f") if has_time(form) else form
+    used = _directives(form)
+    is_whole_date = len(set(used) & set("Yy")) == 1 == len(set(used) & set("mbB"))
+    if not (is_whole_date and _POLARS_DIRECTIVES.fullmatch(used)) or ("I" in used) != ("p" in used) or "%f" in form:
+        return dates
+    unread = np.flatnonzero(texts.is_not_null().to_numpy())
+    # The spelling of the first cell is tried first, as it is nearly always that of the rest.
+    forms = [form] if has_time(form) else [form + time for time in _TIME_FORMATS]
+    first = texts.gather(unread[:1]).str.replace(_ZONE, "$1")
+    usual = next((each for each in forms if not np.isnan(_read_with_polars(first, each)).any()), form)
+    if len(unread) and not re.search(_ZONE, texts[int(unread[0])]):
+        dates = _read_with_polars(texts, usual)
+        unread = unread[np.isnan(dates[unread])]
+    for each in dict.fromkeys((usual, *forms)):
+        if len(unread):
+            dates[unread] = _read_with_polars(texts.gather(unread).str.replace(_ZONE, "$1"), each)
+            unread = unread[np.isnan(dates[unread])]
     return dates
 
 
-def _first(values: Floats) -> float | None:
-    return None if np.isnan(values[0]) else float(values[0])
+def _read_with_polars(texts: pl.Series, form: str) -> Floats:
+    stamps = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    if "%y" in form:  # POSIX and Python read 69 as 1969, and Polars reads it as 2069
+        stamps = stamps.dt.offset_by("-100y").zip_with((stamps.dt.year() == 2069).fill_null(False), stamps)
+    dates = floats(stamps.to_physical().cast(pl.Float64))
+    dates[dates < -970 * 365 * DAY] = np.nan  # its %Y also takes two digits, as a year of the first century
+    return dates
+
+
+def _read_with_python(text: str, form: str) -> float:
+    try:
+        return (datetime.strptime(text, form).replace(tzinfo=None) - _EPOCH) / timedelta(microseconds=1)
+    except ValueError:
+        return np.nan

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from pca_cli.column_text import as_text
 from pca_cli.table.numbers import Indices, Mask
 
+Codes = NDArray[np.int32]
+
 
 class CodedText(NamedTuple):
     """Row i holds `values[codes[i]]`. `values` may hold nulls, repeats, and values that no row uses."""
 
-    codes: NDArray[np.int32]
+    codes: Codes
     values: pl.Series  # text, or the column's own type if it came from a typed source
 
     @classmethod

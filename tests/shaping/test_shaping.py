@@ -245,7 +245,7 @@ def test_default_columns(summarised):
     assert run.summary["columns"] == ["refractive_index", "width", "acid"]
     says(
         run,
-        "year (a count of the rows)",
+        "year (years)",
         "CODIGO_ESTACION, customerID (an identifier)",
         "zip5 (zero-padded",
         "void (no values)",

@@ -11,7 +11,6 @@ import polars as pl
 
 from pca_cli import memory
 from pca_cli.table.numbers import Floats, Indices
-from pca_cli.table.rows import rows_of
 
 # What is kept for each function, besides the count of the values present.
 _PARTS = {
@@ -26,22 +25,22 @@ _PARTS = {
 _NO_VALUES = {"min": np.nan, "max": np.nan}
 
 
-class Partial(NamedTuple):
+class Aggregates(NamedTuple):
     keys: list[pl.Series]  # one entry a group
     sizes: Indices
     parts: dict[str, Floats]  # each (groups, columns); "gaps" counts the missing cells, if there are any
     values: Floats | None  # every row, group after group, for medians
 
 
-def partial(keys: Sequence[pl.Series], values: Floats, functions: Sequence[str]) -> Partial:
+def partial(keys: Sequence[pl.Series], values: Floats, functions: Sequence[str]) -> Aggregates:
     frame = pl.DataFrame({str(place): key for place, key in enumerate(keys)})
     found = frame.with_row_index("rows").group_by(frame.columns, maintain_order=True).agg("rows")
     members = found["rows"]
     sizes = members.list.len().to_numpy().astype(np.intp)
     if len(sizes) < len(values):
-        values = rows_of(values, members.explode().to_numpy().astype(np.intp))
+        values = values[members.explode().to_numpy()]
     parts = _summarise(values, sizes, {part for function in functions for part in _PARTS[function]})
-    return Partial(
+    return Aggregates(
         found.get_columns()[:-1],
         sizes,
         parts,
@@ -84,7 +83,7 @@ class Totals:
         self._parts: dict[str, Floats] = {}
         self._held: list[tuple[Indices, Floats]] = []
 
-    def add(self, groups: Indices, block: Partial) -> None:
+    def add(self, groups: Indices, block: Aggregates) -> None:
         """`groups` gives the number of each of the block's groups. None may occur twice."""
         self._make_room(int(groups.max(initial=-1)) + 1, block)
         parts = self._parts
@@ -116,7 +115,7 @@ class Totals:
                 return np.asarray(parts["sum"] / present)
         return np.where(present > 0, parts["sum"], np.nan) if "gaps" in parts else parts["sum"]
 
-    def _make_room(self, count: int, block: Partial) -> None:
+    def _make_room(self, count: int, block: Aggregates) -> None:
         self.count = max(self.count, count)
         if self.count > len(self.sizes):
             room = max(self.count, len(self.sizes) * 3 // 2)
@@ -130,7 +129,7 @@ class Totals:
                 if name in _NO_VALUES:
                     part[known:] = _NO_VALUES[name]
 
-    def _merge_spread(self, groups: Indices, block: Partial) -> None:
+    def _merge_spread(self, groups: Indices, block: Aggregates) -> None:
         """The update of Chan, Golub and LeVeque."""
         parts = self._parts
         before = self.sizes[groups, None] - (parts["gaps"][groups] if "gaps" in parts else 0)
