@@ -23,7 +23,7 @@ class CodedText(NamedTuple):
     def of(cls, column: pl.Series, missing: Sequence[str] = ()) -> "CodedText":
         """`missing` lists the texts, in lower case, that stand for a missing value."""
         key = as_text(column) if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Null) else column
-        first_rows = pl.DataFrame({"key": key}).select(pl.int_range(pl.len()).first().over("key")).to_series()
+        first_rows = pl.DataFrame({"key": key}).with_row_index().select(pl.first("index").over("key")).to_series()
         is_first = first_rows.to_numpy() == np.arange(len(key))
         values = key.filter(is_first)
         if missing and values.dtype == pl.String:
