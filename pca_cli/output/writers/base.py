@@ -1,12 +1,14 @@
 """What every writer takes and does. Blocks are encoded where they are computed, and written in order."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+Item = TypeVar("Item")
 
 
 class OutputBlock(NamedTuple):
@@ -24,49 +26,56 @@ class OutputBlock(NamedTuple):
     single_precision: bool = False  # the fitted input was float32, so vectors and .npy files are too
     kept_is_input: bool = True  # False if pca made those columns itself, as it does the names in the loadings
 
-    def rounded(self, precision: int | None) -> "OutputBlock":
-        if precision is None:
-            return self
-        # Large numbers are whole already, and could overflow. Adding 0.0 turns -0.0 into 0.0.
-        with np.errstate(over="ignore", invalid="ignore"):
-            rounded = np.round(self.numbers, precision) + 0.0
-        return self._replace(numbers=np.where(np.isfinite(rounded), rounded, self.numbers))
-
-    def computed(self) -> list[pl.Series]:
-        """`numbers` as columns, with null for NaN."""
-        columns: list[pl.Series] = []
+    def number_ranges(self) -> Iterator[tuple[range, bool]]:
+        """The columns of `numbers` from first to last, and whether each range is a vector."""
         start = 0
         for vector in sorted(self.vectors, key=lambda vector: vector.start):
-            columns += _number_columns(self.numbers[:, start : vector.start])
-            columns.append(_vector_column(self.numbers[:, vector.start : vector.stop], self.single_precision))
+            yield range(start, vector.start), False
+            yield vector, True
             start = vector.stop
-        return columns + _number_columns(self.numbers[:, start:])
+        yield range(start, self.numbers.shape[1]), False
 
-    def in_order(self, columns: list[Any]) -> list[Any]:
+    def vector(self, columns: range, precision: int | None) -> pl.Series:
+        """A row with no numbers at all has no vector. The type is a list, which every reader of Parquet takes."""
+        numbers = rounded(self.numbers[:, columns.start : columns.stop], precision)
+        flat = np.ascontiguousarray(numbers, np.float32 if self.single_precision else np.float64).ravel()
+        gaps = np.isnan(numbers)
+        column = pl.Series(flat, nan_to_null=bool(gaps.any())).reshape(numbers.shape).arr.to_list()
+        if (is_absent := gaps.all(axis=1)).any():
+            return column.gather(pl.Series(np.arange(len(column))).set(pl.Series(is_absent), None))
+        return column
+
+    def in_order(self, columns: list[Item]) -> list[Item]:
         return [columns[position] for position in self.order] if self.order else columns
 
+    def input_positions(self) -> Sequence[int]:
+        """Where the columns that pass through from the input stand in the output."""
+        count = len(self.kept) if self.kept_is_input else 0
+        return [place for place, position in enumerate(self.order) if position < count] if self.order else range(count)
+
     def frame(self, precision: int | None = None) -> pl.DataFrame:
-        return frame_of(self.in_order([*self.kept, *self.rounded(precision).computed(), *self.verdicts]))
+        computed = []
+        for columns, is_vector in self.number_ranges():
+            if is_vector:
+                computed.append(self.vector(columns, precision))
+            else:
+                numbers = rounded(self.numbers[:, columns.start : columns.stop], precision)
+                has_gaps = bool(np.isnan(numbers).any())
+                computed += [pl.Series(column, nan_to_null=has_gaps) for column in np.ascontiguousarray(numbers.T)]
+        return frame_of(self.in_order([*self.kept, *computed, *self.verdicts]))
+
+
+def rounded(numbers: NDArray[np.float64], precision: int | None) -> NDArray[np.float64]:
+    if precision is None:
+        return numbers
+    with np.errstate(over="ignore", invalid="ignore"):
+        result = np.round(numbers, precision) + 0.0  # the sum turns -0.0 into 0.0
+    return np.where(np.isfinite(result), result, numbers)  # a huge number overflows, but is whole already
 
 
 def frame_of(columns: Sequence[pl.Series]) -> pl.DataFrame:
     """The frame has positions for names, since Polars reads some names as patterns."""
     return pl.DataFrame([column.alias(str(position)) for position, column in enumerate(columns)])
-
-
-def _number_columns(numbers: NDArray[np.float64]) -> list[pl.Series]:
-    has_gaps = bool(np.isnan(numbers).any())
-    return [pl.Series(column, nan_to_null=has_gaps) for column in np.ascontiguousarray(numbers.T)]
-
-
-def _vector_column(numbers: NDArray[np.float64], single_precision: bool) -> pl.Series:
-    """A row with no numbers at all has no vector. The type is a list, since Parquet can't hold a null array."""
-    flat = np.ascontiguousarray(numbers, np.float32 if single_precision else np.float64).ravel()
-    gaps = np.isnan(numbers)
-    column = pl.Series(flat, nan_to_null=bool(gaps.any())).reshape(numbers.shape).arr.to_list()
-    if (is_absent := gaps.all(axis=1)).any():
-        return column.gather(pl.Series(np.arange(len(column))).set(pl.Series(is_absent), None))
-    return column
 
 
 Encoder = Callable[[OutputBlock, int], Any]
