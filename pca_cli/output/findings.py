@@ -14,6 +14,8 @@ Floats = NDArray[np.float64]
 Timestamps = NDArray[np.datetime64]  # dates or timestamps; NaT if missing
 Durations = NDArray[np.timedelta64]  # times of day, since midnight; NaT if missing
 
+EXTREMES = 30  # the rows that a sample keeps at each end of each drawn component, and of T² and Q
+
 
 @dataclass(frozen=True)
 class Rotated:
@@ -56,6 +58,11 @@ class Components:
         """The names that go with `eigenvalues`."""
         prefix = self.prefix if self.rotated is None else "PC"
         return [f"{prefix}{number}" for number in range(1, len(self.eigenvalues) + 1)]
+
+    @property
+    def weights(self) -> Floats:
+        """(k, p) the loadings that describe the scores: the eigenvectors, or else the rotated loadings."""
+        return self.loadings if self.rotated is None or self.correlations is None else self.correlations
 
     @property
     def kept_shares(self) -> Floats:
@@ -105,6 +112,7 @@ class Points:
     shape: Shape | None = None
     times: Times | None = None
     keys: list[str] | None = None  # (n,) what identifies each row: its group keys, its row name or a text column
+    is_random: NDArray[np.bool_] | None = None  # (n,) False for a row that is in the sample only for being extreme
 
     @property
     def row_names(self) -> list[str] | None:
@@ -145,3 +153,4 @@ class Findings:
     interpretation: Interpretation = field(default_factory=Interpretation)
     options: PlotOptions = field(default_factory=PlotOptions)
     fitted_rows: int | None = None  # the rows that the fit learned from; None if they are `points.total`
+    series: Points | None = None  # for a time axis, when `points` is a sample: those, and the peaks between them

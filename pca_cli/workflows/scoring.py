@@ -151,6 +151,7 @@ class Scoring:
                 self.axes,
                 outliers,
                 evaluation,
+                options=session.plot,
             )
         )
 

@@ -13,7 +13,7 @@ from pca_cli.model_file import as_json
 from pca_cli.options import OutputOptions, PlotOptions, RunOptions
 from pca_cli.output.files import STDOUT, Outputs, Staged, Target
 from pca_cli.output.findings import Findings
-from pca_cli.output.plots.names import plot_names
+from pca_cli.output.plots.names import candidates, to_draw
 from pca_cli.output.results import Preview
 from pca_cli.output.terminal import Commentary, Screen
 from pca_cli.output.writers.tables import TableWriter, open_table
@@ -67,7 +67,7 @@ class Session(ExitStack):
         spec = self.spec
         if self.plot.plots is not None:
             outputs.make_folder(self.plot.plots)
-            for name in plot_names(self.command):
+            for name in candidates(self.command, self.plot.plot):
                 self._plots[name] = outputs.claim(
                     os.path.join(self.plot.plots, f"{name}.{self.plot.plot_format}"), "--plots"
                 )
@@ -101,17 +101,20 @@ class Session(ExitStack):
         from pca_cli.output.plots.render import render
 
         self.say.progress("Drawing")
-        names, kind, pictures = plot_names(self.command), self.plot.plot_format, {}
-        if self._plots:
-            pictures = render(findings, names, kind, self.say.warn)
-            for name, picture in pictures.items():
-                self._plots[name].write(picture)
+        names, kind = to_draw(self.command, findings), self.plot.plot_format
+        formats = {kind} if self._plots else set()
+        pictures = render(findings, names, formats | ({"png"} if "report" in self.files else set()), self.say.warn)
+        for name in list(self._plots):
+            if name in names:
+                self._plots[name].write(pictures.files[kind][name])
+            else:
+                self._outputs.release(self._plots.pop(name))
         if "report" in self.files:
             from pca_cli.output.report.page import report
 
-            if not pictures or kind != "png":
-                pictures = render(findings, names, "png", (lambda _: None) if pictures else self.say.warn)
-            self.files["report"].write(report(findings, pictures))
+            self.files["report"].write(report(findings, pictures.files["png"]))
+        for hint in pictures.hints:
+            self.say.line(hint)
         if findings.points.total > len(findings.points.rows):
             self.say.line(f"The plots show a sample of {len(findings.points.rows):,} rows, with the extremes.")
 

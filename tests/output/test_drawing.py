@@ -26,10 +26,10 @@ from pca_cli.output.findings import (
 )
 from pca_cli.output.outliers import Outliers, UnusualRow
 from pca_cli.output.plots.evaluation import decision
-from pca_cli.output.plots.names import plot_names
+from pca_cli.output.plots.names import to_draw
 from pca_cli.output.plots.render import render
 from pca_cli.output.plots.scores import biplot
-from pca_cli.output.plots.style import PALETTE, house_style
+from pca_cli.output.plots.elements.style import PALETTE, house_style
 from pca_cli.output.report.page import report
 
 AWKWARD = ["<b>x</b>", "$a^$", "[red]", "_x", "bell\a\uffff"]
@@ -90,8 +90,8 @@ def words(page: bytes) -> str:
     ],
 )
 def test_every_plot_is_drawn_and_reported_at_the_extremes(command: str, findings: Findings) -> None:
-    pictures = render(findings, plot_names(command), "png", pytest.fail)
-    assert tuple(pictures) == plot_names(command)
+    pictures = render(findings, to_draw(command, findings), ["png"], pytest.fail).files["png"]
+    assert list(pictures) == to_draw(command, findings)
     assert report(findings, pictures).count(b'<img src="data:image/png;base64,iVBOR') == len(pictures)
 
 
@@ -101,11 +101,11 @@ def test_the_bytes_ignore_the_clock_and_the_users_settings(format: str, tmp_path
     (tmp_path / "matplotlibrc").write_text("text.usetex: True\nsavefig.bbox: tight\nnonsense: 1\n")
     script = (
         "import pickle, sys; from pca_cli.output.plots.render import render;"
-        "pictures = render(pickle.load(sys.stdin.buffer), ['scores'], sys.argv[1], print);"
+        "pictures = render(pickle.load(sys.stdin.buffer), ['scores'], sys.argv[1:], print).files[sys.argv[1]];"
         "sys.stdout.buffer.write(pictures['scores'])"
     )
     environment = {
-        "PYTHONPATH": str(Path(__file__).parents[1]),
+        "PYTHONPATH": str(Path(__file__).parents[2]),
         "MPLCONFIGDIR": str(tmp_path / "matplotlibrc" / "cannot be made"),
         "MPLBACKEND": "not installed",
         "SOURCE_DATE_EPOCH": "0",
@@ -118,12 +118,12 @@ def test_the_bytes_ignore_the_clock_and_the_users_settings(format: str, tmp_path
         capture_output=True,
     )
     assert run.stderr == b""
-    assert run.stdout == render(findings, ["scores"], format, pytest.fail)["scores"]
+    assert run.stdout == render(findings, ["scores"], [format], pytest.fail).files[format]["scores"]
 
 
 def test_names_stay_text() -> None:
     findings = named(fit(noise(5, 5), columns=AWKWARD), AWKWARD)
-    svg = render(findings, ["scores"], "svg", pytest.fail)["scores"]
+    svg = render(findings, ["scores"], ["svg"], pytest.fail).files["svg"]["scores"]
     parser = ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True))
     legend = ElementTree.fromstring(svg, parser).find(".//*[@id='legend_1']")
     assert legend is not None
@@ -138,8 +138,8 @@ def test_names_stay_text() -> None:
 
 def test_characters_with_no_font_cost_one_warning_and_only_if_drawn() -> None:
     findings, warnings = fit(noise(9, 2), columns=["a\U000e0fff", "b\U000e0ffe"]), list[str]()
-    render(findings, ["variance"], "png", pytest.fail)
-    render(findings, ["biplot", "loadings"], "png", warnings.append)
+    render(findings, ["variance"], ["png"], pytest.fail)
+    render(findings, ["biplot", "loadings"], ["png"], warnings.append)
     assert len(warnings) == 1
     assert "No installed font" in warnings[0]
 
@@ -155,7 +155,7 @@ def test_biplot_names_every_arrow_and_the_extreme_row_without_overlap() -> None:
         boxes = {text.get_text(): text.get_window_extent() for text in figure.axes[0].texts if text.get_text()}
     assert {*columns, "row 123"} <= set(boxes)
     assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes.values(), 2))
-    assert "A sample of 300 of 2,000,000 rows" in figure.texts[-1].get_text()
+    assert "sample of 300 of the 2,000,000 rows" in figure.texts[-1].get_text()
 
 
 def test_decision_regions_take_the_colour_of_the_predicted_class() -> None:
@@ -193,6 +193,6 @@ def test_the_report_leads_with_the_verdict_and_stays_under_5_mb() -> None:
     outliers = replace(findings.outliers, unusual=unusual, alarm="One row is far out.")
     lines = [endless] * 1000
     findings = replace(findings, command=endless, reading=lines, warnings=lines, outliers=outliers)
-    page = report(findings, dict.fromkeys(plot_names("reduce"), file.getvalue()))
+    page = report(findings, dict.fromkeys(to_draw("reduce", findings), file.getvalue()))
     assert len(page) < 5_000_000
     assert words(page).startswith("Check of new rows Alarm: these rows don&#39;t fit the model. One row")

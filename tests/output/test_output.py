@@ -83,7 +83,7 @@ def test_a_failure_changes_no_file(pca, monkeypatch):
 
     pca("reduce", write(TABLE + "1,2\n"), *outputs, status=1)
     unchanged()
-    monkeypatch.setattr(render, "render", lambda findings, names, kind, warn: dict.fromkeys(names, b""))
+    monkeypatch.setattr(render, "render", lambda findings, names, formats, warn: dict.fromkeys(names, b""))
     replace = os.replace
 
     def refuse_the_last(source, target):
@@ -139,9 +139,9 @@ def drawn(monkeypatch):
     """What the plots are given to draw."""
     seen = []
 
-    def spy(findings, names, kind, warn):
+    def spy(findings, names, formats, warn):
         seen.append(findings)
-        return dict.fromkeys(names, b"")
+        return render.Pictures({format: dict.fromkeys(names, b"") for format in formats}, [])
 
     monkeypatch.setattr(render, "render", spy)
     return seen
@@ -152,7 +152,7 @@ def test_plots_of_each_command(pca):
     pca("check", WINE, "-m", "m.json", "--plots", "check", "--plot-format", "svg", "--report", "check.html")
     pca("transform", WINE, "-m", "m.json", "--plots", "transform", "--plot-format", "pdf")
     pca("evaluate", WINE, "--label", "class", "--plots", "evaluate", "--report", "evaluate.html")
-    names = ["biplot", "directions", "loadings", "outliers", "reconstruction", "scores", "variance"]
+    names = ["biplot", "circle", "directions", "loadings", "outliers", "reconstruction", "scores", "variance"]
     assert sorted(os.listdir("reduce")) == [f"{name}.png" for name in names]
     assert all(np.asarray(Image.open(f"reduce/{name}.png")).std() > 5 for name in names)
     assert b"<svg" in Path("check/outliers.svg").read_bytes()

@@ -1,17 +1,19 @@
 """How the classifier did: its confusion matrix, and the regions where it predicts each class."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from pca_cli.errors import counted
-from pca_cli.output.findings import Evaluation, Findings
-from pca_cli.output.plots.colouring import Look, class_dots, class_looks, dots, legend_panel
-from pca_cli.output.plots.plane import frame, sample_note, score_plane
-from pca_cli.output.plots.sheet import WIDTH, Margins, Sheet, fitted, text_width
-from pca_cli.output.plots.style import GREY, INK, MUTED
+from pca_cli.output.findings import Colour, Evaluation, Findings
+from pca_cli.output.plots.elements.markers import Look, Markers, class_looks, dots
+from pca_cli.output.plots.elements.plane import component_titles, frame, plane_panel, sample_note, score_plane
+from pca_cli.output.plots.elements.sheet import LegendGroup, Margins, Sheet
+from pca_cli.output.plots.elements.style import GREY, INK, MUTED
+from pca_cli.output.plots.elements.text import fitted, widest
 from pca_cli.output.plots.wording import percent
 
 _MOST_COUNTED, _MOST_NAMED = 20, 50  # classes
@@ -23,21 +25,21 @@ def confusion(findings: Findings) -> Sheet:
     result = findings.evaluation
     assert result is not None
     counts, classes = result.confusion, len(result.classes)
-    named = range(0, classes, math.ceil(classes / _MOST_NAMED))
-    size = 9 if classes <= _MOST_COUNTED else 6.5
-    names = [fitted(result.classes[index], 100, size) for index in named]
-    widest, side = max(text_width(name, size) for name in names), min(180 + 30 * classes, 410)
-    upright = widest > side / len(names) - 4
-    bottom = 58 + (widest if upright else 10)
-    left = max(widest + 48, (WIDTH - side) / 2)
-
-    sheet = Sheet(
-        "Confusion matrix",
-        f"{percent(result.accuracy)} of {counted(int(counts.sum()), 'test row')} predicted rightly: "
-        "those on the diagonal.",
-        height=side + 62 + bottom,
+    caption = (
+        f"{percent(result.accuracy)} of the {counted(int(counts.sum()), 'test row')} were predicted correctly. "
+        "They lie on the diagonal."
     )
-    axes = sheet.panel(Margins(left=left, right=WIDTH - left - side, top=62, bottom=bottom))
+    notes = ["A darker cell holds a larger share of its true class."]
+    sheet = Sheet(findings.options, "Confusion matrix", caption, notes, min(250 + 30 * classes, 520))
+    named = range(0, classes, math.ceil(classes / min(_MOST_NAMED, max(sheet.height - 100, 20) / 8)))
+    size = 9 if len(named) <= _MOST_COUNTED else 6.5
+    names = [fitted(result.classes[index], min(100, sheet.width / 4), size) for index in named]
+    name_room = widest(names, size)
+    side = min(sheet.width - name_room - 50, sheet.height - 56)
+    upright = name_room > side / len(names) - 4
+    side = max(min(side, sheet.height - 46 - name_room) if upright else side, 30)
+    left = max(name_room + 36, (sheet.width - side) / 2)
+    axes = sheet.panel(Margins(left, sheet.width - left - side, 12, sheet.height - 12 - side))
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     # Even one mistake in a large class should show.
     shades = np.where(counts > 0, 0.12 + 0.88 * shares, 0)
@@ -54,38 +56,37 @@ def confusion(findings: Findings) -> Sheet:
     axes.set(xlabel=f"Predicted {label}", ylabel=f"True {label}")
     axes.grid(visible=False)
     axes.spines[:].set_visible(True)
-    sheet.footnote("Darker cells hold more of their row's class.")
     return sheet
 
 
 def decision(findings: Findings) -> Sheet:
-    result, points, (xy, titles) = findings.evaluation, findings.points, score_plane(findings)
+    result, points, xy = findings.evaluation, findings.points, score_plane(findings)
     assert result is not None
-    truth = [result.classes[index] for index in result.truth]
-    looks = class_looks([*result.classes, *truth])
-    wrong = (points.scores @ result.weights.T + result.intercepts).argmax(axis=1) != result.truth
-    missed = xy[wrong & result.is_test]
+    is_wrong = (points.scores @ result.weights.T + result.intercepts).argmax(axis=1) != result.truth
+    missed = xy[is_wrong & result.is_test]
     roles = [
         Look("training row", MUTED).entry(markersize=4, alpha=0.6),
         Look("test row", GREY).entry(markeredgecolor=INK),
     ]
-    if ringed := 0 < len(missed) <= _MOST_RINGS:
-        roles.append(Look("test row, missed", INK).entry(markerfacecolor="none", markersize=11))
-
-    sheet = Sheet("Decision regions", "The background is the predicted class; each point has its true one.")
-    axes = legend_panel(sheet, result.label, [*(look.entry() for look in dict.fromkeys(looks.values())), *roles])
-    train, test = np.flatnonzero(~result.is_test), np.flatnonzero(result.is_test)
-    class_dots(axes, xy[train], [looks[truth[row]] for row in train], len(xy), 0.7, alpha=0.55)
-    outline = {"edgecolors": INK, "linewidths": 0.8 if len(xy) < 1000 else 0.3}
-    class_dots(axes, xy[test], [looks[truth[row]] for row in test], len(xy), 1.4, alpha=1, **outline)
-    if ringed:
-        dots(axes, missed, len(xy), 6, facecolors="none", **outline)
-    frame(axes, xy, titles)
-    _regions(axes, result, findings.axes, [looks[name] for name in result.classes])
+    if is_ringed := 0 < len(missed) <= _MOST_RINGS:
+        roles.append(Look("wrong prediction", INK).entry(markerfacecolor="none", markersize=11))
 
     others = points.scores.shape[1] - len(findings.axes)
-    sliced = f"A slice, with {counted(others, 'more component')} held at 0, the training mean." if others else ""
-    sheet.footnote(sliced, sample_note(points))
+    sliced = f"The regions are drawn with {counted(others, 'more component')} held at 0, the training mean."
+    caption = "The background shows the predicted class, and each point its true class."
+    sheet = Sheet(findings.options, "Decision regions", caption, [sliced * bool(others), sample_note(points)], 380)
+    truth = [result.classes[index] for index in result.truth]
+    markers = Markers(sheet, len(xy), Colour(result.label, truth), points.shape, [LegendGroup("", roles)])
+    axes = plane_panel(sheet, xy, len(findings.axes))
+    train, test = np.flatnonzero(~result.is_test), np.flatnonzero(result.is_test)
+    outline: dict[str, Any] = {"edgecolors": INK, "linewidths": 0.8 if len(xy) < 1000 else 0.3}
+    markers.draw(axes, xy[train], train, 0.7, crowd=len(xy), alpha=0.55)
+    markers.draw(axes, xy[test], test, 1.4, crowd=len(xy), alpha=1, **outline)
+    if is_ringed:
+        dots(axes, missed, len(xy), 6, facecolors="none", **outline)
+    frame(axes, xy, component_titles(findings, sheet))
+    looks = class_looks(truth)
+    _regions(axes, result, findings.axes, [looks.get(name, Look(name, GREY)) for name in result.classes])
     return sheet
 
 

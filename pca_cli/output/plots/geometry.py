@@ -2,14 +2,17 @@
 
 import numpy as np
 from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
 
 from pca_cli.errors import counted
 from pca_cli.output.findings import Findings
-from pca_cli.output.plots.colouring import coloured_panel, dots
-from pca_cli.output.plots.labels import Labeller
-from pca_cli.output.plots.plane import fade, frame, sample_note, spread, title_axes
-from pca_cli.output.plots.sheet import Margins, Sheet, component_name, component_title, fitted
-from pca_cli.output.plots.style import BLUE, GREY, ORANGE
+from pca_cli.output.plots.elements.labels import Labeller
+from pca_cli.output.plots.elements.markers import Look, Markers, dots
+from pca_cli.output.plots.elements.plane import faded, frame, plane_panel, sample_note, spread, title_axes
+from pca_cli.output.plots.elements.sheet import Sheet
+from pca_cli.output.plots.elements.style import BLUE, GREY, ORANGE, TEXT_SIZE
+from pca_cli.output.plots.elements.text import fitted
+from pca_cli.output.plots.wording import percent
 
 _MOST_RESIDUALS = 400
 
@@ -21,42 +24,49 @@ def directions(findings: Findings) -> Sheet:
     deviations = np.sqrt(components.eigenvalues[drawn].clip(0))
     tips[:, : points.scaled.shape[1]] = 2 * deviations[:, None] * components.loadings[drawn, :2]
 
-    sheet = Sheet("Directions of the components", "Each arrow is two standard deviations of its component.")
-    axes = coloured_panel(sheet, xy, points.colour)
-    fade(axes, len(xy))
-    unit = {"standard": "standardised", "pareto": "Pareto-scaled", "none": "centred"}[components.scale]
-    names = [component_title(components, index, of="") for index in drawn]
-    frame(axes, xy, [f"{title} ({unit})" for title in _titles(findings)], tips, names)
+    caption = "Each arrow is two standard deviations of its component."
+    notes = ["These are the components before rotation." * bool(components.rotated), _columns_note(findings)]
+    sheet = Sheet(findings.options, "Directions of the components", caption, [*notes, sample_note(points)], 380)
+    markers = Markers(sheet, len(xy), points.colour, points.shape)
+    axes = plane_panel(sheet, xy, points.scaled.shape[1])
+    markers.draw(axes, xy, alpha=faded(len(xy)))
+    unit = {"standard": " (standardised)", "pareto": " (Pareto-scaled)", "none": " (centred)"}[components.scale]
+    names = [f"{components.computed_names[index]} ({percent(components.shares[index])})" for index in drawn]
+    frame(axes, xy, _titles(findings, sheet, unit), tips, names)
     Labeller(axes).arrows(np.zeros_like(tips), tips, names)
-    sheet.footnote(_columns_note(findings), sample_note(points))
     return sheet
 
 
 def reconstruction(findings: Findings) -> Sheet:
-    points, k = findings.points, len(findings.components.loadings)
+    points = findings.points
     # More lines than this are a blot.
     shown = np.linspace(0, len(points.rows) - 1, min(len(points.rows), _MOST_RESIDUALS)).round().astype(int)
     original, rebuilt = spread(points.original[shown]), spread(points.reconstructed[shown])
 
-    kept = counted(k, "component") if k > 1 else component_name(findings.components, 0)
-    lost = "Nothing was lost." if points.q is None else "The line is what was lost."
-    sheet = Sheet("Reconstruction", f"Each row, and the same row rebuilt from {kept}. {lost}")
-    axes = sheet.panel(Margins(top=72))
-    residuals = list(np.stack([original, rebuilt], axis=1))
-    axes.add_collection(LineCollection(residuals, color=GREY, linewidth=0.8, zorder=1, label="residual"))
-    dots(axes, original, len(shown), 1.4, facecolors="none", edgecolors=BLUE, linewidths=1, label="original")
-    dots(axes, rebuilt, len(shown), 0.6, color=ORANGE, label="reconstructed")
-    axes.legend(ncols=3, loc="lower right", bbox_to_anchor=(1, 0.99))
-    title_axes(axes, _titles(findings))
-    some = f"A sample of {len(shown):,} of {points.total:,} rows." if len(shown) < points.total else ""
-    sheet.footnote(_columns_note(findings), some)
+    lost = "Nothing was lost." if points.q is None else "The line shows what was lost."
+    caption = f"Each row is joined to its copy rebuilt from {counted(findings.components.k, 'component')}. {lost}"
+    some = f"This is a sample of {len(shown):,} of the {points.total:,} rows." if len(shown) < points.total else ""
+    sheet = Sheet(findings.options, "Reconstruction", caption, [_columns_note(findings), some], 380)
+    sheet.legend_above(
+        [
+            Look("original", BLUE).entry(markerfacecolor="none"),
+            Look("reconstructed", ORANGE).entry(markersize=4),
+            Line2D([], [], color=GREY, linewidth=0.8, label="residual"),
+        ]
+    )
+    axes = plane_panel(sheet, original[:, 1], points.original.shape[1])
+    axes.add_collection(LineCollection(list(np.stack([original, rebuilt], axis=1)), color=GREY, lw=0.8, zorder=1))
+    dots(axes, original, len(shown), 1.4, facecolors="none", edgecolors=BLUE, linewidths=1)
+    dots(axes, rebuilt, len(shown), 0.6, color=ORANGE)
+    title_axes(axes, _titles(findings, sheet))
     return sheet
 
 
-def _titles(findings: Findings) -> list[str]:
-    return [fitted(column, 180) for column in findings.components.columns[:2]]
+def _titles(findings: Findings, sheet: Sheet, unit: str = "") -> list[str]:
+    room = max(min(sheet.width, sheet.height) - 60 - 5.5 * len(unit), 40)
+    return [fitted(column, room, TEXT_SIZE) + unit for column in findings.components.columns[:2]]
 
 
 def _columns_note(findings: Findings) -> str:
     count = len(findings.components.columns)
-    return f"Seen on the first 2 of {count:,} columns." if count > 2 else ""
+    return f"Only the first 2 of the {count:,} columns are drawn." if count > 2 else ""

@@ -1,90 +1,97 @@
-"""Each column's weight in each component: bars, or curves when the columns are many."""
+"""Each column's weight in each component: curves if the columns are a sequence, and ranked bars if not."""
+
+import math
 
 import numpy as np
-from matplotlib.axes import Axes
 
-from pca_cli.output.findings import Components, Findings, Floats
-from pca_cli.output.plots.labels import Labeller
-from pca_cli.output.plots.sheet import (
-    WIDTH,
-    Margins,
-    Sheet,
-    component_name,
-    component_title,
-    fitted,
-    text_width,
-)
-from pca_cli.output.plots.style import BLUE, FAINT, GREY, INK, RED
+from pca_cli.output.findings import Findings
+from pca_cli.output.loadings import sequence_of, shown_components, sorted_columns, strongest
+from pca_cli.output.plots.elements.bars import BAR_HEIGHT, LEAST_BAR_HEIGHT, bar_names, ranked_bars
+from pca_cli.output.plots.elements.curves import curve, sequence_axis
+from pca_cli.output.plots.elements.sheet import Margins, Sheet
+from pca_cli.output.plots.elements.text import axis_room, component_name, component_title
 from pca_cli.output.plots.wording import percent
+from pca_cli.sequences import Axis
 
-_MOST_BARS, _MOST_PANELS, _MOST_VERTICES = 30, 4, 1000
-_HEADINGS = "Loadings", "The weight of each column in each component. Far from zero means strong."
+_MOST_BARS, _RANKED_BARS = 30, 15
+_TITLE_ROOM, _AXIS_ROOM = 26, 42
 
 
 def loadings(findings: Findings) -> Sheet:
-    components, k = findings.components, len(findings.components.loadings)
-    shown = sorted(list(dict.fromkeys([*findings.axes, *range(k)]))[:_MOST_PANELS])
-    sheet = (_bars if len(components.columns) <= _MOST_BARS else _curves)(components, shown)
-    if len(shown) < k:
-        sheet.footnote(f"{len(shown)} of the {k:,} kept components; --axes picks others.")
+    components, size = findings.components, findings.options.plot_size
+    if (sequence := sequence_of(components)) is not None:
+        return _curves(findings, sequence)
+    fit_in = _MOST_BARS if size is None else (size[1] * 72 - (90 if findings.options.bare else 150)) / LEAST_BAR_HEIGHT
+    return _all_columns(findings) if len(components.columns) <= fit_in else _strongest_columns(findings)
+
+
+def _sheet(findings: Findings, shown: list[int], caption: str, height: float) -> Sheet:
+    k, rotated = findings.components.k, findings.components.rotated
+    title = "Loadings" if rotated is None else f"Loadings after {rotated.method} rotation"
+    some = f"These are {len(shown)} of the {k:,} kept components." if len(shown) < k else ""
+    sheet = Sheet(findings.options, title, caption, [some], height)
+    if some:
+        sheet.hints.append(f"The loadings plot shows {len(shown)} of {k:,} components. Choose others with --axes.")
     return sheet
 
 
-def _bars(components: Components, shown: list[int]) -> Sheet:
-    names = [fitted(column, 160) for column in components.columns]
-    sheet = Sheet(*_HEADINGS, height=150 + max(17 * len(names), 70))
-    left = max(map(text_width, names)) + 26
-    step, limit = (WIDTH - left) / len(shown), 1.1 * np.abs(components.loadings[shown]).max()
+def _most_panels(findings: Findings, side: int, inches_each: float) -> int:
+    size = findings.options.plot_size
+    return 4 if size is None else int(np.clip(size[side] / inches_each, len(findings.axes), 4))
+
+
+def _all_columns(findings: Findings) -> Sheet:
+    """One list of columns, with a panel of bars for each component."""
+    components, shown = findings.components, shown_components(findings, _most_panels(findings, 0, 1.5))
+    weights, count = components.weights[shown], len(components.columns)
+    order = strongest(weights[0], count) if len(shown) == 1 else sorted_columns(weights, count)
+    caption = "The longer its bar, the more a column counts in the component."
+    sheet = _sheet(findings, shown, caption, 84 + max(BAR_HEIGHT * count, 60))
+    names, left = bar_names([components.columns[index] for index in order], 0.3 * sheet.width)
+    step, limit = (sheet.width - left) / len(shown), 1.1 * np.abs(weights).max() or 1
     for place, index in enumerate(shown):
-        start, weights = left + place * step, components.loadings[index]
-        axes = sheet.panel(Margins(left=start, right=WIDTH - start - step + 18, top=88, bottom=62))
-        axes.barh(range(len(names)), weights, height=0.7, color=[RED if w < 0 else BLUE for w in weights])
-        axes.axvline(0, color=GREY, linewidth=0.8)
-        axes.set(xlim=(-limit, limit), ylim=(len(names) - 0.4, -0.6), xlabel="Loading")
-        axes.set_title(f"{component_name(components, index)}\n{percent(components.shares[index])}")
-        axes.locator_params(axis="x", nbins=4)
-        if place == 0:
-            axes.set_yticks(range(len(names)), names, color=INK)
-        else:
-            axes.set_yticks([])
-        axes.hlines(range(len(names)), -limit, limit, color=FAINT, linewidth=0.8, zorder=0)
-        axes.spines["left"].set_visible(False)
-        axes.tick_params(axis="y", length=0)
+        start = left + place * step
+        axes = sheet.panel(Margins(start, sheet.width - start - step + 16, top=36))
+        ranked_bars(axes, [] if place else names, weights[place, order])
+        axes.set(xlim=(-limit, limit), xlabel="Loading")
+        axes.set_title(f"{component_name(components, index)}\n{percent(components.kept_shares[index])}")
     return sheet
 
 
-def _curves(components: Components, shown: list[int]) -> Sheet:
-    columns, step = components.columns, 150 if len(shown) <= 2 else 116
-    sheet = Sheet(*_HEADINGS, height=116 + step * len(shown))
-    ticks = np.linspace(0, len(columns) - 1, 7).round().astype(int)
+def _strongest_columns(findings: Findings) -> Sheet:
+    """A panel for each component, with its own list of the strongest columns."""
+    components = findings.components
+    shown = shown_components(findings, min(_most_panels(findings, 0, 1.3), _most_panels(findings, 1, 1.3)))
+    across = min(len(shown), 2)
+    down = math.ceil(len(shown) / across)
+    caption = f"Of the {len(components.columns):,} columns, these count most in each component."
+    bars = _RANKED_BARS if down == 2 else _RANKED_BARS + 5
+    sheet = _sheet(findings, shown, caption, down * (_TITLE_ROOM + _AXIS_ROOM + bars * 13))
+    width, height = sheet.width / across, sheet.height / down
+    bars = int(np.clip((height - _TITLE_ROOM - _AXIS_ROOM) / (LEAST_BAR_HEIGHT + 2), 2, 2 * _MOST_BARS))
+    chosen = [strongest(components.weights[index], bars) for index in shown]
+    lists = [bar_names([components.columns[at] for at in order], 0.45 * width) for order in chosen]
+    name_room, limit = max(room for _, room in lists), 1.1 * np.abs(components.weights[shown]).max() or 1
     for place, index in enumerate(shown):
-        below = len(shown) - 1 - place
-        axes = sheet.panel(Margins(right=40, top=78 + step * place, bottom=64 + step * below))
-        _curve(axes, components.loadings[index])
+        row, column = divmod(place, across)
+        left, right = column * width + name_room, (across - 1 - column) * width + 14
+        axes = sheet.panel(Margins(left, right, row * height + _TITLE_ROOM, (down - 1 - row) * height + _AXIS_ROOM))
+        ranked_bars(axes, lists[place][0], components.weights[index, chosen[place]])
+        axes.set(xlim=(-limit, limit), xlabel="Loading", title=component_title(components, index, of=""))
+    return sheet
+
+
+def _curves(findings: Findings, sequence: Axis) -> Sheet:
+    components, shown = findings.components, shown_components(findings, _most_panels(findings, 1, 1.1))
+    caption = "The farther its curve is from zero, the more a column counts in the component."
+    sheet = _sheet(findings, shown, caption, 44 + (150 if len(shown) <= 2 else 112) * len(shown))
+    left = max(axis_room(components.weights[index]) for index in shown)
+    panels = sheet.stack([1] * len(shown), Margins(left, top=_TITLE_ROOM), gap=_TITLE_ROOM)
+    for axes, index in zip(panels, shown, strict=True):
+        curve(axes, sequence, components.weights[index])
+        sequence_axis(axes, sequence, components.columns, titled=axes is panels[-1])
+        axes.margins(y=0.12)
+        axes.locator_params(axis="y", nbins=4)
         axes.set_title(component_title(components, index), loc="left")
-        axes.set_xticks(ticks, ["" if below else fitted(columns[tick], 70) for tick in ticks])
-        _name_peaks(axes, components.loadings[index], components)
-    axes.set_xlabel(f"The {len(columns):,} columns, in order")
+        axes.set_ylabel("Loading")
     return sheet
-
-
-def _curve(axes: Axes, weights: Floats) -> None:
-    if len(weights) <= _MOST_VERTICES:
-        axes.plot(weights, color=BLUE, linewidth=1.3, marker="o" if len(weights) <= 100 else "", markersize=3)
-    else:
-        # Many columns share a pixel: their range looks the same as their line, and is far quicker to draw.
-        starts = np.linspace(0, len(weights), _MOST_VERTICES, endpoint=False).astype(int)
-        low, high = np.minimum.reduceat(weights, starts), np.maximum.reduceat(weights, starts)
-        axes.fill_between(starts, low, high, color=BLUE, linewidth=0.8)
-    axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
-    bottom, top = min(weights.min(), 0), max(weights.max(), 0)
-    room, edge = 0.22 * (top - bottom), 0.015 * len(weights)
-    axes.set(xlim=(-edge, len(weights) - 1 + edge), ylim=(bottom - room, top + room), ylabel="Loading")
-    axes.locator_params(axis="y", nbins=4)
-
-
-def _name_peaks(axes: Axes, weights: Floats, components: Components) -> None:
-    labeller = Labeller(axes)
-    for sign, peak in ((1, int(weights.argmax())), (-1, int(weights.argmin()))):
-        if sign * weights[peak] > 0:
-            labeller.beside(components.columns[peak], np.array([peak, weights[peak]]), np.array([0, sign]))

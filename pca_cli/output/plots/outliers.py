@@ -5,16 +5,17 @@ from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
 from pca_cli.errors import counted
 from pca_cli.output.findings import Findings, Floats
-from pca_cli.output.plots.colouring import dots
-from pca_cli.output.plots.labels import Labeller
-from pca_cli.output.plots.plane import name_points, sample_note, say_empty
-from pca_cli.output.plots.sheet import Margins, Sheet
-from pca_cli.output.plots.style import BLUE, INK, RED
+from pca_cli.output.plots.elements.labels import Labeller
+from pca_cli.output.plots.elements.markers import Look, dots
+from pca_cli.output.plots.elements.plane import sample_note, say_empty
+from pca_cli.output.plots.elements.sheet import Margins, Sheet
+from pca_cli.output.plots.elements.style import BLUE, INK, RED
+from pca_cli.output.plots.elements.time_axis import time_axis
 from pca_cli.output.plots.wording import number
 
 _STRIP = 118  # the height of a panel along the rows, with its margin
@@ -61,43 +62,38 @@ def outliers(findings: Findings) -> Sheet:
     measures = [replace(measure, values=np.fmin(measure.values, _FARTHEST)) for measure in measures]
     excess = np.max([measure.excess for measure in measures], axis=0)
     strips = measures if judged.checked and len(measures) == 2 else []
-    last_row = int(points.rows.max(initial=judged.rows))
 
     limits = " and ".join(f"{measure.symbol} = {number(measure.limit)}" for measure in measures)
+    no_q = "There is no Q: the components hold everything." if len(measures) == 1 else ""
     sheet = Sheet(
+        findings.options,
         "Outliers",
         f"{judged.count:,} of {counted(judged.rows, 'row')} flagged. "
         f"Dashes mark the {judged.confidence * 100:g}% limit{'s' * (len(measures) > 1)}, {limits}.",
-        height=400 + _STRIP * len(strips) + 16 * bool(strips),
+        [no_q, sample_note(points)],
+        height=330 + _STRIP * len(strips),
     )
-    axes = sheet.panel(Margins(top=72, bottom=sheet.height - 336))
+    sheet.legend_above([Look("within the limits", BLUE).entry(), Look("beyond a limit", RED, "^").entry()])
+    axes, *panels = sheet.stack([3] + [1] * len(strips), Margins(left=72), gap=44)
     if len(measures) == 2:
         xy = np.column_stack([measure.values for measure in measures])
         measures[0].set_axis(axes, "x")
     else:
         xy = np.column_stack([points.rows, measures[0].values])
-        _row_axis(axes, last_row)
+        xy[:, 0] = time_axis(axes, points)
     measures[-1].set_axis(axes, "y")
     _flagged_dots(axes, xy, excess > 1)
-    axes.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 0.99), markerscale=1 + (len(xy) > 1000))
     if not len(xy):
         say_empty(axes)
 
-    for place, measure in enumerate(strips):
-        strip = sheet.panel(Margins(top=388 + _STRIP * place, bottom=64 + _STRIP * (1 - place)))
-        _row_axis(strip, last_row, titled=place == 1)
+    for strip, measure in zip(panels, strips, strict=True):
+        x = time_axis(strip, points)
         measure.set_axis(strip, "y", brief=True)
-        _flagged_dots(strip, np.column_stack([points.rows, measure.values]), measure.excess > 1, 0.6)
+        _flagged_dots(strip, np.column_stack([x, measure.values]), measure.excess > 1, 0.6)
 
-    no_q = "There is no Q: the components hold everything." if len(measures) == 1 else ""
-    sheet.footnote(no_q, sample_note(points), name_points(Labeller(axes), xy, points, excess))
+    if points.row_names is not None:
+        Labeller(axes).points(xy, points.row_names, [row for row in np.argsort(-excess).tolist() if excess[row] > 1])
     return sheet
-
-
-def _row_axis(axes: Axes, last: int, titled: bool = True) -> None:
-    axes.set(xlim=(0.5 - 0.01 * last, 1.01 * max(last, 1) + 0.5), xlabel="Row" if titled else "")
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5]))
-    axes.xaxis.set_major_formatter("{x:,.0f}")
 
 
 def _flagged_dots(axes: Axes, xy: Floats, flagged: NDArray[np.bool_], enlarge: float = 1) -> None:

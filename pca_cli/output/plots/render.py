@@ -1,15 +1,22 @@
 """From findings to the bytes of each plot, the same whatever the user's matplotlib settings."""
 
 import contextlib
+import importlib
 import io
 import logging
 import os
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pca_cli.errors import PcaError, listing
+from pca_cli.errors import PcaError, PcaWarning, listing
 from pca_cli.output.findings import Findings
+from pca_cli.output.plots.names import PLOTS, require_drawable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from pca_cli.output.plots.elements.sheet import Sheet
 
 # Dates would make each run's bytes differ, and harder compression takes longer than the drawing.
 _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
@@ -21,39 +28,50 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 _SILENCE = logging.NullHandler()
 
 
-def render(findings: Findings, names: Sequence[str], format: str, warn: Callable[[str], None]) -> dict[str, bytes]:
-    """Draw the named plots as png, svg or pdf."""
-    pictures: dict[str, bytes] = {}
-    illegible: set[str] = set()
+class Pictures(NamedTuple):
+    files: dict[str, dict[str, bytes]]  # by format, and then by the plot's name
+    hints: list[str]  # about options that would show more
+
+
+def render(findings: Findings, names: Sequence[str], formats: Collection[str], warn: Callable[[str], None]) -> Pictures:
+    """Lay out each named plot once, and save it in each format: png, svg or pdf."""
+    pictures = Pictures({format: {} for format in formats}, [])
+    for name, sheet in _sheets(findings, names, warn):
+        for format in formats:
+            file = io.BytesIO()
+            with warnings.catch_warnings(action="ignore"):
+                sheet.figure.savefig(file, format=format, **_SAVE_OPTIONS[format])
+            pictures.files[format][name] = file.getvalue()
+        pictures.hints.extend(sheet.hints)
+    return pictures
+
+
+def figure(findings: Findings, name: str) -> "Figure":
+    """One plot, as a figure that can be changed, shown and saved."""
+    require_drawable(findings, [name], "plot()")
+    [(_, sheet)] = _sheets(findings, [name], lambda message: warnings.warn(message, PcaWarning, stacklevel=4))
+    return sheet.figure
+
+
+def _sheets(findings: Findings, names: Sequence[str], warn: Callable[[str], None]) -> Iterator[tuple[str, "Sheet"]]:
     with warnings.catch_warnings(action="ignore"):
         _start_matplotlib()
-        from pca_cli.output.plots import evaluation, fonts, geometry, loadings, outliers, scores, variance
-        from pca_cli.output.plots.style import house_style
+    from pca_cli.output.plots.elements import fonts
+    from pca_cli.output.plots.elements.style import house_style
 
-        plots = {
-            "variance": variance.variance,
-            "scores": scores.scores,
-            "biplot": scores.biplot,
-            "loadings": loadings.loadings,
-            "directions": geometry.directions,
-            "reconstruction": geometry.reconstruction,
-            "outliers": outliers.outliers,
-            "confusion": evaluation.confusion,
-            "decision": evaluation.decision,
-        }
-        families, missing = fonts.choose(findings)
-        with house_style(families):
-            for name in names:
-                figure, file = plots[name](findings).figure, io.BytesIO()
-                figure.savefig(file, format=format, **_SAVE_OPTIONS[format])
-                pictures[name] = file.getvalue()
-                illegible |= fonts.texts_with(missing, figure)
+    families, missing = fonts.choose(findings)
+    illegible: set[str] = set()
+    for name in names:
+        with warnings.catch_warnings(action="ignore"), house_style(families):
+            module = importlib.import_module(f"pca_cli.output.plots.{PLOTS[name].module}")
+            sheet: Sheet = getattr(module, name)(findings)
+            illegible |= fonts.texts_with(missing, sheet.figure)
+        yield name, sheet
     if illegible:
         warn(
             f"No installed font has all the characters of {listing(sorted(illegible), 3)}, so the plots "
             "show boxes for them. Install one that does, such as a Noto font."
         )
-    return pictures
 
 
 def _start_matplotlib() -> None:

@@ -1,72 +1,117 @@
 """The rows on the chosen components, alone or with an arrow for each strong column."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from matplotlib.axes import Axes
 
 from pca_cli.errors import counted
 from pca_cli.output.findings import Findings, Floats
-from pca_cli.output.plots.colouring import coloured_panel
-from pca_cli.output.plots.labels import Labeller
-from pca_cli.output.plots.plane import fade, frame, name_points, sample_note, score_plane
-from pca_cli.output.plots.sheet import Sheet
+from pca_cli.output.plots.elements.labels import Labeller
+from pca_cli.output.plots.elements.markers import Markers
+from pca_cli.output.plots.elements.plane import (
+    NO_POINTS,
+    component_titles,
+    draw_ellipses,
+    faded,
+    frame,
+    plane_panel,
+    sample_note,
+    score_plane,
+)
+from pca_cli.output.plots.elements.sheet import Sheet
+from pca_cli.output.plots.elements.text import component_name
 from pca_cli.output.plots.wording import percent
 
 _MOST_ARROWS = 15
+_FEW_ROWS = 50  # so few are named without being asked
 
 
 def scores(findings: Findings) -> Sheet:
-    points, (xy, titles) = findings.points, score_plane(findings)
-    share = percent(findings.components.shares[list(findings.axes)].sum())
-    sheet = Sheet(
-        "Scores",
-        f"{counted(points.total, 'row')}, in a view that holds {share} of the fitted variance.",
-        height=432 if len(titles) == 2 else 360,
+    components, points, xy = findings.components, findings.points, score_plane(findings)
+    names = " and ".join(component_name(components, index) for index in findings.axes)
+    share = percent(components.kept_shares[list(findings.axes)].sum())
+    whose = "the" if points.total == (findings.fitted_rows or points.total) else "the fitted rows'"
+    caption = (
+        f"Each point is one of {counted(points.total, 'row')}. "
+        f"{names} explain{'s' * (len(findings.axes) == 1)} {share} of {whose} variance."
     )
-    axes = coloured_panel(sheet, xy, points.colour)
-    frame(axes, xy, titles)
-    sheet.footnote(sample_note(points), name_points(Labeller(axes), xy, points, _extremity(findings)))
+    notes = [_ellipse_note(findings), sample_note(points)]
+    sheet = Sheet(findings.options, "Scores", caption, notes, height=380 if len(findings.axes) == 2 else 250)
+    row_names = points.row_names if points.total <= _FEW_ROWS and not findings.options.bare else points.names
+    axes = _map_of_rows(sheet, findings, xy)
+    _name_points(sheet, Labeller(axes), findings, xy, row_names, "scores plot")
     return sheet
 
 
 def biplot(findings: Findings) -> Sheet:
-    points, columns, (xy, titles) = findings.points, findings.components.columns, score_plane(findings)
-    loadings = findings.components.loadings[list(findings.axes)].T
-    chosen = _strongest(loadings)
+    points, columns, xy = findings.points, findings.components.columns, score_plane(findings)
+    weights = findings.components.weights[list(findings.axes)].T
+    size = findings.options.plot_size
+    chosen = longest_arrows(weights, _MOST_ARROWS if size is None or min(size) >= 4 else _MOST_ARROWS * 2 // 3)
     # One factor for all arrows keeps their angles and their proportions.
     radii = np.linalg.norm(points.scores[:, findings.axes], axis=1)
-    reach = max(np.quantile(radii, 0.98), 0.4 * radii.max()) if len(radii) else 0
-    tips = loadings[chosen] * (reach or 1) / (np.linalg.norm(loadings, axis=1).max() or 1)
+    radii = radii[np.isfinite(radii)]
+    reach = max(np.quantile(radii, 0.99), 0.6 * radii.max()) if len(radii) else 0
+    tips = weights[chosen] * (reach or 1) / (np.linalg.norm(weights, axis=1).max() or 1)
     tails = np.zeros((len(chosen), 2))
-    if len(titles) == 1:
+    if len(findings.axes) == 1:
         tails[:, 1] = 1 + 0.6 * np.arange(len(chosen), 0, -1)
         tips = np.column_stack([tips, tails[:, 1]])
 
-    sheet = Sheet("Biplot", "Each arrow points towards the rows that are high in its column.")
-    axes = coloured_panel(sheet, xy, points.colour)
-    fade(axes, len(xy))
+    some = f"Arrows are drawn for {len(chosen)} of the {len(columns):,} columns." if len(chosen) < len(columns) else ""
+    caption = "Each arrow points towards the rows that are high in its column."
+    sheet = Sheet(findings.options, "Biplot", caption, [some, _ellipse_note(findings), sample_note(points)], height=400)
     names = [columns[index] for index in chosen]
-    frame(axes, xy, titles, tips, names)
-    labeller = Labeller(axes)
-    labeller.arrows(tails, tips, names)
-    some = f"Arrows for {len(chosen)} of {len(columns):,} columns." if len(chosen) < len(columns) else ""
-    sheet.footnote(some, sample_note(points), name_points(labeller, xy, points, _extremity(findings)))
+    labeller = Labeller(_map_of_rows(sheet, findings, xy, tips, names))
+    if (named := labeller.arrows(tails, tips, names)) < len(names):
+        sheet.hints.append(f"The biplot names {named} of {len(names)} arrows. A larger --plot-size has room for more.")
+    _name_points(sheet, labeller, findings, xy, points.names, "biplot")
     return sheet
 
 
-def _strongest(loadings: Floats) -> list[int]:
+def longest_arrows(weights: Floats, most: int) -> list[int]:
     """The columns with the longest arrows. Among many, as in a spectrum, one stands for its near twins."""
-    lengths = np.linalg.norm(loadings, axis=1)
-    if len(lengths) <= _MOST_ARROWS:
+    lengths = np.linalg.norm(weights, axis=1)
+    if len(lengths) <= most:
         return [int(index) for index in np.argsort(-lengths, kind="stable")]
-    apart = lengths.max() * (0.2 if loadings.shape[1] == 2 and len(lengths) > 2 * _MOST_ARROWS else 0)
+    apart = lengths.max() * (0.25 if weights.shape[1] == 2 and len(lengths) > 2 * most else 0)
     chosen: list[int] = []
-    while len(chosen) < _MOST_ARROWS and lengths.any():
+    while len(chosen) < most and lengths.any():
         chosen.append(best := int(lengths.argmax()))
-        lengths[np.linalg.norm(loadings - loadings[best], axis=1) < apart] = lengths[best] = 0
+        lengths[np.linalg.norm(weights - weights[best], axis=1) < apart] = lengths[best] = 0
     return chosen
 
 
-def _extremity(findings: Findings) -> Floats:
-    """Distance from the centre, with each drawn component counting alike."""
+def _map_of_rows(
+    sheet: Sheet, findings: Findings, xy: Floats, tips: Floats = NO_POINTS, names: Sequence[str] = ()
+) -> Axes:
+    points = findings.points
+    markers = Markers(sheet, len(xy), points.colour, points.shape)
+    axes = plane_panel(sheet, xy, len(findings.axes))
+    markers.draw(axes, xy, **({"alpha": faded(len(xy))} if names else {}))
+    outlines = draw_ellipses(axes, xy, markers.classes, points) if _has_ellipses(findings) else []
+    frame(axes, np.vstack([xy, *outlines]), component_titles(findings, sheet), tips, names)
+    return axes
+
+
+def _has_ellipses(findings: Findings) -> bool:
+    return findings.options.ellipses and len(findings.axes) == 2
+
+
+def _ellipse_note(findings: Findings) -> str:
+    return "An ellipse would hold 95% of its class if that were normally distributed." * _has_ellipses(findings)
+
+
+def _name_points(
+    sheet: Sheet, labeller: Labeller, findings: Findings, xy: Floats, names: list[str] | None, plot: str
+) -> None:
+    """Name the points that have room. Those far from the centre go first, with each component counting alike."""
+    if names is None:
+        return
     drawn = findings.points.scores[:, findings.axes]
     sizes = np.linalg.norm(drawn, axis=0)
-    return np.asarray(np.linalg.norm(drawn / np.where(sizes > 0, sizes, 1), axis=1))
+    extremity = np.linalg.norm(drawn / np.where(sizes > 0, sizes, 1), axis=1)
+    named = labeller.points(xy, names, np.argsort(-extremity, kind="stable").tolist())
+    if named < sum(map(bool, names)):
+        sheet.hints.append(f"The {plot} names {counted(named, 'row')}: the most extreme ones that have room.")

@@ -1,42 +1,84 @@
-"""A bar a component, and the cumulative line."""
+"""The scree plot: a bar for each component's eigenvalue, and below it the share that they explain together."""
 
 import numpy as np
-from matplotlib.ticker import PercentFormatter
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pca_cli.errors import counted
-from pca_cli.output.findings import Findings
-from pca_cli.output.plots.sheet import Margins, Sheet
-from pca_cli.output.plots.style import BLUE, GREY, RED
+from pca_cli.output.findings import Findings, Floats
+from pca_cli.output.plots.elements.markers import Look
+from pca_cli.output.plots.elements.sheet import Margins, Sheet
+from pca_cli.output.plots.elements.style import BLUE, DASHES, GREY, INK, MUTED, RED, TINY_SIZE
+from pca_cli.output.plots.elements.text import axis_room, size_in_points
 from pca_cli.output.plots.wording import percent
 
-_MOST_BARS, _MOST_LABELLED = 60, 13
+_USUAL_BARS, _MOST_BARS = 13, 60
+_LABEL_ROOM = 31  # in points, for a share above its bar
 
 
 def variance(findings: Findings) -> Sheet:
-    every, k = findings.components.shares, len(findings.components.loadings)
-    shares = every[: min(max(_MOST_LABELLED, k + 5), _MOST_BARS)]
-    numbers = np.arange(1, len(shares) + 1)
-    sheet = Sheet(
-        "Variance by component",
-        f"Keeping {counted(k, 'component')} holds {percent(every[:k].sum())} of the variance.",
-        height=360,
-    )
-    axes = sheet.panel(Margins(top=72, bottom=70))
-    entries = [
-        axes.bar(numbers[part], shares[part], width=0.7, color=colour, label=name)
-        for part, colour, name in ((slice(k), BLUE, "kept"), (slice(k, None), GREY, "left out"))
-        if len(shares[part])
+    components, k = findings.components, findings.components.k
+    count = min(max(_USUAL_BARS, k + 5), _MOST_BARS, len(components.eigenvalues))
+    eigenvalues, shares, numbers = components.eigenvalues[:count], components.shares[:count], np.arange(1, count + 1)
+    noise = np.empty(0) if components.parallel is None else components.parallel[:count]
+    kept = f"The first {counted(k, 'component')} explain" if k > 1 else "The first component explains"
+    notes = [
+        "A component is kept while its eigenvalue is above what unrelated columns would give." * bool(len(noise)),
+        "These are the components before rotation." * bool(components.rotated),
+        f"The first {count} of {len(components.shares):,} components are drawn." * (count < len(components.shares)),
     ]
-    line = axes.plot(numbers, shares.cumsum(), "o-", color=RED, markersize=4, label="cumulative")
-    axes.legend(handles=[*entries, *line], ncols=3, loc="lower right", bbox_to_anchor=(1, 0.98))
-    if len(shares) <= _MOST_LABELLED:
-        labels = [f"{place + 1}\n{percent(share)}" for place, share in enumerate(shares)]
-        axes.set_xticks(numbers, labels, size=8, linespacing=1.5)
-    else:
-        axes.locator_params(axis="x", integer=True, steps=[1, 2, 5])
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set(xlim=(0.3, len(shares) + 0.7), ylim=(0, 1.06), xlabel="Component", ylabel="Share of the variance")
-    axes.grid(visible=False, axis="x")
-    if len(shares) < len(every):
-        sheet.footnote(f"The first {len(shares)} of {len(every):,} components.")
+    caption = f"{kept} {percent(components.shares[:k].sum())} of the variance."
+    sheet = Sheet(findings.options, "Variance by component", caption, notes, height=370)
+    entries: list[Artist] = [Patch(color=BLUE, label="kept"), Patch(color=GREY, label="left out")][: 1 + (count > k)]
+    if len(noise):
+        entries.append(Look("parallel analysis", RED, "").entry())
+        entries[-1].set(linestyle=DASHES)
+    sheet.legend_above(entries)
+
+    margins = Margins(left=max(axis_room(eigenvalues), 58), right=52)
+    panels = sheet.stack([3, 1] if sheet.height > 240 else [1], margins, gap=18)
+    scree = panels[0]
+    scree.bar(numbers, eigenvalues, width=0.72, color=[BLUE if number <= k else GREY for number in numbers])
+    scree.plot(numbers[: len(noise)], noise, color=RED, linestyle=DASHES, linewidth=1.3, marker=".", markersize=4)
+    top = 1.12 * max(eigenvalues[0], noise.max(initial=0)) or 1
+    scree.set(ylim=(0, top), ylabel="Eigenvalue")
+    _share_axis(scree, eigenvalues[0] / shares[0] if shares[0] > 0 else 1)
+    if (sheet.width - margins.left - margins.right) / count >= _LABEL_ROOM:
+        _label_bars(scree, eigenvalues, shares, noise, top)
+    if len(panels) == 2:
+        _cumulative(panels[1], shares.cumsum(), k)
+        scree.tick_params(labelbottom=False)
+    for axes in panels:
+        axes.set_xlim(0.4, count + 0.6)
+        ticks = min(count + 1, int(sheet.width / 26))
+        axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+        axes.grid(visible=False, axis="x")
+    panels[-1].set_xlabel("Component")
     return sheet
+
+
+def _share_axis(scree: Axes, total: float) -> None:
+    shares = scree.secondary_yaxis("right", (lambda value: value / total, lambda share: share * total))
+    shares.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    shares.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%" if share <= 1.0001 else "")
+    shares.set_ylabel("Share of the variance" if size_in_points(scree)[1] > 120 else "Share")
+
+
+def _label_bars(scree: Axes, eigenvalues: Floats, shares: Floats, noise: Floats, top: float) -> None:
+    for index, (height, share) in enumerate(zip(eigenvalues, shares, strict=True)):
+        if index < len(noise) and -0.01 * top < noise[index] - height < 0.07 * top:
+            height = max(height, noise[index]) + 0.01 * top  # clear of the dashed line
+        scree.text(index + 1, height + 0.012 * top, percent(share), ha="center", va="bottom", size=TINY_SIZE, c=MUTED)
+
+
+def _cumulative(axes: Axes, totals: Floats, k: int) -> None:
+    axes.plot(np.arange(1, len(totals) + 1), totals, "o-", color=GREY, markersize=3.5, linewidth=1.2)
+    axes.plot(np.arange(1, len(totals[:k]) + 1), totals[:k], "o-", color=BLUE, markersize=3.5, linewidth=1.2)
+    if k <= len(totals):
+        offset = (0, -12) if totals[k - 1] > 0.4 else (0, 6)
+        label = percent(totals[k - 1])
+        axes.annotate(label, (k, totals[k - 1]), offset, textcoords="offset points", ha="center", size=TINY_SIZE, c=INK)
+    axes.set(ylim=(0, 1.08), yticks=[0, 0.5, 1], ylabel="Cumulative")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -2,6 +2,8 @@
 
 from pca_cli.errors import printable
 
+SIGNIFICANT = 0.05  # the p-value below which an association is pointed out
+
 
 def percent(share: float) -> str:
     """To one decimal, but never rounded to all or nothing."""

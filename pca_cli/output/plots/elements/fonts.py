@@ -39,11 +39,16 @@ def texts_with(characters: set[str], figure: Figure) -> set[str]:
 
 
 def _characters(findings: Findings) -> set[str]:
-    names = [findings.components.prefix, *findings.components.columns, *(findings.points.names or ())]
-    if colour := findings.points.colour:
-        names += [colour.column, *(colour.values if isinstance(colour.values, list) else ())]
+    components, points = findings.components, findings.points
+    names = [components.prefix, *components.columns, *(points.row_names or ()), findings.options.title or ""]
+    names += [association.column for association in findings.interpretation.associations]
+    for shown in (points.colour, points.shape, points.times):
+        if shown is not None:
+            names += [shown.column, *(shown.values if isinstance(shown.values, list) else ())]
     if findings.evaluation:
         names += [findings.evaluation.label, *findings.evaluation.classes]
+    if findings.outliers:
+        names += [row.name for row in findings.outliers.unusual]
     return {character for character in set("".join(names)) if shortened(character) == character}
 
 

@@ -1,0 +1,40 @@
+"""Reading the loadings: which columns matter, in what order, and whether they lie along a sequence."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pca_cli import sequences
+from pca_cli.output.findings import Components, Findings, Floats
+
+MOST_PANELS = 4
+_FEWEST_COUNTED = 16  # fewer numbered columns can look smooth by chance
+
+
+def sequence_of(components: Components) -> sequences.Axis | None:
+    """Where the columns stand, if they are a sequence. Numbered columns count only if neighbours load alike."""
+    axis = sequences.positions(components.columns)
+    if axis is None or axis.kind != "count":
+        return axis
+    # Without its mean, or every table whose columns rise together would look smooth.
+    leading = components.loadings[:2] - components.loadings[:2].mean(axis=1, keepdims=True)
+    is_smooth = np.square(np.diff(leading)).sum() < 0.5 * np.square(leading).sum()
+    return axis if is_smooth and len(components.columns) >= _FEWEST_COUNTED else None
+
+
+def shown_components(findings: Findings, most: int = MOST_PANELS) -> list[int]:
+    """For a plot with a panel for each: the components of --axes, and then the first ones."""
+    return sorted(list(dict.fromkeys([*findings.axes, *range(findings.components.k)]))[:most])
+
+
+def strongest(weights: Floats, most: int) -> NDArray[np.intp]:
+    """The positions of the weights that are farthest from zero, from the highest to the lowest."""
+    chosen = np.argsort(-np.abs(weights), kind="stable")[:most]
+    return chosen[np.argsort(-weights[chosen], kind="stable")]
+
+
+def sorted_columns(weights: Floats, most: int) -> NDArray[np.intp]:
+    """Columns grouped by the component that they load most on, strongest first. Each component gets its turn."""
+    sizes = np.abs(weights)
+    by_turns = np.argsort(-sizes, axis=1, kind="stable")[:, :most].T.ravel()
+    chosen = np.array(list(dict.fromkeys(by_turns.tolist()))[:most], np.intp)
+    return chosen[np.lexsort((chosen, -sizes[:, chosen].max(axis=0), sizes[:, chosen].argmax(axis=0)))]

@@ -1,0 +1,57 @@
+"""The rows by name, from the highest score to the lowest."""
+
+import numpy as np
+from matplotlib.transforms import blended_transform_factory
+
+from pca_cli.errors import counted
+from pca_cli.output.findings import EXTREMES, Findings
+from pca_cli.output.plots.elements.bars import LEAST_BAR_HEIGHT, bar_names, named_rows
+from pca_cli.output.plots.elements.markers import Markers
+from pca_cli.output.plots.elements.sheet import Margins, Sheet
+from pca_cli.output.plots.elements.style import MUTED, TINY_SIZE
+from pca_cli.output.plots.elements.text import component_name, component_title, text_width
+
+_MOST_ROWS, _ROW_HEIGHT = 2 * EXTREMES + 1, 12
+
+
+def ranking(findings: Findings) -> Sheet:
+    components, points, index = findings.components, findings.points, findings.axes[0]
+    assert points.row_names is not None
+    scores, total = points.scores[:, index], points.total
+    title = f"Ranking by {component_name(components, index)}"
+    caption = f"The {counted(total, 'row')}, from the highest score to the lowest. Zero is the fitted average."
+    sheet = Sheet(findings.options, title, caption, height=56 + max(_ROW_HEIGHT * min(total, _MOST_ROWS), 140))
+    markers = Markers(sheet, len(scores), points.colour, points.shape)
+
+    # A sample is sure to hold only the extremes.
+    fit_in = int((sheet.height - 56) / LEAST_BAR_HEIGHT) if findings.options.plot_size else _MOST_ROWS
+    fit_in = max(fit_in if len(scores) == total else min(fit_in, _MOST_ROWS), 3)
+    order = np.argsort(-scores, kind="stable")
+    ranks = 1 + np.searchsorted(-scores[order], -scores[order])  # equal scores share a rank
+    places = np.arange(len(order))
+    if total > fit_in:
+        end = (fit_in - 1) // 2
+        ranks = np.r_[ranks[:end], ranks[-end:] + total - len(order)]
+        order, places = np.r_[order[:end], order[-end:]], np.r_[0:end, end + 1 : 2 * end + 1]
+        sheet.hints.append(
+            f"The ranking shows the first and last {end} of {total:,} rows."
+            + " A taller --plot-size has room for more." * (len(scores) == total)
+        )
+
+    texts, left = bar_names([points.row_names[row] for row in order], 0.36 * sheet.width)
+    rank_room = text_width(f"{total:,}", TINY_SIZE) + 8
+    axes = sheet.panel(Margins(left + rank_room))
+    names = [""] * (places[-1] + 1)
+    inches_and_rows = blended_transform_factory(sheet.figure.dpi_scale_trans, axes.transData)
+    for place, text, rank in zip(places, texts, ranks, strict=True):
+        names[place] = text
+        style = {"ha": "right", "va": "center", "transform": inches_and_rows}
+        axes.text((rank_room + 4) / 72, place, f"{rank:,}", style, size=TINY_SIZE, color=MUTED)
+    named_rows(axes, names, len(names))
+    if len(names) > len(order):
+        style = {"ha": "center", "va": "center", "transform": axes.get_yaxis_transform(), "backgroundcolor": "white"}
+        axes.text(0.5, len(order) // 2, counted(total - len(order), "more row"), style, size=TINY_SIZE, color=MUTED)
+    axes.hlines(places, 0, scores[order], colors=markers.colours[order], linewidth=1.6, alpha=0.5)
+    markers.draw(axes, np.column_stack([scores[order], places]), order, crowd=70, alpha=1)
+    axes.set_xlabel(component_title(components, index, "" if sheet.is_narrow else " of the variance"))
+    return sheet
