@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+COMPILED := $(shell grep -rlx --include='*.py' 'import cython' pca_cli)
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-bounds lint bench compile
 
 demo: $(VENV)/.installed
 	mkdir -p demo
@@ -15,6 +16,13 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto
 
+# The loops read untrusted bytes, so their tests also run against a build that checks every index.
+test-bounds: $(VENV)/.installed-dev
+	rm -rf build/checked/lib
+	PCA_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-base build/checked --build-lib build/checked/lib
+	PCA_BOUNDS_CHECKS=1 PYTHONPATH=$(CURDIR)/build/checked/lib $(BIN)/pytest -q -n auto tests/reading \
+	    -W error::pytest.PytestUnraisableExceptionWarning
+
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -24,13 +32,21 @@ lint: $(VENV)/.installed-dev
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks $(CASES)
 
+# After an edit, this is quicker than installing again. An old build would hide the edited file, so it goes first.
+compile: build/.compiled
+
+build/.compiled: setup.py $(COMPILED)
+	rm -f $(patsubst %.py,%.*.so,$(COMPILED))
+	$(BIN)/python setup.py -q build_ext --inplace --force
+	mkdir -p build && touch $@
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.installed: pyproject.toml | $(BIN)/python
+$(VENV)/.installed: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	$(BIN)/python -m pip install -q -e .
 	touch $@
 
-$(VENV)/.installed-%: pyproject.toml | $(BIN)/python
+$(VENV)/.installed-%: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[$*]'
 	touch $@
