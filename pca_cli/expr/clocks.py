@@ -30,12 +30,23 @@ _NOT_A_CLOCK = r"^-?[0-9]+ day|^(?:-[0-9]+|2[4-9]|[3-9][0-9]|[0-9]{3,}):[0-9]{2}
 def read_minutes(cells: pl.Series) -> Floats:
     """The length of each duration, or else the first clock time in each cell; NaN where there is neither."""
     if cells.dtype == pl.Duration:
-        return floats(cells.dt.total_microseconds().cast(pl.Float64)) / 60e6
+        return read_durations(cells)
     texts = as_text(cells)
     minutes = _clock_minutes(texts)
     if len(durations := np.flatnonzero(matches(texts, _NOT_A_CLOCK))):
-        minutes[durations] = _duration_minutes(texts.gather(durations))
+        minutes[durations] = read_durations(texts.gather(durations))
     return minutes
+
+
+def read_durations(cells: pl.Series) -> Floats:
+    """NaN unless the whole cell is a duration."""
+    if cells.dtype == pl.Duration:
+        return floats(cells.dt.total_microseconds().cast(pl.Float64)) / 60e6
+    fields = as_text(cells).str.extract_groups(_DURATION).struct.unnest()
+    days, hour, minute, second = _numbers(fields, "days", "hour", "minute", "second")
+    sign = np.where((fields["sign"] == "-").fill_null(False).to_numpy(), -1, 1)
+    minutes = _total(24 * np.nan_to_num(days) + sign * np.nan_to_num(hour), sign * np.nan_to_num(minute), sign * second)
+    return np.where(np.isnan(days) & np.isnan(hour), np.nan, minutes)
 
 
 def clock_literal(text: str) -> float | None:
@@ -49,7 +60,7 @@ def clock_literal(text: str) -> float | None:
 def minutes_literal(text: str) -> float | None:
     """The minutes, if the whole text is a time of day or a duration."""
     if re.match(_NOT_A_CLOCK, text) and re.match(_DURATION, text):
-        return float(_duration_minutes(pl.Series([text]))[0])
+        return float(read_durations(pl.Series([text]))[0])
     return clock_literal(text)
 
 
@@ -62,14 +73,6 @@ def _clock_minutes(texts: pl.Series) -> Floats:
     minutes = _total(np.where(is_twelve_hour, hour % 12 + 12 * is_afternoon, hour), minute, second)
     is_valid = (minute < 60) & ~(second > 60) & (minutes <= MINUTES_A_DAY) & ~(is_twelve_hour & (hour > 12))
     return np.where(is_valid, minutes, np.nan)
-
-
-def _duration_minutes(texts: pl.Series) -> Floats:
-    fields = texts.str.extract_groups(_DURATION).struct.unnest()
-    days, hour, minute, second = _numbers(fields, "days", "hour", "minute", "second")
-    sign = np.where((fields["sign"] == "-").fill_null(False).to_numpy(), -1, 1)
-    minutes = _total(24 * np.nan_to_num(days) + sign * np.nan_to_num(hour), sign * np.nan_to_num(minute), sign * second)
-    return np.where(np.isnan(days) & np.isnan(hour), np.nan, minutes)
 
 
 def _numbers(fields: pl.DataFrame, *names: str) -> list[Floats]:

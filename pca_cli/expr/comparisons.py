@@ -145,12 +145,11 @@ class Comparer:
         seeks_missing = any(literal.lower() in self._missing_marks for literal in literals)
         spellings = composed(pl.Series([*literals, *(literal.replace("'", "’") for literal in literals)])).to_list()
 
+        spans = [minutes for minutes in map(clocks.minutes_literal, literals) if minutes is not None]
+
         def is_among(cells: pl.Series) -> Mask:
-            if cells.dtype in (pl.Duration, pl.Time):
-                sought = [clocks.minutes_literal(literal) for literal in literals]
-                found = np.isin(clocks.read_minutes(cells), [each for each in sought if each is not None])
-                return np.asarray(found | (is_missing(cells) & seeks_missing))
-            return composed(as_text(cells)).is_in(spellings).fill_null(seeks_missing).to_numpy()
+            found: Mask = composed(as_text(cells)).is_in(spellings).fill_null(seeks_missing).to_numpy()
+            return found | np.isin(clocks.read_durations(cells), spans) if spans else found  # 4:30 is 04:30:00
 
         if seeks_missing:
             return combine(CONDITION, text, Remembered(is_among), cells_of(term))

@@ -13,6 +13,7 @@ from pca_cli.expr.terms import (
     CLOCK,
     CONDITION,
     DATE,
+    FEW_VALUES,
     Fault,
     Scope,
     Term,
@@ -27,26 +28,27 @@ from pca_cli.table.numbers import Floats, floats
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
 
 _KIND_WORDS = {NUMBER: "a number", CLOCK: "a number", TEXT: "text", CONDITION: "true or false", DATE: "a date"}
-_FEW_VALUES = 2_000
 
 
 class Remembered:
-    """A function of text that keeps its results, since each block mostly repeats the values of the one before."""
+    """A function of cells that keeps its results, since each block mostly repeats the values of the one before."""
 
-    def __init__(self, function: Callable[[pl.Series], Any]) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._known: dict[str | None, Any] = {}
+        self._known: dict[Any, Any] = {}
+        self._dtype: np.dtype[Any] = np.dtype(np.float64)
 
-    def __call__(self, cells: pl.Series) -> Any:
-        if cells.dtype != pl.String or not 0 < len(cells) <= _FEW_VALUES:
-            return self._function(cells)
-        texts, known = cells.to_list(), self._known
+    def __call__(self, cells: pl.Series, *arguments: Any) -> Any:
+        if cells.dtype not in (pl.String, pl.Int64, pl.Float64) or not 0 < len(cells) <= FEW_VALUES:
+            return self._function(cells, *arguments)
+        keys, known = cells.to_list(), self._known
         try:
-            return np.array([known[text] for text in texts])
+            return np.fromiter(map(known.__getitem__, keys), self._dtype, len(keys))
         except KeyError:
-            results = self._function(cells)
+            results = self._function(cells, *arguments)
+            self._dtype = results.dtype
             # The dictionary is replaced and never changed, because threads share it.
-            self._known = (known if len(known) < _FEW_VALUES else {}) | dict(zip(texts, results.tolist(), strict=True))
+            self._known = (known if len(known) < FEW_VALUES else {}) | dict(zip(keys, results.tolist(), strict=True))
             return results
 
 

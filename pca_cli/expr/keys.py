@@ -1,11 +1,11 @@
 """The keys of groups and classes: when two are the same, and how they sort."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
 
-from pca_cli.column_text import as_text
 from pca_cli.expr import clocks, times
 from pca_cli.table.numbers import Floats, Indices, NumberFormat, blank_out, composed, floats, matches, to_numbers
 
@@ -32,26 +32,30 @@ def one_spelling(key: pl.Series, is_numeric: bool, number_format: NumberFormat) 
     return composed(key.replace("-0", "0"))
 
 
-def identity(keys: Sequence[pl.Series]) -> pl.Series:
-    """One text for each combination of keys; the lengths keep ("a", "bc") from ("ab", "c")."""
-    texts = [as_text(key).fill_null("") for key in keys]
-    return (
-        sum((text.str.len_bytes().cast(pl.String) + ":" + text for text in texts[:-1]), texts[-1] + "\0")
-        if texts[1:]
-        else texts[0]
-    )
-
-
 def sort_order(keys: Sequence[pl.Series], number_format: NumberFormat) -> Indices:
     """A key sorts as numbers, dates or times if all its values are such. An empty key comes last."""
     by = []
     for key in keys:
-        if key.dtype == pl.String and (quantities := _as_quantities(key, number_format)) is not None:
-            by.append(pl.Series(quantities, nan_to_null=True))
+        if key.dtype == pl.String:
+            quantities = _as_quantities(key, number_format)
+            by.append(_leading_bytes(key) if quantities is None else pl.Series(quantities, nan_to_null=True))
         by.append(key)
-    frame = pl.DataFrame({str(place): column for place, column in enumerate(by)})
-    order: Indices = frame.select(pl.arg_sort_by(frame.columns, nulls_last=True)).to_series().to_numpy()
-    return order.astype(np.intp)
+    if by[0].dtype.is_numeric() and not by[0].has_nulls():
+        # numpy sorts numbers several times faster, and the first of them is often enough.
+        leading = by[0].to_numpy()
+        order = np.argsort(leading)
+        if np.diff(leading[order]).all():
+            return order
+    frame = pl.DataFrame({str(position): column for position, column in enumerate(by)})
+    return frame.select(pl.arg_sort_by(frame.columns, nulls_last=True)).to_series().to_numpy().astype(np.intp)
+
+
+def _leading_bytes(key: pl.Series) -> pl.Series:
+    """Numbers that sort as the texts do: the first eight bytes after the start that all of them share."""
+    ends = zip(str(key.min()).encode(), str(key.max()).encode(), strict=False)
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], ends)))
+    padded = (key + "\0" * 8).cast(pl.Binary)
+    return padded.bin.slice(shared, 8).bin.reinterpret(dtype=pl.UInt64, endianness="big")
 
 
 def _as_quantities(key: pl.Series, number_format: NumberFormat) -> Floats | None:

@@ -17,6 +17,7 @@ from pca_cli.table.sample import NUMBER, TEXT
 
 CONDITION, DATE, CLOCK = "condition", "date", "clock"  # kinds, beside the sample's; a clock is a number of minutes
 CODED = "coded"  # a column is loaded as NUMBER, as CODED, or both ways
+FEW_VALUES = 2_000
 
 Needs = frozenset[tuple[str, str]]
 
@@ -96,7 +97,10 @@ class Term(NamedTuple):
         if self.column is not None:
             return scope.coded(self.column)
         value = self._evaluate(scope)
-        codes, cells = CodedText.of(self.as_series(value.cells))
+        cells = self.as_series(value.cells)
+        if value.codes is not None and len(cells) <= FEW_VALUES:  # merging a few repeats would cost more than it saves
+            return CodedText(value.codes, cells)
+        codes, cells = CodedText.of(cells)
         return CodedText(np.broadcast_to(codes, scope.rows) if value.codes is None else codes.take(value.codes), cells)
 
     def as_series(self, cells: Any) -> pl.Series:

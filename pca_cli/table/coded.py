@@ -33,5 +33,13 @@ class CodedText(NamedTuple):
     def take(self, rows: Mask | Indices | slice) -> "CodedText":
         return CodedText(self.codes[rows], self.values)
 
+    def compacted(self) -> "CodedText":
+        """The same rows, without the values that none of them uses."""
+        is_used = np.zeros(len(self.values), np.bool_)
+        is_used[self.codes] = True
+        if is_used.all():
+            return self
+        return CodedText((np.cumsum(is_used, dtype=np.int32) - 1).take(self.codes), self.values.filter(is_used))
+
     def decoded(self) -> pl.Series:
         return self.values.gather(self.codes)

@@ -1,148 +1,130 @@
-"""Sums, means and the rest, group by group: computed on each block, and merged in the blocks' order.
+"""Sums, means and the other aggregates, for groups that already have numbers.
 
-The arithmetic is numpy's. Polars only finds the groups, because it adds floats in an order that varies.
+A row is a group of one. So the same merge turns a block's rows into its groups, and the blocks' groups into totals.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from pca_cli import memory
+from pca_cli.steps.group import kernels
+from pca_cli.steps.group.numbering import with_room
+from pca_cli.table.coded import Codes
 from pca_cli.table.numbers import Floats, Indices
 
-# What is kept for each function, besides the count of the values present.
-_PARTS = {
-    "sum": ("sum",),
-    "mean": ("sum",),
-    "count": (),
-    "min": ("min",),
-    "max": ("max",),
-    "std": ("origin", "sum_shifted", "squares"),
-    "median": (),
-}
-_NO_VALUES = {"min": np.nan, "max": np.nan}
+# What each function needs, besides the group's size and its missing cells. Medians need every value.
+_STATISTIC = {"sum": "sum", "mean": "sum", "min": "min", "max": "max", "std": "spread", "median": "values"}
+_MEDIAN_CELLS = 1 << 18  # sorted at a time
+
+
+def statistics_for(functions: Iterable[str]) -> frozenset[str]:
+    return frozenset(_STATISTIC[function] for function in functions if function != "count")
 
 
 class Aggregates(NamedTuple):
-    keys: list[pl.Series]  # one entry a group
-    sizes: Indices
-    parts: dict[str, Floats]  # each (groups, columns); "gaps" counts the missing cells, if there are any
-    values: Floats | None  # every row, group after group, for medians
+    """Each array has a row for each group. "size" has one column, and "missing" is there only if a cell is."""
 
+    statistics: dict[str, Floats]
 
-def partial(keys: Sequence[pl.Series], values: Floats, functions: Sequence[str]) -> Aggregates:
-    frame = pl.DataFrame({str(place): key for place, key in enumerate(keys)})
-    found = frame.with_row_index("rows").group_by(frame.columns, maintain_order=True).agg("rows")
-    members = found["rows"]
-    sizes = members.list.len().to_numpy().astype(np.intp)
-    if len(sizes) < len(values):
-        values = values[members.explode().to_numpy()]
-    parts = _summarise(values, sizes, {part for function in functions for part in _PARTS[function]})
-    return Aggregates(
-        found.get_columns()[:-1],
-        sizes,
-        parts,
-        values if "median" in functions else None,
-    )
-
-
-def _summarise(values: Floats, sizes: Indices, wanted: set[str]) -> dict[str, Floats]:
-    starts = np.cumsum(sizes) - sizes
-
-    def per_group(how: np.ufunc, cells: Floats) -> Floats:
-        return how.reduceat(cells, starts, axis=0) if len(sizes) < len(cells) else cells
-
-    missing = np.isnan(values)
-    parts = {"gaps": per_group(np.add, missing.astype(np.float64))} if missing.any() else {}
-
-    def total(cells: Floats) -> Floats:
-        return per_group(np.add, np.where(missing, 0.0, cells) if "gaps" in parts else cells)
-
-    if "sum" in wanted:
-        parts["sum"] = total(values)
-    parts |= {name: per_group(how, values) for name, how in (("min", np.fmin), ("max", np.fmax)) if name in wanted}
-    if "squares" in wanted:
-        # About one of the group's own values, so that a large offset never enters a square.
-        parts["origin"] = np.nan_to_num(per_group(np.fmin, values))
-        shifted = values - np.repeat(parts["origin"], sizes, axis=0)
-        parts["sum_shifted"] = total(shifted)
-        mean = parts["sum_shifted"] / np.maximum(1, sizes[:, None] - parts.get("gaps", 0))
-        parts["squares"] = total((shifted - np.repeat(mean, sizes, axis=0)) ** 2)
-    return parts
+    @classmethod
+    def of_rows(cls, values: Floats, statistics: Collection[str]) -> "Aggregates":
+        found = {"size": np.broadcast_to(1.0, (len(values), 1)), **dict.fromkeys(statistics, values)}
+        if np.isnan(values.max(initial=0)):  # one NaN makes the maximum NaN
+            found["missing"] = np.isnan(values).astype(np.float64)
+        if "spread" in found:
+            found["spread"] = spread = np.zeros((*values.shape, 4))
+            spread[..., 0], spread[..., 1] = 1 - found.get("missing", 0), values
+        return cls(found)
 
 
 class Totals:
-    """The running aggregates, a row for each group in the order in which groups were first seen."""
+    """Running aggregates, with a row for each group's number."""
 
-    def __init__(self, width: int) -> None:
-        self.width = width
-        self.count = 0
-        self.sizes: Indices = np.zeros(0, np.intp)
-        self._parts: dict[str, Floats] = {}
-        self._held: list[tuple[Indices, Floats]] = []
+    def __init__(self, statistics: Collection[str]) -> None:
+        self._needed = {"size", "missing", *statistics}
+        self._count = 0
+        self._totals: dict[str, Floats] = {"size": np.zeros((0, 1))}
+        self._held: list[tuple[Codes, Floats]] = []
+        self._held_bytes = 0
 
-    def add(self, groups: Indices, block: Aggregates) -> None:
-        """`groups` gives the number of each of the block's groups. None may occur twice."""
-        self._make_room(int(groups.max(initial=-1)) + 1, block)
-        parts = self._parts
-        if "squares" in block.parts:
-            self._merge_spread(groups, block)
-        self.sizes[groups] += block.sizes
-        for name, how in (("gaps", np.add), ("sum", np.add), ("min", np.fmin), ("max", np.fmax)):
-            if name in block.parts:
-                parts[name][groups] = how(parts[name].take(groups, axis=0), block.parts[name])
-        if block.values is not None:
-            memory.require(block.values.nbytes * 8 * (len(self._held) // 8 + 1), "--agg median", "Use --agg mean.")
-            self._held.append((np.repeat(groups, block.sizes), block.values))
+    @property
+    def sizes(self) -> Floats:
+        """The count of rows in each group. It is 0 for a number that no row has."""
+        return self._totals["size"][: self._count, 0]
 
-    def result(self, function: str, columns: Sequence[int]) -> Floats:
-        """(groups, columns); NaN where a group has no value."""
-        whole = list(columns) == list(range(self.width))
-        parts = {name: part[: self.count, slice(None) if whole else columns] for name, part in self._parts.items()}
-        present = self.sizes[: self.count, None] - parts.get("gaps", np.zeros(1))
-        if function == "count":
-            return np.broadcast_to(present, (self.count, len(columns)))
+    def add(self, groups: Codes, added: Aggregates) -> None:
+        """A group may occur any number of times. Rows are added in order, so the rounding never varies."""
+        statistics = {name: array for name, array in added.statistics.items() if name in self._needed}
+        if (values := statistics.pop("values", None)) is not None:
+            self._hold(groups, values)
+        self._make_room(int(groups.max(initial=-1)) + 1, statistics)
+        for name, array in statistics.items():
+            if name == "spread":
+                kernels.merge_spreads(groups, array, self._totals[name])
+            elif name in ("min", "max"):
+                kernels.keep_least(groups, array, self._totals[name], 1 if name == "min" else -1)
+            else:
+                kernels.add_up(groups, array, self._totals[name])
+
+    def aggregates(self, groups: Indices) -> Aggregates:
+        return Aggregates({name: totals.take(groups, axis=0) for name, totals in self._totals.items()})
+
+    def result(self, function: str, groups: Codes, columns: Sequence[int]) -> Floats:
+        """A row for each of `groups`, with NaN where a group has no value."""
+
+        def total(name: str) -> Floats:
+            rows = self._totals[name].take(groups, axis=0)
+            return rows if name == "size" or list(columns) == list(range(rows.shape[1])) else rows[:, columns]
+
         if function == "median":
-            return np.column_stack([self._median(column) for column in columns])
-        if function in ("min", "max"):
-            return parts[function]
+            return self._medians(columns).take(groups, axis=0)
+        if function in ("min", "max") or (function == "sum" and "missing" not in self._totals):
+            return total(function)
+        present = total("size") - (total("missing") if "missing" in self._totals else 0)
+        if function == "count":
+            return present + np.zeros(len(columns))
         with np.errstate(all="ignore"):
             if function == "std":
-                return np.where(present > 1, np.sqrt(parts["squares"] / (present - 1)), np.nan)
-            if function == "mean":
-                return np.asarray(parts["sum"] / present)
-        return np.where(present > 0, parts["sum"], np.nan) if "gaps" in parts else parts["sum"]
+                return np.where(present > 1, np.sqrt(total("spread")[..., 3] / (present - 1)), np.nan)
+            return np.where(present > 0, total("sum") / (present if function == "mean" else 1), np.nan)
 
-    def _make_room(self, count: int, block: Aggregates) -> None:
-        self.count = max(self.count, count)
-        if self.count > len(self.sizes):
-            room = max(self.count, len(self.sizes) * 3 // 2)
-            needed = room * self.width * 8 * max(1, len(block.parts))
-            memory.require(needed, f"Holding {self.count:,} groups", "Group by fewer keys, or choose fewer columns.")
-            self.sizes = np.concatenate((self.sizes, np.zeros(room - len(self.sizes), np.intp)))
-        for name in (*self._parts, *block.parts):
-            part = self._parts.setdefault(name, np.empty((0, self.width)))
-            if (known := len(part)) < len(self.sizes):
-                part.resize((len(self.sizes), self.width), refcheck=False)  # in place, where the system can
-                if name in _NO_VALUES:
-                    part[known:] = _NO_VALUES[name]
+    def _make_room(self, count: int, statistics: dict[str, Floats]) -> None:
+        self._count = max(self._count, count)
+        for name, array in statistics.items():
+            self._totals.setdefault(name, np.zeros((0, *array.shape[1:])))
+        if self._count > len(self._totals["size"]):
+            needed = 12 * self._count * sum(array[:1].size for array in statistics.values())
+            memory.require(needed, f"Holding {self._count:,} groups", "Group by fewer keys, or choose fewer columns.")
+        for name, totals in self._totals.items():
+            with_room(totals, self._count, np.nan if name in ("min", "max") else 0)
 
-    def _merge_spread(self, groups: Indices, block: Aggregates) -> None:
-        """The update of Chan, Golub and LeVeque."""
-        parts = self._parts
-        before = self.sizes[groups, None] - (parts["gaps"][groups] if "gaps" in parts else 0)
-        added = block.sizes[:, None] - block.parts.get("gaps", 0)
-        origin = np.where(before > 0, parts["origin"][groups], block.parts["origin"])
-        added_sum = block.parts["sum_shifted"] + added * (block.parts["origin"] - origin)
-        gap = added_sum / np.maximum(added, 1) - parts["sum_shifted"][groups] / np.maximum(before, 1)
-        parts["squares"][groups] += block.parts["squares"] + gap**2 * before * added / np.maximum(before + added, 1)
-        parts["sum_shifted"][groups] += added_sum
-        parts["origin"][groups] = origin
+    def _hold(self, groups: Codes, values: Floats) -> None:
+        self._held.append((groups, values.copy()))  # a view would keep its whole block alive
+        self._held_bytes += values.nbytes + 4 * groups.nbytes
+        memory.require(self._held_bytes, "--agg median, which holds every row,", "Use --agg mean.")
 
-    def _median(self, column: int) -> Floats:
-        groups = np.concatenate([groups for groups, _ in self._held])
-        values = pl.Series(np.concatenate([values[:, column] for _, values in self._held]), nan_to_null=True)
-        found = pl.DataFrame({"group": groups, "value": values}).group_by("group").median().sort("group")
-        return found["value"].to_numpy()
+    def _medians(self, columns: Sequence[int]) -> Floats:
+        """Groups of one size are sorted together, so the loop is short however many groups or columns there are."""
+        rows = np.argsort(np.concatenate([groups for groups, _ in self._held]))
+        values = np.concatenate([values for _, values in self._held])
+        sizes = self.sizes.astype(np.intp)
+        starts, by_size = np.cumsum(sizes) - sizes, np.argsort(sizes)[np.count_nonzero(sizes == 0) :]
+        medians = np.empty((self._count, len(columns)))
+        for groups in np.split(by_size, np.flatnonzero(np.diff(sizes[by_size])) + 1):
+            members = rows[starts[groups, None] + np.arange(sizes[groups[0]])]
+            step = max(1, _MEDIAN_CELLS // members.size)
+            for first in range(0, len(columns), step):
+                chosen = np.array(columns[first : first + step])
+                medians[groups, first : first + step] = _medians_along_rows(values[members[:, None], chosen[:, None]])
+        return medians
+
+
+def _medians_along_rows(cells: Floats) -> Floats:
+    """The median of the values present along the last axis. Overwrites `cells`."""
+    cells.sort()  # NaN goes last
+    has_gaps = np.isnan(cells[..., -1]).any()
+    present = (~np.isnan(cells)).sum(-1, keepdims=True) if has_gaps else np.full((1, 1, 1), cells.shape[-1])
+    low, high = (np.take_along_axis(cells, at, -1)[..., 0] for at in ((present - 1) // 2, present // 2))
+    return low / 2 + high / 2

@@ -1,12 +1,14 @@
 """What --group-by, --agg and --pivot compute, and the share of that work that is done on each block."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from pca_cli.errors import PcaError, quoted
-from pca_cli.expr.keys import one_spelling
 from pca_cli.options.shaping import Aggregation
-from pca_cli.steps.group.aggregates import Aggregates, partial
+from pca_cli.steps.group.aggregates import Aggregates, Totals, statistics_for
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import Names
 from pca_cli.table.numbers import Floats, Mask, NumberFormat
@@ -23,10 +25,11 @@ class Measure(NamedTuple):
 
 
 class Partial(NamedTuple):
-    """A block's aggregates: one set for the groups and, under --pivot, one for the cells of the pivoted table."""
+    """A block's aggregates, with the keys of each. The same keys may occur more than once."""
 
-    groups: Aggregates | None
-    cells: Aggregates | None
+    keys: list[CodedText]
+    aggregates: Aggregates
+    number_format: NumberFormat
 
 
 class Grouping(NamedTuple):
@@ -35,6 +38,7 @@ class Grouping(NamedTuple):
     numeric: list[bool]  # for the keys, then the pivot: whether the column holds numbers
     columns: list[str]  # the aggregated ones
     measures: list[Measure]
+    statistics: frozenset[str]  # what the measures are computed from
 
     @classmethod
     def of(
@@ -68,7 +72,7 @@ class Grouping(NamedTuple):
             for function in chosen:
                 label = name if len(chosen) == 1 else f"{name}_{function}"
                 measures.append(Measure(label, columns[name], function, is_fitted, is_spread))
-        return cls(keys, pivot, numeric, list(columns), measures)
+        return cls(keys, pivot, numeric, list(columns), measures, statistics_for(m.function for m in measures))
 
     @property
     def only_counted(self) -> list[str]:
@@ -80,14 +84,22 @@ class Grouping(NamedTuple):
         self, keys: Sequence[CodedText], values: Floats, number_format: NumberFormat, passing: Mask | None = None
     ) -> Partial:
         """`keys` has the group keys and then the pivot, `values` has `columns`, and `passing` marks the rows to use."""
-        if passing is not None:
-            keys, values = [key.take(passing) for key in keys], values[passing]
-        cells = [
-            one_spelling(key.values, is_numeric, number_format).gather(key.codes)
-            for key, is_numeric in zip(keys, self.numeric, strict=True)
-        ]
-        functions = [measure.function for measure in self.measures]
-        return Partial(
-            partial(cells[: len(self.keys)], values, functions),
-            None if self.pivot is None else partial(cells, values, functions),
-        )
+        if passing is not None and not passing.all():
+            chosen = np.flatnonzero(passing)
+            keys = [CodedText(key.codes.take(chosen), key.values) for key in keys]
+            is_by_column = values.strides[0] < values.strides[1]  # where taking rows directly is slow
+            values = values.T.take(chosen, axis=1).T if is_by_column else values.take(chosen, axis=0)
+        rows = Aggregates.of_rows(values, self.statistics)
+        shape = [len(key.values) for key in keys]
+        if "values" in self.statistics or 2 * math.prod(shape) >= len(values):
+            # Medians need every row, and there is little to gain where few rows share their keys.
+            return Partial([key.compacted() for key in keys], rows, number_format)
+        groups = keys[0].codes
+        for key in keys[1:]:
+            groups = groups * len(key.values) + key.codes
+        totals = Totals(self.statistics)
+        totals.add(groups, rows)
+        found = np.flatnonzero(totals.sizes)
+        codes = np.array(np.unravel_index(found, shape), np.int32)
+        keys = [CodedText(each, key.values).compacted() for each, key in zip(codes, keys, strict=True)]
+        return Partial(keys, totals.aggregates(found), number_format)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pca_cli.column_text import compact
 from pca_cli.errors import PcaError
-from pca_cli.expr.keys import identity, sort_order
-from pca_cli.steps.group.aggregates import Aggregates, Totals
+from pca_cli.expr.keys import sort_order
+from pca_cli.steps.group.aggregates import Totals, statistics_for
 from pca_cli.steps.group.grouping import Grouping, Measure, Partial
+from pca_cli.steps.group.numbering import PairNumbering, ValueNumbering
 from pca_cli.steps.group.pivot import Pivot
+from pca_cli.table.coded import CodedText, Codes
 from pca_cli.table.names import Names, unique
 from pca_cli.table.numbers import Floats, NumberFormat
 
@@ -29,28 +30,50 @@ class GroupedTable(NamedTuple):
 
 
 class Groups:
+    """The totals of each group and, under --pivot, of each cell, which is a group with one of the pivot's values."""
+
     def __init__(self, grouping: Grouping) -> None:
         self._grouping = grouping
-        self._groups, self._cells = _Level(len(grouping.columns)), _Level(len(grouping.columns))
+        self._key_values = [ValueNumbering(is_numeric) for is_numeric in grouping.numeric]
+        self._key_pairs = [PairNumbering() for _ in grouping.keys[1:]]
+        self._cell_pairs = PairNumbering()
+        self._whole = [measure for measure in grouping.measures if not measure.is_spread]
+        self._spread = [measure for measure in grouping.measures if measure.is_spread]
+        self._group_totals = Totals(statistics_for(measure.function for measure in self._whole))
+        self._cell_totals = Totals(statistics_for(measure.function for measure in self._spread))
 
     def add(self, block: Partial) -> None:
         """Blocks must be added in their order, so that sums round in the same way on every run."""
-        for level, aggregates in zip((self._groups, self._cells), block, strict=True):
-            if aggregates is not None:
-                level.add(aggregates)
+        if not len(block.keys[0].codes):
+            return
+        groups, *others = (
+            numbering.number(key.values, block.number_format).take(key.codes)
+            for numbering, key in zip(self._key_values, block.keys, strict=True)
+        )
+        for pairs, numbers in zip(self._key_pairs, others, strict=False):
+            groups = pairs.number(groups, numbers)
+        self._group_totals.add(groups, block.aggregates)
+        if self._grouping.pivot is not None:
+            self._cell_totals.add(self._cell_pairs.number(groups, others[-1]), block.aggregates)
 
     def finish(self, number_format: NumberFormat, saved_pivot_values: Sequence[str] = ()) -> GroupedTable:
-        grouping, keys = self._grouping, self._groups.keys()
+        """At least one row must have been added."""
+        grouping, measures = self._grouping, self._grouping.measures
+        groups = np.flatnonzero(self._group_totals.sizes).astype(np.int32)
+        keys = self._keys_of(groups)
         order = sort_order(keys, number_format)
-        keys = [key.gather(order) for key in keys]
-        measures, pivot = grouping.measures, None
-        values = self._groups.values(measures)[order]
-        columns = [measure.name for measure in measures]
+        groups, keys = groups[order], [key.gather(order) for key in keys]
+        columns, values = [measure.name for measure in measures], _results(self._group_totals, groups, self._whole)
+        pivot = None
         if grouping.pivot is not None:
-            *cell_keys, cells = self._cells.keys()
-            pivot = Pivot(grouping, cells, number_format, saved_pivot_values)
-            rows = identity(cell_keys).cast(pl.Enum(identity(keys))).to_physical().to_numpy()
-            columns, measures, values = pivot.spread(rows, self._cells.values(measures), values)
+            cells = np.arange(len(self._cell_totals.sizes), dtype=np.int32)
+            cell_groups, cell_values = self._cell_pairs.pairs(cells)
+            row_of_group = np.empty(len(self._group_totals.sizes), np.intp)
+            row_of_group[groups] = np.arange(len(groups))
+            found = CodedText(cell_values, self._key_values[-1].values())
+            pivot = Pivot(grouping, found, number_format, saved_pivot_values)
+            spread = _results(self._cell_totals, cells, self._spread)
+            columns, measures, values = pivot.table(values, spread, row_of_group[cell_groups])
         if np.isinf(values).any():
             raise PcaError(
                 "A group's total is too large for a floating-point number.\nRescale the column with --derive."
@@ -66,33 +89,25 @@ class Groups:
             [name for name, measure in zip(columns, measures, strict=True) if measure.is_fitted],
             values,
             tuple(pivot.values) if pivot else (),
-            pivot.warnings(self._cells.totals.sizes[: len(rows)]) if pivot else [],
+            pivot.warnings(self._cell_totals.sizes) if pivot else [],
         )
 
+    def _keys_of(self, groups: Codes) -> list[pl.Series]:
+        numbers = [groups]
+        for pairs in reversed(self._key_pairs):
+            numbers[:1] = pairs.pairs(numbers[0])
+        return [key.values().gather(each) for key, each in zip(self._key_values, numbers, strict=False)]
 
-class _Level:
-    def __init__(self, width: int) -> None:
-        self.totals = Totals(width)
-        self._keys: list[list[pl.Series]] = []
-        self._numbering = pl.Series(dtype=pl.Categorical(pl.Categories.random()))
-        self._group_of_code = np.zeros(0, np.intp)
 
-    def add(self, block: Aggregates) -> None:
-        codes = identity(block.keys).cast(self._numbering.dtype).to_physical().to_numpy()
-        if (short := int(codes.max(initial=0)) + 1 - len(self._group_of_code)) > 0:
-            self._group_of_code = np.pad(self._group_of_code, (0, short + len(self._group_of_code)), constant_values=-1)
-        groups = self._group_of_code[codes]
-        if len(new := np.flatnonzero(groups < 0)):
-            groups[new] = self._group_of_code[codes[new]] = np.arange(len(new)) + self.totals.count
-            self._keys.append([compact(key.gather(new)) for key in block.keys])
-        self.totals.add(groups, block)
-
-    def keys(self) -> list[pl.Series]:
-        return [pl.concat(blocks, rechunk=True) for blocks in zip(*self._keys, strict=True)]
-
-    def values(self, measures: Sequence[Measure]) -> Floats:
-        values = np.empty((self.totals.count, len(measures)))
-        for function in {measure.function for measure in measures}:
-            chosen = [place for place, measure in enumerate(measures) if measure.function == function]
-            values[:, chosen] = self.totals.result(function, [measures[place].column for place in chosen])
-        return values
+def _results(totals: Totals, groups: Codes, measures: Sequence[Measure]) -> Floats:
+    """A row for each group, and a column for each measure."""
+    positions: dict[str, list[int]] = {}
+    for position, measure in enumerate(measures):
+        positions.setdefault(measure.function, []).append(position)
+    values = np.empty((len(groups), len(measures)))
+    for function, chosen in positions.items():
+        results = totals.result(function, groups, [measures[position].column for position in chosen])
+        if len(positions) == 1:
+            return results
+        values[:, chosen] = results
+    return values

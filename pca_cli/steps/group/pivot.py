@@ -1,15 +1,15 @@
-"""--pivot: spreading each fitted column over the values of another."""
+"""--pivot: spreading each fitted column over the values of another column."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
 from pca_cli import memory
 from pca_cli.column_text import as_text
 from pca_cli.errors import counted, listing, quoted
 from pca_cli.expr.keys import sort_order
 from pca_cli.steps.group.grouping import Grouping, Measure
+from pca_cli.table.coded import CodedText
 from pca_cli.table.names import fold
 from pca_cli.table.numbers import Floats, Indices, NumberFormat
 from pca_cli.table.sizes import refuse_many_columns
@@ -18,52 +18,58 @@ EMPTY_VALUE = "(empty)"
 
 
 class Pivot:
-    def __init__(self, grouping: Grouping, cells: pl.Series, number_format: NumberFormat, saved: Sequence[str]) -> None:
+    """`cells` has the pivot's value for each cell. `saved` has the values that a model was fitted with, if any."""
+
+    def __init__(self, grouping: Grouping, cells: CodedText, number_format: NumberFormat, saved: Sequence[str]) -> None:
         self._grouping = grouping
-        found = cells.unique()
-        found = as_text(found.gather(sort_order([found], number_format)))
-        found = found.fill_null(EMPTY_VALUE).unique(maintain_order=True)
-        cells = as_text(cells).fill_null(EMPTY_VALUE)
-        refuse_many_columns(len(found) * sum(m.is_spread for m in grouping.measures), "The pivoted table")
-        self.values: Sequence[str] = saved or found.to_list()
-        exact = {value: place for place, value in enumerate(self.values)}
+        self._spread_count = sum(measure.is_spread for measure in grouping.measures)
+        codes, values = cells.compacted()
+        refuse_many_columns(len(values) * self._spread_count, "The pivoted table")
+        found = as_text(values).fill_null(EMPTY_VALUE)
+        self.values: Sequence[str] = saved or found.gather(sort_order([values], number_format)).to_list()
+        exact = {value: position for position, value in enumerate(self.values)}
         # Another letter case is the same value, unless the file has the model's spelling too.
         loose = {fold(value): exact[value] for value in sorted(set(saved) - set(found))}
-        places = {value: exact[value] if value in exact else loose.pop(fold(value), -1) for value in found}
-        self._new = [value for value, place in places.items() if place < 0]
-        self._places = cells.replace_strict(places, return_dtype=pl.Int64).to_numpy()
+        positions = [exact[value] if value in exact else loose.pop(fold(value), -1) for value in found]
+        self._new = sorted(value for value, position in zip(found, positions, strict=True) if position < 0)
+        self._positions = np.array(positions).take(codes)  # of each cell among `values`, or -1
 
-    def warnings(self, cell_sizes: Indices) -> list[str]:
+    def warnings(self, cell_sizes: Floats) -> list[str]:
         name, warnings = quoted(self._grouping.pivot or ""), []
         if self._new:
-            rows = counted(int(cell_sizes[self._places < 0].sum()), "row")
+            rows = counted(int(cell_sizes[self._positions < 0].sum()), "row")
             warnings.append(
                 f"{name} has values that the model never saw; their {rows} went unused: {listing(self._new)}."
             )
-        if absent := [self.values[place] for place in np.setdiff1d(np.arange(len(self.values)), self._places)]:
+        if absent := [self.values[at] for at in np.setdiff1d(np.arange(len(self.values)), self._positions)]:
             warnings.append(
                 f"{name} lacks values that the model has, whose sums and counts are 0 and whose other "
                 f"aggregates are missing: {listing(absent)}."
             )
         return warnings
 
-    def spread(self, rows: Indices, cells: Floats, groups: Floats) -> tuple[list[str], list[Measure], Floats]:
-        measures, known = self._grouping.measures, self._places >= 0
-        is_single = sum(measure.is_spread for measure in measures) == 1
-        width = sum(len(self.values) if measure.is_spread else 1 for measure in measures)
-        memory.require(len(groups) * width * 8, f"A pivot of {len(groups):,} × {width:,}", "Pivot on fewer values.")
-        table = np.zeros((len(groups), width))
+    def table(self, whole: Floats, spread: Floats, rows: Indices) -> tuple[list[str], list[Measure], Floats]:
+        """The pivoted table's column names, the measure behind each, and its values.
+
+        `whole` has a row for each group, of the measures that aren't spread. `spread` has a row for each cell, of
+        the others, and `rows` gives each cell's row in the table.
+        """
+        width = whole.shape[1] + self._spread_count * len(self.values)
+        memory.require(len(whole) * width * 8, f"A pivot of {len(whole):,} × {width:,}", "Pivot on fewer values.")
+        table, is_known = np.zeros((len(whole), width)), self._positions >= 0
+        whole_columns, spread_columns = iter(whole.T), iter(spread[is_known].T)
+        rows, positions = rows[is_known], self._positions[is_known]
         columns: list[str] = []
-        sources: list[Measure] = []
-        for place, measure in enumerate(measures):
+        measures: list[Measure] = []
+        for measure in self._grouping.measures:
             if measure.is_spread:
-                spread = table[:, len(columns) : len(columns) + len(self.values)]
+                names = [value if self._spread_count == 1 else f"{measure.name}_{value}" for value in self.values]
+                cells = table[:, len(columns) : len(columns) + len(names)]
                 if measure.function not in ("sum", "count"):
-                    spread[:] = np.nan
-                spread[rows[known], self._places[known]] = cells[known, place]
-                names = [value if is_single else f"{measure.name}_{value}" for value in self.values]
+                    cells[:] = np.nan
+                cells[rows, positions] = next(spread_columns)
             else:
-                table[:, len(columns)], names = groups[:, place], [measure.name]
+                names, table[:, len(columns)] = [measure.name], next(whole_columns)
             columns += names
-            sources += [measure] * len(names)
-        return columns, sources, table
+            measures += [measure] * len(names)
+        return columns, measures, table
