@@ -1,4 +1,4 @@
-"""The failures that a user can mend. A message gives the place, the value and the fix."""
+"""The failures that a user can fix. A message gives the place, the value and the fix."""
 
 import os
 import re

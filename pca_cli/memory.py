@@ -18,16 +18,26 @@ def require(needed: float, job: str, fix: str) -> None:
         raise PcaError(f"{job} needs about {_size(needed)} of memory, and {_size(free)} is available.\n{fix}")
 
 
+def out_of_memory_message() -> str:
+    import resource
+
+    fix = "Choose fewer columns, or fewer cores with --jobs."
+    for limit, flag in ((resource.RLIMIT_AS, "-v"), (resource.RLIMIT_DATA, "-d")):
+        if (allowed := resource.getrlimit(limit)[0]) != resource.RLIM_INFINITY:
+            fix = f"Raise ulimit {flag}, which allows {_size(allowed)}."
+    return f"Out of memory. {fix}"
+
+
 def available() -> int:
-    """The least that the machine, the container and the process's own limits leave."""
+    """The bytes that are free within the limits of the machine, the container and the process."""
     import resource
 
     bounds = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_container_room()]
     with suppress(OSError):
-        bounds.append(_figure(Path("/proc/meminfo"), "MemAvailable:") * 1024)
+        bounds.append(_read_number(Path("/proc/meminfo"), "MemAvailable:") * 1024)
         for limit, used in ((resource.RLIMIT_AS, "VmSize:"), (resource.RLIMIT_DATA, "VmData:")):
             if (allowed := resource.getrlimit(limit)[0]) != resource.RLIM_INFINITY:
-                bounds.append(allowed - _figure(Path("/proc/self/status"), used) * 1024)
+                bounds.append(allowed - _read_number(Path("/proc/self/status"), used) * 1024)
     return max(0, min(bounds))
 
 
@@ -41,11 +51,11 @@ def _container_room(root: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc
         for controller, limit, used in _CGROUP_FILES:
             folder = root / controller / group
             with suppress(OSError, ValueError):  # no such controller, or a limit of "max"
-                room.append(int((folder / limit).read_text()) - _figure(folder / "memory.stat", used))
+                room.append(int((folder / limit).read_text()) - _read_number(folder / "memory.stat", used))
     return room
 
 
-def _figure(path: Path, name: str) -> int:
+def _read_number(path: Path, name: str) -> int:
     words = path.read_text().split()
     return int(words[words.index(name) + 1])
 

@@ -2,15 +2,31 @@
 
 import gc
 import os
+import resource
 import sys
 from contextlib import suppress
 
+from pca_cli.errors import PcaError
+
 _THREAD_SETTINGS = ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
+_FEWEST_OPEN_FILES = 20
+# The libraries reserve far more memory than they touch, and abort if they are refused. These are the megabytes that
+# they reserve on one core, as each of the two ulimits counts them.
+_MEMORY_ULIMITS = ((resource.RLIMIT_AS, "-v", 560), (resource.RLIMIT_DATA, "-d", 340))
+_MEGABYTES_PER_CORE = 300
 
 
 def tune(jobs: int | None) -> None:
-    if jobs is not None and jobs < (os.cpu_count() or 1):
+    cores = os.cpu_count() or 1
+    for name in _THREAD_SETTINGS:
+        # Polars panics on 0, warns of a word, and starts as many threads as it is told to.
+        if not ((value := os.environ.get(name, "")).isdecimal() and len(value) < 9 and 0 < int(value) <= 8 * cores):
+            os.environ.pop(name, None)
+    if (affordable := _cores_within_memory_ulimits()) is not None:
+        jobs = min(jobs or cores, affordable)
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own allocator reserves a gigabyte
+    if jobs is not None and jobs < cores:
         os.environ.update(dict.fromkeys(_THREAD_SETTINGS, str(jobs)))
     # By default, OpenBLAS's idle threads spin for a tenth of a second after loading, and after each product.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
@@ -24,3 +40,25 @@ def tune(jobs: int | None) -> None:
             ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 12 << 20)
             ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 64 << 20)
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)  # and let any thread reuse them
+
+
+def require_open_files() -> None:
+    """Polars panics if it can't open its event queues, and every output is open at once."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= hard < _FEWEST_OPEN_FILES:
+        raise PcaError(f"ulimit -n allows {hard} open files, which is too few. Raise it to 64 or more.")
+    if 0 <= soft < 256:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256 if hard < 0 else min(256, hard), hard))
+
+
+def _cores_within_memory_ulimits() -> int | None:
+    cores = []
+    for kind, flag, least in _MEMORY_ULIMITS:
+        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+            if (megabytes := limit >> 20) < least:
+                raise PcaError(
+                    f"ulimit {flag} allows {megabytes} MB, and pca's libraries reserve about {least} MB. "
+                    f"Raise it to {2 * least * 1024} or more."
+                )
+            cores.append(1 + (megabytes - least) // _MEGABYTES_PER_CORE)
+    return min(cores, default=None)

@@ -1,5 +1,6 @@
 """Output files that appear whole, and only once all of them are written."""
 
+import codecs
 import errno
 import os
 import re
@@ -9,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from types import TracebackType
 
-from pca_cli.errors import PcaError, UsageError, path_text
+from pca_cli.errors import PcaError, UsageError, path_text, printable
 from pca_cli.output import temporary
 
 STDOUT = "-"
@@ -30,12 +31,13 @@ class Target:
         self.is_closed_pipe = False
         self._descriptor = descriptor
         self._owns_descriptor = descriptor is None
+        self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
 
     def write(self, data: bytes | memoryview) -> None:
         with self.failing():
             if self._descriptor is None:  # only now, because opening a named pipe waits for its reader
                 self._descriptor = os.open(self.path, os.O_WRONLY)
-            rest = memoryview(data)
+            rest = memoryview(self._without_escapes(data) if os.isatty(self._descriptor) else data).cast("B")
             while len(rest) and not self.is_closed_pipe:
                 try:
                     rest = rest[os.write(self._descriptor, rest) :]
@@ -55,6 +57,10 @@ class Target:
     def discard(self) -> None:
         with suppress(PcaError):
             self.close()
+
+    def _without_escapes(self, data: bytes | memoryview) -> bytes:
+        """Spell out control characters, so that a table's text can't steer the terminal that shows it."""
+        return re.sub("[^\t\n]+", lambda found: printable(found[0]), self._decoder.decode(data)).encode()
 
     @contextmanager
     def failing(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""Text for people. On a terminal it gets colour and progress from rich; off one it is plain, and rich isn't loaded."""
+"""Text for people. On a terminal, rich adds colour and progress. Elsewhere the text is plain."""
 
 import sys
 import time
@@ -44,6 +44,8 @@ class Screen:
             from rich.console import Console
 
             self._console = Console(file=self._stream, markup=False, emoji=False, highlight=False)
+            if self._console.width < 1:  # from COLUMNS=0, under which rich would print nothing
+                self._console.width = 80
         return self._console
 
     def line(self, *spans: Span | str) -> None:
@@ -72,7 +74,7 @@ class Screen:
     def table(
         self, header: Sequence[str], rows: Sequence[Sequence[str]], align: str, styles: Sequence[str] = ()
     ) -> None:
-        """`align` has < or > for each column, and its last stands for the rest. `styles` has one a row."""
+        """`align` has < or > for each column, and the last one repeats. `styles` has one style for each row."""
         cells = [[printable(cell) for cell in row] for row in (header, *rows) if row]
         widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
         row_styles = [*(["dim"] if header else []), *(styles or [""] * len(rows))]
@@ -148,7 +150,8 @@ class Commentary(Screen):
             if self._status is None:
                 self._status = self.console.status("", spinner="line")
                 self._status.start()
-            self._status.update(Text(f"{text} ({elapsed:.0f} s)"))
+                self.console.show_cursor()  # a signal would leave no chance to bring it back
+            self._status.update(Text(f"{printable(text)} ({elapsed:.0f} s)"))
 
     def end_progress(self) -> None:
         if self._status is not None:

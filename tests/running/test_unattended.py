@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import resource
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from pathlib import Path
 import pytest
 from support import COMMAND, RAIL, WINE, correlated, framed, process, says, write
 
+from pca_cli.output.files import Outputs
 from pca_cli.table import sizes
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's devices and limits")
@@ -224,20 +226,65 @@ def test_a_workbook_past_its_limit(pca, monkeypatch):
     says(pca("reduce", "big.xlsx", status=1), "unpacks to", "over the limit")
 
 
-def test_a_terminal_gets_the_first_rows_and_colour():
-    def on_a_terminal(*arguments):
-        ours, theirs = pty.openpty()
-        with start(*arguments, stdin=theirs, stdout=theirs, stderr=theirs, env={"TERM": "xterm", "LANG": "C.UTF-8"}):
-            os.close(theirs)
-            text = b""
-            with suppress(OSError):
-                while piece := os.read(ours, 4096):
-                    text += piece
-        os.close(ours)
-        return text.decode()
+def on_a_terminal(*arguments, **variables):
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "LANG": "C.UTF-8", "NO_COLOR": ""} | variables
+    with start(*arguments, stdin=theirs, stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        text = b""
+        with suppress(OSError):
+            while received := os.read(ours, 4096):
+                text += received
+    os.close(ours)
+    return text.decode()
 
-    text = on_a_terminal("reduce", WINE)
+
+def test_a_terminal_gets_no_raw_escapes(pca):
+    name = "\x1b]0;title\x07\x9b2J"
+    pca("reduce", write(framed(correlated(9, 3)).rename(columns={"x0": name}).assign(note=name)), "--save-model", "m")
+    for arguments in (["show", "m", "--table", "loadings"], ["transform", "data.csv", "-m", "m"]):
+        text = on_a_terminal(*arguments, "-o", "-")
+        assert "\\x1b]0;title\\x07\\x9b2J" in text
+        assert not re.search("\x1b]|[\x07\x9b]", text)
+    assert name in pca("transform", "data.csv", "-m", "m").out
+
+
+def test_a_terminal_gets_the_first_rows_and_colour():
+    text = on_a_terminal("reduce", WINE, COLUMNS="0")
     assert "The first 10 of 178 rows" in text
     assert "\x1b[" in text
     assert on_a_terminal("reduce", WINE, "-q", "-o", "-").count("\n") == 179
     assert "Name a file" in on_a_terminal("reduce")
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("limit", "size", "fix"),
+    [
+        (resource.RLIMIT_AS, 400_000 << 10, r"-v .* to (\d+)"),
+        (resource.RLIMIT_DATA, 100_000 << 10, r"-d .* to (\d+)"),
+        (resource.RLIMIT_NOFILE, 5, r"-n .* to (\d+)"),
+    ],
+)
+def test_a_tight_ulimit_gives_one_line_with_a_fix_that_works(limit, size, fix):
+    arguments = ("reduce", WINE, "-q", "-o", "out.parquet", "--plots", "plots")
+    run = process(*arguments, preexec_fn=capped(limit, size))
+    assert (run.returncode, run.stderr.count(b"\n"), os.listdir()) == (1, 1, [])
+    advised = int(re.search(fix, run.stderr.decode())[1]) << (0 if limit == resource.RLIMIT_NOFILE else 10)
+    run = process(*arguments, preexec_fn=capped(limit, advised))
+    assert (run.returncode, run.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("threads", ["0", "many", "100000"])
+def test_a_useless_thread_count_is_ignored(threads):
+    run = process("reduce", WINE, "-q", env=os.environ | {"POLARS_MAX_THREADS": threads})
+    assert (run.returncode, run.stderr, run.stdout.count(b"\n")) == (0, b"", 179)
+
+
+@pytest.mark.parametrize("error", [MemoryError(), OSError(), ImportError("failed to map segment from shared object")])
+def test_running_out_of_memory_has_a_real_message(pca, monkeypatch, error):
+    def fail(self):
+        raise error
+
+    monkeypatch.setattr(Outputs, "publish", fail)
+    says(pca("reduce", WINE, status=1), "error: Out of memory. ")
