@@ -16,8 +16,9 @@ from pca_cli.steps.choice import Choice
 from pca_cli.steps.group.grouping import Grouping, Partial
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, SourceBlock, table_of
 from pca_cli.table.coded import CodedText
+from pca_cli.table.hints import not_a_number
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import Floats, Indices, NumberFormat, not_a_number, to_numbers
+from pca_cli.table.numbers import Floats, Indices, NumberFormat, to_numbers
 from pca_cli.table.rows import Rows, ShapeSpec, finish
 from pca_cli.table.sample import NUMBER, TEXT
 from pca_cli.table.sentinels import Sentinels

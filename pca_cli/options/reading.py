@@ -113,6 +113,8 @@ class Detected(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     header: bool | None = None
     width: int | None = None  # cells in a row, when columns are known by position alone
     footer_rows: int = 0  # at most this many last rows are skipped, and only those that aren't ordinary data
+    signs: dict[str, str] = {}  # the currency or percent sign of each column that had one
+    below_header: tuple[str, ...] = ()  # the labels of the rows of codes that --skip-after-header skipped
     not_samples: tuple[str, ...] = ()  # the file's columns that --transpose left out
     date_formats: dict[str, str] = {}
     kinds: dict[str, str] = {}  # of the columns in expressions and keys

@@ -1,5 +1,6 @@
 """The cells at the start of a table, and what they show: each column's kind, and how numbers are spelled."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
@@ -13,8 +14,10 @@ from pca_cli.column_text import as_text, number_text
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.table.numbers import (
     APOSTROPHES,
+    BEYOND_LIMIT,
     EITHER_WAY,
     SPACE_MARKS,
+    UNIT_SIGN,
     Floats,
     Indices,
     Mask,
@@ -24,6 +27,8 @@ from pca_cli.table.numbers import (
     grouped_digits,
     matches,
     to_numbers,
+    without_sign,
+    without_suffix,
 )
 
 NUMBER, TEXT, EMPTY = "number", "text", "empty"
@@ -34,7 +39,7 @@ _NO_CELLS = pl.Series(dtype=pl.String)
 _OTHER_MARKS = SPACE_MARKS + APOSTROPHES
 _SIGN, _EXPONENT = "^[-+−]?", "(?:[eE][-+−]?[0-9]+)?$"
 # Meant as numbers, though not readable: these make a number column with errors, not a text column.
-_BROKEN = r"^(?:[<>≤≥]=? ?[0-9.,]*[0-9]|\([0-9][0-9.,]*\)|[0-9][0-9.,]*-|#[A-Z/0]+[!?]|[-+]?(?i-u:inf|infinity))$"
+_BROKEN = r"^(?:\([0-9][0-9.,]*\)|[0-9][0-9.,]*-|#[A-Z/0]+[!?]|[-+]?(?i-u:inf|infinity))$"
 
 
 class Form(IntEnum):
@@ -70,7 +75,7 @@ class Sample:
         cells = cells.fill_null("").rechunk()
         plain = floats(cells.cast(pl.Float64, strict=False))
         plain[np.isinf(plain)] = np.nan
-        matrices = (np.arange(len(cells)), _classify(cells, plain, options.na), plain)
+        matrices = (np.arange(len(cells)), _classify(cells, plain, options), plain)
         places, forms, plain = (matrix.reshape(-1, width) for matrix in matrices)
         return cls(cells, places, forms, plain, options)
 
@@ -165,7 +170,7 @@ class Sample:
             return self._plain
         marks = self.number_format(ReadOptions(), Detected(), np.flatnonzero(self.is_number).tolist())
         marks, values = marks._replace(decimal=marks.decimal or ".", na=self.na), self._plain.copy()
-        values[self._needs_marks] = to_numbers(self.texts(self._needs_marks), marks)[0]
+        values[self._needs_marks] = to_numbers(self._digits(self._needs_marks), marks)[0]
         blank_out(values, marks)
         return values
 
@@ -192,7 +197,11 @@ class Sample:
         read = np.zeros(self.width, np.bool_)
         read[list(columns)] = True
         decimal = given.decimal or {",": ".", ".": ","}.get(given.thousands or "")
-        decimal = decimal or self._proven_decimal(read) or self._proven_decimal(self.is_number)
+        decimal = decimal or self._proven_decimal(read)
+        if decimal is None and given.thousands == "":  # with no thousands marks, 1,234 is proof too
+            decimal = "," if (self.forms[:, read] == Form.COMMA_EITHER_WAY).any() else None
+            decimal = decimal or ("." if (self.forms[:, read] == Form.POINT_EITHER_WAY).any() else None)
+        decimal = decimal or self._proven_decimal(self.is_number)
         decimal = decimal or detected.decimal
         if decimal is None:
             return NumberFormat("." if self._points_are_decimal(read, sep) else None, given.thousands, given.na)
@@ -202,6 +211,19 @@ class Sample:
         if thousands is None and decimal == detected.decimal:
             thousands = detected.thousands
         return NumberFormat(decimal, thousands, given.na)
+
+    def signs(self, columns: Sequence[int]) -> dict[int, str]:
+        """The currency or percent sign that most of a column's numbers have, for those of `columns` that have one."""
+        read = np.zeros(self.width, np.bool_)
+        read[list(columns)] = True
+        if not (cells := self._needs_marks & read).any():
+            return {}
+        texts = without_suffix(self.texts(cells)) if self.options.ignore_suffix else self.texts(cells)
+        signed = np.flatnonzero(matches(texts, UNIT_SIGN))
+        found = texts.gather(signed).str.extract(UNIT_SIGN, 0)
+        counts = Counter(zip(np.nonzero(cells)[1][signed].tolist(), found.to_list(), strict=True))
+        numbers = ((self.forms >= Form.NUMBER) & (self._plain != 0)).sum(axis=0)
+        return {at: sign for (at, sign), count in reversed(counts.most_common()) if count * 2 >= numbers[at]}
 
     def only_suggests_points(self, columns: Sequence[int]) -> bool:
         """Cells like 1.234, and none that proves what they mean."""
@@ -216,6 +238,9 @@ class Sample:
         """Numbers whose value depends on the marks."""
         needing: Mask = (self.forms >= Form.NUMBER) & (np.isnan(self._plain) | (self.forms == Form.POINT_EITHER_WAY))
         return needing
+
+    def _digits(self, cells: Mask) -> pl.Series:
+        return _digits_of(self.texts(cells), self.options)
 
     def _proven_decimal(self, columns: Mask) -> str | None:
         forms = self.forms[:, columns]
@@ -241,37 +266,56 @@ class Sample:
 
     def _thousands(self, columns: Mask, decimal: str) -> str | None:
         marks = _OTHER_MARKS + ("," if decimal == "." else ".")
-        found = self.texts(self._needs_marks & columns)
+        if not (cells := self._needs_marks & columns).any():
+            return None
+        found = self._digits(cells)
         found = found.filter(found.str.contains_any(list(marks)))
         if len(found):
             found = found.filter(found.str.contains(f"{_SIGN}{grouped_digits(marks)}(?:[{decimal}][0-9]*)?$"))
         return next(mark for mark in found[0] if mark in marks) if len(found) else None
 
 
-def _classify(cells: pl.Series, plain: Floats, na: tuple[str, ...]) -> Forms:
+def _classify(cells: pl.Series, plain: Floats, options: ReadOptions) -> Forms:
     forms = np.full(len(cells), Form.NUMBER, np.uint8)
     has_point = cells.str.contains(".", literal=True).to_numpy()
     forms[has_point] = Form.POINT
     # Patterns are slow on a megabyte of cells, so each is tried only on those that could match.
-    short = np.flatnonzero(has_point & (cells.str.len_bytes() <= len("-123.456")).to_numpy())
+    short = np.flatnonzero(has_point & (np.abs(plain) >= 1) & (cells.str.len_bytes() <= len("-123.456")).to_numpy())
     short = short[cells.gather(short).str.tail(4).str.starts_with(".").to_numpy()]
     forms[short[matches(cells.gather(short), EITHER_WAY)]] = Form.POINT_EITHER_WAY
     unread = np.isnan(plain)
-    if na:
-        unread |= cells.is_in([text.strip() for text in na]).to_numpy()
-    texts = cells.filter(unread)
-    others = np.full(len(texts), Form.TEXT, np.uint8)
-    if matches(texts, "^[-+−(#.,]?[0-9]|^[#+<>≤≥-]|^[iI][nN][fF]").any():
-        others[matches(texts, _BROKEN)] = Form.NUMBER
+    if options.na:
+        unread |= cells.is_in([text.strip() for text in options.na]).to_numpy()
+    if unread.any():
+        forms[unread] = _classify_unread(cells.filter(unread), options)
+    return forms
+
+
+def _classify_unread(texts: pl.Series, options: ReadOptions) -> Forms:
+    """The forms of the cells that are not plain numbers."""
+    forms = np.full(len(texts), Form.TEXT, np.uint8)
+    if len(likely := np.flatnonzero(matches(texts, r"^[^\pL0-9]{0,4}[0-9]|^[A-Z]{1,2}\$|^#|^[-+]?[iI][nN][fF]"))):
+        written = texts.gather(likely)
+        bare, found = _digits_of(written, options), forms[likely]
+        found[matches(bare, _BROKEN)] = Form.NUMBER
         for form, decimal, thousands in ((Form.POINT, ".", ","), (Form.COMMA, ",", ".")):
             digits = f"(?:[0-9]+|{grouped_digits(thousands + _OTHER_MARKS)})"
             number = f"{_SIGN}(?:{digits}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+){_EXPONENT}"
-            others[matches(texts, number)] = form
-        others[(others >= Form.POINT) & ~matches(texts, "[.,]")] = Form.NUMBER
-        either_way = matches(texts, EITHER_WAY)
-        others[either_way] = Form.COMMA_EITHER_WAY
-        others[either_way & matches(texts, r"\.")] = Form.POINT_EITHER_WAY
-    others[texts.str.to_lowercase().is_in(NumberFormat(na=na).missing_texts).to_numpy()] = Form.MISSING
-    others[(texts == "").to_numpy()] = Form.EMPTY
-    forms[unread] = others
+            found[matches(bare, number)] = form
+        if (found >= Form.POINT).any():
+            found[(found >= Form.POINT) & ~matches(bare, "[.,]")] = Form.NUMBER
+            either_way = matches(bare, EITHER_WAY)
+            found[either_way] = Form.COMMA_EITHER_WAY
+            found[either_way & matches(written, "^-?[$£]")] = Form.POINT  # $29,280 is never 29 dollars
+            found[either_way & matches(bare, r"\.")] = Form.POINT_EITHER_WAY
+        forms[likely] = found
+    forms[texts.str.to_lowercase().is_in(NumberFormat(na=options.na).missing_texts).to_numpy()] = Form.MISSING
+    forms[(texts == "").to_numpy()] = Form.EMPTY
     return forms
+
+
+def _digits_of(texts: pl.Series, options: ReadOptions) -> pl.Series:
+    """Cells like $5, 5% and <5 without what stands around the number."""
+    if not matches(texts, "[^-+0-9.,:/ ]").any():
+        return texts
+    return without_sign(without_suffix(texts) if options.ignore_suffix else texts).str.replace(BEYOND_LIMIT, "")

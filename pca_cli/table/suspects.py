@@ -6,11 +6,22 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pca_cli.errors import PcaError
+from pca_cli.errors import PcaError, quoted
 from pca_cli.table.blocks import SourceBlock
 from pca_cli.table.numbers import Floats, Mask
+from pca_cli.table.sample import Form, Sample
 
-_TOTAL_LABEL = re.compile(r"\b(?:total\w*|sum|suma|summe|somme|gesamt\w*|totaal|all)\b|合计|合計|итого", re.IGNORECASE)
+_TOTALS = r"total\w*|sum|suma|summe|somme|gesamt\w*|insgesamt|totaal"
+_TOTAL_LABEL = re.compile(rf"\b(?:{_TOTALS}|all)\b|合计|合計|итого", re.IGNORECASE)
+# Stricter, because it is the only evidence: "All Saints" and "Total Wine & More" are ordinary rows.
+_SUMMARY_LABEL = re.compile(
+    r"\W*(?:(?:\w+ ){0,2}(?:(?:sub)?totals?|totale?|totaal|sum|suma|summe|somme|(?:ins)?gesamt|mean|average|avg|median)"
+    r"(?: (?:general|général|of .*|for .*|all .*|\(.*|(?-i:[a-z]+)))?|all(?-i: [a-z]+)?|overall|sd|合计|合計|итого)\W*",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(r"[*#(©†]|(?:sources?|notes?|end|eof|fuente|quelle|generated|updated|exported)\b", re.IGNORECASE)
+_YEAR_OR_DATE = re.compile(r"(?:19|20)[0-9]{2}(?:[0-9]{2}){0,2}")
+_SUMMED_COLUMNS = 64  # a totals row shows itself in these
 
 
 class Ending(NamedTuple):
@@ -22,46 +33,94 @@ class Ending(NamedTuple):
     last: Floats
     is_labelled: bool
     is_used: bool = True  # no filter dropped the last row
-    notes_below: int = 0
+    notes_below: int = 0  # rows with no numbers
+    is_dated: bool = False  # the last row starts with a year or a date that is written as a number
+    note: tuple[str, str] | None = None  # the place and the text of the first note below it
 
     @classmethod
     def of(cls, block: SourceBlock, passing: Mask) -> "Ending | None":
-        row = len(passing) - 1
-        if row < 0 or np.isnan(block.numbers[row]).all():
-            row = int(np.flatnonzero(~np.isnan(block.numbers).all(axis=1)).max(initial=-1))
-        if row < 0:
+        numbers, row = block.numbers, len(passing) - 1
+        if row < 0 or not numbers.shape[1]:
             return None
-        above = block.numbers[:row]
+        if np.isnan(numbers[row]).all():
+            row = int(np.flatnonzero(~np.isnan(numbers).all(axis=1)).max(initial=-1))
+        labels = block.texts[0] if block.texts and block.texts[0].dtype == pl.String else None
+        below, note = len(passing) - row - 1, None
+        if below and labels is not None:
+            worded = labels.slice(row + 1).str.contains(r"\pL{2}").fill_null(False).to_numpy() & passing[row + 1 :]
+            for at in np.flatnonzero(worded)[:1].tolist():
+                note = block.origin.place(int(block.lines[row + 1 + at])), labels[row + 1 + at]
+        if row < 0:
+            return cls("", 0, np.zeros(0), np.zeros(0), False, notes_below=below, note=note)
+        summed = numbers[: row + 1, :: -(-numbers.shape[1] // _SUMMED_COLUMNS)]
         with np.errstate(all="ignore"):
-            if np.isnan(sums := np.ones(row) @ above).any():
-                sums = np.fmax(above, 0).sum(axis=0) + np.fmin(above, 0).sum(axis=0)  # these skip NaN, and fast
-        place, last = block.origin.place(int(block.lines[row])), block.numbers[row].copy()
-        return cls(place, row + 1, sums, last, has_total_label(block, row), bool(passing[row]), len(passing) - row - 1)
+            if np.isnan(sums := summed[:row].sum(axis=0)).any():
+                gappy = np.isnan(sums)
+                cells = summed[:row, gappy]
+                sums[gappy] = np.fmax(cells, 0).sum(axis=0) + np.fmin(cells, 0).sum(axis=0)  # faster than nansum
+        is_dated = labels is not None and _YEAR_OR_DATE.fullmatch(labels[row] or "") is not None
+        place, is_labelled = block.origin.place(int(block.lines[row])), has_total_label(block, row)
+        return cls(place, row + 1, sums, summed[row].copy(), is_labelled, bool(passing[row]), below, is_dated, note)
 
     def after(self, earlier: "Ending | None") -> "Ending":
-        if earlier is None:
+        if earlier is None or (self.rows and not earlier.rows):
             return self
+        if not self.rows:
+            return earlier._replace(notes_below=earlier.notes_below + self.notes_below, note=earlier.note or self.note)
         with np.errstate(all="ignore"):
             above = self.above + earlier.above + np.nan_to_num(earlier.last)
-        return self._replace(rows=self.rows + earlier.rows, above=above)
+        return self._replace(rows=self.rows + earlier.rows + earlier.notes_below, above=above)
 
     def refuse_total(self, skip_footer: int | None) -> None:
-        """Once a footer is given, only a row that calls itself a total is refused."""
-        if skip_footer == 0 or not self.is_used or (skip_footer and not self.is_labelled):
+        """Refuse a totals row, or notes in a column of years. With a footer given, a total must also be labelled."""
+        if skip_footer == 0:
             return
+        notes = (skip_footer or 0) + self.notes_below
+        if self.is_used and (self.is_labelled or not skip_footer) and self._is_total():
+            raise PcaError(
+                f"{self.place}: this row is the total of the rows above it.\nLeave it out with "
+                f"--skip-footer {notes + 1}, or keep it with --skip-footer 0."
+            )
+        if self.note and self.is_dated:
+            raise PcaError(
+                f"{self.note[0]}: {quoted(self.note[1])} is a note, not a row of the table.\n"
+                f"Leave out the notes with --skip-footer {notes}."
+            )
+
+    @np.errstate(all="ignore")
+    def _is_total(self) -> bool:
         telling = ~np.isnan(self.last) & ((self.above != 0) | (self.last != 0))
         # Published totals are often summed before rounding; without a label, only an exact match counts.
         tolerance = 5e-3 if self.is_labelled else 1e-9
-        with np.errstate(all="ignore"):
-            agreeing = np.count_nonzero(telling & (np.abs(self.last - self.above) <= tolerance * np.abs(self.last)))
+        agreeing = np.count_nonzero(telling & (np.abs(self.last - self.above) <= tolerance * np.abs(self.last)))
+        if self.is_labelled:
+            return bool(self.rows > 2 and agreeing)
         # Among a few small whole numbers, a match in one column can be chance.
         is_no_chance = agreeing > 1 or self.rows > 10 or np.abs(self.last[telling]).max(initial=0) > 100
-        matches_exactly = self.rows > 3 and agreeing * 2 > np.count_nonzero(telling) and is_no_chance
-        if self.rows > 2 and agreeing if self.is_labelled else matches_exactly:
-            raise PcaError(
-                f"{self.place}: this row is the total of the rows above it.\nLeave it out with "
-                f"--skip-footer {(skip_footer or 0) + self.notes_below + 1}, or keep it with --skip-footer 0."
-            )
+        return bool(self.rows > 3 and agreeing * 2 > np.count_nonzero(telling) and is_no_chance)
+
+
+def count_footer_rows(last: Sample, head: Sample, is_short: Mask | None = None) -> int:
+    """How many of the `last` rows, from the end, are notes or labelled summaries, and so not ordinary data.
+
+    This is how a model's saved --skip-footer applies to a later table, whose first rows are `head`. `is_short` marks
+    the rows that had too few cells and were padded.
+    """
+    for count, row in enumerate(reversed(range(last.rows))):
+        worded = np.flatnonzero(last.forms[row] == Form.TEXT)
+        texts = last.texts((row, worded[:10])).to_list()
+        if any(_SUMMARY_LABEL.fullmatch(text) for text in texts[:2]):
+            continue
+        # A row whose sensors all failed has no numbers either, but its label is like those above it.
+        has_numbers = (last.forms[row] >= Form.NUMBER).any()
+        if has_numbers or not 0 < len(texts) <= 2 or not re.search(r"[^\W\d_]{3}", texts[0]):
+            return count
+        usual_length = np.median(head.column(int(worded[0])).str.len_chars().to_numpy()) if head.rows else 0
+        is_sentence = texts[0].count(" ") >= 2 and len(texts[0]) > 1.5 * usual_length
+        is_misplaced = len(texts) == 1 and (head.is_number[worded[0]] or (is_short is not None and is_short[row]))
+        if not (is_sentence or is_misplaced or _NOTE.match(texts[0]) or ": " in texts[0]):
+            return count
+    return last.rows
 
 
 def is_total_label(text: str | None) -> bool:

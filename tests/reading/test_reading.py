@@ -90,11 +90,10 @@ def test_a_first_line_of_numbers(pca, summarised, first, columns):
         ("a;b\n1.234;1\n567;5\n7;2\n", ["line 2", '"1.234"', "--thousands '.'"]),
         (
             "a,b\n1,2\n3,12 kg\n5,1\n",
-            ['data.csv, line 3, column "b": "12 kg" is not a number', "--na '12 kg'"],
+            ['data.csv, line 3, column "b": "12 kg" is not a number', "--ignore-suffix"],
         ),
         ("a,b\n1,2\n3,#DIV/0!\n5,1\n", ["line 3", "#DIV/0!"]),
         ("a,b\n1,(2)\n3,(4)\n5,1\n", ["line 2", "(2)"]),
-        ("a,b,c\nkg,m,s\n" + BODY, ["line 2", "units"]),
         (CLEAN + "1.25,15589.5,9\n", ["line 6", "--skip-footer 1"]),
         ("n,a,b\nx,1.4,10\ny,2.4,20\nz,900.4,5\nTotal,904,\n", ["line 5", "--skip-footer 1"]),
         ("n,a,b\nx,1,2\ny,2,3\nz,4,1\nTotal,7,6\nSource: a portal,,\n", ["line 5", "--skip-footer 2"]),

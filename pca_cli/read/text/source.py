@@ -9,6 +9,7 @@ from pca_cli.read.text.parsing import Dialect, TextLoader
 from pca_cli.read.text.stream import TextStream
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin
 from pca_cli.table.names import Names, unique
+from pca_cli.table.notation import settle
 from pca_cli.table.numbers import SPACE_MARKS, NumberFormat
 
 ROW_NAMES = "row"
@@ -38,7 +39,7 @@ class TextSource:
             )
         self.row_names, self.nameless, names, renamed = name_columns(layout.header, self.sample.width)
         self.columns = Names(names, self.name)
-        self.notes = [self._description(), *renamed]
+        self.notes = [self._description(), *layout.notes, *renamed]
 
     def loaders(self, wanted: ColumnRequest) -> Iterator[BlockLoader]:
         dialect = self.dialect(wanted)
@@ -47,16 +48,11 @@ class TextSource:
 
     def dialect(self, wanted: ColumnRequest) -> Dialect:
         spec = self.layout.spec
-        marks = self.sample.number_format(spec, self.detected, wanted.numbers, self.sep)
-        self.notes[0] += describe_marks(marks)
-        is_unsettled = not (spec.decimal or spec.thousands or self.detected.decimal)
-        self.assumes_points = is_unsettled and self.sample.only_suggests_points(wanted.numbers)
-        self.detected = Detected(
-            decimal=marks.decimal if self.sample.shows_marks(wanted.numbers) else self.detected.decimal,
-            thousands=marks.thousands,
-            header=spec.header,
-            width=None if spec.header else self.sample.width,
-        )
+        settled = settle(self.sample, self.columns.all, wanted.numbers, spec, self.detected, self.name, self.sep)
+        marks, self.assumes_points = settled.number_format, settled.assumes_points
+        self.notes[0] += settled.description
+        self.notes += settled.notes
+        self.detected = self.layout.learned(settled.detected)
         origin = Origin(self.name, self._unit, marks, self.layout.first_line, self.locate)
         sample = self.sample
         return Dialect(origin, self.sep, sample.width, wanted, sample.usual_missing_mark(), sample.integers())

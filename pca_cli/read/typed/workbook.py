@@ -16,8 +16,8 @@ from pca_cli.read.text.source import TextSource
 from pca_cli.read.text.stream import TextStream
 from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin
+from pca_cli.table.hints import not_a_number
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import not_a_number
 from pca_cli.table.sample import Form, Sample
 
 _ERROR_CELLS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?"}

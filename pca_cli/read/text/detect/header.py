@@ -8,6 +8,7 @@ from pca_cli.table.numbers import Floats, Mask
 from pca_cli.table.sample import Form, Sample
 
 _DETAIL_ROWS = 3  # with numbers, above a header; more would be a table of their own
+_CHANCE_WIDTH = 16  # no wider row of distinct numbers comes about by chance
 
 
 class Verdict(Enum):
@@ -40,8 +41,10 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
         is_new = all(sample.row(row) != sample.row(above) for above in range(min(row, 20)))
         if is_new and np.searchsorted(data_rows, row) <= min(_DETAIL_ROWS, len(data_rows) // 3):
             first_data = int(data_rows[data_rows > row].min(initial=sample.rows - 1))
-    verdict = _judge(sample, first_data, numeric)
     worded = np.flatnonzero(words[:first_data] > 0)
+    if first_data == 1 and words[0] == numeric.sum() == len(set(sample.texts((0, numeric)))) > 1:
+        return 0, Verdict.HEADER  # the usual case, and quick: one line that names every column
+    verdict = _judge(sample, first_data, numeric)
     if not len(worded):
         return first_data, verdict
 
@@ -66,12 +69,22 @@ def first_data_row(sample: Sample, row: int) -> int:
     return int(np.flatnonzero(worded).max(initial=-1)) + 1
 
 
+def could_be_data(header: Sample, body: Sample) -> bool:
+    """Could an ordinary row equal this header, as 1,2,3,4,5 could above ratings?"""
+    if (header.forms <= Form.TEXT).any() or header.width > _CHANCE_WIDTH or not body.rows:
+        return False
+    is_outside = (header.values < np.fmin.reduce(body.values)) | (header.values > np.fmax.reduce(body.values))
+    return bool(is_outside.mean() <= 0.5)
+
+
 @np.errstate(all="ignore")
 def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
     """Is a line of numbers the header (years, wavelengths, 0 1 2 …) or the first row of data?"""
     forms, values = sample.forms[row], sample.values[row:]
     columns = numeric & ~np.isnan(values[0])
     first, below = values[0, columns], values[1:, columns]
+    if len(set(first)) == len(first):  # joined files repeat their header
+        below = below[(below != first).any(axis=1)]
     has_words = bool((forms[numeric] == Form.TEXT).any())
     if not len(below) or not len(first):
         return Verdict.UNSURE if has_words or _is_sequence(first) else Verdict.DATA
