@@ -9,8 +9,9 @@ import numpy as np
 from msgspec.structs import asdict
 
 from pca_cli.core.calibration import Calibration
-from pca_cli.core.fit import Fit, Scaling
+from pca_cli.core.fit import Fit
 from pca_cli.core.moments import Floats
+from pca_cli.core.scaling import Scaling
 from pca_cli.errors import PcaError, path_text
 from pca_cli.options import Detected, FitOptions, ReadOptions
 from pca_cli.output.files import Outputs
@@ -48,12 +49,12 @@ class Model(NamedTuple):
                 "read": asdict(self.read),
                 "shape": asdict(self.shape),
                 "learned": asdict(self.detected),
-                "fit": asdict(fit.spec),
+                "fit": asdict(fit.options),
                 "columns": self.columns,
                 "positions": self.positions,
                 "prefix": self.prefix,
                 "rows": fit.rows,
-                **fit.scaling._asdict(),
+                **dict(zip(Scaling._fields[:4], fit.scaling, strict=False)),
                 "eigenvalues": fit.eigenvalues,
                 "uncomputed_squares": fit.uncomputed_squares,
                 "components": fit.loadings,
@@ -99,7 +100,9 @@ def _model(content: dict[str, Any]) -> Model:
     positions, rows = list(_typed(content, "positions", tuple[int, ...])), _typed(content, "rows", int)
     _require(len(set(columns)) == len(columns) > 0, "columns")
     _require(len(set(positions)) == len(positions) == len(columns) and min(positions) >= 0, "positions")
-    scaling = Scaling(*(_array(content, name, len(columns)) for name in Scaling._fields))
+    scaling = Scaling(
+        *(_array(content, name, len(columns)) for name in Scaling._fields[:4]), np.zeros(len(columns), bool)
+    )
     _require((scaling.scale > 0).all(), "scale")
     _require((scaling.deviation >= 0).all() and scaling.varies.any(), "deviation")
     loadings, eigenvalues = (
@@ -112,7 +115,15 @@ def _model(content: dict[str, Any]) -> Model:
     _require(len(eigenvalues) < rows < 2**63, "rows")
     spec = _spec(FitOptions, content, "fit")
     _require(not spec.whiten or eigenvalues[len(loadings) - 1] > 0, "eigenvalues")
-    fit = Fit(spec, rows, scaling, loadings, eigenvalues, float(_array(content, "uncomputed_squares")))
+    fit = Fit(
+        spec,
+        rows,
+        rows,
+        scaling,
+        loadings,
+        eigenvalues,
+        float(_array(content, "uncomputed_squares") / eigenvalues[0] / eigenvalues[0]),
+    )
 
     seen = content["calibration"]
     ranks = _array(seen, "ranks", None)

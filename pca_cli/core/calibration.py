@@ -1,24 +1,33 @@
-"""How large T² and Q were on the training rows, summed up without keeping any row."""
+"""How large T² and Q were on the fitted rows, summed up without keeping any row.
 
-from contextlib import suppress
+Each row counts once, whatever its weight, because the new rows that are checked have none.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pca_cli.core.decompose import fit_array
 from pca_cli.core.fit import Fit
-from pca_cli.core.moments import Floats
+from pca_cli.core.fitting.decompose import Problem, decompose
+from pca_cli.core.fitting.method import Fitted
+from pca_cli.core.fitting.passes import FittedRows, RowRule, first_rows
+from pca_cli.core.moments import Moments
+from pca_cli.core.rows import Floats, Rows, RowsInMemory
 from pca_cli.errors import PcaError
 
-FEW_ROWS = 1_000  # up to here, each row is judged by a fit that didn't see it
+FEW_ROWS = 1_000  # up to here, each row is measured by a fit that didn't see it
 _FEW_CELLS = 40_000_000
 _FOLDS = 10
+_FOLD_TOLERANCE = 1e-5
 _RANKS = 80
 # Positive floats sort as their bits do, so the top bits are a logarithmic bin: 256 to each doubling.
 _DROPPED_BITS = 44
 
-Bins = tuple[int, NDArray[np.intp]]  # the first bin, and the counts from there
+_Bins = tuple[int, NDArray[np.intp]]  # the first bin, and the counts from there
 
 
 class Calibration(NamedTuple):
@@ -31,51 +40,77 @@ class Calibration(NamedTuple):
     q: Floats
 
 
-def has_few_rows(fit: Fit) -> bool:
-    return 4 <= fit.rows <= FEW_ROWS and fit.rows * fit.loadings.shape[1] <= _FEW_CELLS
+def calibrate(fitted: Fitted) -> Callable[[], Calibration]:
+    """Read the rows now. Cross-validation is left until the result is called, since it costs ten more fits."""
+    fit = fitted.fit
+    if 4 <= fit.rows <= FEW_ROWS and fit.rows * len(fitted.columns) <= _FEW_CELLS:
+        problem = Problem(fit.options, fitted.columns, fit.scaling.is_indicator).draft(fit.rank, _FOLD_TOLERANCE)
+        return partial(_cross_validated, fit, first_rows(fitted.rows, fit.rows), problem, fitted.missing)
+    t2, q = _Histogram(), _Histogram()
+    for t2_bins, q_bins in FittedRows(fitted.rows.table, RowRule(fitted.is_outlying)).map(partial(_binned, fit)):
+        t2.add(t2_bins)
+        q.add(q_bins)
+    # A row pulls the fit towards itself, so a new row's Q is larger than a fitted one's, by about this much.
+    ranks, pull = _ranks(fit.rows), fit.rank + 1 + 2 * (fit.options.scale != "none")
+    inflation = (fit.effective_rows + pull) / max(fit.effective_rows - pull, 1)
+    return partial(Calibration, fit.rows, False, ranks, t2.at(ranks), q.at(ranks) * inflation)
 
 
-def binned(values: Floats) -> Bins:
-    bins = np.clip(values, 1e-300, 1e300).view(np.int64) >> _DROPPED_BITS
-    first = int(bins.min()) if len(bins) else 0
-    return first, np.bincount(bins - first)
+def _cross_validated(fit: Fit, rows: Rows, problem: Problem, missing: str | None) -> Calibration:
+    count = len(rows.values)
+    folds = np.random.default_rng(0).permutation(count) % min(_FOLDS, count)
+    t2, q = np.zeros(count), np.zeros(count)
+    training = rows
+    if missing == "impute":  # Imputing again in every fold would cost far more than it changes.
+        training = rows._replace(values=fit.score(rows.values, missing).centred + fit.scaling.origin)
+    for fold in range(folds.max() + 1):
+        held_out = folds == fold
+        others = training.where(~held_out)
+        moments = Moments.of(others, with_products=len(others.values) >= len(problem.columns))
+        assert moments is not None
+        try:
+            without = decompose(FittedRows(RowsInMemory(others)), moments, problem).fit
+        except PcaError:  # without these rows nothing varies, so there is nothing to measure them by
+            continue
+        # A column that only these rows move has no scale in that fit; the whole fit's stands in.
+        scale = np.where(without.scaling.varies, without.scaling.scale, fit.scaling.scale)
+        without = replace(without, scaling=without.scaling._replace(scale=scale))
+        t2[held_out], q[held_out] = _distances(without, rows.values[held_out])
+    ranks = _ranks(count)
+    places = count - ranks.astype(np.intp)
+    return Calibration(count, True, ranks, np.sort(t2)[places], np.sort(q)[places])
 
 
-class Histogram:
+def _distances(fit: Fit, values: Floats) -> tuple[Floats, Floats]:
+    """T² and Q. A row with gaps has fewer residuals, so its Q is raised to what a complete row's would be."""
+    t2, q, _ = fit.score(values, "impute").distances
+    if fit.discards and np.isnan(values.sum()):
+        residual_variances = np.maximum(1 - fit.communalities, 1e-12) * (fit.variances / fit.eigenvalues[0])
+        missing_share = np.isnan(values) @ (residual_variances / residual_variances.sum())
+        q = q / np.maximum(1 - missing_share, 0.25)
+    return np.nan_to_num(t2), np.nan_to_num(q)
+
+
+def _binned(fit: Fit, rows: Rows) -> list[_Bins]:
+    binned = []
+    for distances in _distances(fit, rows.values):
+        bins = np.clip(distances, 1e-300, 1e300).view(np.int64) >> _DROPPED_BITS
+        first = int(bins.min()) if len(bins) else 0
+        binned.append((first, np.bincount(bins - first)))
+    return binned
+
+
+class _Histogram:
     def __init__(self) -> None:
         self._counts = np.zeros(1 << (63 - _DROPPED_BITS), np.intp)
 
-    def add(self, bins: Bins) -> None:
+    def add(self, bins: _Bins) -> None:
         self._counts[bins[0] : bins[0] + len(bins[1])] += bins[1]
 
     def at(self, ranks: Floats) -> Floats:
         occupied = np.flatnonzero(self._counts != 0)[::-1]
         bins = occupied[np.searchsorted(np.cumsum(self._counts[occupied]), ranks)]
         return ((bins.astype(np.int64) + 1) << _DROPPED_BITS).view(np.float64)  # each bin's upper edge
-
-
-def from_histograms(fit: Fit, t2: Histogram, q: Histogram) -> Calibration:
-    """A row pulls the fit towards itself, so a new row's Q is larger than a fitted one's, by about this much."""
-    ranks, pull = _ranks(fit.rows), fit.rank + 1 + 2 * (fit.spec.scale != "none")
-    inflation = (fit.rows + pull) / max(fit.rows - pull, 1)
-    return Calibration(fit.rows, False, ranks, t2.at(ranks), q.at(ranks) * inflation)
-
-
-def cross_validated(fit: Fit, values: Floats, columns: list[str]) -> Calibration:
-    spec = fit.spec.replace(k=fit.rank, variance=None, whiten=False)
-    folds = np.random.default_rng(0).permutation(len(values)) % min(_FOLDS, len(values))
-    t2, q = np.zeros(len(values)), np.zeros(len(values))
-    for fold in range(folds.max() + 1):
-        held_out = folds == fold
-        with suppress(PcaError):  # without these rows nothing varies, so there is nothing to judge them by
-            without = fit_array(values[~held_out], spec, columns, at_most=True).fit
-            centred = without.scaling.centre(values[held_out], fill=True)
-            # A column that only these rows move has no scale in that fit; the whole fit's stands in.
-            centred /= np.where(without.scaling.varies, 1, fit.scaling.scale)
-            t2[held_out], q[held_out], _ = without.distances(centred, without.project(centred))
-    ranks = _ranks(len(values))
-    places = len(values) - ranks.astype(np.intp)
-    return Calibration(len(values), True, ranks, np.sort(t2)[places], np.sort(q)[places])
 
 
 def _ranks(rows: int) -> Floats:

@@ -1,55 +1,21 @@
 """A finished fit, and what it says about rows. Arrays are (n rows, p columns, k components)."""
 
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pca_cli.core.moments import Floats, Moments
-from pca_cli.errors import PcaError, quoted
+from pca_cli.core.gaps import Imputer
+from pca_cli.core.moments import NEAR_ZERO
+from pca_cli.core.rows import Floats, Mask, zero_gaps
+from pca_cli.core.scaling import CONSTANT as CONSTANT
+from pca_cli.core.scaling import Scaling
 from pca_cli.options import CONVENTIONS, FitOptions
 
 # An eigenvalue at or below this share of the largest is rounding: its component has no variance.
 NO_VARIANCE = 1e-12
-# A column whose standard deviation is at or below this share of its mean is constant.
-CONSTANT = 1e-14
-_SAFE_RANGE = 1e-140, 1e140  # squares of numbers outside it can't be summed
-
-
-class Scaling(NamedTuple):
-    origin: Floats
-    offset: Floats
-    scale: Floats  # 1 for a constant column
-    deviation: Floats  # 0 for a constant column
-
-    @classmethod
-    def of(cls, moments: Moments, spec: FitOptions, columns: list[str]) -> "Scaling":
-        with np.errstate(all="ignore"):
-            mean = moments.origin + moments.offset
-            deviation = np.sqrt(np.maximum(moments.squares, 0) / (moments.rows - CONVENTIONS[spec.convention][0]))
-            size = np.maximum(np.abs(mean), deviation)
-        for column in np.flatnonzero((size != 0) & ~((size > _SAFE_RANGE[0]) & (size < _SAFE_RANGE[1]))):
-            raise PcaError(
-                f"The values of {quoted(columns[column])} are too large or too small to square: the limits are "
-                "1e-140 and 1e140.\nRescale the column with --derive, or name a missing-value code with --na."
-            )
-        deviation[deviation <= CONSTANT * np.abs(mean)] = 0
-        scale = {"standard": deviation, "pareto": np.sqrt(deviation), "none": np.ones_like(deviation)}[spec.scale]
-        return cls(mean, (moments.origin - mean) + moments.offset, np.where(deviation > 0, scale, 1.0), deviation)
-
-    @property
-    def varies(self) -> NDArray[np.bool_]:
-        return self.deviation > 0
-
-    def centre(self, values: Floats, fill: bool, columns: slice = slice(None), out: Floats | None = None) -> Floats:
-        """With `fill`, a missing value stands at its column's mean."""
-        centred = np.subtract(values, self.origin[columns], out=out)
-        if (np.abs(self.offset) > 1e-15 * self.deviation).any():
-            centred -= self.offset[columns]
-        if fill:
-            np.copyto(centred, 0, where=np.isnan(centred))
-        return centred
 
 
 class Distances(NamedTuple):
@@ -58,72 +24,185 @@ class Distances(NamedTuple):
     cos2: Floats  # (n,) the share of the row's squared length that the components hold
 
 
+@dataclass(frozen=True, eq=False)
 class Fit:
-    def __init__(
-        self,
-        spec: FitOptions,
-        rows: int,
-        scaling: Scaling,
-        loadings: Floats,
-        eigenvalues: Floats,
-        uncomputed_squares: float = 0.0,
-    ) -> None:
-        self.spec = spec
-        self.rows = rows
-        self.scaling = scaling
-        self.loadings = np.ascontiguousarray(loadings)  # (k, p), in one order, so that a saved fit rounds alike
-        self.eigenvalues = eigenvalues  # all that were computed; exactly 0 where there is no variance
-        self.uncomputed_squares = uncomputed_squares  # an estimate of the sum of the other ones' squares
-        self.k = len(loadings)
+    options: FitOptions
+    rows: int
+    effective_rows: float  # fewer than `rows` if their weights differ
+    scaling: Scaling
+    loadings: Floats  # (k, p) unit eigenvectors, in row order so that a saved fit rounds alike. Never rotated
+    eigenvalues: Floats  # all that were computed; exactly 0 where there is no variance
+    relative_squares: float = 0.0  # Σ (λ / λ₁)² over the eigenvalues that weren't computed
+    rotation: Floats | None = None  # (k, k): takes the loadings, each times √λ, to the rotated loadings
+
+    @property
+    def k(self) -> int:
+        return len(self.loadings)
+
+    @property
+    def rank(self) -> int:
+        """The number of kept components that have variance. T² and Q count the others as discarded."""
+        return int(np.count_nonzero(self.eigenvalues[: self.k]))
+
+    @cached_property
+    def discards(self) -> bool:
+        return self.rank < self.scaling.dimensions
+
+    # Variance
 
     @cached_property
     def variances(self) -> Floats:
         """(p,) of the scaled columns, with the covariance's divisor."""
-        for_deviation, for_covariance = (self.rows - less for less in CONVENTIONS[self.spec.convention])
-        return (self.scaling.deviation / self.scaling.scale) ** 2 * (for_deviation / for_covariance)
+        return (self.scaling.deviation / self.scaling.scale) ** 2 * self._divisor_ratio
 
     @property
     def shares(self) -> Floats:
+        """Each eigenvalue's share of the total variance."""
         return self.eigenvalues / float(self.variances.sum())
-
-    @property
-    def correlations(self) -> Floats:
-        """(k, p) between each component and each column."""
-        spread = np.sqrt(np.where(self.scaling.varies, self.variances, 1))
-        return self.loadings * np.sqrt(self.eigenvalues[: self.k, None]) / spread
 
     @cached_property
     def sample_eigenvalues(self) -> Floats:
         """With n − 1 as the divisor, as the limits assume."""
-        return self.eigenvalues * ((self.rows - CONVENTIONS[self.spec.convention][1]) / (self.rows - 1))
+        return self.eigenvalues * ((self.rows - CONVENTIONS[self.options.convention][1]) / (self.rows - 1))
 
     @property
-    def rank(self) -> int:
-        """Kept components that have variance. T² and Q count the others as discarded."""
-        return int(np.count_nonzero(self.eigenvalues[: self.k]))
+    def discarded(self) -> tuple[Floats, Floats]:
+        """The discarded eigenvalues as shares of the largest one, and how many times each counts."""
+        relative = self.eigenvalues / self.eigenvalues[0]
+        count, value = float(max(self.scaling.dimensions - len(relative), 0)), 0.0
+        if self.relative_squares > 0 and (rest := self.variances.sum() / self.eigenvalues[0] - relative.sum()) > 0:
+            # Those that weren't computed stand as equal ones with the same sum, and the same sum of squares.
+            count = float(np.clip(rest**2 / self.relative_squares, 1, count))
+            value = rest / count
+        values = np.maximum(np.append(relative[self.rank :], value), NO_VARIANCE)  # so rounding makes no outlier
+        return values, np.append(np.ones(len(values) - 1), count)
 
     @property
-    def discards(self) -> bool:
-        return self.rank < int(np.count_nonzero(self.scaling.varies))
+    def uncomputed_squares(self) -> float:
+        return float(self.relative_squares and self.relative_squares * self.eigenvalues[0] ** 2)
+
+    @property
+    def _divisor_ratio(self) -> float:
+        for_deviation, for_covariance = (self.rows - less for less in CONVENTIONS[self.options.convention])
+        return for_deviation / for_covariance
+
+    # The components as they are written: rotated, if there is a rotation
+
+    @cached_property
+    def pattern(self) -> Floats:
+        """(k, p): how far each scaled column moves for one deviation of each component."""
+        unrotated = self.loadings * np.sqrt(self.eigenvalues[: self.k, None])
+        return unrotated if self.rotation is None else self.rotation.T @ unrotated
+
+    @property
+    def directions(self) -> Floats:
+        """(k, p) of unit length: the loadings, or what a rotation made of them."""
+        if self.rotation is None:
+            return self.loadings
+        return np.asarray(self.pattern / np.linalg.norm(self.pattern, axis=1, keepdims=True))
+
+    @property
+    def correlations(self) -> Floats:
+        """(k, p) between each component and each column. After promax, it is the pattern in the same units."""
+        return self.pattern / np.sqrt(np.where(self.scaling.varies, self.variances, 1))
+
+    @property
+    def component_correlations(self) -> Floats:
+        """(k, k): the identity, except after promax."""
+        if self.rotation is None or self.options.rotate == "varimax":
+            return np.eye(self.k)
+        return np.asarray(np.linalg.inv(self.rotation.T @ self.rotation), np.float64)
+
+    @property
+    def structure(self) -> Floats:
+        """(k, p) between each component and each column, after promax too."""
+        return self.component_correlations @ self.correlations
+
+    @property
+    def cos2(self) -> Floats:
+        """(k, p): the share of each column's variance that each component explains, taken alone."""
+        return self.structure**2
+
+    @property
+    def contributions(self) -> Floats:
+        """(k, p): each column's part in each component, in percent."""
+        return 100 * self.directions**2
+
+    @property
+    def communalities(self) -> Floats:
+        """(p,): the share of each column's variance that the kept components explain together."""
+        return np.asarray((self.correlations * self.structure).sum(axis=0))
+
+    @property
+    def component_shares(self) -> Floats:
+        """(k,) of the total variance. Correlated components split what they have in common, as in R's psych."""
+        if self.rotation is None:
+            return self.shares[: self.k]
+        held = (self.pattern * (self.component_correlations @ self.pattern)).sum(axis=1)
+        return np.asarray(held / self.variances.sum())
+
+    @property
+    def rotated_variance(self) -> Floats:
+        """(k,) the variance that each component holds. A standardised column counts as 1 under every convention."""
+        total = self.variances.sum() / (self._divisor_ratio if self.options.scale == "standard" else 1)
+        return np.asarray(self.component_shares * total)
+
+    def with_signs(self, signs: Floats) -> "Fit":
+        if self.rotation is not None:
+            return replace(self, rotation=self.rotation * signs)
+        return replace(self, loadings=self.loadings * signs[:, None] + 0.0)  # adding 0 turns -0.0 into 0.0
+
+    # Rows
+
+    @np.errstate(all="ignore")  # a wild new value may overflow; it is then simply far out
+    def score(self, values: Floats, missing: str | None = None) -> "Scored":
+        """Score a block. Under "mean" and "impute" gaps are filled; otherwise a row with a gap scores NaN.
+
+        "impute" works for any fit, and gives a row's T² and Q from the cells that it has.
+        """
+        if self._mean_projection is None:
+            centred = self.scaling.centre(values)
+            projected = self.project(centred)
+        else:
+            centred, projected = None, self.project(values)
+            projected -= self._mean_projection
+        # BLAS may skip a zero loading, and the NaN beside it.
+        if not (np.isnan(projected.sum()) or np.isnan(values[:, self._unloaded].sum())):
+            return Scored(self, values, centred, projected)
+        if missing not in ("mean", "impute"):
+            projected[np.isnan(values @ np.ones(values.shape[1]))] = np.nan
+            return Scored(self, values, centred, projected)
+        if missing == "impute":
+            centred = self.imputer.centre_and_fill(values)
+        else:
+            zero_gaps(centred := self.scaling.centre(values))
+        projected = self.project(centred)
+        projected[_has_no_values(values)] = np.nan
+        return Scored(self, values, centred, projected)
 
     def project(self, centred: Floats) -> Floats:
-        """(n, k) before any whitening."""
+        """(n, k) on the loadings, before any whitening or rotation."""
         # Computed as (k, n), so that each component's scores lie together, as a column of the output does.
         return (self._projector @ centred.T).T
 
     def scores(self, projected: Floats) -> Floats:
-        return projected / np.sqrt(self.eigenvalues[: self.k]) if self.spec.whiten else projected
+        if self.rotation is None and not self.options.whiten:
+            return projected
+        whitened = projected / np.sqrt(self.eigenvalues[: self.k])
+        return whitened if self.rotation is None else np.asarray(np.linalg.inv(self.rotation) @ whitened.T).T
 
     def reconstruct(self, scores: Floats, columns: slice = slice(None)) -> Floats:
-        projected = scores * np.sqrt(self.eigenvalues[: self.k]) if self.spec.whiten else scores
-        origin, offset, scale, _ = (each[columns] for each in self.scaling)
-        rebuilt: Floats = (projected @ self.loadings[:, columns] * scale + offset) + origin
+        has_unit_variance = self.rotation is not None or self.options.whiten
+        axes = self.pattern if has_unit_variance else self.loadings
+        origin, offset, scale, *_ = (each[columns] for each in self.scaling)
+        rebuilt: Floats = (scores @ axes[:, columns] * scale + offset) + origin
         return rebuilt
 
+    @np.errstate(all="ignore")
     def distances(self, centred: Floats, projected: Floats) -> Distances:
         squares = projected[:, : self.rank] ** 2
         held = squares @ np.ones(self.rank)
-        q = np.zeros_like(held) * held  # NaN for an incomplete row
+        q = np.zeros_like(held) * held  # NaN for a row that has no score
         if self.discards:
             q = np.einsum("ij,ij,j->i", centred, centred, self.scaling.scale**-2) - held
             q[np.isinf(held)] = np.inf
@@ -131,16 +210,65 @@ class Fit:
             if len(close := np.flatnonzero(q < 1e-4 * held)):
                 residuals = self.residuals(centred[close], projected[close])
                 q[close] = np.einsum("ij,ij->i", residuals, residuals)
-        with np.errstate(invalid="ignore"):
-            return Distances(squares @ (1 / self.sample_eigenvalues[: self.rank]), q, held / (held + q))
+        return Distances(squares @ (1 / self.sample_eigenvalues[: self.rank]), q, held / (held + q))
 
     def residuals(self, centred: Floats, projected: Floats) -> Floats:
         return centred / self.scaling.scale - projected[:, : self.rank] @ self.loadings[: self.rank]
 
-    def with_signs(self, signs: Floats) -> "Fit":
-        loadings = self.loadings * signs[:, None] + 0.0  # adding 0 turns -0.0 into 0.0
-        return Fit(self.spec, self.rows, self.scaling, loadings, self.eigenvalues, self.uncomputed_squares)
+    @cached_property
+    def imputer(self) -> Imputer:
+        """Each component is shrunk by 1 − σ² / λ, where σ², the noise, is the mean of the discarded eigenvalues."""
+        kept = self.eigenvalues[: self.rank]
+        others = min(self.scaling.dimensions, self.rows - 1) - self.rank
+        # With nothing discarded, the last component stands for the noise. That gives the regression on the other cells.
+        noise = (self.variances.sum() - kept.sum()) / others if others > 0 else kept[-1]
+        shrinkage = np.clip(1 - noise / kept, 0, 1 - 1e-10)
+        return Imputer(self.scaling, self.loadings[: self.rank] * np.sqrt(shrinkage)[:, None])
 
     @cached_property
     def _projector(self) -> Floats:
         return self.loadings / self.scaling.scale
+
+    @cached_property
+    def _unloaded(self) -> NDArray[np.intp]:
+        return np.flatnonzero(~self.loadings.any(axis=0))
+
+    @cached_property
+    def _mean_projection(self) -> Floats | None:
+        """Subtracting it saves a centred copy of each block. It is None where that would lose digits."""
+        origin, offset, _, deviation, _ = self.scaling
+        if (np.abs(origin) > NEAR_ZERO * deviation)[self.scaling.varies].any():
+            return None
+        return self._projector @ (origin + offset)
+
+
+class Scored:
+    """A block's scores. Its centred values and distances are computed only if they are asked for."""
+
+    def __init__(self, fit: Fit, values: Floats, centred: Floats | None, projected: Floats) -> None:
+        self._fit = fit
+        self._values = values
+        self._centred = centred
+        self._distances: Distances | None = None
+        self.projected = projected  # (n, k) on the loadings
+        self.scores = fit.scores(projected)  # (n, k) as they are written: whitened or rotated, if the fit is
+
+    @property
+    def centred(self) -> Floats:
+        """(n, p), not scaled, with any gaps filled."""
+        if self._centred is None:
+            with np.errstate(all="ignore"):
+                self._centred = self._fit.scaling.centre(self._values)
+        return self._centred
+
+    @property
+    def distances(self) -> Distances:
+        if self._distances is None:
+            self._distances = self._fit.distances(self.centred, self.projected)
+        return self._distances
+
+
+def _has_no_values(values: Floats) -> Mask:
+    empty: Mask = np.isnan(values[:, 0])
+    empty[empty] = np.isnan(values[empty]).all(axis=1)
+    return empty

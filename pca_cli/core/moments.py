@@ -1,78 +1,133 @@
-"""Means and centred products of columns, computed on blocks and merged exactly."""
+"""Weighted means and centred products of columns, computed on blocks and merged exactly."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from pca_cli.core.rows import Floats as Floats
+from pca_cli.core.rows import RowBlocks, Rows, zero_gaps
 
-_PENDING_GAPS = 64
+EAGER_COLUMNS = 1_024  # up to here, each block's products are taken as it is read
+# A mean within this many deviations of 0 can be subtracted after a product, at a cost of two digits at most.
+NEAR_ZERO = 8
+_PROBED_ROWS = 32
+_PENDING_SHIFTS = 64
 
 
 class Moments(NamedTuple):
-    """The mean is origin + offset, kept apart because their sum would round away what 1.7e9 ± 1 varies by."""
+    """The mean is origin + offset, kept apart because their sum would round away what 1.7e9 ± 1 varies by.
 
-    rows: int
-    counts: Floats  # (p,) values present
+    Sums are weighted by the rows' weights as they were given. Without weights, each row weighs 1.
+    """
+
+    rows: int  # with a weight above 0
+    gaps: int  # missing cells
+    weight: float
+    squared_weight: float  # the sum of the weights' squares
+    counts: Floats  # (p,) the weight of the values that are present
     origin: Floats  # (p,)
     offset: Floats  # (p,)
     squares: Floats  # (p,) centred sums of squares
-    products: Floats | None  # (p, p) centred sums of products, if they were asked for, less those of `gaps`
-    gaps: tuple[Floats, ...] = ()  # between merged blocks' means, weighted; cheaper to multiply out together
+    products: Floats | None  # (p, p) centred sums of products, less those of `shifts`; None if wide or with gaps
+    shifts: tuple[Floats, ...] = ()  # between merged blocks' means, weighted; cheaper to multiply out together
 
     @classmethod
-    def of(cls, values: Floats, with_products: bool, has_gaps: bool = False) -> "Moments":
-        """`values` is (n, p), with n > 0. NaN is skipped if `has_gaps`, which rules out the products."""
+    @np.errstate(all="ignore")
+    def of(cls, block: Rows, with_products: bool = True) -> "Moments | None":
+        values, given_weights = block.with_weight()
         rows, width = values.shape
-        ones = np.ones(rows)
-        # Shift to the rounded mean first, so that a large offset never enters a product.
-        with np.errstate(all="ignore"):
-            if has_gaps:
-                present = ~np.isnan(values)
-                counts = present.sum(axis=0, dtype=np.float64)
-                origin = ones @ np.where(present, values, 0) / np.maximum(counts, 1)
-                shifted = np.where(present, values - origin, 0)
-            else:
-                counts, origin = np.full(width, float(rows)), ones @ values / rows
-                shifted = values - origin
-            offset = ones @ shifted / np.maximum(counts, 1)
-            if not with_products or has_gaps:
-                return cls(
-                    rows,
-                    counts,
-                    origin,
-                    offset,
-                    np.einsum("ij,ij->j", shifted, shifted) - counts * offset**2,
-                    None,
-                )
-            products = shifted.T @ shifted
-            if (rows * offset**2 > 1e-20 * products.diagonal()).any():  # else it changes no digit
-                products -= np.outer(rows * offset, offset)
-        return cls(rows, counts, origin, offset, products.diagonal().copy(), products)
+        if not rows:
+            return None
+        weights = np.ones(rows) if given_weights is None else given_weights
+        weight, squared_weight = (rows, rows) if given_weights is None else (weights.sum(), weights @ weights)
+        counts, origin, gaps = np.full(width, float(weight)), weights @ values / weight, 0
+        if np.isnan(origin).any():
+            centred = values.copy("K")
+            present = (values == values).astype(np.float64)
+            gaps, counts = len(zero_gaps(centred)), weights @ present
+            origin = _ratio(weights @ centred, counts)
+            centred -= origin
+            centred *= present
+            offset = _ratio(weights @ centred, counts)
+        elif given_weights is None and _is_near_zero(values, origin):
+            centred, origin, offset = values, np.zeros(width), origin
+        else:
+            # Subtract the rounded mean first, so that a large offset never enters a product.
+            centred = values - origin
+            offset = weights @ centred / weight
+        if given_weights is not None:
+            centred *= np.sqrt(weights)[:, None]
+        excess = offset * np.sqrt(counts)  # what is left of the mean in the sums below
+        if with_products and not gaps and width <= EAGER_COLUMNS:
+            products = centred.T @ centred
+            if (excess**2 > 1e-20 * products.diagonal()).any():  # otherwise it changes no digit
+                products -= np.outer(excess, excess)
+            squares = products.diagonal().copy()
+        else:
+            products, squares = None, np.einsum("ij,ij->j", centred, centred) - excess**2
+        return cls(rows, gaps, float(weight), float(squared_weight), counts, origin, offset, squares, products)
 
+    @np.errstate(all="ignore")
     def merge(self, other: "Moments") -> "Moments":
-        """The update of Chan, Golub and LeVeque. It uses up `self`."""
-        with np.errstate(all="ignore"):
-            counts = self.counts + other.counts
-            origin = np.where(self.counts > 0, self.origin, other.origin)
-            gap = (other.origin - origin) + (other.offset - self.offset)
-            share = other.counts / np.maximum(counts, 1)
-            weighted = gap * np.sqrt(self.counts * share)
-            squares = self.squares + other.squares + weighted**2
-            merged = Moments(self.rows + other.rows, counts, origin, self.offset + gap * share, squares, None)
-            if self.products is None or other.products is None:
-                return merged
-            np.add(self.products, other.products, out=self.products)
-            merged = merged._replace(products=self.products, gaps=(*self.gaps, *other.gaps, weighted))
-            return (
-                merged._replace(products=merged.all_products(), gaps=())
-                if len(merged.gaps) >= _PENDING_GAPS
-                else merged
-            )
+        """The update of Chan, Golub and LeVeque. Overwrites `self.products`, so don't reuse `self`."""
+        counts = self.counts + other.counts
+        origin = np.where(self.counts > 0, self.origin, other.origin)
+        difference = (other.origin - origin) + (other.offset - self.offset)
+        share = _ratio(other.counts, counts)
+        shift = difference * np.sqrt(self.counts * share)
+        merged = Moments(
+            self.rows + other.rows,
+            self.gaps + other.gaps,
+            self.weight + other.weight,
+            self.squared_weight + other.squared_weight,
+            counts,
+            origin,
+            self.offset + difference * share,
+            self.squares + other.squares + shift**2,
+            None,
+        )
+        if self.products is None or other.products is None:
+            return merged
+        np.add(self.products, other.products, out=self.products)
+        merged = merged._replace(products=self.products, shifts=(*self.shifts, *other.shifts, shift))
+        if len(merged.shifts) < _PENDING_SHIFTS:
+            return merged
+        return merged._replace(products=merged.all_products(), shifts=())
 
     def all_products(self) -> Floats | None:
-        if self.products is None or not self.gaps:
+        if self.products is None or not self.shifts:
             return self.products
-        gaps = np.array(self.gaps)
-        return self.products + gaps.T @ gaps
+        shifts = np.array(self.shifts)
+        return self.products + shifts.T @ shifts
+
+    @property
+    def effective_rows(self) -> float:
+        """Kish's effective sample size: how many rows of equal weight would give means as precise."""
+        return self.weight * (self.weight / self.squared_weight)
+
+
+def measure(table: RowBlocks, with_products: bool = True) -> Moments | None:
+    """The first pass. It gives None if there is no row to fit."""
+    return merged(table.map(partial(Moments.of, with_products=with_products)))
+
+
+def merged(blocks: Iterable[Moments | None]) -> Moments | None:
+    total = None
+    for block in blocks:
+        if block is not None:
+            total = block if total is None else total.merge(block)
+    return total
+
+
+def _is_near_zero(values: Floats, mean: Floats) -> bool:
+    probe = values[:: max(1, len(values) // _PROBED_ROWS)][:_PROBED_ROWS]
+    # Comparing every column would take as long as centring them, if there are only a few rows.
+    if len(values) < 4 * len(probe):
+        return False
+    return bool((np.abs(mean) <= NEAR_ZERO * np.abs(probe - mean).mean(axis=0)).all())
+
+
+def _ratio(sums: Floats, counts: Floats) -> Floats:
+    return sums / np.where(counts > 0, counts, 1)

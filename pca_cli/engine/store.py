@@ -2,22 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import NamedTuple, Protocol, TypeVar
+from typing import TypeVar
 
-import numpy as np
-
+from pca_cli.core import rows as core
 from pca_cli.engine.pipeline import Piece, Pipeline
 from pca_cli.engine.spill import Spill, Spilled
-from pca_cli.table import sizes
 from pca_cli.table.numbers import Floats
 from pca_cli.table.rows import Rows, rows_of
 
 Result = TypeVar("Result")
 Stored = Rows | Spilled | Piece
-
-
-class Centring(Protocol):
-    def centre(self, values: Floats, fill: bool, columns: slice = ..., out: Floats | None = ...) -> Floats: ...
 
 
 class Store:
@@ -51,82 +45,26 @@ class Store:
     def map(self, work: Callable[[Rows, int], Result]) -> Iterator[Result]:
         return self.pipeline.runner.map(lambda item: work(_rows(item[1], True), item[0]), enumerate(self.items))
 
-    def values(self, most: int) -> Floats:
-        """A copy of the first fitted rows."""
-        needed = int(np.searchsorted(np.cumsum(self.counts), most)) + 1
-        fills_gaps = self.fills_gaps
-        blocks = self.pipeline.runner.map(
-            lambda item: fitted_values(_rows(item, False), fills_gaps)[0][:most], self.items[:needed]
-        )
-        return np.concatenate(list(blocks))[:most]
 
+class StoredRows:
+    """The fitted rows of a store."""
 
-class CentredStore:
-    """The fitted rows less their means, in the shapes that a fit asks for."""
-
-    def __init__(self, store: Store, centring: Centring, on_pass: Callable[[], None]) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self._centring = centring
-        self._on_pass = on_pass
-        self._width = len(store.pipeline.columns)
-        self._items = [(item, count) for item, count in zip(store.items, store.counts, strict=True) if count]
+        self._items = [item for item, count in zip(store.items, store.counts, strict=True) if count]
 
-    def total(self, work: Callable[[Floats], Floats], result_bytes: int) -> Floats:
-        self._on_pass()
-        pipeline = self._store.pipeline
-        panels, rows = [self._panel([])], 0
-        for item, count in self._items:
-            if rows * self._width * 8 >= max(sizes.PANEL_BYTES, result_bytes // 2):
-                panels, rows = [*panels, self._panel([])], 0
-            panels[-1].items.append((item, count))
-            rows += count
+    def map(self, work: Callable[[core.Rows], Result]) -> Iterator[Result]:
+        fills_gaps = self._store.fills_gaps
+        return self._store.pipeline.runner.map(
+            lambda item: work(core.Rows(fitted_values(_rows(item, False), fills_gaps)[0])), self._items
+        )
 
-        def run(panel: _Panel) -> Floats:
-            return work(panel.centred(slice(0, panel.width)))
+    def local(self) -> "StoredRows":
+        return self
 
-        # Large results are made one at a time, with the cores sharing each product instead.
-        one_at_a_time = pipeline.runner is pipeline.pool and result_bytes > sizes.PANEL_BYTES // 2
-        results = map(run, panels) if one_at_a_time else pipeline.runner.map(run, panels)
-        total = next(results)
-        for result in results:
-            total += result
-        return total
-
-    def slabs(self) -> Iterator[tuple[slice, Floats]]:
-        self._on_pass()
-        if self._store.pipeline.can_repeat and isinstance(self._items[0][0], Piece):
-            # Each slab takes a little of every block, which mustn't mean loading every block again.
-            loaded = self._store.pipeline.runner.map(
-                lambda item: _rows(item[0], False)._replace(carried=[]), self._items
-            )
-            self._items = [
-                (self._store.spill.put(rows), item[1]) for rows, item in zip(loaded, self._items, strict=True)
-            ]
-        panel = self._panel(self._items)
-        rows = sum(count for _, count in self._items)
-        step = max(sizes.PANEL_BYTES // (8 * rows), rows // 4, 1)
-        for start in range(0, self._width, step):
-            columns = slice(start, min(start + step, self._width))
-            yield columns, panel.centred(columns)
-
-    def _panel(self, items: list[tuple[Stored, int]]) -> "_Panel":
-        return _Panel(items, self._width, self._centring, self._store.fills_gaps)
-
-
-class _Panel(NamedTuple):
-    items: list[tuple[Stored, int]]
-    width: int
-    centring: Centring
-    fills_gaps: bool
-
-    def centred(self, columns: slice) -> Floats:
-        panel, at = np.empty((sum(count for _, count in self.items), columns.stop - columns.start)), 0
-        for item, count in self.items:
-            rows = _rows(item, False)
-            values, has_gaps = fitted_values(rows._replace(values=rows.values[:, columns]), self.fills_gaps)
-            self.centring.centre(values, has_gaps, columns, panel[at : at + count])
-            at += count
-        return panel
+    def blocks(self, columns: slice = slice(None)) -> Iterator[core.Rows]:
+        for values in self.map(lambda rows: rows.values[:, columns]):
+            yield core.Rows(values)
 
 
 def fitted_values(rows: Rows, fills_gaps: bool) -> tuple[Floats, bool]:

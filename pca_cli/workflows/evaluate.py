@@ -11,7 +11,8 @@ from sklearn.model_selection import train_test_split
 
 from pca_cli import memory
 from pca_cli.column_text import as_text
-from pca_cli.core.decompose import fit_array
+from pca_cli.core import rows as core
+from pca_cli.core.fitting.method import fit_array
 from pca_cli.core.moments import Moments
 from pca_cli.errors import PcaError, UsageError, counted, listing, quoted
 from pca_cli.expr.keys import one_spelling, sort_order
@@ -65,10 +66,10 @@ def evaluate(session: Session, screen: Screen) -> dict[str, Any]:
     classes, truth = _classes(rows.carried[pipeline.carried.index(label)], label, session)
     split = _split(truth, classes, spec, session)
 
-    training = rows.values[split.train]
-    require_enough(session, Moments.of(training, False, has_gaps=True))
+    training = core.Rows(rows.values[split.train])
+    require_enough(session, Moments.of(training, False))
     fit = describe_fit(session, fit_array(training, fit_spec, columns))
-    centred = fit.scaling.centre(rows.values, fill=True)
+    centred = fit.score(rows.values, "mean").centred
     projected = fit.project(centred)
     scores, sweep = fit.scores(projected), []
     with warnings.catch_warnings(record=True) as caught:
@@ -79,7 +80,7 @@ def evaluate(session: Session, screen: Screen) -> dict[str, Any]:
         if spec.sweep:
             most = max(fit.k, _MOST_SWEPT)
             wider = fit_array(
-                training, fit_spec.replace(k=most, variance=None, whiten=False), columns, at_most=True
+                training, fit_spec.replace(k=most, variance=None, whiten=False), columns, lowers_k=True
             ).fit
             swept = wider.project(centred)[:, : wider.rank]
             swept = swept / np.sqrt(wider.eigenvalues[: wider.rank]) if fit_spec.whiten else swept

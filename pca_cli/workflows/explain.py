@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pca_cli.core.fit import Fit
-from pca_cli.engine.store import CentredStore, Store
+from pca_cli.core.fitting.method import Fitted
+from pca_cli.core.fitting.passes import first_rows
 from pca_cli.errors import printable
 from pca_cli.options import CONVENTIONS
 from pca_cli.output.findings import Components
@@ -16,9 +16,10 @@ from pca_cli.workflows.session import Session
 _ROWS, _COLUMNS = 12, 6
 
 
-def explain(session: Session, store: Store, fit: Fit, components: Components) -> None:
+def explain(session: Session, fitted: Fitted, components: Components) -> None:
+    fit = fitted.fit
     screen, scaling, columns = session.say.always, fit.scaling, components.columns
-    values = store.values(_ROWS)
+    values = first_rows(fitted.rows, _ROWS).values
     rows = [str(row) for row in range(1, len(values) + 1)]
 
     def step(title: str, down: Sequence[str], across: Sequence[str], numbers: Floats, count: int | None = None) -> None:
@@ -32,14 +33,14 @@ def explain(session: Session, store: Store, fit: Fit, components: Components) ->
         if shown.shape != (size := (count or len(down), len(across))):
             screen.line((f"  the first {shown.shape[0]} × {shown.shape[1]} of {size[0]:,} × {size[1]:,}", "dim"))
 
-    by_deviation, by_covariance = (("n", "n − 1")[less] for less in CONVENTIONS[fit.spec.convention])
+    by_deviation, by_covariance = (("n", "n − 1")[less] for less in CONVENTIONS[fit.options.convention])
     spread = np.column_stack((scaling.origin, scaling.deviation, scaling.scale))
     step(f"1. Means and deviations (divisor {by_deviation})", columns, ["mean", "deviation", "scale"], spread)
-    centred = scaling.centre(values, fill=True)
+    centred = fit.score(values, "mean").centred
     step("2. Scaled rows: Z = (X − mean) / scale", rows, columns, centred / scaling.scale, fit.rows)
-    products = CentredStore(store, scaling, lambda: None).total(lambda part: part[:, :_ROWS].T @ part[:, :_COLUMNS], 0)
+    products = fitted.centred.total(lambda part: part[:, :_ROWS].T @ part[:, :_COLUMNS], 0)
     divisor = np.outer(scaling.scale[:_ROWS], scaling.scale[:_COLUMNS]) * (
-        fit.rows - CONVENTIONS[fit.spec.convention][1]
+        fit.rows - CONVENTIONS[fit.options.convention][1]
     )
     step(f"3. Covariance: Z'Z / ({by_covariance})", columns, columns, products / divisor)
     names = components.computed_names
@@ -52,7 +53,7 @@ def explain(session: Session, store: Store, fit: Fit, components: Components) ->
     step("5. Eigenvectors that are kept: the loadings W", columns, components.names, fit.loadings.T)
     scores = fit.scores(fit.project(centred))
     step(
-        "6. Projection: scores = Z W" + " / sqrt(eigenvalue)" * fit.spec.whiten,
+        "6. Projection: scores = Z W" + " / sqrt(eigenvalue)" * fit.options.whiten,
         rows,
         components.names,
         scores,

@@ -9,7 +9,7 @@ from pca_cli.output.writers.tables import OutputBlock
 
 
 def components_of(fit: Fit, columns: list[str], prefix: str) -> Components:
-    return Components(columns, prefix, fit.eigenvalues, fit.shares, fit.loadings, fit.spec.scale, fit.correlations)
+    return Components(columns, prefix, fit.eigenvalues, fit.shares, fit.loadings, fit.options.scale, fit.correlations)
 
 
 def model_table(name: str, fit: Fit, components: Components) -> tuple[list[str], OutputBlock]:

@@ -2,16 +2,18 @@
 
 import functools
 from collections.abc import Callable
-from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pca_cli.core import calibration, decompose
+from pca_cli import memory
+from pca_cli.core import calibration
 from pca_cli.core.fit import Fit
+from pca_cli.core.fitting.method import Fitted, fit_rows
 from pca_cli.core.moments import Moments
+from pca_cli.core.rows import Rows
 from pca_cli.engine.pipeline import Recipe
-from pca_cli.engine.store import CentredStore, Store
+from pca_cli.engine.store import Store, StoredRows
 from pca_cli.errors import PcaError, counted, listing, quoted
 from pca_cli.model_file import Model
 from pca_cli.options import CheckOptions, Detected, FitOptions, ReadOptions
@@ -59,13 +61,9 @@ def reduce(session: Session) -> Reduced:
 
     store = Store(pipeline, session, fills_gaps=missing == "mean")
     moments = _first_pass(session, store, missing)
-    passes = count(1)
     with pipeline.pool.blas_threads(pipeline.pool.cores):
-        fitted = decompose.decompose(
-            moments,
-            lambda scaling: CentredStore(store, scaling, lambda: say.progress(f"Fitting, pass {next(passes)}")),
-            spec,
-            pipeline.columns,
+        fitted = fit_rows(
+            StoredRows(store), moments, spec, pipeline.columns, None, missing, say.progress, memory.require
         )
     fit = describe_fit(session, fitted)
     if earlier is not None:
@@ -77,19 +75,18 @@ def reduce(session: Session) -> Reduced:
 
         judge = scoring.judge(*for_training_rows(fit, 1 - confidence), is_check=False)
     wants_model = "save_model" in session.files or session.collector is not None
-    few_rows = store.values(fit.rows) if wants_model and calibration.has_few_rows(fit) else None
-    scoring.write(store.map, missing, judge, calibrates=wants_model and few_rows is None)
+    scoring.write(store.map, missing, judge)
     ledger = account_for_rows(session, missing, ("fitted", fit.rows))
     show_variance(say, scoring.components)
     show_loadings(say, scoring.components)
     if session.spec.explain:
         from pca_cli.workflows.explain import explain
 
-        explain(session, store, fit, scoring.components)
+        explain(session, fitted._replace(fit=fit), scoring.components)
 
     saved, columns = pipeline.saved_recipe(), pipeline.columns
     positions = [pipeline.table.position(name, "") for name in columns]
-    seen = few_rows if scoring.histograms is None else calibration.from_histograms(fit, *scoring.histograms)
+    seen = calibration.calibrate(fitted) if wants_model else None
     model = functools.partial(_model, saved, columns, positions, prefix, fit, seen)
     if "save_model" in session.files:
         session.files["save_model"].write(model().to_json())
@@ -104,18 +101,13 @@ def reduce(session: Session) -> Reduced:
 
 
 def _model(recipe: Recipe, columns: list[str], positions: list[int], prefix: str, fit: Fit, seen: Any) -> Model:
-    """`seen` is a calibration, or the few rows to make one from."""
-    if not isinstance(seen, calibration.Calibration):
-        seen = calibration.cross_validated(fit, seen, columns)
-    return Model(recipe.read, recipe.shape, recipe.detected, columns, positions, prefix, fit, seen)
+    return Model(recipe.read, recipe.shape, recipe.detected, columns, positions, prefix, fit, seen())
 
 
-def describe_fit(session: Session, fitted: decompose.Fitted) -> Fit:
-    fit, columns = fitted.fit, session.pipeline.columns
-    method = f"{_SCALE_WORDS[fit.spec.scale]}; {fit.spec.convention} divisors; {fitted.route} route"
-    session.say.note("Method", method + "; scores whitened" * fit.spec.whiten)
-    if constant := [columns[at] for at in np.flatnonzero(~fit.scaling.varies)]:
-        session.say.warn(f"{counted(len(constant), 'constant column')}, given zero loadings: {listing(constant)}.")
+def describe_fit(session: Session, fitted: Fitted) -> Fit:
+    fit = fitted.fit
+    method = f"{_SCALE_WORDS[fit.options.scale]}; {fit.options.convention} divisors; {fitted.route} route"
+    session.say.note("Method", method + "; scores whitened" * fit.options.whiten)
     for warning in fitted.warnings:
         session.say.warn(warning)
     return fit
@@ -138,8 +130,7 @@ def require_enough(session: Session, moments: Moments | None) -> Moments:
 
 def _first_pass(session: Session, store: Store, missing: str | None) -> Moments:
     ledger, moments = session.pipeline.ledger, None
-    with_products = len(session.pipeline.columns) <= decompose.EAGER_COLUMNS
-    for block in store.fill(lambda values, has_gaps: Moments.of(values, with_products, has_gaps)):
+    for block in store.fill(lambda values, has_gaps: Moments.of(Rows(values))):
         moments = block if moments is None else moments.merge(block)
         session.expect(ledger.rows - ledger.incomplete * (missing == "drop"))
     describe_input(session)

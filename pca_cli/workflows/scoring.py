@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from pca_cli.core.calibration import Bins, Histogram, binned
 from pca_cli.core.fit import Fit
 from pca_cli.errors import PcaError
 from pca_cli.output.findings import Evaluation, Findings, Points
@@ -25,7 +24,6 @@ VERDICTS = ["T2", "Q", "outlier", "cause"]
 class _Gathered(NamedTuple):
     candidates: Candidates | None
     verdicts: Verdicts | None
-    bins: tuple[Bins, Bins] | None
 
 
 class _Scorer(NamedTuple):
@@ -36,27 +34,20 @@ class _Scorer(NamedTuple):
     only_outliers: bool
     judge: Judge | None
     sampler: Sampler | None
-    calibrates: bool
 
     def score(self, rows: Rows, number: int) -> tuple[OutputBlock, _Gathered]:
         fit, judge, fills = self.fit, self.judge, self.missing == "mean"
         if self.missing == "drop":
             rows = rows.where(rows.complete)
         with np.errstate(all="ignore"):  # a wild new value may overflow; it is then simply far out
-            centred = fit.scaling.centre(rows.values, fill=fills and rows.complete is not None)
-            projected = fit.project(centred)
-            if rows.complete is not None and not fills:
-                projected[~rows.complete] = np.nan  # whatever BLAS makes of NaN times a zero loading
-            lines = OutputBlock(rows.carried[: self.kept], fit.scores(projected), (), rows.lines)
-            if not (self.diagnostics or judge or self.sampler or self.calibrates):
-                return lines, _Gathered(None, None, None)
-            distances = fit.distances(centred, projected)
+            scored = fit.score(rows.values, "mean" if fills else None)
+            lines = OutputBlock(rows.carried[: self.kept], scored.scores, (), rows.lines)
+            if not (self.diagnostics or judge or self.sampler):
+                return lines, _Gathered(None, None)
+            centred, distances = scored.centred, scored.distances
 
         candidates = self.sampler and self.sampler.draw(rows, number, centred, lines.numbers, distances)
-        bins = verdicts = None
-        if self.calibrates:
-            scored = slice(None) if rows.complete is None or fills else rows.complete
-            bins = binned(distances.t2[scored]), binned(distances.q[scored])
+        verdicts = None
         if self.diagnostics:
             lines = lines._replace(numbers=np.vstack((lines.numbers.T, *distances)).T)
         if judge is not None:
@@ -66,7 +57,7 @@ class _Scorer(NamedTuple):
             if self.only_outliers:
                 kept, marks = (filter_all(list(each), outlier) for each in (lines.kept, lines.verdicts))
                 lines = OutputBlock(kept, rows_of(lines.numbers, outlier), marks, rows.lines[outlier])
-        return lines, _Gathered(candidates, verdicts, bins)
+        return lines, _Gathered(candidates, verdicts)
 
 
 class Scoring:
@@ -85,7 +76,6 @@ class Scoring:
         self.sampler = Sampler(fit, self.axes, shown)
         self.candidates: Candidates | None = None
         self.verdicts = Verdicts()
-        self.histograms: tuple[Histogram, Histogram] | None = None
 
     def judge(self, t2_limit: float, q_limit: float | None, is_check: bool) -> Judge:
         pipeline = self._session.pipeline
@@ -99,24 +89,18 @@ class Scoring:
         missing: str | None,
         judge: Judge | None = None,
         only_outliers: bool = False,
-        calibrates: bool = False,
     ) -> None:
         session, kept = self._session, self._session.pipeline.kept
         added = VERDICTS if judge and judge.is_check else self.components.names + DIAGNOSTICS * session.spec.diagnostics
         require_no_clash(kept, added)
         require_no_clash(self.components.names * session.spec.diagnostics, DIAGNOSTICS)
         sampler = self.sampler if session.draws else None
-        scorer = _Scorer(
-            self._fit, missing, len(kept), session.spec.diagnostics, only_outliers, judge, sampler, calibrates
-        )
-        self.histograms = (Histogram(), Histogram()) if calibrates else None
+        scorer = _Scorer(self._fit, missing, len(kept), session.spec.diagnostics, only_outliers, judge, sampler)
         for gathered in write_rows(session, source, [*kept, *added], scorer.score):
             if gathered.candidates is not None:
                 self.candidates = self.sampler.merge(self.candidates, gathered.candidates)
             if gathered.verdicts is not None:
                 self.verdicts = self.verdicts.merge(gathered.verdicts)
-            for histogram, bins in zip(self.histograms or (), gathered.bins or (), strict=True):
-                histogram.add(bins)
 
     def outliers(self, judge: Judge, confidence: float, alarm: str | None = None) -> Outliers:
         found, unusual = self.verdicts, [row for _, row in self.verdicts.unusual]

@@ -34,7 +34,7 @@ def show(path: str, options: Mapping[str, Any], screen: Screen) -> None:
         raise UsageError("-o needs --table, to say which table to write.")
 
     screen.heading(f"Recipe, fitted on {fit.rows:,} rows")
-    given = {**asdict(model.read), **asdict(model.shape), **asdict(fit.spec), "k": fit.k, "variance": None}
+    given = {**asdict(model.read), **asdict(model.shape), **asdict(fit.options), "k": fit.k, "variance": None}
     screen.table((), [row for name, value in given.items() for row in _as_options(name, value)], "<")
     if detected := [row for name, value in asdict(model.detected).items() for row in _as_facts(name, value)]:
         screen.heading("Worked out from the training file")

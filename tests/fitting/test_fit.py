@@ -5,7 +5,8 @@ import pytest
 from support import WINE, close, correlated, framed, full_svd, process, says, write
 
 from pca_cli import memory
-from pca_cli.core import decompose, lanczos
+from pca_cli.core import moments
+from pca_cli.core.fitting import decompose, lanczos, passes
 
 
 def rank_deficient(seed):
@@ -58,8 +59,10 @@ def test_matches_a_full_svd(summarised, blocks_of, shape, seed, block, scale):
 )
 @pytest.mark.parametrize("rank", [0, 3])
 def test_routes_for_large_tables(summarised, monkeypatch, blocks_of, rows, columns, formed, route, rank):
-    for name, size in (("EAGER_COLUMNS", 50), ("WHOLE_SPECTRUM", 100), ("FORMED_MATRIX", formed)):
+    for name, size in (("WHOLE_SPECTRUM", 100), ("FORMED_MATRIX", formed)):
         monkeypatch.setattr(decompose, name, size)
+    monkeypatch.setattr(moments, "EAGER_COLUMNS", 50)
+    monkeypatch.setattr(passes, "GATHERED_BYTES", 200_000)
     monkeypatch.setattr(lanczos, "_BASIS_BLOCKS", 6)  # so that it restarts
     blocks_of(100_000)
     values = np.insert(correlated(rows, columns, rank=rank), 7, 5.0, axis=1) + 1e6

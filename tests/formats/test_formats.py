@@ -191,7 +191,7 @@ def test_python_with_other_types():
     result = pickle.loads(pickle.dumps(pca_cli.reduce(table, whiten=np.True_)))
     assert json.loads(json.dumps(result.summary))["columns"] == ["x0", "x1"]
     result.model.save("m.json")
-    assert pca_cli.load_model("m.json").fit.spec.whiten is True
+    assert pca_cli.load_model("m.json").fit.options.whiten is True
     assert pca_cli.reduce(table, cols="x0,on").summary["mean"][1] == pytest.approx(8 / 30)
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from support import RAIL, RAIL_DAY, WINE, close, correlated, framed, says, write
 
-from pca_cli.core import decompose
+from pca_cli.core.fitting import decompose
 from pca_cli.engine.ledger import Ledger
 
 distributed = pytest.importorskip("distributed")

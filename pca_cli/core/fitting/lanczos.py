@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pca_cli.core.moments import Floats
+from pca_cli.core.rows import Floats
 from pca_cli.errors import PcaError
 
 TOLERANCE = 1e-10  # of each residual, relative to the largest eigenvalue
@@ -21,8 +21,8 @@ def basis_size(size: int, k: int) -> int:
     return min(size, max(5 * block_size(k), _BASIS_BLOCKS * block_size(0)))
 
 
-def largest(multiply: Callable[[Floats], Floats], size: int, k: int) -> tuple[Floats, Floats, float]:
-    """Eigenvalues (k,), eigenvectors (k, size), and an estimate of the sum of the other eigenvalues' squares.
+def largest(multiply: Callable[[Floats], Floats], size: int, k: int, tolerance: float) -> tuple[Floats, Floats]:
+    """Eigenvalues (k,) and eigenvectors (k, size).
 
     `multiply` takes vectors as rows (b, size) and returns their images, in the same shape.
     """
@@ -40,9 +40,8 @@ def largest(multiply: Callable[[Floats], Floats], size: int, k: int) -> tuple[Fl
         # Only the newest block's images reach outside the basis, so they give every residual.
         outside = images - coupling @ basis[:used]
         worst = float(np.linalg.norm(mixes[:k, -width:] @ outside, axis=1).max() / values[0])
-        if worst <= TOLERANCE:
-            vectors = mixes[:k] @ basis[:used]
-            return values[:k], vectors, _other_squares(multiply, vectors, random)
+        if worst <= tolerance:
+            return values[:k], mixes[:k] @ basis[:used]
         # Where the images add nothing new, the trace of noise supplies a fresh direction.
         noise = random.standard_normal(outside.shape) * (1e-15 * values[0] / np.sqrt(size))
         block = _orthonormal(outside + noise, basis[:used])
@@ -51,7 +50,7 @@ def largest(multiply: Callable[[Floats], Floats], size: int, k: int) -> tuple[Fl
             basis[:kept] = mixes[:kept] @ basis[:used]
             reduced[:kept, :kept], used = np.diag(values[:kept]), kept
     raise PcaError(
-        f"The fit did not converge: after {MAX_PASSES} passes its residual is {worst:.1e}, not {TOLERANCE:.0e}.\n"
+        f"The fit did not converge: after {MAX_PASSES} passes its residual is {worst:.1e}, not {tolerance:.0e}.\n"
         "Ask for fewer components, or for the exact fit with -k all."
     )
 
@@ -62,7 +61,8 @@ def _orthonormal(vectors: Floats, basis: Floats) -> Floats:
     return np.ascontiguousarray(vectors)
 
 
-def _other_squares(multiply: Callable[[Floats], Floats], found: Floats, random: np.random.Generator) -> float:
-    """Hutchinson's estimate: a random vector's image has the sum of squares as its expected squared length."""
-    probes = random.standard_normal((block_size(0), found.shape[1]))
+def other_squares(multiply: Callable[[Floats], Floats], found: Floats) -> float:
+    """Hutchinson's estimate of the sum of the other eigenvalues' squares: a random vector's image has it as its
+    expected squared length."""
+    probes = np.random.default_rng(1).standard_normal((block_size(0), found.shape[1]))
     return float((multiply(probes - (probes @ found.T) @ found) ** 2).sum() / len(probes))

@@ -1,0 +1,118 @@
+"""Fitting a table: set outliers aside, fill gaps, decompose, rotate and choose the signs."""
+
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_cli.core.fit import Fit
+from pca_cli.core.fitting.decompose import Problem, RequireMemory, decompose
+from pca_cli.core.fitting.passes import CentredRows, FittedRows, RowRule
+from pca_cli.core.moments import EAGER_COLUMNS, Moments, measure
+from pca_cli.core.rows import Floats, Mask, RowBlocks, Rows, RowsInMemory
+from pca_cli.core.signs import with_largest_positive
+from pca_cli.errors import PcaError, counted, listing
+from pca_cli.options import FitOptions
+
+
+class Fitted(NamedTuple):
+    """A fit, and how it came about."""
+
+    fit: Fit
+    route: str
+    warnings: list[str]
+    noise_thresholds: Floats | None  # under -k auto: what each eigenvalue had to exceed
+    set_aside: int  # rows that --robust left out of `fit.rows`
+    imputing_passes: int
+    missing: str | None
+    columns: Sequence[str]
+    rows: FittedRows
+    moments: Moments  # of those rows, with imputed gaps filled
+
+    @property
+    def k_reason(self) -> str:
+        """How the number of components was chosen, as a phrase."""
+        options, kept = self.fit.options, counted(self.fit.k, "component")
+        if options.variance is not None:
+            return f"{kept}, the fewest that explain {options.variance * 100:g}% of the variance"
+        if options.k == "auto":
+            return f"{kept}, by parallel analysis (eigenvalues above the 95th percentile of random data)"
+        if options.k == "all":
+            return f"{kept}, all that there are"
+        return f"{kept}, " + ("the default (-k auto chooses from the data)" if options.k is None else "as -k asks")
+
+    @property
+    def is_outlying(self) -> Callable[[Floats], Mask] | None:
+        """Under --robust, tells which of a block's fitted rows were set aside. It can be pickled."""
+        return self.rows.rule.is_outlying
+
+    def correlation_matrix(self) -> Floats | None:
+        """Of the columns that vary; None for a table that is wide. It takes a pass if gaps were filled by means."""
+        varying = np.flatnonzero(self.fit.scaling.varies)
+        if len(self.columns) > EAGER_COLUMNS or len(varying) >= self.fit.rows:
+            return None
+        if (products := self.moments.all_products()) is None:
+            products = self.centred.total(lambda centred: centred.T @ centred, 8 * len(self.columns) ** 2)
+        lengths = np.sqrt(products.diagonal()[varying])
+        return np.asarray(products[np.ix_(varying, varying)] / lengths / lengths[:, None])
+
+    @property
+    def centred(self) -> CentredRows:
+        return CentredRows(self.rows, self.fit.scaling, self.moments.gaps > 0)
+
+
+def fit_rows(
+    table: RowBlocks,
+    moments: Moments,
+    options: FitOptions,
+    columns: Sequence[str],
+    is_indicator: Mask | None = None,
+    missing: str | None = None,
+    progress: Callable[[str], None] = lambda text: None,
+    require_memory: RequireMemory = lambda needed, job, fix: None,
+    lowers_k: bool = False,
+) -> Fitted:
+    """`moments` are `measure(table)`, of two rows or more. With `lowers_k`, too large a k is lowered, not refused."""
+    is_indicator = np.zeros(len(columns), np.bool_) if is_indicator is None else is_indicator
+    problem, passes = Problem(options, columns, is_indicator, require_memory, lowers_k), count(1)
+    rows = FittedRows(table, RowRule(), lambda: progress(f"Fitting, pass {next(passes)}"))
+    warnings: list[str] = []
+    offered_rows, imputing_passes = moments.rows, 0
+    fit, route, thresholds = decompose(rows, moments, problem)
+
+    if thresholds is not None and fit.eigenvalues[0] <= thresholds[0]:
+        warnings.append("-k auto found no component above the noise, and kept the first one all the same.")
+    if constant := [columns[at] for at in np.flatnonzero(~fit.scaling.varies)]:
+        warnings.insert(0, f"{counted(len(constant), 'constant column')}, given zero loadings: {listing(constant)}.")
+    fit = with_largest_positive(fit)
+    if (options.whiten or options.rotate) and fit.rank < fit.k:
+        raise PcaError(
+            f"{'--rotate' if options.rotate else '--whiten'} can't give component {fit.rank + 1} unit variance: "
+            f"it has none.\nKeep {fit.rank} at most, with -k."
+        )
+    if options.rotate:
+        from pca_cli.core.fitting.rotation import rotated
+
+        fit, has_converged = rotated(fit)
+        fit = with_largest_positive(fit)
+        if not has_converged:
+            warnings.append(f"--rotate {options.rotate} did not converge. Keep fewer components, with -k.")
+    rows, set_aside = FittedRows(rows.table, rows.rule), offered_rows - moments.rows
+    return Fitted(fit, route, warnings, thresholds, set_aside, imputing_passes, missing, columns, rows, moments)
+
+
+def fit_array(
+    rows: Rows,
+    options: FitOptions,
+    columns: Sequence[str],
+    is_indicator: Mask | None = None,
+    missing: str | None = None,
+    lowers_k: bool = False,
+) -> Fitted:
+    """Fit rows that are all at hand."""
+    table = RowsInMemory(rows)
+    moments = measure(table, with_products=len(rows.values) >= len(columns))
+    if moments is None or moments.rows < 2:
+        raise PcaError(f"A fit needs 2 rows or more, and has {moments.rows if moments else 0}.")
+    return fit_rows(table, moments, options, columns, is_indicator, missing, lowers_k=lowers_k)

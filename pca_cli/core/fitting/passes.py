@@ -1,0 +1,142 @@
+"""Passes over the rows that a fit uses, in the shapes that its routes need."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_cli.core.gaps import Imputer
+from pca_cli.core.moments import Moments, merged
+from pca_cli.core.rows import Floats, Mask, Result, RowBlocks, Rows, concatenate, zero_gaps
+from pca_cli.core.scaling import Scaling
+
+GATHERED_BYTES = 16 << 20  # rows or columns that are gathered for one matrix product
+
+
+class RowRule(NamedTuple):
+    """Which of a block's rows are fitted, and how their gaps are filled."""
+
+    is_outlying: Callable[[Floats], Mask] | None = None
+    imputer: Imputer | None = None  # with one, the values come out centred on its mean
+
+    def keeps(self, rows: Rows) -> Mask:
+        keep = np.ones(len(rows.values), np.bool_) if rows.weights is None else rows.weights > 0
+        return keep if self.is_outlying is None else keep & ~self.is_outlying(rows.values)
+
+    def apply(self, rows: Rows) -> Rows:
+        if rows.weights is not None or self.is_outlying is not None:
+            rows = rows.where(self.keeps(rows))
+        return rows if self.imputer is None else rows._replace(values=self.imputer.centre_and_fill(rows.values))
+
+    def run(self, work: Callable[[Rows], Result], rows: Rows) -> Result:
+        return work(self.apply(rows))
+
+
+class FittedRows(NamedTuple):
+    table: RowBlocks
+    rule: RowRule = RowRule()
+    on_pass: Callable[[], None] = lambda: None
+
+    def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
+        """A block may be empty."""
+        self.on_pass()
+        return self.table.map(partial(self.rule.run, work))
+
+    def blocks(self) -> Iterator[Rows]:
+        self.on_pass()
+        return map(self.rule.apply, self.table.local().blocks())
+
+    def measure(self, with_products: bool = True) -> Moments | None:
+        moments = merged(self.map(partial(Moments.of, with_products=with_products)))
+        if moments is None or self.rule.imputer is None:
+            return moments
+        scaling = self.rule.imputer.scaling
+        return moments._replace(origin=scaling.origin, offset=scaling.offset + moments.origin + moments.offset)
+
+
+class CentredRows:
+    """The fitted rows less their means, each times the root of its weight. A gap that no imputer fills becomes 0."""
+
+    def __init__(self, rows: FittedRows, scaling: Scaling, has_gaps: bool) -> None:
+        self._rows = rows
+        self._width = len(scaling.origin)
+        if (imputer := rows.rule.imputer) is not None:
+            shift = (scaling.origin - imputer.scaling.origin) + (scaling.offset - imputer.scaling.offset)
+            scaling = scaling._replace(origin=shift, offset=np.zeros(self._width))
+        self._centre = partial(_centred, scaling, has_gaps)
+
+    def total(self, work: Callable[[Floats], Floats], result_bytes: int) -> Floats:
+        """The sum of `work` over blocks of rows."""
+        centre = self._centre
+        if result_bytes <= GATHERED_BYTES // 4:
+            results = self._rows.map(lambda rows: work(centre(rows)))
+        else:
+            # A large result is made from many blocks at once, with the cores sharing each product.
+            results = map(work, self._gathered(max(GATHERED_BYTES, result_bytes // 2)))
+        total = next(results)
+        for result in results:
+            total += result
+        return total
+
+    def column_blocks(self) -> Iterator[tuple[slice, Floats]]:
+        """Every row, a few columns at a time. The caller may overwrite each block."""
+        self._rows.on_pass()
+        table, rule = self._rows.table.local(), self._rows.rule
+        # What needs a whole row is worked out first. It is small beside the n × n matrix that these blocks make.
+        keeps = (
+            list(table.map(rule.keeps)) if rule.is_outlying else [rule.keeps(rows) for rows in table.blocks(slice(0))]
+        )
+        imputer, row_count = rule.imputer, sum(map(np.count_nonzero, keeps))
+        if imputer is not None:
+            coefficients = np.concatenate(list(table.map(lambda rows: imputer.coefficients(rows.values))))
+            coefficients = coefficients[np.concatenate(keeps)]
+        step = max(GATHERED_BYTES // (8 * row_count), row_count // 4, 1)
+        for start in range(0, self._width, step):
+            columns = slice(start, min(start + step, self._width))
+            gathered, at = np.empty((row_count, columns.stop - start)), 0
+            for block, keep in zip(table.blocks(columns), keeps, strict=True):
+                values, weights = block.where(keep)
+                place = slice(at, at := at + len(values))
+                if imputer is not None:
+                    estimates = imputer.estimates(coefficients[place], columns)
+                    values = np.where(np.isnan(values), estimates, imputer.scaling.centre(values, columns))
+                self._centre(Rows(values, weights), columns, gathered[place])
+            yield columns, gathered
+
+    def _gathered(self, size: int) -> Iterator[Floats]:
+        gathered, at = np.empty((max(1, size // (8 * self._width)), self._width)), 0
+        for values, weights in self._rows.blocks():
+            while count := min(len(values), len(gathered) - at):
+                first = Rows(values[:count], None if weights is None else weights[:count])
+                values, weights = values[count:], None if weights is None else weights[count:]
+                self._centre(first, out=gathered[at : at + count])
+                if not (at := (at + count) % len(gathered)):
+                    yield gathered
+        if at:
+            yield gathered[:at]
+
+
+def first_rows(rows: FittedRows, most: int) -> Rows:
+    """A copy of the first fitted rows, as they were read."""
+    blocks, count = [], 0
+    for values, weights in rows.table.map(partial(RowRule(rows.rule.is_outlying).run, partial(_head, most))):
+        blocks.append(Rows(values, weights))
+        if (count := count + len(values)) >= most:
+            break
+    return _head(most, concatenate(blocks))
+
+
+def _head(most: int, rows: Rows) -> Rows:
+    return Rows(rows.values[:most], None if rows.weights is None else rows.weights[:most])
+
+
+def _centred(
+    scaling: Scaling, has_gaps: bool, rows: Rows, columns: slice = slice(None), out: Floats | None = None
+) -> Floats:
+    centred = scaling.centre(rows.values, columns, out)
+    if has_gaps:
+        zero_gaps(centred)
+    if rows.weights is not None:
+        centred *= np.sqrt(rows.weights)[:, None]
+    return centred

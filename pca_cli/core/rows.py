@@ -1,0 +1,74 @@
+"""The rows to fit, as the mathematics sees them: blocks of numbers that can be read again and again."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Result = TypeVar("Result")
+
+
+class Rows(NamedTuple):
+    """The rows to fit from one block."""
+
+    values: Floats  # (n, p), in either memory order, and perhaps read-only. NaN is a gap to fill
+    weights: Floats | None = None  # (n,) 0 or more, on any scale. A row of weight 0 counts as absent
+
+    def where(self, keep: Mask) -> "Rows":
+        if keep.all():
+            return self
+        return Rows(take_rows(self.values, keep), None if self.weights is None else self.weights[keep])
+
+    def with_weight(self) -> "Rows":
+        return self if self.weights is None else self.where(self.weights > 0)
+
+
+class RowBlocks(Protocol):
+    """A table that gives the same rows, in the same order, every time. Empty blocks are skipped."""
+
+    def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
+        """Run `work` on the blocks in parallel, and yield the results in order. `work` may be pickled."""
+
+    def local(self) -> "RowBlocks":
+        """The same rows, cached on this machine so that another pass is cheap. Later calls reuse the cache."""
+
+    def blocks(self, columns: slice = ...) -> Iterator[Rows]:
+        """Each block in turn, in the calling thread, cut down to `columns`. Only called on `local()`."""
+
+
+class RowsInMemory:
+    def __init__(self, *blocks: Rows) -> None:
+        self._blocks = [rows for rows in blocks if len(rows.values)]
+
+    def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
+        return map(work, self._blocks)
+
+    def local(self) -> "RowsInMemory":
+        return self
+
+    def blocks(self, columns: slice = slice(None)) -> Iterator[Rows]:
+        return (rows._replace(values=rows.values[:, columns]) for rows in self._blocks)
+
+
+def concatenate(blocks: Iterable[Rows]) -> Rows:
+    """A copy of the blocks' rows, as one block."""
+    values, weights = zip(*blocks, strict=True)
+    return Rows(np.concatenate(values), None if weights[0] is None else np.concatenate(weights))
+
+
+def take_rows(values: Floats, keep: Mask) -> Floats:
+    """A copy in the same memory order, which is several times faster than `values[keep]` for column order."""
+    if values.strides[0] < values.strides[1]:
+        return values.T.compress(keep, axis=1).T
+    return values.compress(keep, axis=0)
+
+
+def zero_gaps(values: Floats) -> NDArray[np.intp]:
+    """Overwrite each NaN of a contiguous array with 0, and return their positions in memory order."""
+    cells = values.ravel("K")
+    gaps = np.flatnonzero(np.isnan(cells))
+    cells[gaps] = 0
+    return gaps

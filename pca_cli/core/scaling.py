@@ -1,0 +1,71 @@
+"""How each column is centred and scaled before the fit."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pca_cli.core.moments import Moments
+from pca_cli.core.rows import Floats, Mask
+from pca_cli.errors import PcaError, quoted
+from pca_cli.options import CONVENTIONS, FitOptions
+
+# A column whose standard deviation is at or below this share of its mean is constant.
+CONSTANT = 1e-14
+_SAFE_RANGE = 1e-140, 1e140  # squares of numbers outside it can't be summed
+
+
+class Scaling(NamedTuple):
+    """Each field is (p,)."""
+
+    origin: Floats  # the mean, rounded
+    offset: Floats  # what that rounding lost
+    scale: Floats  # 1 for a constant column
+    deviation: Floats  # 0 for a constant column
+    is_indicator: Mask  # a 0/1 column for one level of a category. A category's levels stand side by side
+
+    @classmethod
+    def of(cls, moments: Moments, options: FitOptions, columns: Sequence[str], is_indicator: Mask) -> "Scaling":
+        correction = moments.rows / (moments.rows - CONVENTIONS[options.convention][0])
+        with np.errstate(all="ignore"):
+            mean = moments.origin + moments.offset
+            deviation = np.sqrt(np.maximum(moments.squares, 0) / moments.weight * correction)
+            size = np.maximum(np.abs(mean), deviation)
+        for column in np.flatnonzero((size != 0) & ~((size > _SAFE_RANGE[0]) & (size < _SAFE_RANGE[1]))):
+            raise PcaError(
+                f"The values of {quoted(columns[column])} are too large or too small to square: the limits are "
+                "1e-140 and 1e140.\nRescale the column with --derive, or name a missing-value code with --na."
+            )
+        deviation[deviation <= CONSTANT * np.abs(mean)] = 0
+        scale = deviation ** {"standard": 1, "pareto": 0.5, "none": 0}[options.scale]
+        # As in FAMD: a category of L levels then weighs as much as L − 1 standardised columns.
+        scale[is_indicator] = np.sqrt(np.abs(mean[is_indicator]) * correction)
+        scale[deviation == 0] = 1
+        return cls(mean, (moments.origin - mean) + moments.offset, scale, deviation, is_indicator)
+
+    @property
+    def varies(self) -> Mask:
+        return self.deviation > 0
+
+    @property
+    def categories(self) -> list[NDArray[np.intp]]:
+        """The positions of each category's indicators, of those that vary."""
+        indicators = np.flatnonzero(self.is_indicator & self.varies)
+        if not len(indicators):
+            return []
+        # The levels' shares add up to 1, so a category ends where the running total reaches a whole number.
+        shares = self.origin[indicators]
+        category = np.floor(np.cumsum(shares) - shares / 2)
+        return np.split(indicators, np.flatnonzero(np.diff(category)) + 1)
+
+    @property
+    def dimensions(self) -> int:
+        """The most components that the columns allow. A category's last level follows from its others."""
+        return int(np.count_nonzero(self.varies)) - len(self.categories)
+
+    def centre(self, values: Floats, columns: slice = slice(None), out: Floats | None = None) -> Floats:
+        centred: Floats = np.subtract(values, self.origin[columns], out=out)
+        if (np.abs(self.offset[columns]) > 1e-13 * self.deviation[columns]).any():
+            centred -= self.offset[columns]
+        return centred
