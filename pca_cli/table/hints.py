@@ -79,11 +79,11 @@ def left_out_warnings(names: Sequence[str], sample: Sample, positions: Sequence[
         if is_suffixed[:, place].sum() * 2 > len(words):
             if without_suffix(words).n_unique() + numbers[place] > 2:
                 flagged[name] = columns.texts((is_suffixed[:, place], place))[0]
-        elif words.n_unique() == 1 and _could_mean_missing(words[0]):
+        elif words.n_unique() == 1 and columns.column(place).n_unique() > 3 and _could_mean_missing(words[0]):
             gappy.setdefault(words[0], []).append(name)
     warnings = [
         f"Left out as text: {listing(found, 5)}, where most cells are {quoted(mark)} and the others are numbers. "
-        f"If that means missing, give --na {argument(mark)}."
+        f"Give --na {argument(mark)} if that means missing."
         for mark, found in list(gappy.items())[:_MOST_MARKS]
     ]
     if flagged:

@@ -29,7 +29,7 @@ _ORDINARY_WORD = re.compile(
     "(?:ac|hum|lip|flu|liqu|sol|pa|val|gr|rap|cov|hybr|aph|squ|plasm|madr|turb|pyram|orch|ox|chlor|fluor|sulf|am"
     r"|[^e]o|\b(?:a|b|m|k|l|ar|sk|la|ra|dav))id$"
 )
-_YEAR_NAME = re.compile(r"(?<!per )\b(?:year|yr|yyyy|ano|anno|annee|jahr|jaar)\b|^(?:any|anio|fy|yob)$|year$")
+_YEAR_NAME = re.compile(r"(?<!per )\b(?:year|yr|yyyy|ano|anno|annee|jahr|jaar)\b|^(?:anio|fy|yob)$|year$")
 _DATE_NAME = re.compile(r"\b(?:date|datetime|timestamp|datum|fecha|dob|yyyymm|yyyymmdd|yearmonth)\b")
 _TIME_NAME = re.compile(r"\b(?:time|period|month|day|season|vintage|cohort|years|epoch|unix|ts|created|updated)\b")
 _DATE_PARTS = {"month": 12, "day": 31, "hour": 24, "quarter": 4, "week": 53}

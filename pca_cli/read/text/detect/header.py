@@ -25,6 +25,10 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
     """
     filled = sample.forms != Form.EMPTY
     numeric = sample.from_row(sample.rows // 2).is_number
+    if numeric[0] and (above := int(np.argmax(sample.forms[:, 0] >= Form.NUMBER)) - 1) >= 0:
+        # Numbered rows have no name above them, as R and pandas write them.
+        is_row_numbers = not filled[above, 0] and (sample.forms[above, 1:] == Form.TEXT).all()
+        numeric = np.concatenate(([not is_row_numbers], numeric[1:]))
     if not numeric.any():
         counts = filled.sum(axis=1)
         return int(np.argmax(counts * 2 > counts.max())) if titles else 0, Verdict.HEADER
