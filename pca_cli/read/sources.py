@@ -17,15 +17,13 @@ if TYPE_CHECKING:
 Input: TypeAlias = "str | pd.DataFrame"
 
 PARQUET = (".parquet", ".pq")
-WORKBOOKS = (".xlsx", ".xlsm")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 
 
 def require_readable(path: str) -> None:
     if path != STDIN and (os.path.isdir(path) or not os.access(path, os.R_OK)):
         reason = errno.EISDIR if os.path.isdir(path) else errno.EACCES if os.path.exists(path) else errno.ENOENT
         raise PcaError(f"{display_name(path)}: {os.strerror(reason)}.")
-    if suffix(path) in (".xls", ".ods"):
-        raise PcaError(f"{display_name(path)}: this kind of workbook isn't read.\nSave it as .xlsx or CSV.")
 
 
 def open_source(
@@ -37,12 +35,7 @@ def open_source(
     live: bool = False,
 ) -> Source:
     """Open one input of any kind. `live` asks that rows from a slow pipe be handed on as they arrive."""
-    source = _open(given, options, detected, files)
-    if options.transpose and pool is not None:
-        from pca_cli.read.transpose import transposed
-
-        return transposed(source, options, detected, pool)
-    return source
+    return _open(given, options, detected, files)
 
 
 def _open(given: Input, spec: ReadOptions, detected: Detected, files: ExitStack) -> Source:

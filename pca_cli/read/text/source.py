@@ -31,6 +31,8 @@ class TextSource:
         self.whole = stream.ended
         self.detected = detected
         self.single_precision: set[int] = set()
+        self.vectors: dict[str, range] = {}
+        self.warnings: list[str] = []
         self._unit = unit
         if not layout.header and detected.width not in (None, self.sample.width):
             raise PcaError(

@@ -1,0 +1,142 @@
+"""A table in memory in which any cell may be a true number or text: a sheet, or a transposed table."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from pca_cli.column_text import number_text
+from pca_cli.options import ReadOptions
+from pca_cli.table import sizes
+from pca_cli.table.blocks import BadCells, ColumnRequest, Origin, SourceBlock
+from pca_cli.table.coded import CodedText
+from pca_cli.table.numbers import Floats, Indices, Mask, fill_numbers
+from pca_cli.table.sample import Sample
+
+
+class Cells(NamedTuple):
+    numbers: Floats  # NaN where a cell is empty or text
+    # The text cells, in the order of their rows.
+    rows: Indices
+    columns: Indices
+    texts: pl.Series
+
+    def between(self, start: int, stop: int) -> "Cells":
+        """A view of some rows."""
+        cells = slice(*np.searchsorted(self.rows, (start, stop)).tolist())
+        return Cells(self.numbers[start:stop], self.rows[cells] - start, self.columns[cells], self.texts[cells])
+
+    def without(self, dropped: Mask) -> "Cells":
+        stays, new_rows = ~dropped[self.rows], np.cumsum(~dropped) - 1
+        return Cells(self.numbers[~dropped], new_rows[self.rows[stays]], self.columns[stays], self.texts.filter(stays))
+
+    def spread(self, new_rows: Indices, height: int) -> "Cells":
+        """The rows at new places, with empty rows between them."""
+        numbers = np.full((height, self.numbers.shape[1]), np.nan)
+        numbers[new_rows] = self.numbers
+        return Cells(numbers, new_rows[self.rows], self.columns, self.texts)
+
+    def text_cells(self, positions: Sequence[int]) -> Iterator[tuple[Indices, pl.Series]]:
+        """The rows and the texts of each column's text cells."""
+        order = np.argsort(self.columns, kind="stable")
+        columns, rows, texts = self.columns[order], self.rows[order], self.texts.gather(order)
+        starts, stops = (np.searchsorted(columns, positions, side).tolist() for side in ("left", "right"))
+        return ((rows[start:stop], texts.slice(start, stop - start)) for start, stop in zip(starts, stops, strict=True))
+
+    def sample(self, options: ReadOptions, categories: Sequence[int] = ()) -> Sample:
+        positions, height = np.unique(self.columns).tolist(), len(self.numbers)
+        columns = (_nulls(height).scatter(rows, texts) for rows, texts in self.text_cells(positions))
+        return Sample.typed(self.numbers, dict(zip(positions, columns, strict=True)), options, categories)
+
+
+class _Selection(NamedTuple):
+    """A request, with what all its blocks share worked out once."""
+
+    request: ColumnRequest
+    numbers: slice | Indices  # the columns requested as numbers
+    places: Indices  # each column's place among those, or -1
+    types: dict[int, type[pl.DataType]]  # of the other requested columns
+
+
+class CellLoader(NamedTuple):
+    origin: Origin
+    cells: Cells
+    lines: Indices
+    selection: _Selection
+    blank_rows: int = 0
+    repeated_headers: int = 0
+
+    def load(self) -> SourceBlock:
+        cells, (request, index, places, _), number_format = self.cells, self.selection, self.origin.number_format
+        numbers, bad = cells.numbers[:, index], None
+        is_requested = places[cells.columns] >= 0
+        if is_requested.any() or number_format.na or number_format.signs:
+            numbers = numbers.copy(order="K")
+            text_cells = cells.rows[is_requested], places[cells.columns[is_requested]], cells.texts.filter(is_requested)
+            bad = BadCells(*fill_numbers(numbers, *text_cells, number_format))
+        columns = self._columns()
+        return SourceBlock(
+            self.origin,
+            self.lines,
+            numbers,
+            [columns[position] for position in request.texts],
+            bad if bad is not None and len(bad.rows) else None,
+            self.blank_rows,
+            [self._coded(columns[position]) for position in request.coded],
+            self.repeated_headers,
+        )
+
+    def with_request(self, request: ColumnRequest) -> "CellLoader":
+        return self._replace(selection=_select(self.cells, request))
+
+    def _columns(self) -> dict[int, pl.Series]:
+        types, columns = self.selection.types, dict[int, pl.Series]()
+        for position, (rows, texts) in zip(types, self.cells.text_cells(list(types)), strict=True):
+            if len(rows) == len(self.lines) and types[position] == pl.String:
+                columns[position] = texts
+                continue
+            numbers = pl.Series(self.cells.numbers[:, position], nan_to_null=True)
+            if types[position] != pl.String:
+                columns[position] = numbers.cast(types[position])
+                continue
+            # Numbers among text are spelled as the numbers in that text would be.
+            spelled = number_text(numbers).str.replace(".", self.origin.number_format.decimal or ".", literal=True)
+            columns[position] = spelled.scatter(rows, texts)
+        return columns
+
+    def _coded(self, column: pl.Series) -> CodedText:
+        number_format = self.origin.number_format
+        if number_format.bare_na and column.dtype == pl.String:
+            column = column.replace("NA", None)
+        return CodedText.of(column, number_format.missing_in_text)
+
+
+def cell_loaders(cells: Cells, lines: Indices, origin: Origin, request: ColumnRequest) -> list[CellLoader]:
+    selection, step = _select(cells, request), sizes.rows_per_block(cells.numbers.shape[1])
+    return [
+        CellLoader(origin, cells.between(start, start + step), lines[start : start + step], selection)
+        for start in range(0, len(lines), step)
+    ]
+
+
+def _select(cells: Cells, request: ColumnRequest) -> _Selection:
+    positions = np.asarray(request.numbers, np.intp)
+    places = np.full(cells.numbers.shape[1], -1)
+    places[positions] = np.arange(len(positions))
+    are_adjacent = len(positions) and (np.diff(positions) == 1).all()
+    has_text = np.bincount(cells.columns, minlength=len(places))
+    types = {
+        at: pl.String if has_text[at] else _type_of(cells.numbers[:, at]) for at in (*request.texts, *request.coded)
+    }
+    return _Selection(request, slice(positions[0], positions[-1] + 1) if are_adjacent else positions, places, types)
+
+
+def _type_of(numbers: Floats) -> type[pl.DataType]:
+    if np.isnan(numbers).all():
+        return pl.String
+    return pl.Float64 if ((np.floor(numbers) < numbers) | (np.abs(numbers) > 2**53)).any() else pl.Int64
+
+
+def _nulls(count: int) -> pl.Series:
+    return pl.Series(dtype=pl.String).clear(count)

@@ -1,0 +1,161 @@
+"""A source with more columns than its file has: joined ones, a vector's elements, or the file's name."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import polars as pl
+
+from pca_cli.options import Detected
+from pca_cli.table.blocks import BadCells, BlockLoader, ColumnRequest, Runner, Source, SourceBlock, table_of
+from pca_cli.table.coded import CodedText
+from pca_cli.table.names import Names
+from pca_cli.table.numbers import Indices, Mask, to_numbers
+from pca_cli.table.sample import NUMBER, Sample
+from pca_cli.table.sizes import refuse_many_columns
+
+
+class Addition(Protocol):
+    """Computes the added columns. It is sent to a cluster's workers, so it must be picklable."""
+
+    def load(self, block: SourceBlock, inputs: Sequence[pl.Series], request: ColumnRequest) -> SourceBlock:
+        """The requested columns for the rows of `block`. Positions count from the first added column."""
+
+
+class Added(NamedTuple):
+    names: Sequence[str]
+    sample: Sample  # for the rows of the source's sample
+    addition: Addition
+    inputs: Sequence[int] = ()  # the source's columns that the addition reads, as text
+    replaces: int | None = None  # the column whose place they take; otherwise they come last
+    is_always_loaded: bool = False  # it checks the rows, even if none of its columns is requested
+
+
+class ExtendedSource:
+    def __init__(self, source: Source, added: Added) -> None:
+        self._source, self._added = source, added
+        width, count = len(source.columns), len(added.names)
+        refuse_many_columns(width + count, source.name)
+        start, stop = (width, width) if added.replaces is None else (added.replaces, added.replaces + 1)
+        # Each column's position among the source's columns followed by the added ones.
+        self._order = np.r_[:start, width : width + count, stop:width]
+        self._width = width
+
+        def moved(position: int) -> int:
+            return position if position < start else position + count - (stop - start)
+
+        def all_moved(positions: set[int]) -> set[int]:
+            return {moved(position) for position in positions if position != added.replaces}
+
+        names = source.columns.all
+        self.columns = Names([*names[:start], *added.names, *names[stop:]], source.name)
+        sample, kinds = source.sample.beside(added.sample), source.sample.kinds
+        self.sample = with_kinds(
+            sample if added.replaces is None else sample.take_columns(self._order),
+            [*kinds[:start], *added.sample.kinds, *kinds[stop:]],
+        )
+        self.row_names, self.nameless = all_moved(source.row_names), all_moved(source.nameless)
+        self.single_precision = all_moved(source.single_precision)
+        self.vectors = {name: range(moved(at.start), moved(at.start) + len(at)) for name, at in source.vectors.items()}
+        self.name, self.notes, self.warnings = source.name, source.notes, source.warnings
+        self.whole, self.in_memory, self.known_rows = source.whole, source.in_memory, source.known_rows
+        self.detected: Detected = source.detected
+        self.assumes_points: bool = source.assumes_points
+
+    def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
+        split = self._split(request)
+        return self._extended(self._source.loaders(split.own), split)
+
+    def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
+        split = self._split(request)
+        source: Any = self._source  # the cluster takes only the kinds of input that can be split
+        return self._extended(source.remote_loaders(path, split.own, runner), split)
+
+    def _extended(self, loaders: Iterator[BlockLoader], split: "_Split") -> Iterator[BlockLoader]:
+        # A source settles its number format when it is asked for columns.
+        self.detected, self.assumes_points = self._source.detected, self._source.assumes_points
+        if not (self._added.is_always_loaded or any(map(len, split.added[:3]))):
+            return loaders
+        return (_ExtendedLoader(loader, self._added.addition, split) for loader in loaders)
+
+    def _split(self, request: ColumnRequest) -> "_Split":
+        groups = [self._order[np.asarray(positions, np.intp)] for positions in request[:3]]
+        are_added = [group >= self._width for group in groups]
+        numbers, texts, coded = (group[group < self._width].tolist() for group in groups)
+        added = ColumnRequest(*((group[group >= self._width] - self._width).tolist() for group in groups))
+        if self._added.is_always_loaded or any(map(len, added[:3])):
+            texts += self._added.inputs
+        return _Split(request._replace(numbers=numbers, texts=texts, coded=coded), added, are_added)
+
+
+class _Split(NamedTuple):
+    own: ColumnRequest  # its texts end with the addition's inputs
+    added: ColumnRequest
+    are_added: list[Mask]  # for each of the requested numbers, texts and coded columns
+
+
+class _ExtendedLoader(NamedTuple):
+    loader: BlockLoader
+    addition: Addition
+    split: _Split
+
+    def load(self) -> SourceBlock:
+        own, (numbers_added, texts_added, coded_added) = self.loader.load(), self.split.are_added
+        added = self.addition.load(own, own.texts[np.count_nonzero(~texts_added) :], self.split.added)
+        sides = (own, np.flatnonzero(~numbers_added)), (added, np.flatnonzero(numbers_added))
+        numbers = own.numbers
+        if numbers_added.all():
+            numbers = added.numbers
+        elif numbers_added.any():
+            numbers = table_of(np.empty((len(numbers_added), len(own.lines))).T)
+            for block, places in sides:
+                numbers[:, places] = block.numbers
+        bad = [block.bad._replace(columns=places[block.bad.columns]) for block, places in sides if block.bad]
+        return own._replace(
+            numbers=numbers,
+            texts=_interleaved(own.texts, added.texts, texts_added),
+            coded=_interleaved(own.coded, added.coded, coded_added),
+            bad=merged_bad_cells(bad),
+            refusals=(*own.refusals, *added.refusals),
+        )
+
+
+class _Constant(NamedTuple):
+    text: str | None
+
+    def load(self, block: SourceBlock, inputs: Sequence[pl.Series], request: ColumnRequest) -> SourceBlock:
+        rows, value = len(block.lines), pl.Series([self.text], dtype=pl.String)
+        coded = CodedText(np.zeros(rows, np.int32), value)
+        number, is_bad = to_numbers(value, block.origin.number_format)
+        numbers, bad = np.full((rows, len(request.numbers)), number[0]), None
+        if request.numbers and len(is_bad):
+            bad = BadCells(np.arange(rows), np.zeros(rows, np.intp), coded.decoded())
+        texts = [coded.decoded() for _ in request.texts]
+        return SourceBlock(block.origin, block.lines, numbers, texts, bad, coded=[coded] * len(request.coded))
+
+
+def with_constant(source: Source, names: Sequence[str], text: str | None) -> ExtendedSource:
+    """Add columns that hold the same text, or nothing, in every row."""
+    rows, positions = source.sample.rows, range(len(names))
+    column = pl.Series([text] * rows, dtype=pl.String)
+    sample = Sample.typed(np.full((rows, len(names)), np.nan), dict.fromkeys(positions, column), categories=positions)
+    return ExtendedSource(source, Added(names, sample, _Constant(text)))
+
+
+def with_kinds(sample: Sample, kinds: list[str]) -> Sample:
+    """Overrule the kinds that the first rows show, where more of the table is known."""
+    sample.kinds, sample.is_number = kinds, np.fromiter(map(NUMBER.__eq__, kinds), np.bool_, len(kinds))
+    return sample
+
+
+def merged_bad_cells(several: Sequence[BadCells]) -> BadCells | None:
+    if not several:
+        return None
+    rows: list[Indices] = [each.rows for each in several]
+    columns: list[Indices] = [each.columns for each in several]
+    return BadCells(np.concatenate(rows), np.concatenate(columns), pl.concat(each.texts.alias("") for each in several))
+
+
+def _interleaved(own: Sequence[Any], added: Sequence[Any], are_added: Mask) -> list[Any]:
+    sides = iter(own), iter(added)
+    return [next(sides[is_added]) for is_added in are_added.tolist()]

@@ -1,0 +1,1 @@
+"""--transpose: the file's columns become rows."""

@@ -1,0 +1,152 @@
+"""A sheet as a source. Titles, headers, footers and numbers stored as text follow the rules of a text file."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+
+from pca_cli.errors import PcaError, counted
+from pca_cli.options import Detected, ReadOptions
+from pca_cli.read.cells import cell_loaders
+from pca_cli.read.text.detect.start import find_start
+from pca_cli.read.text.source import name_columns
+from pca_cli.read.typed.workbook.sheet import Sheet, read_sheet
+from pca_cli.table import sizes
+from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin
+from pca_cli.table.names import Names
+from pca_cli.table.notation import settle
+from pca_cli.table.numbers import Indices, Mask
+from pca_cli.table.sample import Sample
+from pca_cli.table.suspects import count_footer_rows
+
+_ROWS_OF_TITLES = 30  # looked at beyond the usual sample
+
+
+def open_sheet(file: BinaryIO, name: str, options: ReadOptions, detected: Detected) -> "SheetSource":
+    return SheetSource(read_sheet(file.read(), name, options.sheet, bool(options.transpose)), options, detected)
+
+
+class SheetSource:
+    in_memory = True
+    assumes_points = False
+
+    def __init__(self, sheet: Sheet, options: ReadOptions, detected: Detected) -> None:
+        self.name, self._options = sheet.name, options
+        self._cells, self._row_numbers, self._last_row = sheet.cells, sheet.row_numbers, sheet.last_row
+        width = self._cells.numbers.shape[1]
+        self._keep(int(np.searchsorted(self._row_numbers, options.skip_rows or 0, "right")), None)
+        self._skip_footer(options.skip_footer or 0)
+        if not len(self._row_numbers):
+            raise PcaError(f"{self.name} has no rows but the skipped ones.")
+
+        head = self._sample(0, sizes.head_rows(width) + _ROWS_OF_TITLES)
+        start = find_start(head, self._row_numbers[: head.rows], options, detected, self.name, unit="row")
+        if start.header is None and detected.width not in (None, width):
+            raise PcaError(
+                f"{self.name} has no header and {counted(width, 'column')}, but the model's file had "
+                f"{detected.width:,}.\nWithout names, the columns must stand where they stood then."
+            )
+        header = [] if start.header is None else head.row(start.header)
+        top_row = int(self._row_numbers[start.first_data if start.header is None else start.header])
+        self._first_row = int(self._row_numbers[start.first_data - 1]) + 1 if header else top_row
+        self._keep(start.first_data, None)
+        self._repeated_headers = self._drop_repeats(header)
+        footer_rows = options.skip_footer
+        if footer_rows is None and detected.footer_rows:
+            last = self._sample(max(0, len(self._row_numbers) - detected.footer_rows), len(self._row_numbers))
+            self._skip_footer(footer_rows := count_footer_rows(last, self._sample(0, sizes.head_rows(width))))
+
+        self.sample = self._sample(0, sizes.head_rows(width))
+        self.known_rows: int | None = len(self._row_numbers)
+        self.whole = self.sample.rows == self.known_rows
+        self.single_precision: set[int] = set()
+        self.vectors: dict[str, range] = {}
+        self.row_names, self.nameless, names, renamed = name_columns(header, width)
+        self.columns = Names(names, self.name)
+        self.detected = detected.replace(
+            header=bool(header),
+            width=None if header else width,
+            below_header=start.below_header or detected.below_header,
+        )
+        self.notes = [self._description(top_row, bool(header), footer_rows), *start.notes, *renamed]
+        self.warnings: list[str] = []
+        self._mention_markup(sheet)
+
+    def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
+        # Nothing in a sheet hints whether the text 1.234 is a decimal, just as in a file with semicolons.
+        settled = settle(self.sample, self.columns.all, request.numbers, self._options, self.detected, self.name, ";")
+        self.detected, self.assumes_points = settled.detected, settled.assumes_points
+        if settled.description not in self.notes[0]:
+            self.notes[0] += settled.description
+        self.notes += (note for note in settled.notes if note not in self.notes)
+
+        cells, rows, repeats = self._cells, self._row_numbers, self._repeated_headers
+        last_row = self._last_row if request.empty_rows == "all" else int(rows.max(initial=0))
+        all_rows = np.setdiff1d(np.arange(self._first_row, last_row + 1), repeats, assume_unique=True)
+        if request.empty_rows != "none" and len(all_rows) > len(rows):
+            cells, rows = cells.spread(np.searchsorted(all_rows, rows), len(all_rows)), all_rows
+        origin = Origin(self.name, "row", settled.number_format, int(rows[0]) if len(rows) else 0)
+        loaders = cell_loaders(cells, rows, origin, request)
+        if loaders:
+            loaders[0] = loaders[0]._replace(blank_rows=len(all_rows) - len(rows), repeated_headers=len(repeats))
+        return iter(loaders)
+
+    def _sample(self, start: int, stop: int) -> Sample:
+        return self._cells.between(start, stop).sample(self._options)
+
+    def _keep(self, start: int, stop: int | None) -> None:
+        stop = len(self._row_numbers) if stop is None else stop
+        self._cells, self._row_numbers = self._cells.between(start, stop), self._row_numbers[start:stop]
+
+    def _skip_footer(self, count: int) -> None:
+        if count:
+            self._keep(0, max(0, len(self._row_numbers) - count))
+            self._last_row = int(self._row_numbers.max(initial=0))
+
+    def _drop_repeats(self, header: list[str]) -> Indices:
+        """Drop the rows that repeat the header, as in stacked tables, and return their numbers."""
+        cells = self._cells
+        names = pl.Series(header or [""] * cells.numbers.shape[1])
+        values = names.cast(pl.Float64, strict=False).to_numpy()
+        same = np.bincount(
+            cells.rows[(cells.texts == names.gather(cells.columns)).to_numpy()], minlength=len(cells.numbers)
+        )
+        # A header of small whole numbers alone could be an ordinary row.
+        could_be_data = not same.any() and not (np.abs(values) > 100).any()
+        if not np.isnan(values).all():
+            same += np.count_nonzero(cells.numbers == values, axis=1)
+        is_repeat: Mask = same == sum(map(bool, header))
+        is_repeat[1:] &= ~np.isnan(np.fmax.reduce(cells.numbers[:-1], axis=1))  # under a title, it starts another table
+        if could_be_data or not is_repeat.any():
+            return self._row_numbers[:0]
+        repeats = self._row_numbers[is_repeat]
+        self._cells, self._row_numbers = cells.without(is_repeat), self._row_numbers[~is_repeat]
+        return repeats
+
+    def _description(self, top_row: int, has_header: bool, footer_rows: int | None) -> str:
+        facts = [counted(len(self.columns), "column")]
+        if top_row > 1:
+            facts.append(f"{counted(top_row - 1, 'row')} skipped above the table")
+        facts.append(f"header on row {top_row}" if has_header else "no header")
+        if self.row_names:
+            facts.append("row names in the first column")
+        if footer_rows:
+            facts.append(f"{counted(footer_rows, 'row')} skipped at the end")
+        return f"{self.name}: {', '.join(facts)}"
+
+    def _mention_markup(self, sheet: Sheet) -> None:
+        merged, hidden_rows, unsaved_formulas = sheet.markup
+        is_across = self._options.transpose
+        if count := sum(last[0] + 1 >= self._first_row and (is_across or last[0] > first[0]) for first, last in merged):
+            self.notes.append(f"{counted(count, 'merged cell')} repeated in every row spanned")
+        if hidden_rows:
+            self.warnings.append(
+                f"{self.name} has {counted(hidden_rows, 'hidden row')}, read like the others. "
+                "To leave rows out, delete them or use --filter."
+            )
+        if unsaved_formulas:
+            self.warnings.append(
+                f"{self.name} has {counted(unsaved_formulas, 'formula')} with no saved value. "
+                "To calculate them, open the workbook in a spreadsheet program and save it."
+            )
