@@ -65,6 +65,13 @@ class Components:
         return self.loadings if self.rotated is None or self.correlations is None else self.correlations
 
     @property
+    def structure(self) -> Floats:
+        """(k, p) true correlations with the columns. After promax, `correlations` holds regression weights instead."""
+        assert self.correlations is not None
+        among = None if self.rotated is None else self.rotated.correlations
+        return self.correlations if among is None else among @ self.correlations
+
+    @property
     def kept_shares(self) -> Floats:
         """The shares of the variance that go with `names`."""
         return self.shares[: self.k] if self.rotated is None else self.rotated.shares

@@ -30,7 +30,7 @@ from pca_cli.output.plots.names import to_draw
 from pca_cli.output.plots.render import render
 from pca_cli.output.plots.scores import biplot
 from pca_cli.output.plots.elements.style import PALETTE, house_style
-from pca_cli.output.report.page import report
+from pca_cli.output.report.page import report, reported
 
 AWKWARD = ["<b>x</b>", "$a^$", "[red]", "_x", "bell\a\uffff"]
 
@@ -92,7 +92,9 @@ def words(page: bytes) -> str:
 def test_every_plot_is_drawn_and_reported_at_the_extremes(command: str, findings: Findings) -> None:
     pictures = render(findings, to_draw(command, findings), ["png"], pytest.fail).files["png"]
     assert list(pictures) == to_draw(command, findings)
-    assert report(findings, pictures).count(b'<img src="data:image/png;base64,iVBOR') == len(pictures)
+    assert report(findings, pictures).count(b'<img src="data:image/png;base64,iVBOR') == len(
+        reported(findings, list(pictures))
+    )
 
 
 @pytest.mark.parametrize("format", ["png", "svg", "pdf"])

@@ -27,10 +27,8 @@ _FITTED, _LEVEL, _SUPPLEMENTARY = _STYLES
 
 def circle(findings: Findings) -> Sheet:
     components, drawn = findings.components, list(findings.axes)
-    assert components.correlations is not None
     among = None if components.rotated is None else components.rotated.correlations
-    # After an oblique rotation, the loadings are regression weights. These are the correlations.
-    fitted_tips = (components.correlations if among is None else among @ components.correlations)[drawn].T
+    fitted_tips = components.structure[drawn].T
     others = {each.column: each.r[drawn] for each in findings.interpretation.associations if each.r is not None}
     other_tips = np.nan_to_num(np.reshape(list(others.values()), (-1, len(drawn))))
 

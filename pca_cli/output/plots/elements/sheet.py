@@ -54,6 +54,8 @@ class Sheet:
         self.hints: list[str] = []  # about options, for stderr
         if options.bare:
             title, caption, notes = "", "", ()
+        elif options.title:
+            caption = f"{title}. {caption}"
         title_size, caption_size = (11, TINY_SIZE) if self.is_narrow else (13, TEXT_SIZE)
         room = width - 2 * _EDGE
         blocks = [

@@ -1,0 +1,58 @@
+"""Filling a template with findings, so that users' text stays text."""
+
+import functools
+import math
+
+import jinja2
+from markupsafe import Markup
+
+from pca_cli.errors import counted, printable
+from pca_cli.output.findings import Findings
+from pca_cli.output.plots.wording import SIGNIFICANT, number, percent, shortened
+from pca_cli.output.report.meanings import meanings
+
+_LONGEST_LINE = 800
+_KMO_GRADES = {0.9: "excellent", 0.8: "good", 0.7: "fair", 0.6: "mediocre", 0.5: "poor"}  # Kaiser's (1974) bands
+
+
+def filled(template: str, findings: Findings, **more: object) -> str:
+    """A template sees the fields of the findings, and a few values that are worked out from them."""
+    components = findings.components
+    derived = {"k": components.k, "cumulative": components.shares.cumsum(), "meanings": meanings(findings)}
+    return _environment().get_template(template).render(vars(findings) | derived | more, significant=SIGNIFICANT)
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("pca_cli.output.report", "html"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_tamed,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(counted=counted, percent=percent, number=number, name=shortened, thousands="{:,}".format)
+    environment.filters.update(fixed=_fixed, like=_like, kmo_grade=_kmo_grade)
+    return environment
+
+
+def _tamed(value: object) -> object:
+    """Every text on the page passes here, so none can be endless or hold a control character."""
+    is_plain = isinstance(value, str) and not isinstance(value, Markup)
+    return printable(str(value), _LONGEST_LINE) if is_plain else value
+
+
+def _fixed(value: float, decimals: int = 2) -> str:
+    return "–" if math.isnan(value) else f"{value:z,.{decimals}f}"
+
+
+def _like(value: float, deviation: float) -> str:
+    """With as many decimals as show three digits of the column's deviation."""
+    if not 1e-6 < deviation < 1e12 or abs(value) > 1e15:
+        return "–" if math.isnan(value) else f"{value:.4g}"
+    return _fixed(value, max(2 - math.floor(math.log10(deviation)), 0))
+
+
+def _kmo_grade(kmo: float) -> str:
+    return next((grade for least, grade in _KMO_GRADES.items() if round(kmo, 2) >= least), "too low")
