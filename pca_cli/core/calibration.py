@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pca_cli.core.fit import Fit
-from pca_cli.core.fitting.decompose import Problem, decompose
+from pca_cli.core.fitting.decompose import Problem, decompose_array
 from pca_cli.core.fitting.method import Fitted
 from pca_cli.core.fitting.passes import FittedRows, RowRule, first_rows
-from pca_cli.core.moments import Moments
-from pca_cli.core.rows import Floats, Rows, RowsInMemory
+from pca_cli.core.rows import Floats, Rows
 from pca_cli.errors import PcaError
 
 FEW_ROWS = 1_000  # up to here, each row is measured by a fit that didn't see it
@@ -65,11 +64,8 @@ def _cross_validated(fit: Fit, rows: Rows, problem: Problem, missing: str | None
         training = rows._replace(values=fit.score(rows.values, missing).centred + fit.scaling.origin)
     for fold in range(folds.max() + 1):
         held_out = folds == fold
-        others = training.where(~held_out)
-        moments = Moments.of(others, with_products=len(others.values) >= len(problem.columns))
-        assert moments is not None
         try:
-            without = decompose(FittedRows(RowsInMemory(others)), moments, problem).fit
+            without = decompose_array(training.where(~held_out), problem)
         except PcaError:  # without these rows nothing varies, so there is nothing to measure them by
             continue
         # A column that only these rows move has no scale in that fit; the whole fit's stands in.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pca_cli.core.gaps import Imputer
+from pca_cli.core.gaps import MOST_WEIGHT, Imputer
 from pca_cli.core.moments import NEAR_ZERO
 from pca_cli.core.rows import Floats, Mask, zero_gaps
 from pca_cli.core.scaling import CONSTANT as CONSTANT
@@ -222,7 +222,7 @@ class Fit:
         others = min(self.scaling.dimensions, self.rows - 1) - self.rank
         # With nothing discarded, the last component stands for the noise. That gives the regression on the other cells.
         noise = (self.variances.sum() - kept.sum()) / others if others > 0 else kept[-1]
-        shrinkage = np.clip(1 - noise / kept, 0, 1 - 1e-10)
+        shrinkage = np.clip(1 - noise / kept, 0, MOST_WEIGHT)
         return Imputer(self.scaling, self.loadings[: self.rank] * np.sqrt(shrinkage)[:, None])
 
     @cached_property

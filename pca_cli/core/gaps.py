@@ -11,6 +11,7 @@ import numpy as np
 from pca_cli.core.rows import Floats, Mask, zero_gaps
 from pca_cli.core.scaling import Scaling
 
+MOST_WEIGHT = 1 - 1e-10  # of a squared singular value of the factors; at 1, a row's equations may be singular
 _FEW_FACTORS = 8  # up to here, all the rows' equations are solved at once, by array arithmetic
 _GATHERED_CELLS = 1 << 20
 

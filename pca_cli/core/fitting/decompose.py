@@ -15,7 +15,7 @@ from pca_cli.core.fit import NO_VARIANCE, Fit
 from pca_cli.core.fitting import lanczos
 from pca_cli.core.fitting.passes import CentredRows, FittedRows
 from pca_cli.core.moments import Moments
-from pca_cli.core.rows import Floats, Mask
+from pca_cli.core.rows import Floats, Mask, Rows, RowsInMemory
 from pca_cli.core.scaling import Scaling
 from pca_cli.errors import PcaError, counted, quoted
 from pca_cli.options import CONVENTIONS, FitOptions
@@ -35,11 +35,12 @@ class Problem(NamedTuple):
     is_indicator: Mask
     require_memory: RequireMemory = lambda needed, job, fix: None
     lowers_k: bool = False  # a k that the table can't give is lowered, not refused
-    draft_tolerance: float | None = None  # set for a fit that is only a step: it may skip the discarded eigenvalues
+    is_draft: bool = False  # a step towards a fit, which needs no discarded eigenvalues, and may have empty columns
+    tolerance: float = lanczos.TOLERANCE
 
     def draft(self, k: int, tolerance: float = lanczos.TOLERANCE) -> "Problem":
         options = self.options.replace(k=k, variance=None, whiten=False, rotate=None, robust=False)
-        return self._replace(options=options, lowers_k=True, draft_tolerance=tolerance)
+        return self._replace(options=options, lowers_k=True, is_draft=True, tolerance=tolerance)
 
 
 class Decomposed(NamedTuple):
@@ -54,9 +55,10 @@ class _Spectrum(NamedTuple):
     other_squares: float  # the sum of the squares of the eigenvalues that weren't computed
 
 
-def decompose(rows: FittedRows, moments: Moments, problem: Problem) -> Decomposed:
+def decompose(rows: FittedRows, moments: Moments, problem: Problem, k: int | None = None) -> Decomposed:
+    """A `k` that is given stands in for the choice that --variance or -k auto would make."""
     options, width = problem.options, len(problem.columns)
-    for column in np.flatnonzero(moments.counts == 0) if problem.draft_tolerance is None else ():
+    for column in np.flatnonzero(moments.counts == 0) if not problem.is_draft else ():
         raise PcaError(
             f"{quoted(problem.columns[column])} has no values to fill its gaps from.\nLeave it out with --exclude."
         )
@@ -64,35 +66,42 @@ def decompose(rows: FittedRows, moments: Moments, problem: Problem) -> Decompose
     varying, rank = np.flatnonzero(scaling.varies), min(moments.rows - 1, scaling.dimensions)
     if rank < 1:
         raise PcaError("No fitted column varies, so there are no components.\nChoose other columns with --cols.")
-    k = _given_k(problem, moments.rows, len(varying), rank)
+    given_k = _given_k(problem, moments.rows, len(varying), rank)
 
     # With these multipliers, the products of centred columns are covariances of scaled ones, in units of `unit`².
     # That keeps the eigenvalues near 1, so that their squares can be summed whatever the size of the data.
     unit = 2.0 ** np.round(np.log2((scaling.deviation / scaling.scale).max()))
     divisor = (moments.rows - CONVENTIONS[options.convention][1]) * (moments.weight / moments.rows)
     multipliers = scaling.varies / scaling.scale / (unit * np.sqrt(divisor))
-    route, spectrum = _spectrum(CentredRows(rows, scaling, moments.gaps > 0), moments, multipliers, k, problem)
+    route, spectrum = _spectrum(CentredRows(rows, scaling, moments.gaps > 0), moments, multipliers, given_k, problem)
 
     largest = spectrum.eigenvalues[0]
     eigenvalues = np.where(spectrum.eigenvalues > NO_VARIANCE * largest, spectrum.eigenvalues * unit**2, 0.0)[:rank]
     no_loadings, relative_squares = np.empty((0, width)), float(spectrum.other_squares / largest**2)
     fit = Fit(options, moments.rows, moments.effective_rows, scaling, no_loadings, eigenvalues, relative_squares)
     thresholds = None
-    if options.variance is not None:
-        k = components_for_share(fit, options.variance)
-    elif options.k == "auto":
+    if k is None and options.variance is not None:
+        k = _components_for_share(fit, options.variance)
+    elif k is None and options.k == "auto":
         from pca_cli.core.fitting.noise import noise_thresholds
 
         thresholds = noise_thresholds(fit)
         k = max(1, int(np.cumprod(eigenvalues > thresholds).sum()))
-    k = k or rank
+    k = min(k or given_k or rank, rank)
     problem.require_memory(32 * k * width, f"Holding {k:,} components of {width:,} columns", "Keep fewer.")
     loadings = np.zeros((k, width))
     loadings[:, varying] = spectrum.vectors(k)
     return Decomposed(replace(fit, loadings=loadings), route, thresholds)
 
 
-def components_for_share(fit: Fit, share: float) -> int:
+def decompose_array(rows: Rows, problem: Problem) -> Fit:
+    """For a draft. The rows are at hand, and any gap stands at its column's mean."""
+    moments = Moments.of(rows, with_products=len(rows.values) >= len(problem.columns))
+    assert moments is not None
+    return decompose(FittedRows(RowsInMemory(rows)), moments, problem._replace(is_draft=True)).fit
+
+
+def _components_for_share(fit: Fit, share: float) -> int:
     reached = np.cumsum(fit.eigenvalues) / fit.eigenvalues.sum()
     return int(np.argmax(reached >= share - NO_VARIANCE)) + 1
 
@@ -117,8 +126,8 @@ def _spectrum(
     table: CentredRows, moments: Moments, multipliers: Floats, k: int | None, problem: Problem
 ) -> tuple[str, _Spectrum]:
     varying = int(np.count_nonzero(multipliers))
-    size, tolerance = min(moments.rows, varying), problem.draft_tolerance or lanczos.TOLERANCE
-    whole = WHOLE_SPECTRUM if problem.draft_tolerance is None else min(WHOLE_SPECTRUM, _DRAFT_SPECTRUM)
+    size, tolerance = min(moments.rows, varying), problem.tolerance
+    whole = min(WHOLE_SPECTRUM, _DRAFT_SPECTRUM) if problem.is_draft else WHOLE_SPECTRUM
     leading = k if k is not None and size > whole and 10 * lanczos.block_size(k) < size else None
     if leading is not None and size > FORMED_MATRIX:
         width = len(multipliers)

@@ -24,7 +24,7 @@ class Fitted(NamedTuple):
     warnings: list[str]
     noise_thresholds: Floats | None  # under -k auto: what each eigenvalue had to exceed
     set_aside: int  # rows that --robust left out of `fit.rows`
-    imputing_passes: int
+    imputing_steps: int
     missing: str | None
     columns: Sequence[str]
     rows: FittedRows
@@ -78,8 +78,26 @@ def fit_rows(
     problem, passes = Problem(options, columns, is_indicator, require_memory, lowers_k), count(1)
     rows = FittedRows(table, RowRule(), lambda: progress(f"Fitting, pass {next(passes)}"))
     warnings: list[str] = []
-    offered_rows, imputing_passes = moments.rows, 0
+    offered_rows, imputing_steps = moments.rows, 0
+    if options.robust:
+        from pca_cli.core.fitting.robust import find_screen
+
+        rows = rows._replace(table=table.local())
+        screen, warnings = find_screen(rows, moments.rows, problem)
+        rows = rows._replace(rule=RowRule(is_outlying=screen))
+        moments = _require_rows(rows.measure(moments.products is not None))
     fit, route, thresholds = decompose(rows, moments, problem)
+    if missing == "impute" and moments.gaps:
+        from pca_cli.core.fitting.impute import impute
+
+        rows = rows._replace(table=table.local(), on_pass=lambda: progress(f"Imputing, pass {next(passes)}"))
+        rows, moments, draft, imputing_steps, has_converged = impute(rows, fit, problem)
+        fit, route, _ = decompose(rows, moments, problem, draft.k)
+        if not has_converged:
+            warnings.append(
+                f"--missing impute did not converge in {imputing_steps} steps, so the filled values are uncertain. "
+                "Keep fewer components with -k, or leave out the emptiest columns with --max-missing."
+            )
 
     if thresholds is not None and fit.eigenvalues[0] <= thresholds[0]:
         warnings.append("-k auto found no component above the noise, and kept the first one all the same.")
@@ -99,7 +117,7 @@ def fit_rows(
         if not has_converged:
             warnings.append(f"--rotate {options.rotate} did not converge. Keep fewer components, with -k.")
     rows, set_aside = FittedRows(rows.table, rows.rule), offered_rows - moments.rows
-    return Fitted(fit, route, warnings, thresholds, set_aside, imputing_passes, missing, columns, rows, moments)
+    return Fitted(fit, route, warnings, thresholds, set_aside, imputing_steps, missing, columns, rows, moments)
 
 
 def fit_array(
@@ -112,7 +130,11 @@ def fit_array(
 ) -> Fitted:
     """Fit rows that are all at hand."""
     table = RowsInMemory(rows)
-    moments = measure(table, with_products=len(rows.values) >= len(columns))
+    moments = _require_rows(measure(table, with_products=len(rows.values) >= len(columns)))
+    return fit_rows(table, moments, options, columns, is_indicator, missing, lowers_k=lowers_k)
+
+
+def _require_rows(moments: Moments | None) -> Moments:
     if moments is None or moments.rows < 2:
         raise PcaError(f"A fit needs 2 rows or more, and has {moments.rows if moments else 0}.")
-    return fit_rows(table, moments, options, columns, is_indicator, missing, lowers_k=lowers_k)
+    return moments

@@ -1,0 +1,214 @@
+"""Finding the rows that lie outside the bulk of a table, as ROBPCA does (Hubert, Rousseeuw and Vanden Branden, 2005).
+
+1. Take the three quarters of a seeded sample that are least outlying in any direction, by medians and MADs.
+2. Fit them, and take the three quarters that are nearest by T² and Q, a few times over.
+3. Readmit every row within the limits of the fit so far, until no more come or go.
+
+The result is a rule that judges any row by itself, so one more pass applies it to a table of any length. Each row
+counts once here, whatever its weight.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pca_cli.core.fit import Fit
+from pca_cli.core.fitting.decompose import Problem, decompose_array
+from pca_cli.core.fitting.passes import FittedRows
+from pca_cli.core.rows import Floats, Mask, Rows
+from pca_cli.errors import PcaError, counted
+
+MAX_STEPS = 50
+FEWEST_ROWS = 8
+BULK = 0.75
+_CONCENTRATION_STEPS = 3
+_DEVIATE = 2.878  # of the normal distribution: each limit leaves out 0.2% of normal rows
+_SAMPLE_CELLS = 2_000_000
+_SAMPLE_ROWS = 200, 10_000
+_DIRECTIONS = 100
+_MAD_TO_DEVIATION = 1.4826
+_TIED_REACH = 30  # in typical departures from a column's usual value
+_TOLERANCE = 1e-6
+_DISCARDED = 2  # eigenvalues past the kept ones that Q's limit needs one by one
+
+
+class Limits(NamedTuple):
+    fit: Fit
+    t2: float
+    q: float
+
+    def excess(self, t2: Floats, q: Floats) -> Floats:
+        """Above 1 for a row beyond either limit. An overflow counts as far out."""
+        with np.errstate(all="ignore"):
+            return np.nan_to_num(np.maximum(t2 / self.t2, q / self.q), nan=np.inf)
+
+
+class Screen(NamedTuple):
+    """Tells which rows are outlying.
+
+    A column that mostly holds one value, such as rainfall or a valve's state, has no spread within the bulk. It is left
+    out of T² and Q, and has a bound of its own. Categories are left out too: a rare level is not an error.
+    """
+
+    spread_columns: NDArray[np.intp] | slice
+    limits: Limits | None
+    tied_columns: NDArray[np.intp]
+    usual: Floats
+    reach: Floats
+
+    def __call__(self, values: Floats) -> Mask:
+        is_outlying: Mask = (np.abs(values[:, self.tied_columns] - self.usual) > self.reach).any(axis=1)
+        if self.limits is not None:
+            spread = values[:, self.spread_columns]
+            beyond = self.limits.excess(*self.limits.fit.score(spread, "impute").distances[:2]) > 1
+            beyond[beyond] = ~np.isnan(spread[beyond]).all(axis=1)
+            is_outlying |= beyond
+        return is_outlying
+
+
+def find_screen(rows: FittedRows, row_count: int, problem: Problem) -> tuple[Screen, list[str]]:
+    """The rule, and any warnings."""
+    if row_count < FEWEST_ROWS:
+        raise PcaError(
+            f"--robust needs {FEWEST_ROWS} rows or more to tell the bulk from the outliers, and has "
+            f"{counted(row_count, 'row')}.\nLeave out --robust."
+        )
+    sample = _sample(rows, row_count, problem)
+    present = np.count_nonzero(sample == sample, axis=0)
+    usual = _medians(sample)
+    departures = np.abs(sample - usual)
+    spread = _medians(departures) * _MAD_TO_DEVIATION
+    is_judged = ~problem.is_indicator & (present >= FEWEST_ROWS)
+    has_spread = is_judged & (spread > 1e-12 * np.abs(usual))
+    tied = np.flatnonzero(is_judged & ~has_spread)
+    departures = departures[:, tied]
+    reach = _TIED_REACH * _medians(np.where(departures > 1e-12 * np.abs(usual[tied]), departures, np.nan))
+    columns = slice(None) if has_spread.all() else np.flatnonzero(has_spread)
+    screen = Screen(columns, None, tied, usual[tied], reach)
+    if not has_spread.any():
+        return screen, ["--robust can't measure distances here: every column is a category, or mostly holds one value."]
+    sample = sample[:, columns]
+    sample = Rows(sample).where(~np.isnan(sample).all(axis=1)).values
+    names = [name for name, is_used in zip(problem.columns, has_spread, strict=True) if is_used]
+    problem = problem._replace(columns=names, is_indicator=problem.is_indicator[columns])
+    limits, has_converged = _limits_of_bulk(sample, usual[columns], spread[columns], problem, rows.on_pass)
+    warning = f"--robust did not converge: after {MAX_STEPS} steps, rows still came and went. The last step is used."
+    return screen._replace(limits=limits), [] if has_converged else [warning]
+
+
+def _sample(rows: FittedRows, row_count: int, problem: Problem) -> Floats:
+    """Rows are chosen by their number in the table, so the sample doesn't depend on where blocks end."""
+    width = len(problem.columns)
+    size = min(row_count, int(np.clip(_SAMPLE_CELLS // width, *_SAMPLE_ROWS)))
+    problem.require_memory(5 * 8 * size * width, f"--robust on {width:,} columns", "Choose fewer, with --top.")
+    chosen = np.sort(np.random.default_rng(0).choice(row_count, size, replace=False, shuffle=False))
+    sample, start = np.empty((size, width)), 0
+    for values, _ in rows.blocks():
+        first, last = np.searchsorted(chosen, (start, start + len(values)))
+        sample[first:last] = values[chosen[first:last] - start]
+        start += len(values)
+    return sample
+
+
+def _limits_of_bulk(
+    sample: Floats, usual: Floats, spread: Floats, problem: Problem, on_step: Callable[[], None]
+) -> tuple[Limits, bool]:
+    size = int(np.ceil(BULK * len(sample)))
+    with np.errstate(over="ignore"):
+        is_kept = _smallest(_outlyingness(np.nan_to_num(np.clip((sample - usual) / spread, -1e6, 1e6))), size)
+    k = problem.options.k
+    if not isinstance(k, int):
+        k = decompose_array(Rows(sample).where(is_kept), problem).k
+    # With more components than this, the bulk's own distances would be too uncertain to judge by.
+    k = min(k, max(size // 5, 1))
+    problem = problem.draft(k + _DISCARDED, _TOLERANCE)
+    filled, seen = sample, set()
+    for step in range(MAX_STEPS):
+        on_step()
+        fit = decompose_array(Rows(filled).where(is_kept), problem)
+        fit = replace(fit, loadings=fit.loadings[:k])
+        scored = fit.score(sample, "impute")
+        if np.isnan(sample).any():
+            filled = scored.centred + fit.scaling.origin
+        t2, q = _as_new_rows(fit, *scored.distances[:2], is_kept)
+        limits = Limits(fit, _t2_limit(fit), _q_limit(fit, q[is_kept]))
+        excess = limits.excess(t2, q)
+        is_kept = _smallest(excess, size)
+        if step >= _CONCENTRATION_STEPS:
+            is_kept |= excess <= 1
+            if is_kept.tobytes() in seen:  # settled, apart from any row that goes in and out at a limit
+                return limits, True
+            seen.add(is_kept.tobytes())
+    return limits, False
+
+
+def _outlyingness(standardised: Floats) -> Floats:
+    """How far out each row is at worst: in a single column, towards other rows (Stahel and Donoho), or in length."""
+    chosen = np.random.default_rng(0).permutation(len(standardised))[:_DIRECTIONS]
+    projections = (standardised[chosen] @ standardised.T).T
+    projections[chosen, np.arange(len(chosen))] = 0  # with many columns, every row lies far out in its own direction
+    measures = (
+        np.abs(standardised).max(axis=1),
+        np.abs(_standardise(projections)).max(axis=1),
+        np.linalg.norm(standardised, axis=1),
+    )
+    return np.asarray(_standardise(np.column_stack(measures)).max(axis=1))
+
+
+def _as_new_rows(fit: Fit, t2: Floats, q: Floats, is_fitted: Mask) -> tuple[Floats, Floats]:
+    """About what the fitted rows' distances would be from a fit without them, by their leverage, as in regression."""
+    free = np.where(is_fitted, np.maximum(1 - 1 / fit.rows - t2 / (fit.rows - 1), 1e-6), 1)
+    # A fitted row also enlarges the deviations that scale it.
+    scaled = np.where(is_fitted, 1 + 2 * (fit.options.scale != "none") / max(fit.rows - 3, 1), 1)
+    with np.errstate(over="ignore"):
+        return t2 / free, q * scaled / free**2
+
+
+def _t2_limit(fit: Fit) -> float:
+    """Hotelling's limit for a new row, with Paulson's approximation to F, which saves importing SciPy."""
+    n, k = fit.rows, fit.rank
+    a, b, z = 2 / (9 * k), 2 / (9 * (n - k)), _DEVIATE
+    root = ((1 - a) * (1 - b) + z * np.sqrt(a * (1 - b) ** 2 + b * (1 - a) ** 2 - a * b * z**2)) / (
+        (1 - b) ** 2 - b * z**2
+    )
+    return float(k * (n * n - 1) / (n * (n - k)) * root**3)
+
+
+def _q_limit(fit: Fit, q: Floats) -> float:
+    """The larger of the limits from the bulk's own Q and from the discarded eigenvalues."""
+    if not fit.discards:
+        return np.inf
+    # Q's cube root is close to normal (Wilson and Hilferty), so a new value follows Student's distribution.
+    roots, z, n = np.cbrt(q), _DEVIATE, len(q)
+    student = z + (z**3 + z) / (4 * (n - 1)) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * (n - 1) ** 2)
+    observed = (roots.mean() + student * np.sqrt(1 + 1 / n) * roots.std(ddof=1)) ** 3
+    # Q is more skewed than that if one discarded eigenvalue stands out. Pearson's shifted χ² matches its skew.
+    values, counts = fit.discarded
+    first, second, third = (counts @ values**power for power in (1, 2, 3))
+    freedom = second**3 / third**2
+    chi2 = freedom * (1 - 2 / (9 * freedom) + student * np.sqrt(2 / (9 * freedom))) ** 3
+    expected = q.mean() * (1 + third / second * (chi2 - freedom) / first)
+    return float(max(observed, expected, 1e-10 * fit.eigenvalues[0]))  # the last, so that rounding makes no outlier
+
+
+def _smallest(values: Floats, count: int) -> Mask:
+    is_among = np.zeros(len(values), np.bool_)
+    is_among[np.argsort(values, kind="stable")[:count]] = True
+    return is_among
+
+
+def _standardise(values: Floats) -> Floats:
+    departures = values - _medians(values)
+    spread = _medians(np.abs(departures))
+    return departures / np.where(spread > 0, spread, np.inf)
+
+
+def _medians(values: Floats) -> Floats:
+    """Of each column's values that are present; NaN if it has none. It is several times faster than np.nanmedian."""
+    ordered = np.array(values.T, order="C")
+    ordered.sort()
+    columns, present = np.arange(len(ordered)), np.count_nonzero(ordered == ordered, axis=1)
+    return np.asarray(ordered[columns, (present - 1) // 2] / 2 + ordered[columns, present // 2] / 2)
