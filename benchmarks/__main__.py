@@ -9,7 +9,7 @@ import click
 
 from benchmarks import machine, report
 from benchmarks.cases import GROUPS, SLOW, Case
-from benchmarks.contenders import Entry, R
+from benchmarks.contenders import Entry
 from benchmarks.runner import run_case
 
 CASES = [case for cases in GROUPS.values() for case in cases]
@@ -30,7 +30,7 @@ def _choose(group: str, names: tuple[str, ...], only: set[str]) -> list[Case]:
     for case in GROUPS[group]:
         if group in names or case.name in names or (not names and group != SLOW):
             wanted = [entry for entry in case.entries if not only or only & _names(entry)]
-            if entries := [entry for entry in wanted if entry.contender is not R or machine.r_versions()]:
+            if entries := [entry for entry in wanted if not entry.contender.needs_r or machine.r_versions()]:
                 chosen.append(replace(case, entries=entries))
     return chosen
 
@@ -41,6 +41,8 @@ def _choose(group: str, names: tuple[str, ...], only: set[str]) -> list[Case]:
     "--inputs",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
     default=Path(__file__).with_name("inputs"),
+    envvar="PCA_BENCH_INPUTS",
+    show_envvar=True,
     help="Where the inputs are kept between runs.",
 )
 @click.option("--runs", type=click.IntRange(0), default=3, help="Timed runs of each; 0 only checks scores.")

@@ -1,5 +1,6 @@
 """Whether two contenders gave the same answer. A time means nothing until they have."""
 
+import lzma
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from benchmarks.contenders import Entry
 from benchmarks.measure import RunError
 
 EXACT = 1e-7
-RANDOMIZED = 1e-3
+INEXACT = 1e-3
 # On a flat spectrum a randomized solver finds other directions, which must still hold about as much.
 FLAT_SPREAD = 0.15
 
@@ -25,13 +26,26 @@ class Answer:
 def read_answer(entry: Entry, path: Path) -> Answer:
     names = [f"PC{component + 1}" for component in range(entry.k)]
     try:
-        frame = pl.read_csv(path, schema_overrides=dict.fromkeys(names, pl.Float64), glob=False)
+        frame = _read_table(path, names)
         scores = frame.select(names).to_numpy()
-    except (OSError, pl.exceptions.PolarsError) as error:
+    except (OSError, ValueError, pl.exceptions.PolarsError) as error:
         raise RunError(f"wrote no readable scores: {error}") from error
     if entry.contender.sample_deviation:
         scores = scores * np.sqrt(len(scores) / (len(scores) - 1))
     return Answer(entry, frame.drop(names), scores)
+
+
+def _read_table(path: Path, names: list[str]) -> pl.DataFrame:
+    if path.suffix == ".npy":
+        return pl.DataFrame(np.load(path), names, orient="row")
+    if path.suffix == ".parquet":
+        return (
+            pl.read_parquet(path)
+            .select("id", pl.col("vector").cast(pl.Array(float, len(names))).arr.to_struct(names))
+            .unnest("vector")
+        )
+    text = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
+    return pl.read_csv(text, schema_overrides=dict.fromkeys(names, pl.Float64))
 
 
 def disagreement(ours: Answer, theirs: Answer, flat: bool) -> float:
@@ -44,11 +58,11 @@ def disagreement(ours: Answer, theirs: Answer, flat: bool) -> float:
     a, b = np.nan_to_num(ours.scores), np.nan_to_num(theirs.scores)
     signs = np.where((a * b).sum(axis=0) < 0, -1, 1)
     worst = float((np.abs(a - b * signs).max(axis=0) / np.abs(a).max(axis=0)).max())
-    randomized = ours.entry.contender.randomized or theirs.entry.contender.randomized
-    if randomized and flat:
+    is_inexact = ours.entry.contender.is_inexact or theirs.entry.contender.is_inexact
+    if is_inexact and flat:
         agree = np.allclose(b.std(axis=0), a.std(axis=0), rtol=FLAT_SPREAD)
     else:
-        agree = worst <= (RANDOMIZED if randomized else EXACT)
+        agree = worst <= (INEXACT if is_inexact else EXACT)
     if not agree:
         raise RunError(f"its scores differ from those of {against} by {worst:.1e}")
     return worst

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from benchmarks import contenders as c
+from benchmarks import tables as t
 from benchmarks.contenders import Contender, Entry
 from benchmarks.inputs import Input
-from benchmarks.synthetic import Rail, Signal, Wine
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ def race(source: Input, *peers: Contender, **job: Any) -> list[Entry]:
 
 
 def dialect(name: str, spaced: bool = False, **options: Any) -> Entry:
-    return Entry(c.PCA, replace(TALL, name=f"tall-{name}", dialect=options, spaced=spaced), name)
+    return Entry(c.PCA, replace(t.TALL, name=f"tall-{name}", dialect=options, spaced=spaced), name)
 
 
 def with_gaps(name: str, mark: str) -> Entry:
-    source = Input(f"tall-{name}", replace(TALL_TABLE, missing=0.05), dialect={"null_value": mark})
+    source = Input(f"tall-{name}", replace(t.TALL_TABLE, missing=0.05), dialect={"null_value": mark})
     return Entry(c.PCA, source, name, "--missing skip", answer="with gaps")
 
 
@@ -42,53 +42,53 @@ def tenfold(source: Input, **job: Any) -> Case:
     return Case(f"{source.name}-10x", f"{source.name} at ten times the rows", [*race(source, **job), larger])
 
 
-TALL_TABLE = Signal(2_000_000, 20)
-SMALL = Input("small", Wine(), dialect={"float_precision": None})
-TALL = Input("tall", TALL_TABLE)
-EMBEDDINGS = Input("embeddings", Signal(50_000, 768))
-WIDE = Input("wide", Signal(300, 20_000))
-GROUPED = Input("grouped", Rail(8_000_000), dialect={"separator": ";"}, encoding="latin-1")
-MANY_GROUPS = Input("many-groups", Signal(4_000_000, 5, rows_per_id=4))
-KEPT_TEXT = Input("kept-text", Signal(1_000_000, 10, text_columns=20))
-PARQUET = replace(TALL, suffix=".parquet")
-GZIP = replace(TALL, suffix=".csv.gz")
-WORKBOOK = Input("workbook", Signal(50_000, 20), ".xlsx")
-NARROW = Input("narrow", Signal(10_000_000, 3))
-COUNTS = Input("counts", Signal(200_000, 200, numbers="counts"))
-EXPONENTS = Input("exponents", Signal(500_000, 50, numbers="exponents"), dialect={"float_precision": None})
-LONG_TEXT = Input("long-text", Signal(300_000, 10, prose_length=500))
-SQUARE = Input("square", Signal(3_000, 3_000))
-GENES = Input("genes", Signal(60_000, 500))
-HUGE = Input("huge", Signal(20_000, 20_000))
-HUGE_FLAT = Input("huge-flat", Signal(20_000, 20_000, rank=0))
+def beside_plain(source: Input, **variants: str) -> list[Entry]:
+    """The plain run, and the same run with each set of options."""
+    others = [Entry(c.PCA, source, name.replace("_", "-"), options, answer=name) for name, options in variants.items()]
+    return [Entry(c.PCA, source, "plain"), *others]
 
-ALL_PEERS = (c.PANDAS, c.POLARS, c.R, c.BY_HAND, c.PARSE_ONLY)
+
+def calls(source: Input, **job: Any) -> list[Entry]:
+    return [Entry(contender, source, **job) for contender in (c.PCA_CALL, c.SKLEARN_CALL)]
+
+
+def unused_derives(source: Input) -> list[Entry]:
+    chosen = f"--cols x1:x{source.table.columns} --keep id"
+    derives = " ".join(f"--derive 'd{number} = x1 * {number}'" for number in range(300))
+    return [Entry(c.PCA, source, "plain", chosen), Entry(c.PCA, source, "derives", f"{chosen} {derives}")]
+
+
+ALL_PEERS = (c.PANDAS, c.POLARS, c.R, c.BY_HAND)
 WIDE_PEERS = (c.PANDAS_WIDE, *ALL_PEERS[1:])
 POLARS_PEERS = (c.POLARS, c.BY_HAND)
+ROW_STEPS = {norm: f"--row-norm {norm}" for norm in ("sum", "l2", "snv", "cpm", "size-factors", "clr", "msc")}
+ROW_STEPS |= {"savgol": "--savgol 15,2,1", "log": "--log", "diff": "--diff", "top": "--top 100"}
 SLOW = "slow"
 
 GROUPS = {
     "main": [
-        Case("small", "Wine, 178 × 13", race(SMALL, *ALL_PEERS)),
-        Case("tall", "2M × 20", race(TALL, *ALL_PEERS)),
-        Case("pipe", "tall, from a pipe", race(TALL, *ALL_PEERS, piped=True)),
-        Case("embeddings", "50k × 768", race(EMBEDDINGS, *WIDE_PEERS)),
-        Case("wide", "300 × 20,000", race(WIDE, *WIDE_PEERS)),
-        Case(
-            "grouped",
-            "8M latin-1 rows, filtered",
-            [
-                *race(GROUPED, *ALL_PEERS, c.DUCKDB, recipe="rail"),
-                Entry(c.BY_HAND, GROUPED, "lazy", "lazy", recipe="rail"),
-            ],
-        ),
+        Case("small", "Wine, 178 × 13", race(t.SMALL, *ALL_PEERS)),
+        Case("tall", "2M × 20", race(t.TALL, *ALL_PEERS, c.DUCKDB)),
+        Case("pipe", "tall, from a pipe", race(t.TALL, *ALL_PEERS, piped=True)),
+        Case("embeddings", "50k × 768", race(t.EMBEDDINGS, *WIDE_PEERS)),
+        Case("wide", "300 × 20,000", race(t.WIDE, *WIDE_PEERS)),
+        Case("grouped", "8M latin-1 rows, filtered", race(t.GROUPED, *ALL_PEERS, c.DUCKDB, recipe="rail")),
+    ],
+    "shapes": [
+        Case("narrow", "10M × 3", race(t.NARROW, *ALL_PEERS, c.DUCKDB)),
+        Case("counts", "200k × 200 integers", race(t.COUNTS, *ALL_PEERS)),
+        Case("exponents", "500k × 50 at full precision", race(t.EXPONENTS, *ALL_PEERS)),
+        Case("kept-text", "1M × 10 and twenty text columns", race(t.KEPT_TEXT, *ALL_PEERS)),
+        Case("long-text", "300k × 10 and 500 quoted characters", race(t.LONG_TEXT, *ALL_PEERS)),
+        Case("square", "3,000 × 3,000", race(t.SQUARE, *POLARS_PEERS)),
+        Case("transpose", "60,000 genes × 500 samples", race(t.GENES, *WIDE_PEERS, recipe="transpose")),
     ],
     "reading": [
         Case(
             "dialects",
             "tall, saved in other ways",
             [
-                Entry(c.PCA, TALL, "clean"),
+                Entry(c.PCA, t.TALL, "clean"),
                 dialect("quoted", quote_style="non_numeric"),
                 dialect("crlf", line_terminator="\r\n"),
                 dialect("decimal-comma", separator=";", decimal_comma=True),
@@ -96,51 +96,119 @@ GROUPS = {
                 with_gaps("missing", ""),
                 with_gaps("missing-na", "NA"),
             ],
-        )
-    ],
-    "models": [
-        Case("transform", "tall, by a saved model", [Entry(c.PCA_TRANSFORM, TALL), Entry(c.PIPELINE, TALL)]),
-        Case(
-            "check",
-            "tall, beside transform",
-            [Entry(c.PCA_TRANSFORM, TALL, "transform"), Entry(c.PCA_CHECK, TALL, "check")],
         ),
-        Case(
-            "python",
-            "one call on a 2M × 20 DataFrame; MB include loading it",
-            [Entry(c.PCA_CALL, PARQUET), Entry(c.SKLEARN_CALL, PARQUET)],
-        ),
-    ],
-    "jobs": [
-        Case("many-groups", "4M × 5 in a million groups", race(MANY_GROUPS, c.BY_HAND, recipe="by-id")),
-        Case("k50", "embeddings, -k 50", race(EMBEDDINGS, c.BY_HAND, k=50)),
-        Case("kept-text", "1M × 10 and twenty text columns", race(KEPT_TEXT, c.BY_HAND)),
-        plots(TALL),
-        plots(WIDE),
-        Case("help", "pca --help", [Entry(c.PCA_HELP)]),
+        Case("small-files", "3,000 files of 100 × 10", race(t.SMALL_FILES, c.PANDAS, c.BY_HAND)),
     ],
     "formats": [
-        Case("parquet", "tall, as Parquet", race(PARQUET, c.PANDAS)),
-        Case("gzip", "tall, gzipped", race(GZIP, c.PANDAS)),
+        Case("parquet", "tall, as Parquet", race(t.PARQUET, c.PANDAS, c.BY_HAND)),
+        Case("wide-parquet", "200 × 20,000, as Parquet", race(t.WIDE_PARQUET, *POLARS_PEERS)),
+        Case("keep-all", "wide-parquet, with --keep all", race(t.WIDE_PARQUET, *POLARS_PEERS, recipe="keep-all")),
+        Case("gzip", "tall, gzipped", race(t.GZIP, c.PANDAS, c.BY_HAND)),
+        Case("xz-output", "1M × 20, written as .csv.xz", race(t.MILLION, c.BY_HAND, output="scores.csv.xz")),
         Case(
             "workbook",
             "50k × 20, as .xlsx",
-            [*race(WORKBOOK, c.PANDAS), Entry(c.PANDAS, WORKBOOK, "calamine", "calamine")],
+            [*race(t.WORKBOOK), Entry(c.PANDAS, t.WORKBOOK, "calamine", "calamine")],
+        ),
+        Case(
+            "vectors-npy",
+            "1M × 384 32-bit vectors, as .npy, -k 10",
+            race(t.VECTORS_NPY, c.SKLEARN_VECTORS, k=10, recipe="vectors", output="scores.npy"),
+        ),
+        Case(
+            "vectors-parquet",
+            "the same vectors, as a Parquet list column",
+            [
+                Entry(contender, t.VECTORS_PARQUET, "", options, k=10, recipe="vectors", output="scores.parquet")
+                for contender, options in ((c.PCA, "--vector vector"), (c.SKLEARN_VECTORS, ""))
+            ],
         ),
     ],
-    "shapes": [
-        Case("narrow", "10M × 3", race(NARROW, *POLARS_PEERS)),
-        Case("counts", "200k × 200 integers", race(COUNTS, *POLARS_PEERS)),
-        Case("exponents", "500k × 50 at full precision", race(EXPONENTS, *POLARS_PEERS)),
-        Case("long-text", "300k × 10 and 500 quoted characters", race(LONG_TEXT, *POLARS_PEERS)),
-        Case("square", "3,000 × 3,000", race(SQUARE, *POLARS_PEERS)),
-        Case("transpose", "60,000 genes × 500 samples", race(GENES, *POLARS_PEERS, recipe="transpose")),
+    "models": [
+        Case(
+            "transform",
+            "tall, by a saved model",
+            [
+                Entry(each, t.TALL)
+                for each in (c.PCA_TRANSFORM, c.PANDAS_PIPELINE, c.PIPELINE, c.R_SAVED, c.BY_HAND_SAVED)
+            ],
+        ),
+        Case(
+            "check",
+            "tall, beside transform",
+            [Entry(c.PCA_TRANSFORM, t.TALL, "transform"), Entry(c.PCA_CHECK, t.TALL, "check")],
+        ),
+        Case(
+            "sweep",
+            "evaluate --sweep on 5,000 × 30 in 100 classes",
+            [Entry(c.PCA_SWEEP, t.CLASSES), Entry(c.SKLEARN_SWEEP, t.CLASSES)],
+        ),
+    ],
+    "calls": [
+        Case("python", "one call on a 2M × 20 DataFrame; MB include loading it", calls(t.PARQUET)),
+        Case("python-small", "one call on 1,000 × 768", calls(t.SMALL_EMBEDDINGS)),
+        Case("python-row", "transform of one row of 768", calls(t.SMALL_EMBEDDINGS, options="one-row")),
+        Case("python-keep", 'keep="all" on 300 × 20,000', calls(replace(t.WIDE, suffix=".parquet"), recipe="keep-all")),
+    ],
+    "jobs": [
+        Case("many-groups", "4M × 5 in a million groups", race(t.MANY_GROUPS, *ALL_PEERS, c.DUCKDB, recipe="by-id")),
+        Case(
+            "median",
+            "wide-parquet in 50 groups",
+            [
+                Entry(c.PCA, t.WIDE_PARQUET, "median", recipe="median"),
+                Entry(c.PCA, t.WIDE_PARQUET, "mean", "--group-by id --agg mean", answer="mean"),
+                Entry(c.PANDAS, t.WIDE_PARQUET, recipe="median"),
+            ],
+        ),
+        Case("k50", "embeddings, -k 50", race(t.EMBEDDINGS, *WIDE_PEERS, k=50)),
+        Case("unused-derives", "1M × 20, with 300 derived columns that nothing uses", unused_derives(t.MILLION)),
+        Case(
+            "gene-counts",
+            "60,000 genes × 500 samples: size factors, log2, top 500",
+            race(t.GENE_COUNTS, c.PANDAS_GENES, recipe="gene-counts"),
+        ),
+        plots(t.TALL),
+        plots(t.WIDE),
+        Case("help", "pca --help", [Entry(c.PCA_HELP)]),
+    ],
+    "methods": [
+        Case("row-steps", "100k × 200, with each preparing step", beside_plain(t.SPECTRA, **ROW_STEPS)),
+        Case(
+            "roles",
+            "1M × 20 and three columns of categories",
+            beside_plain(
+                t.MIXED,
+                weights="--weights x20",
+                categories="--categorical text1,text2,text3",
+                supplementary="--supplementary x20,text1,text2,text3",
+            ),
+        ),
+        Case("famd", "100k × 20 and three columns of categories", race(t.FEWER_MIXED, c.R_FAMD, recipe="mixed")),
+        Case(
+            "impute",
+            "1M × 20 with 10% gaps; plain has none",
+            [
+                *race(t.MILLION_WITH_GAPS, c.NUMPY_IMPUTE, recipe="impute"),
+                Entry(c.PCA, t.MILLION, "plain", answer="complete"),
+            ],
+        ),
+        Case("robust", "1M × 20 with 5% outliers", beside_plain(t.MILLION_WITH_OUTLIERS, robust="--robust")),
+        Case(
+            "hubert",
+            "100k × 20 with 5% outliers; the methods differ, so their scores aren't compared",
+            [
+                Entry(c.PCA, t.FEWER_WITH_OUTLIERS, recipe="robust"),
+                Entry(c.R_HUBERT, t.FEWER_WITH_OUTLIERS, answer="hubert"),
+            ],
+        ),
     ],
     SLOW: [
-        tenfold(TALL),
-        tenfold(EMBEDDINGS),
-        tenfold(GROUPED, recipe="rail"),
-        Case("huge", "20,000 × 20,000, -k 10", race(HUGE, c.POLARS, k=10)),
-        Case("huge-flat", "huge, of noise alone", race(HUGE_FLAT, c.POLARS, k=10), flat=True),
+        tenfold(t.TALL),
+        tenfold(t.EMBEDDINGS),
+        tenfold(t.WIDE),
+        tenfold(t.GROUPED, recipe="rail"),
+        Case("huge", "20,000 × 20,000, -k 10", race(t.HUGE, c.POLARS, k=10)),
+        Case("huge-flat", "huge, of noise alone", race(t.HUGE_FLAT, c.POLARS, k=10), flat=True),
     ],
 }

@@ -1,4 +1,4 @@
-"""Seeded tables, made a chunk at a time so that their size is not bound by memory."""
+"""Seeded tables, made a block at a time so that their size is not bound by memory."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 from sklearn.datasets import load_wine
 
-CHUNK_CELLS = 4_000_000
+BLOCK_CELLS = 4_000_000
 WORDS = "north south river market garden station harbour bridge square valley museum tower".split()  # noqa: SIM905
 
 
-def _chunks(rows: int, columns: int) -> Iterator[tuple[np.ndarray, np.random.Generator]]:
-    """Each chunk's row numbers, with a generator of its own."""
-    step = max(1, CHUNK_CELLS // columns)
+def _blocks(rows: int, columns: int) -> Iterator[tuple[np.ndarray, np.random.Generator]]:
+    """Each block's row numbers, with a generator of its own."""
+    step = max(1, BLOCK_CELLS // columns)
     for start in range(0, rows, step):
         yield np.arange(start, min(start + step, rows)), np.random.default_rng([1, start])
 
@@ -35,11 +35,13 @@ class Signal:
     rows: int
     columns: int
     rank: int = 12
-    numbers: Literal["decimals", "counts", "exponents"] = "decimals"
-    missing: float = 0.0
+    numbers: Literal["decimals", "counts", "exponents", "positive", "reads"] = "decimals"
+    missing: float = 0.0  # the share of cells
+    outliers: float = 0.0  # the share of rows
     rows_per_id: int = 1
     text_columns: int = 0
     prose_length: int = 0
+    classes: int = 0  # if given, the id is one of so many classes, each with a mean of its own
 
     def scaled(self, factor: float) -> Self:
         """About `factor` times the cells: the longer side changes, or both sides of a square."""
@@ -56,10 +58,15 @@ class Signal:
         loadings = rng.normal(size=(self.rank, self.columns)) * 0.85 ** np.arange(self.rank)[:, None]
         mean, spread = rng.uniform(-10, 10, self.columns), rng.uniform(0.5, 5, self.columns)
         magnitude = 10.0 ** rng.integers(-12, 7, self.columns)
+        class_means = rng.normal(size=(self.classes, self.columns))
         names = [f"x{column + 1}" for column in range(self.columns)]
-        for index, rng in _chunks(self.rows, self.columns):
+        for index, rng in _blocks(self.rows, self.columns):
             values: np.ndarray = rng.normal(size=(len(index), self.rank)) @ loadings
             values += rng.normal(size=values.shape)
+            if self.classes:
+                values += class_means[index % self.classes]
+            if self.outliers:
+                values[rng.random(len(index)) < self.outliers, ::3] += 15
             match self.numbers:
                 case "decimals":
                     values = (mean + spread * values).round(6)
@@ -67,6 +74,10 @@ class Signal:
                     values = rng.poisson(5 * spread * np.exp(values / 3))
                 case "exponents":
                     values = (mean + spread * values) * magnitude
+                case "positive":
+                    values = (spread * np.exp(values / 10)).round(6)
+                case "reads":  # each row is a gene with a level of its own, and each column a sample with a depth
+                    values = rng.poisson(rng.lognormal(3, 2, (len(index), 1)) * spread * np.exp(values / 6))
             if self.missing:
                 values[rng.random(values.shape) < self.missing] = np.nan
             numbers = pl.DataFrame(values, schema=names, orient="row", nan_to_null=True)
@@ -75,7 +86,8 @@ class Signal:
     def _texts(self, index: np.ndarray, rng: np.random.Generator) -> Iterator[pl.Series]:
         # A prime stride scatters the rows of a group over the file, and still reaches every id.
         groups = self.rows // self.rows_per_id
-        yield _ids(index if self.rows_per_id == 1 else index * 1_000_003 % groups)
+        numbers = index if self.rows_per_id == 1 else index * 1_000_003 % groups
+        yield _ids(index % self.classes if self.classes else numbers)
         for column in range(self.text_columns):
             yield pl.Series(f"text{column + 1}", WORDS).gather(rng.integers(len(WORDS), size=len(index)))
         if self.prose_length:
@@ -105,7 +117,7 @@ class Rail:
         networks = pl.Series(["BARCELONA", "MADRID", "BARCELONA", "MÁLAGA", "CÁDIZ"])
         clock = [f"{half // 2 % 24:02}:{half % 2 * 30:02}" for half in range(49)]
         slots = pl.Series([f"{clock[half]} - {clock[half + 1]}" for half in range(48)])
-        for index, rng in _chunks(self.rows, self.columns):
+        for index, rng in _blocks(self.rows, self.columns):
             slot, station = index % 48, index // 48 % len(stations)
             morning, evening = (np.exp(-(((slot - peak) / 5) ** 2)) for peak in (16, 37))
             size = 20 + 3 * station

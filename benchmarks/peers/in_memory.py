@@ -1,6 +1,9 @@
-"""Prints the seconds of one call on a DataFrame. Own argument: pca|sklearn."""
+"""Prints the seconds of one call on a DataFrame. Own arguments: pca|sklearn, then one-row to score a single row."""
 
+import statistics
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -8,22 +11,34 @@ import polars as pl
 
 from benchmarks.peers import polars_io, task
 
-if task.extra == ["pca"]:
+
+def pca_call(frame: pd.DataFrame, row: pd.DataFrame | None) -> Callable[[], Any]:
     import pca_cli
 
-    def reduce(frame: pd.DataFrame) -> Any:
-        return pca_cli.reduce(frame, k=task.k).scores[task.components]
+    if row is not None:
+        return partial(pca_cli.transform, row, pca_cli.reduce(frame, k=task.k).model)
+    return lambda: pca_cli.reduce(frame, k=task.k, keep="all" if task.recipe == "keep-all" else "none").scores
 
-else:
+
+def sklearn_call(frame: pd.DataFrame, row: pd.DataFrame | None) -> Callable[[], Any]:
     from benchmarks.peers.sklearn_fit import pipeline
 
-    def reduce(frame: pd.DataFrame) -> Any:
-        return pipeline(task.k, keep_input=True).fit_transform(frame)
+    steps = pipeline(task.k, keep_input=True)
+    if row is not None:
+        return partial(steps.fit(frame).transform, row)
+    if task.recipe == "keep-all":
+        return lambda: frame.join(pd.DataFrame(steps.fit_transform(frame), frame.index, task.components))
+    return partial(steps.fit_transform, frame)
 
 
 frame = pd.read_parquet(task.source).set_index("id")
-reduce(frame.head(100))  # so that lazy imports are done before the clock starts
-start = time.perf_counter()
-scores = reduce(frame)
-print(time.perf_counter() - start)
-polars_io.write(pl.from_pandas(frame.index.to_frame()), pd.DataFrame(scores).to_numpy())
+row = frame.head(1) if "one-row" in task.extra else None
+call = (pca_call if task.extra[0] == "pca" else sklearn_call)(frame, row)
+scores = pd.DataFrame(call()).iloc[:, -task.k :]  # this first call also does any lazy imports
+seconds: list[float] = []
+while sum(seconds) < 0.3:  # a quick call is repeated
+    start = time.perf_counter()
+    call()
+    seconds.append(time.perf_counter() - start)
+print(statistics.median(seconds))
+polars_io.write(pl.from_pandas(frame.index[: len(scores)].to_frame()), scores.to_numpy())

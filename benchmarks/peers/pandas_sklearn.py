@@ -1,8 +1,10 @@
-"""pandas + scikit-learn. Own argument: the engine to read with."""
+"""pandas + scikit-learn. Own arguments: the engine to read with, and a saved pipeline to apply."""
 
 import sys
+from pathlib import Path
 from typing import Any
 
+import joblib  # type: ignore[import-untyped]
 import pandas as pd
 
 from benchmarks.peers import task
@@ -20,6 +22,8 @@ def read_rail() -> pd.DataFrame:
 
 def read_table() -> pd.DataFrame:
     engine: Any = task.extra[0] if task.extra else None
+    if Path(task.source).is_dir():
+        return pd.concat(map(pd.read_csv, sorted(Path(task.source).iterdir())))
     if task.source.endswith(".parquet"):
         return pd.read_parquet(task.source)
     if task.source.endswith(".xlsx"):
@@ -28,5 +32,11 @@ def read_table() -> pd.DataFrame:
 
 
 frame = read_rail() if task.recipe == "rail" else read_table().set_index("id")
-scores = pipeline(task.k).fit_transform(frame.to_numpy(dtype=float))
-pd.DataFrame(scores, index=frame.index, columns=task.components).to_csv(task.output)
+if task.recipe in ("by-id", "median"):
+    frame = frame.groupby("id").agg("sum" if task.recipe == "by-id" else "median")
+elif task.recipe == "transpose":
+    frame = frame.T
+numbers = frame.select_dtypes("number").to_numpy(dtype=float)
+scores = joblib.load(task.extra[1]).transform(numbers) if task.extra[1:] else pipeline(task.k).fit_transform(numbers)
+kept = frame.select_dtypes(exclude="number")
+pd.concat([kept, pd.DataFrame(scores, index=frame.index, columns=task.components)], axis=1).to_csv(task.output)

@@ -1,5 +1,7 @@
 """Reading, shaping and writing, for the peers that use Polars."""
 
+import os
+import subprocess
 import sys
 
 import numpy as np
@@ -11,11 +13,15 @@ from benchmarks.peers.task import NETWORK, PASSENGERS, SLOT
 
 
 def parse() -> pl.DataFrame:
+    if task.source.endswith(".parquet"):
+        return pl.read_parquet(task.source)
+    if os.path.isdir(task.source):
+        return pl.scan_csv(f"{task.source}/*.csv").collect()
     # The first row shows every type, and inferring from more is most of the time on a wide file.
     return pl.read_csv(sys.stdin.buffer if task.source == "-" else task.source, infer_schema_length=1)
 
 
-def scan_rail() -> pl.LazyFrame:
+def _scan_rail() -> pl.LazyFrame:
     # The columns needed are ASCII, so the slow decoding of latin-1 can be left out.
     return pl.scan_csv(task.source, separator=";", encoding="utf8-lossy").select(NETWORK, SLOT, *PASSENGERS)
 
@@ -35,10 +41,10 @@ def _group_rail(rows: pl.LazyFrame) -> pl.DataFrame:
     )
 
 
-def read(lazy: bool = True) -> tuple[pl.DataFrame, np.ndarray]:
-    """The columns to keep, and the numbers to fit. `lazy` groups the rail file without loading it."""
+def read() -> tuple[pl.DataFrame, np.ndarray]:
+    """The columns to keep, and the numbers to fit."""
     if task.recipe == "rail":
-        frame = _group_rail(scan_rail() if lazy else scan_rail().collect().lazy())
+        frame = _group_rail(_scan_rail())
     elif task.recipe == "by-id":
         frame = parse().group_by("id").sum().sort("id")
     else:
@@ -47,8 +53,13 @@ def read(lazy: bool = True) -> tuple[pl.DataFrame, np.ndarray]:
     numbers = frame.drop(kept.columns).to_numpy(writable=True).astype(np.float64, copy=False)
     if task.recipe == "transpose":
         return pl.DataFrame({"id": frame.columns[1:]}), numbers.T
-    return kept, numbers
+    return frame if task.recipe == "keep-all" else kept, numbers
 
 
 def write(kept: pl.DataFrame, scores: np.ndarray) -> None:
-    kept.hstack(pl.DataFrame(scores, schema=task.components, orient="row")).write_csv(task.output)
+    table = kept.hstack(pl.DataFrame(scores, schema=task.components, orient="row"))
+    if task.output.endswith(".xz"):
+        with open(task.output, "wb") as file:  # on every core, at the quickest level
+            subprocess.run(["xz", "-T0", "-0"], input=table.write_csv().encode(), stdout=file, check=True)
+    else:
+        table.write_csv(task.output)

@@ -15,7 +15,19 @@ if (args[4] == "rail") {
   frame <- fread(cmd = "cat") # much faster than reading the stdin connection
 } else {
   frame <- fread(args[1])
+  # fread leaves the quotes inside a quoted cell doubled.
+  if ("note" %in% names(frame)) frame[, note := gsub('""', '"', note, fixed = TRUE)]
 }
 
-fit <- prcomp(as.matrix(frame[, -1]), scale. = TRUE, rank. = as.integer(args[3]))
-fwrite(cbind(frame[, 1], fit$x), args[2])
+if (args[4] == "by-id") frame <- frame[, lapply(.SD, sum), keyby = id]
+is_kept <- vapply(frame, is.character, TRUE)
+is_kept[1] <- TRUE
+kept <- frame[, is_kept, with = FALSE]
+numbers <- as.matrix(frame[, !is_kept, with = FALSE])
+if (args[4] == "transpose") {
+  kept <- data.table(id = colnames(numbers))
+  numbers <- t(numbers)
+}
+
+fit <- prcomp(numbers, scale. = TRUE, rank. = as.integer(args[3]))
+fwrite(cbind(kept, fit$x), args[2])
