@@ -35,7 +35,7 @@ def run_case(case: Case, inputs: Path, scale: float, runs: int) -> list[Result]:
     results = [Result(entry, entry.input.make(inputs, scale) if entry.input else None) for entry in case.entries]
     print(f"running {case.name}", file=sys.stderr)
     with TemporaryDirectory(prefix="pca-benchmark-") as folder:
-        _check(case, results, Path(folder))
+        _check(case, results, Path(folder), is_timed=runs > 0)
         # In turns, so that a busy spell on the machine falls on every entry alike.
         for result in results * runs:
             if not result.failed and not result.ran_once:
@@ -44,7 +44,7 @@ def run_case(case: Case, inputs: Path, scale: float, runs: int) -> list[Result]:
     return results
 
 
-def _check(case: Case, results: list[Result], folder: Path) -> None:
+def _check(case: Case, results: list[Result], folder: Path, is_timed: bool) -> None:
     """Run each entry once and compare the scores. This also warms the caches."""
     references: dict[str, Answer] = {}
     for result in results:
@@ -52,7 +52,7 @@ def _check(case: Case, results: list[Result], folder: Path) -> None:
         with _noting_failure(case, result):
             for template in filter(None, [entry.contender.setup, entry.contender.command]):
                 cost = _run(result, template, folder)
-            if cost.seconds > SLOW_SECONDS and entry.contender.name != "pca":
+            if is_timed and cost.seconds > SLOW_SECONDS and entry.contender.name != "pca":
                 result.costs, result.ran_once = [cost], True
             if entry.contender.writes_scores:
                 answer = read_answer(entry, folder / entry.output)

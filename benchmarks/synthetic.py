@@ -49,7 +49,7 @@ class Signal:
             side = _shrink(self.rows, factor**0.5)
             return replace(self, rows=side, columns=side)
         if self.rows > self.columns:
-            return replace(self, rows=_shrink(self.rows, factor))
+            return replace(self, rows=max(_shrink(self.rows, factor), 10 * self.classes))
         return replace(self, columns=_shrink(self.columns, factor))
 
     def frames(self) -> Iterator[pl.DataFrame]:
