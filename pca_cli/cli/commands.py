@@ -1,6 +1,5 @@
 """The subcommands. Each imports its work only when it runs, so that --help stays quick."""
 
-import signal
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,7 @@ from pca_cli.cli.tuning import tune
 from pca_cli.options import Options
 
 if TYPE_CHECKING:
-    from pca_cli.workflows.session import Session
+    from pca_cli.commands.common.run import Call
 
 ALARM_STATUS = 3
 
@@ -25,10 +24,10 @@ def reduce(paths: tuple[str, ...], **keywords: Any) -> None:
     columns, group or pivot, drop columns with many gaps, row norm, Savitzky–Golay, log, differences, top columns,
     categories, missing values, scale, fit, rotate, write.
     """
-    with _start(paths, keywords) as run:
-        from pca_cli.workflows.reduce import reduce
+    call = _call(paths, keywords)
+    from pca_cli.commands.reduce import reduce
 
-        reduce(run)
+    reduce(call)
 
 
 @command("pca transform tomorrow.csv -m model.json -o scores.csv")
@@ -37,10 +36,10 @@ def transform(paths: tuple[str, ...], **keywords: Any) -> None:
 
     The model holds the recipe, so a raw file needs no other option.
     """
-    with _start(paths, keywords) as run:
-        from pca_cli.workflows.transform import transform
+    call = _call(paths, keywords)
+    from pca_cli.commands.transform import transform
 
-        transform(run)
+    transform(call)
 
 
 @command("pca reconstruct scores.csv -m model.json -o rebuilt.csv")
@@ -49,10 +48,10 @@ def reconstruct(paths: tuple[str, ...], **keywords: Any) -> None:
 
     FILE holds scores, as reduce and transform write them.
     """
-    with _start(paths, keywords) as run:
-        from pca_cli.workflows.reconstruct import reconstruct
+    call = _call(paths, keywords)
+    from pca_cli.commands.reconstruct import reconstruct
 
-        reconstruct(run)
+    reconstruct(call)
 
 
 @command("pca check today.csv -m model.json -q --only-outliers -o odd.csv --report today.html")
@@ -61,10 +60,10 @@ def check(paths: tuple[str, ...], **keywords: Any) -> int:
 
     Exits with status 3 when the batch as a whole is unlike the training rows.
     """
-    with _start(paths, keywords) as run:
-        from pca_cli.workflows.check import check
+    call = _call(paths, keywords)
+    from pca_cli.commands.check import check
 
-        return ALARM_STATUS if check(run)["alarm"] else 0
+    return ALARM_STATUS if check(call)[-1]["alarm"] else 0
 
 
 @command("pca evaluate wine.csv --label class -k 2 --sweep --plots plots")
@@ -74,20 +73,20 @@ def evaluate(paths: tuple[str, ...], **keywords: Any) -> None:
     Fits on training rows alone, trains a logistic regression on their scores, and tests it on the others.
     Needs --label. Holds the chosen columns in memory.
     """
-    with _start(paths, keywords) as run:
-        from pca_cli.output.terminal import Screen
-        from pca_cli.workflows.evaluate import evaluate
+    call = _call(paths, keywords)
+    from pca_cli.commands.evaluate import evaluate
+    from pca_cli.output.terminal import Screen
 
-        evaluate(run, Screen(sys.stdout))
+    evaluate(call, Screen(sys.stdout))
 
 
 @command("pca show model.json --table contributions", argument="MODEL")
 def show(paths: str, **keywords: Any) -> None:
     """Show a saved model's recipe and tables."""
+    from pca_cli.commands.show import show
     from pca_cli.output.terminal import Screen
-    from pca_cli.workflows.show import show
 
-    show(paths, keywords, Screen(sys.stdout))
+    show(paths, Options.from_keywords(keywords).output, Screen(sys.stdout))
 
 
 @command('pca peek data.csv --filter "year > 2020"')
@@ -96,17 +95,17 @@ def peek(paths: tuple[str, ...], **keywords: Any) -> None:
 
     Only the start of the file is read, so it answers at once.
     """
-    with _start(paths, keywords) as run:
-        from pca_cli.output.terminal import Screen
-        from pca_cli.workflows.peek import peek
+    call = _call(paths, keywords)
+    from pca_cli.commands.peek import peek
+    from pca_cli.output.terminal import Screen
 
-        peek(run, Screen(sys.stdout))
+    peek(call, Screen(sys.stdout))
 
 
 COMMANDS = [reduce, transform, reconstruct, check, evaluate, show, peek]
 
 
-def _start(paths: Sequence[str], keywords: dict[str, Any]) -> "Session":
+def _call(paths: Sequence[str], keywords: dict[str, Any]) -> "Call":
     """Call this before importing a command's work: the libraries size their thread pools as they load."""
     context, options = click.get_current_context(), Options.from_keywords(keywords)
     if (not paths or "-" in paths) and sys.stdin is None:
@@ -116,10 +115,8 @@ def _start(paths: Sequence[str], keywords: dict[str, Any]) -> "Session":
     if "numpy" not in sys.modules:  # the process is this command's own
         tune(options.run.jobs)
 
+    from pca_cli.commands.common.run import Call
     from pca_cli.output.terminal import Commentary
-    from pca_cli.workflows.session import Session
 
-    # Polars installs a handler under which a waiting read or write resumes, so that Ctrl-C would go unheard.
-    signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
     say = Commentary(sys.stderr, quiet=options.run.quiet)
-    return Session(str(context.command.name), list(paths) or ["-"], keywords, say, context.meta["command_line"])
+    return Call(str(context.command.name), list(paths) or ["-"], options, say, context.meta["command_line"])

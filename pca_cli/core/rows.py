@@ -59,11 +59,12 @@ def concatenate(blocks: Iterable[Rows]) -> Rows:
     return Rows(np.concatenate(values), None if weights[0] is None else np.concatenate(weights))
 
 
-def take_rows(values: Floats, keep: Mask) -> Floats:
-    """A copy in the same memory order, which is several times faster than `values[keep]` for column order."""
+def take_rows(values: Floats, chosen: Mask | NDArray[np.intp]) -> Floats:
+    """A copy in the same memory order, which is several times faster than `values[chosen]` for column order."""
+    rows = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
     if values.strides[0] < values.strides[1]:
-        return values.T.compress(keep, axis=1).T
-    return values.compress(keep, axis=0)
+        return values.T.take(rows, axis=1).T
+    return values.take(rows, axis=0)
 
 
 def zero_gaps(values: Floats) -> NDArray[np.intp]:

@@ -1,71 +1,73 @@
-"""The account of every row, added up from the parts in their order."""
+"""The account of every row, added up from the blocks in their order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from pca_cli.engine.plan import Gaps, Tally
-from pca_cli.errors import printable
-from pca_cli.table.numbers import Indices, NumberFormat
+from pca_cli.table.numbers import NumberFormat
 from pca_cli.table.sentinels import Sentinels
 from pca_cli.table.suspects import Ending
 
 
 class Ledger:
-    def __init__(self, filters: Sequence[str], skip_footer: int | None) -> None:
-        self.filters = filters
-        self.read = 0
-        self.blank = 0
-        self.dropped = [0] * len(filters)
-        self.groups: int | None = None
-        self.rows = 0  # after filtering and grouping
-        self.incomplete = 0
-        self.number_format = NumberFormat()
-        self._gaps: Indices | int = 0
-        self._skip_footer = skip_footer
-        self._file = 0
-        self._ending: Ending | None = None
-        self._sentinels: Sentinels | None = None
+    """Tallies by name. Each is added up in the first pass that meets it, so no row is counted twice."""
+
+    def __init__(self, on_change: Callable[["Ledger"], None] = lambda ledger: None) -> None:
+        self.tallies: dict[str, Any] = {}
+        self.warnings: list[str] = []
+        self._on_change = on_change
+
+    def add(self, tallies: Mapping[str, Any], begun_in_this_pass: set[str]) -> None:
+        changed = False
+        for name, tally in tallies.items():
+            if name in begun_in_this_pass:
+                self.tallies[name], changed = self.tallies[name] + tally, True
+            elif name not in self.tallies:
+                self.tallies[name], changed = tally, True
+                begun_in_this_pass.add(name)
+        if changed:
+            self._on_change(self)
+
+    def count(self, name: str) -> int:
+        return int(self.tallies.get(name, 0))
 
     @property
-    def filtered(self) -> int:
-        return sum(self.dropped)
+    def reading(self) -> "ReadTally | None":
+        return self.tallies.get("reading")
 
-    def add(self, tally: Tally) -> None:
-        if tally.file != self._file:
-            self.end_file()
-        self._file, self.number_format = tally.file, tally.number_format
-        self.read += tally.read
-        self.blank += tally.blank
-        self.dropped = [before + more for before, more in zip(self.dropped, tally.dropped, strict=True)]
-        if tally.ending is not None:
-            self._ending = tally.ending.after(self._ending)
-        self._sentinels = tally.sentinels if self._sentinels is None else self._sentinels.merge(tally.sentinels)
 
-    def add_gaps(self, gaps: Gaps) -> None:
-        self.rows += gaps.rows
-        self.incomplete += gaps.incomplete
-        if gaps.by_column is not None:
-            self._gaps = self._gaps + gaps.by_column
+@dataclass(frozen=True)
+class ReadTally:
+    """What became of the rows that were read."""
 
-    def end_file(self) -> None:
-        if self._ending is not None:
-            self._ending.refuse_total(self._skip_footer)
-        self._ending = None
+    rows: int
+    blank: int
+    repeated_headers: int
+    dropped: list[int]  # by each filter, of the rows that passed those before it
+    sentinels: Sentinels
+    # The rest describe the last file so far.
+    file: int
+    number_format: NumberFormat
+    ending: Ending | None
+    skip_footer: int | None
 
-    def worst_columns(self, columns: Sequence[str]) -> str:
-        gaps = np.broadcast_to(self._gaps, len(columns))
-        worst = np.argsort(-gaps, kind="stable")[:3]
-        return ", ".join(f"{printable(columns[at], 60)} ({gaps[at]:,})" for at in worst.tolist() if gaps[at])
+    def __add__(self, later: "ReadTally") -> "ReadTally":
+        ending = self.ending
+        if later.file != self.file:
+            self.refuse_totals_row()
+            ending = None
+        return ReadTally(
+            self.rows + later.rows,
+            self.blank + later.blank,
+            self.repeated_headers + later.repeated_headers,
+            [before + more for before, more in zip(self.dropped, later.dropped, strict=True)],
+            self.sentinels.merge(later.sentinels),
+            later.file,
+            later.number_format,
+            ending if later.ending is None else later.ending.after(ending),
+            self.skip_footer,
+        )
 
-    def sentinel_warnings(self, columns: Sequence[str]) -> list[str]:
-        return [] if self._sentinels is None else self._sentinels.conclude(columns, self.number_format, False)
-
-    def entries(self) -> list[tuple[str, int]]:
-        entries = [("read", self.read)]
-        if self.blank:
-            entries.insert(0, ("blank, skipped", self.blank))
-        entries += [(f"dropped by {label}", count) for label, count in zip(self.filters, self.dropped, strict=True)]
-        if self.groups is not None:
-            entries.append((f"groups, from {self.read - self.filtered:,} rows", self.groups))
-        return entries
+    def refuse_totals_row(self) -> None:
+        if self.ending is not None:
+            self.ending.refuse_total(self.skip_footer)

@@ -1,10 +1,11 @@
-"""Running work on parts, several at a time, with the results in order and a bound on those under way."""
+"""Running work on blocks, several at a time, with the results in order and a bound on those under way."""
 
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from typing import Any, TypeVar
 
 import polars as pl
@@ -19,15 +20,16 @@ MAX_THREADS = 8
 class Pool:
     """Threads, not processes: Polars and numpy release the GIL, and Polars can deadlock after a fork."""
 
-    def __init__(self, jobs: int | None) -> None:
+    def __init__(self, jobs: int | None, in_this_thread: bool = False) -> None:
+        """`in_this_thread` is for an input so small that threads would only cost time."""
         # Polars already heeds the CPU affinity and a container's quota.
         self.cores = min(jobs or pl.thread_pool_size(), pl.thread_pool_size())
         # One thread more than cores fills the gaps in which the others wait for the GIL.
         self._threads = self.cores + (jobs is None)
-        self.inline = False  # for an input so small that threads would only cost time
+        self._in_this_thread = in_this_thread
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        if self.inline or self._threads == 1:
+        if self._in_this_thread or self._threads == 1:
             with self.blas_threads(1):
                 yield from map(work, items)
             return
@@ -41,12 +43,18 @@ class Pool:
                 executor.shutdown(cancel_futures=True)
 
     def blas_threads(self, count: int) -> AbstractContextManager[Any]:
-        if self.inline:
+        if self._in_this_thread:
             return nullcontext()
-        from threadpoolctl import threadpool_limits
-
-        limits: AbstractContextManager[Any] = threadpool_limits(count, "blas")
+        limits: AbstractContextManager[Any] = _blas_libraries().limit(limits=count, user_api="blas")
         return limits
+
+
+@cache
+def _blas_libraries() -> Any:
+    """Finding them takes milliseconds, so it is done once. Only numpy's matters, and that is loaded already."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def in_order(submit: Callable[[Item], Any], items: Iterable[Item], under_way: int) -> Iterator[Any]:
@@ -72,14 +80,7 @@ def in_order(submit: Callable[[Item], Any], items: Iterable[Item], under_way: in
 
     threading.Thread(target=feed, daemon=True).start()
     try:
-        while True:
-            try:
-                # Not for ever: a signal that lands just before a wait is handled only after it.
-                future = futures.get(timeout=0.5)
-            except queue.Empty:
-                continue
-            if future is None:
-                return
+        while (future := futures.get()) is not None:
             yield future.result()
             room.release()
     finally:

@@ -1,96 +1,110 @@
-"""Keeping parsed rows for a second pass: in memory up to a budget, then in an unlinked temporary file."""
+"""Keeping blocks for a later pass: in memory up to a budget, and then in a temporary file that has no name."""
 
 import io
 import mmap
 import os
+import pickle
 import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import cached_property
 from typing import IO, NamedTuple
 
-import numpy as np
 import polars as pl
 
 from pca_cli.errors import PcaError
 from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin
-from pca_cli.table.rows import Rows
+from pca_cli.table.dataset import Block
+
+_ALIGNMENT = 64
 
 
 class Spill:
     def __init__(self, files: ExitStack) -> None:
         self._files = files
         self._lock = threading.Lock()
-        self._held = 0
+        self._bytes_in_memory = 0
         self._file: IO[bytes] | None = None
-        self._size = 0
+        self._file_size = 0
 
-    def put(self, rows: Rows) -> "Rows | Spilled":
-        size = rows.values.nbytes + rows.lines.nbytes + sum(_weight(column) for column in rows.carried)
+    def put(self, block: Block) -> Callable[[], Block]:
+        """Returns the function that loads the block again. Several threads may call this at once."""
+        size = block.values.nbytes + 16 * block.rows * (1 + len(block.texts) + len(block.numbers) + len(block.coded))
+        if self._bytes_in_memory + size <= sizes.SPILL_MEMORY_BYTES:
+            size += sum(int(column.estimated_size()) for column in block.texts.values())
         with self._lock:
-            if self._held + size <= sizes.SPILL_MEMORY_BYTES or not len(rows.lines):
-                self._held += size
-                return rows
-        by_columns = rows.values.strides[0] < rows.values.strides[1]
-        values = np.ascontiguousarray(rows.values.T if by_columns else rows.values)
-        carried = io.BytesIO()
-        if rows.carried:
-            pl.DataFrame({str(at): column for at, column in enumerate(rows.carried)}).write_ipc(carried)
-        arrays = [values, rows.lines, *([] if rows.complete is None else [rows.complete])]
-        buffers = [*(array.reshape(-1).view(np.uint8).data for array in arrays), carried.getbuffer()]
-        start, size = self._write(*buffers), sum(map(len, buffers))
-        return Spilled(self, start, size, rows.values.shape, by_columns, rows.complete is not None, rows.origin)
-
-    def mapped(self, start: int, size: int) -> mmap.mmap:
-        """No copy is made, and the pages count against the process only while the map is held."""
+            if self._bytes_in_memory + size <= sizes.SPILL_MEMORY_BYTES or not block.rows:
+                self._bytes_in_memory += size
+                return lambda: block
+        texts = io.BytesIO()
+        if block.texts:  # with positions for names, since Polars reads some names as patterns
+            pl.DataFrame({str(at): column for at, column in enumerate(block.texts.values())}).write_ipc(texts)
+        # Pickling hands over the contiguous arrays without a copy.
+        values = block.values if block.values.flags.forc else block.values.copy("K")
+        arrays: list[pickle.PickleBuffer] = []
+        rest = pickle.dumps(block._replace(values=values, texts={})[1:], 5, buffer_callback=arrays.append)
+        start, spans = self._write([memoryview(rest), texts.getbuffer(), *(array.raw() for array in arrays)])
         assert self._file is not None
-        return mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=start)
+        return _Spilled(self._file, start, spans, block.origin, tuple(block.texts)).load
 
-    def _write(self, *buffers: memoryview) -> int:
+    def _write(self, buffers: Sequence[memoryview]) -> tuple[int, list[slice]]:
+        """Returns where the first buffer starts in the file, and where each lies from there."""
         import tempfile
 
+        spans, size = [], 0
+        for buffer in buffers:
+            spans.append(slice(size, size + len(buffer)))
+            size += len(buffer) + -len(buffer) % _ALIGNMENT
         folder = os.environ.get("TMPDIR") or None
         try:
             with self._lock:
                 if self._file is None:
                     self._file = self._files.enter_context(tempfile.TemporaryFile(buffering=0, dir=folder))  # noqa: SIM115
-                start = position = self._size
-                self._size += sum(map(len, buffers))
-                self._size += -self._size % mmap.ALLOCATIONGRANULARITY
-            for buffer in buffers:
+                start = self._file_size
+                self._file_size += size + -size % mmap.ALLOCATIONGRANULARITY
+            for buffer, span in zip(buffers, spans, strict=True):
                 while len(buffer):
-                    count = os.pwrite(self._file.fileno(), buffer, position)
-                    buffer, position = buffer[count:], position + count
+                    buffer = buffer[os.pwrite(self._file.fileno(), buffer, start + span.stop - len(buffer)) :]
         except OSError as error:
             raise PcaError(
                 f"Can't keep the rows in a temporary file in {folder or 'the temporary folder'}: {error.strerror}.\n"
                 "Set TMPDIR to a folder with room for 8 bytes a number, and the kept text."
             ) from error
-        return start
+        return start, spans
 
 
-class Spilled(NamedTuple):
-    """On disk: the values, the line numbers, which rows are complete, and the carried columns."""
-
-    spill: Spill
+class _Spilled(NamedTuple):
+    file: IO[bytes]
     start: int
-    size: int
-    shape: tuple[int, ...]
-    by_columns: bool
-    has_gaps: bool
+    spans: list[slice]
     origin: Origin
+    text_names: tuple[str, ...]
 
-    def rows(self, with_carried: bool) -> Rows:
-        data, (rows, width) = self.spill.mapped(self.start, self.size), self.shape
-        values = np.frombuffer(data, np.float64, rows * width).reshape(
-            self.shape, order="F" if self.by_columns else "C"
-        )
-        lines = np.frombuffer(data, np.intp, rows, values.nbytes).copy()
-        at = values.nbytes + lines.nbytes
-        complete = np.frombuffer(data, np.bool_, rows, at) if self.has_gaps else None
-        at += rows * self.has_gaps
-        carried = pl.read_ipc(data[at:]).get_columns() if with_carried and at < self.size else []
-        return Rows(values, carried, complete, lines, self.origin)
+    def load(self) -> Block:
+        """No copy is made, and the pages count against the process only while the block is held."""
+        size = max(span.stop for span in self.spans if span.stop > span.start)
+        data = memoryview(mmap.mmap(self.file.fileno(), size, access=mmap.ACCESS_READ, offset=self.start))
+        rest, texts, *arrays = (data[span] for span in self.spans)
+        block = Block(self.origin, *pickle.loads(rest, buffers=arrays))
+        return block._replace(texts=_StoredTexts(self.text_names, texts))
 
 
-def _weight(column: pl.Series) -> int:
-    return int(column.estimated_size()) + 16 * len(column)
+class _StoredTexts(Mapping[str, pl.Series]):
+    """They are decoded on first use, which most passes never make."""
+
+    def __init__(self, names: Sequence[str], data: memoryview) -> None:
+        self._names, self._data = names, data
+
+    @cached_property
+    def _columns(self) -> dict[str, pl.Series]:
+        return dict(zip(self._names, pl.read_ipc(bytes(self._data)).get_columns(), strict=True))
+
+    def __getitem__(self, name: str) -> pl.Series:
+        return self._columns[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)

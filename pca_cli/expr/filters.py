@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.expr.terms import Fault, Needs, Scope, Term
-from pca_cli.table.numbers import Mask
+from pca_cli.table.numbers import Indices, Mask
 
 
 class Filter(NamedTuple):
@@ -33,9 +33,16 @@ class Filtered:
             self.dropped.append(scope.rows - sum(self.dropped) - int(np.count_nonzero(self.passing)))
 
     def first_fault(self, faults: Sequence[Fault]) -> tuple[int, Fault] | None:
-        """The earliest bad cell and its row. A bad cell is ignored only if a test on valid cells drops its row."""
+        """The earliest bad cell that matters, and its row."""
+        found = zip(self.standing(faults), faults, strict=True)
+        return min(
+            ((int(rows.min()), fault) for rows, fault in found if len(rows)), key=lambda each: each[0], default=None
+        )
+
+    def standing(self, faults: Sequence[Fault]) -> list[Indices]:
+        """The rows of each fault that matter. A bad cell is ignored only if a test on valid cells drops its row."""
         if not faults:
-            return None
+            return []
         is_dropped = np.zeros_like(self.passing)
         for test, passed in self._outcomes:
             fails = ~passed
@@ -43,5 +50,4 @@ class Filtered:
                 if fault.columns & test.parsed_columns:
                     fails[fault.rows] = False
             is_dropped |= fails
-        standing = [(int(rows.min()), fault) for fault in faults if len(rows := fault.rows[~is_dropped[fault.rows]])]
-        return min(standing, key=lambda each: each[0], default=None)
+        return [fault.rows[~is_dropped[fault.rows]] for fault in faults]

@@ -1,14 +1,16 @@
 """The options that choose the rows and columns, and prepare them for the fit."""
 
 import math
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args
 
 from pca_cli.errors import UsageError, quoted
 from pca_cli.options.declare import Option, OptionGroup, choice, comma_separated, require, share, whole_number
 
 AGGREGATES = ("sum", "mean", "min", "max", "count", "std", "median")
 ROW_NORMS = ("sum", "l2", "snv", "cpm", "size-factors", "clr", "msc")
-MISSING_RULES = ("skip", "drop", "mean", "impute", "error")
+MissingRule: TypeAlias = Literal["skip", "drop", "mean", "impute", "error"]
+LogBase: TypeAlias = Literal["e", "2", "10"]
+FILLING_RULES = ("mean", "impute")
 _NEW_RECIPE = "reduce evaluate peek"
 _ANY_RECIPE = _NEW_RECIPE + " transform check"
 
@@ -120,16 +122,21 @@ class PrepareOptions(OptionGroup, frozen=True):
         Option("WINDOW,ORDER[,DERIVATIVE]", "Run a Savitzky–Golay filter along each row.", _savgol),
     ] = None
     log: Annotated[bool, Option(None, "Take log(x + 1), after any --row-norm.")] = False
-    log_base: Annotated[str | None, Option("e|2|10", "The logarithm's base. Default: e.", _log_base)] = None
+    log_base: Annotated[LogBase | None, Option("e|2|10", "The logarithm's base. Default: e.", _log_base)] = None
     log_offset: Annotated[float | None, Option("X", "Take log(x + X). Default: 1.", _log_offset)] = None
     diff: Annotated[bool, Option(None, "Subtract from each row the row before it in time.")] = False
     top: Annotated[int | None, Option("N", "Keep the N columns of greatest variance.", whole_number(1))] = None
     missing: Annotated[
-        str | None,
+        MissingRule | None,
         choice(
-            MISSING_RULES,
+            get_args(MissingRule),
             "What becomes of incomplete rows. Default: skip, with a warning.",
             commands="reduce evaluate transform check",
             is_common=True,
         ),
     ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.log and self.row_norm == "clr":
+            raise UsageError("--row-norm clr takes logarithms already: leave out --log.")

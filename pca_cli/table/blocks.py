@@ -1,4 +1,4 @@
-"""What every kind of input comes down to: a source gives parts, and a part loads itself as a block."""
+"""What every kind of input comes down to: a source gives a loader for each block of its rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol, TypeVar
@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 
 class ColumnRequest(NamedTuple):
-    """The positions of the columns to load. A column may be wanted both ways."""
+    """The positions of the columns to load. A column may be requested in several forms."""
 
     numbers: Sequence[int]
     texts: Sequence[int]  # verbatim, to pass through to the output
@@ -64,7 +64,7 @@ class Origin(NamedTuple):
 class SourceBlock(NamedTuple):
     origin: Origin
     lines: Indices  # (rows,)
-    numbers: Floats  # (rows, wanted numbers); NaN where missing or bad
+    numbers: Floats  # (rows, requested numbers); NaN where missing or bad
     texts: list[pl.Series]  # null where empty; a typed source keeps its types
     bad: BadCells | None = None
     blank_rows: int = 0
@@ -93,12 +93,14 @@ class Source(Protocol):
     assumes_points: bool  # it reads 1.234 as a decimal, with no proof
     nameless: set[int]  # columns that had no name in the header
     whole: bool  # the sample is the whole table
-    in_memory: bool  # its parts can be had again at no cost
+    in_memory: bool  # its blocks can be loaded again at no cost
     known_rows: int | None
     notes: list[str]  # how it was read
+    warnings: list[str]
+    vectors: dict[str, range]  # for each column of vectors, the positions of the columns that it is read as
     detected: Detected
 
-    def loaders(self, wanted: ColumnRequest) -> Iterator[BlockLoader]: ...
+    def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]: ...
 
 
 def table_of(matrix: Floats) -> Floats:

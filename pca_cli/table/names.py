@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from pca_cli.errors import PcaError, UsageError, counted, listing, quoted
@@ -36,10 +36,10 @@ def unique(names: Iterable[str]) -> tuple[list[str], list[str]]:
 
 
 class Names:
-    def __init__(self, names: Sequence[str], table: str) -> None:
+    def __init__(self, names: Sequence[str], table: str, vectors: Mapping[str, range] | None = None) -> None:
         self.all = names
         self.table = table  # what has these columns, for messages
-        self._exact = {name: position for position, name in enumerate(names)}
+        self._vectors = {fold(name): positions for name, positions in (vectors or {}).items()}
 
     def __len__(self) -> int:
         return len(self.all)
@@ -62,27 +62,49 @@ class Names:
             raise self._absent(name, error_prefix)
         return position
 
+    def positions(self, names: Iterable[str], error_prefix: str) -> list[int]:
+        exact = self._exact
+        return [exact[name] if name in exact else self.position(name, error_prefix) for name in names]
+
+    def find_spelling(self, name: str) -> str | None:
+        return None if (position := self.find(name)) is None else self.all[position]
+
     def spelling(self, name: str, error_prefix: str) -> str:
         """The name as the table spells it."""
         return self.all[self.position(name, error_prefix)]
 
     def select(self, selectors: Iterable[str], option: str) -> list[str]:
+        return list(dict.fromkeys(self.select_in_order(selectors, option)))
+
+    def select_in_order(self, selectors: Iterable[str], option: str) -> list[str]:
+        """A column that is named twice comes twice."""
         chosen: list[int] = []
         for term in self._terms(selectors):
             if not (found := self._by_name(term, option) or self._by_position(term, option)):
                 raise self._absent(term, option)
             chosen += found
-        return [self.all[position] for position in dict.fromkeys(chosen)]
+        return [self.all[position] for position in chosen]
 
-    def select_known(self, selectors: Iterable[str], option: str) -> tuple[list[str], list[str]]:
-        """The columns that are chosen by name, and the terms left for a table that is yet to be made."""
+    def named_singly(self, selectors: Iterable[str]) -> set[str]:
+        """The columns that a selector gives by their own name or position, and not in a range or a pattern."""
+        single = (term for term in self._terms(selectors) if self.find(term) is not None or term.isdecimal())
+        return {name for term in single for name in self.select([term], "")}
+
+    def select_known(
+        self, selectors: Iterable[str], option: str, by_position: bool = False
+    ) -> tuple[list[str], list[str]]:
+        """The columns that are chosen, and the terms that are left for a table that is yet to be made."""
         chosen, left = [], []
         for term in self._terms(selectors):
-            found = self._by_name(term, option)
+            found = self._by_name(term, option) or (self._by_position(term, option) if by_position else [])
             chosen += [self.all[position] for position in found]
             if not found:
                 left.append(term)
         return list(dict.fromkeys(chosen)), left
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return dict(zip(self.all, range(len(self.all)), strict=True))
 
     @cached_property
     def _folded(self) -> dict[str, list[int]]:
@@ -106,6 +128,8 @@ class Names:
     def _by_name(self, term: str, option: str) -> Sequence[int]:
         if (position := self.find(term)) is not None:
             return [position]
+        if fold(term) in self._vectors:
+            return self._vectors[fold(term)]
         for first, last in _range_ends(term):
             start = self.find(first) if first else 0
             stop = self.find(last) if last else len(self) - 1

@@ -1,0 +1,56 @@
+"""Collecting a command's output rows as a DataFrame."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from pca_cli.commands.common.run import Call
+from pca_cli.engine.recipe import Recipe
+from pca_cli.output.writers.tables import Encoder, OutputBlock, TableWriter
+from pca_cli.steps.group.step import Group
+from pca_cli.table.dataset import Columns
+
+
+class Collector(TableWriter):
+    def __init__(self) -> None:
+        self._names: Sequence[str] = ()
+        self._blocks: list[OutputBlock] = []
+
+    def start(self, names: Sequence[str]) -> Encoder:
+        self._names = names
+        return lambda block, _: block
+
+    def write(self, block: OutputBlock) -> None:
+        self._blocks.append(block)
+
+    def frame(self, call: Call, recipe: Recipe, columns: Columns) -> pd.DataFrame:
+        blocks, given = self._blocks, call.inputs[0]
+        numbers = np.concatenate([block.numbers.T for block in blocks], axis=1)
+        index: pd.Index = pd.RangeIndex(numbers.shape[1])
+        is_reshaped = recipe.read.transpose or recipe.find(Group) is not None
+        originals: dict[str, Any] = {}
+        if isinstance(given, pd.DataFrame) and len(call.inputs) == 1 and not is_reshaped:
+            rows: Any = slice(None)
+            if len(index) < len(given):
+                rows = np.concatenate([np.asarray(block.places) for block in blocks]) - 1
+            index = given.index[rows]
+            positions = {str(name).strip(): at for at, name in reversed(list(enumerate(given.columns)))}
+            for name in (set(columns.kept) & positions.keys()) - set(columns.changed):
+                originals[name] = given.iloc[rows, positions[name]].array.copy()
+
+        def joined(pieces: Sequence[pl.Series]) -> Any:
+            return pl.concat(pieces).to_pandas().array
+
+        kept = zip(columns.kept, zip(*(block.kept for block in blocks), strict=True), strict=True)
+        arrays = [originals[name] if name in originals else joined(pieces) for name, pieces in kept]
+        for span, is_vector in blocks[0].number_ranges():
+            chosen = numbers[span.start : span.stop]
+            kind = np.float32 if blocks[0].single_precision else np.float64
+            arrays += (
+                [pd.Series(list(chosen.T.astype(kind, order="C")), dtype=object).array] if is_vector else list(chosen)
+            )
+        arrays += map(joined, zip(*(block.verdicts for block in blocks), strict=True))
+        return pd.DataFrame(dict(zip(self._names, blocks[0].in_order(arrays), strict=True)), index, copy=False)

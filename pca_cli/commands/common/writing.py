@@ -1,0 +1,51 @@
+"""The one loop that turns a dataset into output, for every command that has any."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from pca_cli.commands.common.run import Run
+from pca_cli.engine.dataset import Dataset
+from pca_cli.errors import PcaError, listing
+from pca_cli.output.writers.tables import OutputBlock
+from pca_cli.table.dataset import Block
+
+
+class Written(NamedTuple):
+    rows: int
+    totals: dict[str, Any]  # whatever else was computed on the blocks, added up with + in their order
+
+
+def require_no_clash(run: Run, kept: Sequence[str], added: Sequence[str]) -> None:
+    if clashes := sorted(set(kept).intersection(added)):
+        has_prefix = run.call.command != "check" and any(name[-1:].isdigit() and name != "T2" for name in clashes)
+        raise PcaError(
+            f"The output would have two columns called {listing(clashes)}.\n"
+            f"Choose the columns that pass through with --keep{', or rename the scores with --prefix' * has_prefix}."
+        )
+
+
+def write_rows(
+    run: Run,
+    dataset: Dataset,
+    names: Sequence[str],
+    compute: Callable[[Block], tuple[OutputBlock, Mapping[str, Any]]],
+) -> Written:
+    """Blocks are computed and encoded several at a time, and each is written in its turn."""
+    writers, written, totals = run.out.writers, 0, dict[str, Any]()
+    encoders = [writer.start(names) for writer in writers]
+
+    def work(block: Block) -> tuple[int, list[Any], Mapping[str, Any]]:
+        output, gathered = compute(block)
+        return len(output.numbers), [encode(output, block.number) for encode in encoders], gathered
+
+    for count, encoded, gathered in dataset.map(work):
+        if count or not written:
+            for writer, each in zip(writers, encoded, strict=True):
+                writer.write(each)
+        written += count
+        totals |= {name: totals[name] + each if name in totals else each for name, each in gathered.items()}
+        run.say.progress(f"Scored {written:,} rows")
+    for writer in writers:
+        writer.finish()
+    run.say.end_progress()
+    return Written(written, totals)

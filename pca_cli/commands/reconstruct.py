@@ -1,0 +1,163 @@
+"""pca reconstruct: turn scores back into the original units."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from pca_cli.column_text import as_text, number_text
+from pca_cli.commands.common.account import account_for_rows, describe_input, summarise
+from pca_cli.commands.common.run import Call, open_run
+from pca_cli.commands.common.scoring import DIAGNOSTICS, FILLED, SET_ASIDE
+from pca_cli.commands.common.writing import write_rows
+from pca_cli.engine.recipe import Recipe, apply_recipe
+from pca_cli.errors import PcaError
+from pca_cli.model.loading import model_from
+from pca_cli.model.model import Model
+from pca_cli.options import Detected, OutputOptions
+from pca_cli.output.writers.tables import OutputBlock
+from pca_cli.steps.missing import Missing
+from pca_cli.steps.select import Select
+from pca_cli.steps.step import PreparingStep
+from pca_cli.table.blocks import Source
+from pca_cli.table.dataset import Block, Columns
+from pca_cli.table.names import Names
+from pca_cli.table.numbers import Floats, to_numbers
+
+
+def reconstruct(call: Call) -> tuple[Recipe, Columns]:
+    options, model = call.options, model_from(call.options.saved.model)
+    # Scores have no totals row and no thousands marks, and a row without any stands for an incomplete one.
+    read = options.read.replace(skip_footer=options.read.skip_footer or 0, thousands=options.read.thousands or "")
+    scores = Recipe(read, Detected(".", header=True), ())
+    with open_run(call, scores.reading(options.join)._replace(empty_rows="all")) as run:
+        names = _score_columns(run.reader.source, model, options.output)
+        scores = scores._replace(steps=(Select(names, ()), Missing("skip")))
+        dataset = apply_recipe(run.reader, scores, run.pass_through())
+        inverses, losses = _inverses(model.recipe)
+        layout = _Layout.of(model, dataset.columns.kept)
+        fills_gaps = model.recipe.missing.rule == "impute" and all(
+            step.is_reversible for step in model.recipe.preparing
+        )
+
+        def compute(block: Block) -> tuple[OutputBlock, dict[str, object]]:
+            with np.errstate(all="ignore"):
+                rebuilt = block._replace(values=model.fit.reconstruct(block.values))
+            if block.scored is not None:
+                rebuilt.values[~block.scored] = np.nan
+            for step in inverses:
+                rebuilt = step.invert(rebuilt)
+            return layout.output(rebuilt, fills_gaps), {}
+
+        # A few scores become many columns, so the blocks are cut to the size of the result.
+        written, _ = write_rows(run, dataset.in_smaller_blocks(len(model.columns)), layout.names, compute)
+        describe_input(run, scores.steps, dataset.columns)
+        for step in inverses:
+            for line in step.describe() if step.name == "log" else []:
+                run.say.note("Undone", line)
+        if layout.passed_on:
+            filled = ", with their gaps filled in" if fills_gaps else ""
+            run.say.note("Kept", f"fitted columns that came with the scores are passed on{filled}, not rebuilt")
+        for loss in losses:
+            run.say.warn(loss)
+        account_for_rows(run, scores.steps, [], written)
+        results = {"columns": model.columns, "k": model.fit.k}
+        run.out.publish(run.say, summarise(run, scores.steps, dataset.columns, results, written))
+        return scores, dataset.columns._replace(kept=layout.kept, changed=list(layout.passed_on) * fills_gaps)
+
+
+def _score_columns(source: Source, model: Model, options: OutputOptions) -> list[str]:
+    """PC1, PC2, …; or one column of vectors; or the nameless columns of an array."""
+    columns, k = source.columns, model.fit.k
+    prefix = model.prefix if options.prefix is None else options.prefix
+    numbered = [f"{prefix}{number}" for number in range(1, k + 1)]
+    vectors = Names(list(source.vectors), source.name)
+    if options.vector is not None:
+        span = source.vectors[vectors.spelling(options.vector, "--vector")]
+        if len(span) != k:
+            raise PcaError(
+                f"--vector {options.vector}: its vectors have {len(span):,} numbers, and the model has {k:,}."
+            )
+        return [columns.all[at] for at in span]
+    if columns.find(numbered[0]) is None:
+        if len(spans := [span for span in source.vectors.values() if len(span) == k]) == 1:
+            return [columns.all[at] for at in spans[0]]
+        if list(columns.all) == (nameless := [f"c{number}" for number in range(1, k + 1)]):
+            return nameless
+    return numbered
+
+
+def _inverses(recipe: Recipe) -> tuple[list[PreparingStep], list[str]]:
+    """The steps to undo, last first, and what is lost. A step that can't be undone hides those before it."""
+    inverses, losses, is_blocked = [], [], False
+    for step in reversed(recipe.preparing):
+        if is_blocked and step.name == "log":
+            losses.append("--log stays applied too, because it came before that step.")
+        elif (loss := step.what_is_lost()) and not is_blocked:
+            losses.append(loss)
+        is_blocked = is_blocked or not step.is_reversible
+        inverses += [] if is_blocked else [step]
+    return inverses, losses
+
+
+class _Layout(NamedTuple):
+    """The rebuilt columns go back where they stood, among the columns that came with the scores."""
+
+    names: list[str]
+    kept: list[str]  # the text columns: those that came with the scores, then the rebuilt categories
+    rebuilt: list[int]  # the fitted number columns that didn't come with the scores
+    passed_on: dict[str, int]  # those that did, such as a group key: they are better than their estimates
+    order: list[int]
+    vectors: list[range]
+    single_precision: bool
+
+    @classmethod
+    def of(cls, model: Model, given: Sequence[str]) -> "_Layout":
+        select, came = model.recipe.select, Names(given, "")
+        position = dict(zip([*select.fitted, *select.categorical], select.positions, strict=True))
+        numbers = model.columns[: np.count_nonzero(~model.fit.scaling.is_indicator)]
+        passed_on = {
+            found: at
+            for at, name in enumerate(numbers)
+            if (found := came.find_spelling(name)) and (found == name or found not in position)
+        }
+        rebuilt = sorted(set(range(len(numbers))).difference(passed_on.values()))
+        kept = [*given, *(name for name in select.categorical if came.find(name) is None)]
+
+        added = [(numbers[at], position[numbers[at]]) for at in rebuilt]
+        vectors = list(select.vectors) if len(rebuilt) == len(select.fitted) else []
+        for vector in reversed(vectors):
+            added[vector.start : vector.stop] = [(vector.name, added[vector.start][1])]
+        names = [*kept, *(name for name, _ in added)]
+        places = [*(position[name] for name in kept[len(given) :]), *(place for _, place in added)]
+        last = [at for at, name in enumerate(given) if name in (*DIAGNOSTICS, FILLED, SET_ASIDE)]
+        others, order = [at for at in range(len(given)) if at not in last], list[int]()
+        # Each gap in the training table's positions is taken by one of the columns that came with the scores.
+        taken = sorted(select.positions)
+        rank = {place: count for count, place in enumerate(taken)}
+        used = 0
+        for place, at in sorted(zip(places, range(len(given), len(names)), strict=True)):
+            before = place - rank[place] + sum(position[numbers[each]] < place for each in passed_on.values())
+            order += [*others[used:before], at]
+            used = max(used, before)
+        order += [*others[used:], *last]
+        ranges = [range(vector.start, vector.stop) for vector in vectors]
+        return cls([names[at] for at in order], kept, rebuilt, passed_on, order, ranges, select.single_precision)
+
+    def output(self, block: Block, fills_gaps: bool) -> OutputBlock:
+        texts = dict(block.texts)
+        if fills_gaps:
+            texts |= {name: _filled(block, texts[name], block.values[:, at]) for name, at in self.passed_on.items()}
+        values = block.values if not self.passed_on else block.values[:, self.rebuilt]
+        kept = [texts[name] for name in self.kept]
+        return OutputBlock(kept, values, (), block.lines, self.order, self.vectors, self.single_precision)
+
+
+def _filled(block: Block, cells: pl.Series, estimates: Floats) -> pl.Series:
+    if cells.dtype.is_numeric():
+        return cells.cast(float).fill_nan(None).fill_null(pl.Series(estimates, nan_to_null=True))
+    values, unreadable = to_numbers(as_text(cells), block.origin.number_format)
+    is_gap = np.isnan(values)
+    is_gap[unreadable] = False
+    return number_text(pl.Series(estimates)).zip_with(pl.Series(is_gap), as_text(cells))

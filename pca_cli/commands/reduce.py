@@ -1,0 +1,159 @@
+"""pca reduce: fit, and write the scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+from pca_cli.commands.common.account import account_for_rows, summarise
+from pca_cli.commands.common.drawing import chosen_axes, draw, findings_of
+from pca_cli.commands.common.fitting import components_of, default_prefix, fit_dataset, with_chosen_signs
+from pca_cli.commands.common.interpreting import (
+    interpreting_gatherers,
+    missing_cells,
+    show_associations,
+    statistics_of,
+    supplementary_results,
+    warn_of_dominant_rows,
+)
+from pca_cli.commands.common.run import Call, Run, open_run
+from pca_cli.commands.common.scoring import Scorer, fit_summary, write_scores
+from pca_cli.commands.common.tables import all_tables, loadings_table
+from pca_cli.core.calibration import Calibration, calibrate
+from pca_cli.core.fit import Fit
+from pca_cli.engine.recipe import Recipe, fit_recipe, new_reading, new_recipe
+from pca_cli.model.loading import model_from
+from pca_cli.model.model import Model
+from pca_cli.model.statistics import Statistics
+from pca_cli.output.findings import Components, Findings
+from pca_cli.output.interpretation import Interpretation
+from pca_cli.output.results import show_loadings, show_variance
+from pca_cli.table.dataset import Columns
+
+
+@dataclass
+class Reduced:
+    """The results besides the scores. The costly ones are computed on first use."""
+
+    recipe: Recipe
+    columns: Columns
+    fit: Fit
+    components: Components
+    counts: dict[str, Any]  # the part of the summary that costs nothing
+    find_statistics: Callable[[], Statistics]
+    find_calibration: Callable[[], Calibration] | None
+    sketch: Findings | None  # the findings, less their interpretation
+
+    @cached_property
+    def statistics(self) -> Statistics:
+        return self.find_statistics()
+
+    @cached_property
+    def interpretation(self) -> Interpretation:
+        return self.statistics.interpretation(self.fit)
+
+    @cached_property
+    def model(self) -> Model:
+        assert self.find_calibration is not None
+        names, prefix = list(self.columns.fitted), self.components.prefix
+        return Model(self.recipe, names, prefix, self.fit, self.find_calibration(), self.statistics)
+
+    @cached_property
+    def findings(self) -> Findings:
+        assert self.sketch is not None
+        return replace(self.sketch, interpretation=self.interpretation)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        if (adequacy := self.statistics.adequacy()) is None:
+            return self.counts
+        return self.counts | {
+            "kmo": adequacy.kmo,
+            "bartlett": {"chi2": adequacy.chi2, "df": adequacy.df, "p": adequacy.p},
+        }
+
+
+def reduce(call: Call) -> Reduced:
+    options, say, is_for_python = call.options, call.say, call.collector is not None
+    earlier = None if options.signs.align is None else model_from(options.signs.align)
+    with open_run(call, new_reading(options)) as run:
+        draws = run.out.draws or is_for_python
+        passing = run.pass_through(draws)._replace(interprets=True, is_fitting=True)
+        steps, dataset = fit_recipe(run.reader, options, passing)
+        columns, missing = dataset.columns, Recipe.of_steps(steps).missing
+
+        fitted = fit_dataset(run, steps, missing, dataset)
+        prefix = default_prefix(fitted.fit) if options.output.prefix is None else options.output.prefix
+        fitted = with_chosen_signs(run, fitted, missing, dataset, prefix, earlier)
+        fit, recipe = fitted.fit, new_recipe(run.reader, options, steps)
+        components, axes = components_of(fit, columns.fitted, prefix, fitted), chosen_axes(run, fit.k)
+
+        gatherers = interpreting_gatherers(columns)
+        if draws:
+            from pca_cli.commands.common.judging import training_judge
+            from pca_cli.commands.common.plot_sample import Sampler
+
+            sampler, judge = Sampler(fit, axes, columns), training_judge(run, fit, columns)
+            gatherers |= {"sample": sampler.gather, "verdicts": judge.gather}
+        scorer = Scorer(fit, missing, fitted.is_outlying, recipe.select.single_precision)
+        written, totals = write_scores(run, dataset, scorer, components, gatherers)
+
+        supplementary = supplementary_results(run, columns, recipe.select.supplementary, totals)
+        warn_of_dominant_rows(run, fitted, components.names, totals)
+        entries = account_for_rows(run, steps, _fitted_entries(run, fit, fitted.set_aside), written)
+        show_variance(say, components)
+        show_loadings(say, components)
+        show_associations(run, supplementary, components.names)
+        if options.output.explain:
+            from pca_cli.commands.common.explain import explain
+
+            explain(say.always, fitted, components)
+
+        wants_model = is_for_python or "save_model" in run.out.files
+        wants_statistics = wants_model or draws or run.out.takes_tables or "summary" in run.out.files
+        correlations = fitted.correlation_matrix() if wants_statistics and not columns.indicators else None
+        counts = summarise(
+            run,
+            recipe.steps,
+            columns,
+            fit_summary(fit, components),
+            written,
+            fitted=fit.rows,
+            set_aside=fitted.set_aside,
+        )
+        counts["steps"] += ["robust"] * options.fit.robust + ["rotate"] * bool(options.fit.rotate)
+        sketch = None
+        if draws:
+            points, outliers = sampler.points(totals["sample"]), judge.outliers(totals["verdicts"])
+            sketch = findings_of(run, steps, entries, components, points, outliers=outliers, fitted_rows=fit.rows)
+        shaped, gaps = run.ledger.count("shaped"), missing_cells(run, columns)
+        statistics = partial(statistics_of, shaped, gaps, correlations, fit.rows, supplementary)
+        result = Reduced(
+            recipe, columns, fit, components, counts, statistics, calibrate(fitted) if wants_model else None, sketch
+        )
+        _write_files(run, result)
+        return result
+
+
+def _fitted_entries(run: Run, fit: Fit, set_aside: int) -> list[tuple[str, int]]:
+    scored = run.ledger.count("shaped") - run.ledger.count("unscored") - run.ledger.count("earliest")
+    given = run.options.columns
+    reasons = ["not matching --fit-on"] * (given.fit_on is not None) + ["of weight 0"] * (given.weights is not None)
+    unfitted = (
+        (f"{' or '.join(reasons)}, so scored but not fitted", scored - fit.rows - set_aside),
+        ("set aside as outlying, so scored but not fitted", set_aside),
+    )
+    return [*(entry for entry in unfitted if entry[1]), ("fitted", fit.rows)]
+
+
+def _write_files(run: Run, result: Reduced) -> None:
+    out = run.out
+    if "save_model" in out.files:
+        out.files["save_model"].write(result.model.to_json())
+    if "loadings" in out.files:
+        out.write_table(out.files["loadings"], loadings_table(result.fit, result.components))
+    if out.takes_tables:
+        out.write_tables(all_tables(result.fit, result.components, result.interpretation))
+    if out.draws:
+        draw(run, result.findings)
+    out.publish(run.say, result.summary if "summary" in out.files else result.counts)

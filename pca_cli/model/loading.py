@@ -1,0 +1,111 @@
+"""Reading a model file. msgspec checks its types, and this module checks that its parts agree."""
+
+import operator
+import os
+from functools import reduce
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from pca_cli.engine.recipe import Recipe
+from pca_cli.errors import PcaError, UsageError, path_text, quoted
+from pca_cli.model.fit_record import FitRecord, require
+from pca_cli.model.migration import from_version_1
+from pca_cli.model.model import FORMAT, VERSION, Model
+from pca_cli.model.statistics import Statistics
+from pca_cli.options import Detected, ReadOptions
+from pca_cli.steps.missing import Missing
+from pca_cli.steps.order import STEPS
+from pca_cli.steps.select import Select
+from pca_cli.table import sizes
+from pca_cli.table.dataset import Columns
+from pca_cli.table.names import Names
+
+AnyStep: Any = reduce(operator.or_, STEPS)
+
+
+class ModelRecord(FitRecord, frozen=True):
+    format: str
+    version: int
+    read: ReadOptions
+    detected: Detected
+    steps: tuple[AnyStep, ...]
+    columns: list[str]
+    prefix: str
+    statistics: Statistics
+    written_by: Any = None
+
+
+def model_from(given: Any) -> Model:
+    """A model, or the one at a path."""
+    if isinstance(given, Model):
+        return given
+    if not isinstance(given, str | os.PathLike):
+        raise UsageError(f"Give a model or the path of one, not a {type(given).__name__}.")
+    return load(os.fspath(given))
+
+
+def load(path: str) -> Model:
+    name = path_text(path)
+    content = _read_json(path, name)
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise PcaError(f"{name} is not a pca model.\nMake one with pca reduce --save-model.")
+    if isinstance(version := content.get("version"), int) and version > VERSION:
+        raise PcaError(
+            f"{name} is a version {version} model, and this pca reads up to version {VERSION}.\nUpgrade pca."
+        )
+    _refuse_unknown_steps(content.get("steps"), name)
+    try:
+        content = from_version_1(content) if version == 1 else content
+        require(content.get("version") == VERSION, "version")
+        return _model(msgspec.convert(content, ModelRecord, dec_hook=_array))
+    except (PcaError, msgspec.ValidationError, ValueError, OverflowError) as error:
+        if "unknown field" in str(error):
+            raise PcaError(
+                f"{name} is damaged, or comes from a later pca: {error}.\nUpgrade pca, or save it again."
+            ) from error
+        raise PcaError(f"{name} is damaged: {str(error).rstrip('.')}.\nSave the model again.") from error
+
+
+def _read_json(path: str, name: str) -> Any:
+    try:
+        with open(path, "rb") as file:
+            start = file.read(4096).removeprefix(b"\xef\xbb\xbf")
+            # This spares reading the whole of a big data file that was given by mistake.
+            return msgspec.json.decode(start + file.read()) if b"{" in start[:100] else None
+    except OSError as error:
+        raise PcaError(f"{name}: {error.strerror}.") from error
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise PcaError(f"{name} is damaged or cut short: {error}.\nSave the model again.") from error
+
+
+def _refuse_unknown_steps(steps: Any, name: str) -> None:
+    known = [kind.__struct_config__.tag for kind in STEPS]
+    for step in steps if isinstance(steps, list) else []:
+        if isinstance(step, dict) and isinstance(tag := step.get("step"), str) and tag not in known:
+            raise PcaError(f"{name} has a step that this pca doesn't know: {quoted(tag)}.\nUpgrade pca.")
+
+
+def _array(kind: type, value: Any) -> Any:
+    array = np.array(value)
+    if not (array.ndim and array.size and array.dtype.kind in "if" and np.isfinite(array).all()):
+        raise ValueError("Expected an array of finite numbers")
+    return array.astype(np.float64)
+
+
+def _model(record: ModelRecord) -> Model:
+    kinds = [type(step) for step in record.steps]
+    require(kinds == [kind for kind in STEPS if kind in kinds] and Select in kinds and Missing in kinds, "steps")
+    recipe = Recipe(record.read, record.detected, record.steps)
+    select, positions = recipe.select, recipe.select.positions
+    require(len(set(positions)) == len(positions) == len(select.fitted) + len(select.categorical), "positions")
+    require(all(0 <= position <= 2 * sizes.MAX_COLUMNS for position in positions), "positions")
+    require(all(0 <= each.start < each.stop <= len(select.fitted) for each in select.vectors), "vectors")
+    columns = Columns(Names([], ""), select.fitted, categorical=select.categorical)
+    for step in recipe.preparing:
+        columns = step.output_columns(columns)
+    require(list(columns.fitted) == record.columns and len(set(record.columns)) == len(record.columns), "columns")
+    fit = record.to_fit(columns.is_indicator)
+    require(record.statistics.is_sound_for(fit), "statistics")
+    return Model(recipe, record.columns, record.prefix, fit, record.to_calibration(), record.statistics)

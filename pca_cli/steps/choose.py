@@ -1,0 +1,119 @@
+"""Which of the input's columns go into the fit, and why the others don't."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pca_cli.errors import PcaError, listing, quoted
+from pca_cli.expr.terms import CLOCK
+from pca_cli.options import Options
+from pca_cli.steps.query import OpenTable
+from pca_cli.table.hints import left_out_warnings
+from pca_cli.table.identifiers import NO_VALUES, not_measurements
+from pca_cli.table.sample import EMPTY, NUMBER, TEXT
+
+EXCLUDED, JOINED = "excluded", "from --metadata, so supplementary"
+
+
+class Choice(NamedTuple):
+    fitted: list[str]  # or aggregated, and then fitted
+    left_out: dict[str, str] = {}  # the reason for each
+    keys: Sequence[str] = ()
+    pivot: str | None = None
+    exclude_later: Sequence[str] = ()  # the --exclude terms that can only name the columns that --pivot makes
+    warnings: Sequence[str] = ()
+
+    @property
+    def empty(self) -> list[str]:
+        return [name for name, reason in self.left_out.items() if reason == NO_VALUES]
+
+
+def choose(table: OpenTable, options: Options, exclude: Sequence[str], joined: Sequence[str]) -> Choice:
+    names, given = table.names, options.columns
+    keys = names.select(options.shape.group_by, "--group-by")
+    pivot = None if options.shape.pivot is None else names.spelling(options.shape.pivot, "--pivot")
+    if pivot is not None and pivot in keys:
+        raise PcaError(f"{quoted(pivot)} is both the --pivot and in --group-by.\nTake it out of one.")
+    excluded, later = (
+        (names.select(exclude, "--exclude"), []) if pivot is None else names.select_known(exclude, "--exclude")
+    )
+
+    left_out = _with_other_roles(table, options) | dict.fromkeys(excluded, EXCLUDED)
+    left_out |= {} if pivot is None else {pivot: "the pivot"}
+    # With --max-missing, it is for that step to judge a column that starts out empty.
+    empty = _empty_columns(table) if options.prepare.max_missing is None else nameless_columns(table)
+    warnings: list[str] = []
+    if given.cols:
+        candidates: Sequence[str] = names.select(given.cols, "--cols")
+        left_out = (
+            dict.fromkeys(set(empty).intersection(candidates) - names.named_singly(given.cols), NO_VALUES) | left_out
+        )
+    else:
+        candidates, unsuitable = names.all, _not_measurements(table, bool(options.read.transpose))
+        unsuitable = {name: reason for name, reason in unsuitable.items() if reason != NO_VALUES}
+        by_default = unsuitable | dict.fromkeys(empty, NO_VALUES) | dict.fromkeys(joined, JOINED)
+        left_out = by_default | dict.fromkeys(keys, "group key") | left_out
+        source = table.source
+        as_text = [at for at, name in enumerate(source.columns.all) if left_out.get(name) == "text"]
+        warnings = left_out_warnings(source.columns.all, source.sample, as_text)
+    fitted = [name for name in candidates if name not in left_out]
+    left_out = {name: left_out[name] for name in names.all if name in left_out}
+    return Choice(fitted, left_out, keys, pivot, later, warnings)
+
+
+def require_something_to_fit(table: OpenTable, choice: Choice, options: Options) -> None:
+    if choice.fitted or options.columns.categorical:
+        return
+    if not table.source.sample.rows:
+        raise PcaError(f"{table.source.name} has a header, but no rows.")
+    fix = "Name the columns with --cols, or see how the file is read with pca peek."
+    raise PcaError(
+        f"{table.source.name} has no number column to fit: {by_reason(choice.left_out)}.\n"
+        + " ".join([*choice.warnings, fix])
+    )
+
+
+def nameless_columns(table: OpenTable) -> list[str]:
+    """The empty ones among them, which a separator at the end of each line makes. They don't even pass through."""
+    source = table.source
+    return [source.columns.all[at] for at in sorted(source.nameless) if source.sample.kinds[at] == EMPTY]
+
+
+def by_reason(left_out: Mapping[str, str]) -> str:
+    reasons: dict[str, list[str]] = {}
+    for name, reason in left_out.items():
+        reasons.setdefault(reason, []).append(name)
+    return "; ".join(f"{listing(names)} ({reason})" for reason, names in reasons.items())
+
+
+def _with_other_roles(table: OpenTable, options: Options) -> dict[str, str]:
+    """A name that the input lacks is passed over here, since grouping may yet make that column."""
+    given, roles = options.columns, dict[str, str]()
+    # Under --pivot, a column's total can weight or describe the row that its values are spread over.
+    may_be_both = options.shape.pivot is not None and bool(given.cols)
+    for role, selectors in (
+        ("supplementary", () if may_be_both else given.supplementary),
+        ("the weights", () if may_be_both or given.weights is None else [given.weights]),
+        ("the time", () if given.time is None else [given.time]),
+        ("the label", () if given.label is None else [given.label]),
+        ("categorical", given.categorical),
+    ):
+        if selectors:
+            option = "--" + role.removeprefix("the ")
+            roles |= dict.fromkeys(table.names.select_known(selectors, option, by_position=True)[0], role)
+    return roles
+
+
+def _empty_columns(table: OpenTable) -> list[str]:
+    kinds = zip(table.source.columns.all, table.source.sample.kinds, strict=True)
+    return [name for name, kind in kinds if kind == EMPTY and name not in table.compiler.derived]
+
+
+def _not_measurements(table: OpenTable, is_transposed: bool) -> dict[str, str]:
+    source, names = table.source, table.source.columns.all
+    found = not_measurements(names, source.sample, source.row_names, is_transposed)
+    reasons = {names[position]: reason for position, reason in found.items()}
+    for name, term in table.compiler.derived.items():
+        reasons.pop(name, None)
+        if term.kind not in (NUMBER, CLOCK):
+            reasons[name] = "text" if term.kind == TEXT else "not a number"
+    return reasons

@@ -1,0 +1,72 @@
+"""The finished groups, as a source like any other."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from pca_cli.column_text import as_text
+from pca_cli.options import Detected, ReadOptions
+from pca_cli.steps.group.groups import GroupedTable
+from pca_cli.table import sizes
+from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, SourceBlock, table_of
+from pca_cli.table.coded import CodedText
+from pca_cli.table.numbers import NumberFormat, floats, to_numbers
+from pca_cli.table.sample import Sample
+
+
+class GroupedSource:
+    name = "the grouped table"
+    in_memory = whole = True
+    assumes_points = False
+
+    def __init__(self, table: GroupedTable, number_format: NumberFormat) -> None:
+        self.table = table
+        self.columns = table.names
+        self.known_rows: int | None = len(table.values)
+        self.row_names, self.single_precision, self.nameless = set[int](), set[int](), set[int]()
+        self.vectors: dict[str, range] = {}
+        self.notes, self.warnings, self.detected = list[str](), list[str](), Detected()
+        self._origin = Origin(self.name, "group", number_format._replace(na=()))
+        self._places = dict(zip(table.names.positions(table.columns, ""), range(len(table.columns)), strict=True))
+        head = table.values[: sizes.head_rows(len(table.names))]
+        numbers = np.full((len(head), len(table.names)), np.nan)
+        numbers[:, list(self._places)] = head
+        keys = {at: key[: len(head)] for at, key in enumerate(table.keys) if at not in self._places}
+        self.sample = Sample.typed(numbers, keys, ReadOptions(decimal=number_format.decimal))
+
+    def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
+        step = sizes.rows_per_block(len(self.columns))
+        return (_GroupLoader(self, request, slice(at, at + step)) for at in range(0, len(self.table.values), step))
+
+    def load(self, request: ColumnRequest, rows: slice) -> SourceBlock:
+        keys, values = [key[rows] for key in self.table.keys], self.table.values[rows]
+
+        def column(position: int) -> pl.Series:
+            if position < len(keys):
+                return keys[position]
+            return pl.Series(values[:, self._places[position]], nan_to_null=True)
+
+        numbers = table_of(
+            values[:, [self._places.get(at, 0) for at in request.numbers]] if request.numbers else values[:, :0]
+        )
+        for place, position in enumerate(request.numbers):
+            if position not in self._places:  # a key
+                key = keys[position]
+                is_typed = key.dtype.is_numeric()
+                numbers[:, place] = (
+                    floats(key.cast(float)) if is_typed else to_numbers(as_text(key), self._origin.number_format)[0]
+                )
+        lines = np.arange(len(values)) + rows.start + 1
+        coded = [CodedText.of(column(position)) for position in request.coded]
+        return SourceBlock(self._origin, lines, numbers, list(map(column, request.texts)), coded=coded)
+
+
+class _GroupLoader(NamedTuple):
+    source: GroupedSource
+    request: ColumnRequest
+    rows: slice
+
+    def load(self) -> SourceBlock:
+        return self.source.load(self.request, self.rows)

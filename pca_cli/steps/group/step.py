@@ -1,0 +1,111 @@
+"""--group-by and --pivot as a step of the recipe."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import msgspec
+
+from pca_cli.errors import PcaError, counted, listing, quoted
+from pca_cli.expr.terms import CLOCK, CONDITION
+from pca_cli.options import Options
+from pca_cli.options.shaping import AGGREGATES, Aggregation
+from pca_cli.steps.choose import Choice
+from pca_cli.steps.group.grouping import Grouping, Partial
+from pca_cli.steps.group.groups import Groups
+from pca_cli.steps.group.source import GroupedSource
+from pca_cli.steps.query import Loaded, OpenTable
+from pca_cli.steps.select import PassThrough, as_spelled
+from pca_cli.steps.step import Step
+from pca_cli.table.dataset import Block, Columns
+from pca_cli.table.numbers import NumberFormat
+from pca_cli.table.sample import EMPTY, NUMBER
+
+
+class Group(Step, frozen=True, tag="group"):
+    keys: Sequence[str]
+    columns: Sequence[str]  # aggregated, and then fitted
+    aggregations: Sequence[Aggregation] = ()
+    others: Sequence[str] = ()  # weights and supplementary columns, which are aggregated too if the input has them
+    pivot: str | None = None
+    pivot_values: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if not self.keys or any(function not in AGGREGATES for _, function in self.aggregations):
+            raise ValueError("a grouping needs keys, and functions that pca knows")
+
+    @classmethod
+    def of(cls, table: OpenTable, choice: Choice, options: Options, passing: PassThrough) -> Self:
+        names, given = table.names, options.columns
+        for option, selectors in (
+            ("--label", [given.label] if given.label else []),
+            ("--categorical", given.categorical),
+        ):
+            for name in names.select(selectors, option):
+                if name not in choice.keys:
+                    raise PcaError(f"{option} {quoted(name)} would be lost in the grouping.\nAdd it to --group-by.")
+        roles = [*given.supplementary, *(name for name in (given.weights, given.time) if name is not None)]
+        others = _aggregated(table, choice.keys, roles)
+        aggregated = {*choice.fitted, *others, *_aggregated(table, choice.keys, passing.named), *choice.keys}
+        aggregations = []
+        for column, function in options.shape.aggregations:
+            if column is not None and (column := names.spelling(column, "--agg")) not in aggregated:
+                raise PcaError(
+                    f"--agg names {quoted(column)}, a column that isn't chosen.\nAdd it to --cols or --keep."
+                )
+            aggregations.append(Aggregation(column, function))
+        return cls(choice.keys, choice.fitted, aggregations, others, choice.pivot)
+
+    def run(self, table: OpenTable, passing: PassThrough, empty: Sequence[str] = ()) -> tuple[Self, GroupedSource]:
+        """Read the whole input. Returns the step, which now knows the pivot's values, and the groups."""
+        names, compiler = table.names, table.compiler
+        keys, fitted = as_spelled(names, self.keys), as_spelled(names, self.columns)
+        pivot = None if self.pivot is None else names.spelling(self.pivot, "The model")
+        by = keys if pivot is None else [*keys, pivot]
+        kept = [*filter(None, map(names.find_spelling, self.others)), *_aggregated(table, by, passing.named)]
+        chosen = {*fitted, *kept, *keys}
+        aggregations = [
+            each for each in self.aggregations if not each.column or names.find_spelling(each.column) in chosen
+        ]
+        numeric = [compiler.term(name, "--group-by").kind == NUMBER for name in by]
+        grouping = Grouping.of(keys, pivot, numeric, fitted, kept, aggregations, names)
+
+        def aggregate(block: Block) -> tuple[Partial, NumberFormat]:
+            number_format = block.origin.number_format
+            return grouping.partial([block.coded[name] for name in by], block.values, number_format), number_format
+
+        loaded = Loaded(grouping.columns, keys=by, counted=grouping.only_counted, empty=empty)
+        dataset, groups, number_format = table.scan(loaded, Columns(names, fitted)), Groups(grouping), NumberFormat()
+        for partial, number_format in dataset.map(aggregate):  # noqa: B007
+            groups.add(partial)
+        grouped = groups.finish(number_format, self.pivot_values)
+        for warning in grouped.warnings:
+            dataset.warn(warning)
+        return msgspec.structs.replace(self, pivot_values=grouped.pivot_values), GroupedSource(grouped, number_format)
+
+    @property
+    def summary_names(self) -> list[str]:
+        return ["group"] if self.pivot is None else ["group", "pivot"]
+
+    def describe(self) -> list[str]:
+        functions = [
+            function if column is None else f"{function} of {column}" for column, function in self.aggregations
+        ]
+        functions += [] if any(column is None for column, _ in self.aggregations) else ["sum"]
+        lines = [f"--group-by {listing(self.keys)}: one row for each group ({listing(functions)})"]
+        if self.pivot is not None:
+            lines.append(f"--pivot {self.pivot}: a column for each of {counted(len(self.pivot_values), 'value')}")
+        return lines
+
+
+def _aggregated(table: OpenTable, keys: Sequence[str], selectors: Sequence[str]) -> list[str]:
+    """The number columns among `selectors`. Names that only the grouped table will have are passed over."""
+    names = [name for name in table.names.select_known(selectors, "--keep")[0] if name not in keys]
+    for name in names:
+        if (term := table.compiler.term(name, "")).kind not in (
+            NUMBER,
+            CLOCK,
+            CONDITION,
+            EMPTY,
+        ) and not term.holds_truths:
+            raise PcaError(f"{quoted(name)} is text, so it is lost in the grouping.\nAdd it to --group-by.")
+    return names

@@ -1,0 +1,73 @@
+"""--time: finding the column that holds the rows' time, and reading it."""
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from pca_cli.column_text import as_text
+from pca_cli.errors import PcaError, listing, quoted
+from pca_cli.expr import clocks, times
+from pca_cli.expr.compiler import Compiler
+from pca_cli.expr.terms import CLOCK, DATE
+from pca_cli.table.dataset import Block, TimeColumn
+from pca_cli.table.numbers import Floats, floats, matches, to_numbers
+from pca_cli.table.sample import EMPTY, NUMBER
+
+_FIRST_VALUES = 5
+
+
+def first_time_column(compiler: Compiler, candidates: Iterable[str], dates: Collection[str]) -> TimeColumn | None:
+    """The first column of dates or timestamps. `dates` names the number columns that look like 20240115."""
+    for name in candidates:
+        term = compiler.term(name, "--time")
+        if term.kind == EMPTY or (term.kind in (NUMBER, CLOCK) and name not in dates):
+            continue
+        first = as_text(term.series(compiler.head).drop_nulls().head(_FIRST_VALUES))
+        if matches(first, "^[A-Za-z ]{0,10}[0-9]").all() and (formats := _date_formats(compiler, name)):
+            return TimeColumn(name, "date", formats)
+    return None
+
+
+def time_column(compiler: Compiler, name: str) -> TimeColumn:
+    """The column that --time names. It may also hold plain numbers, such as years, or times of day."""
+    term = compiler.term(name, "--time")
+    if formats := _date_formats(compiler, name):
+        return TimeColumn(name, "date", formats)
+    if term.kind in (NUMBER, CLOCK, EMPTY):
+        return TimeColumn(name, "number")
+    cells = term.series(compiler.head).drop_nulls()
+    if np.count_nonzero(~np.isnan(clocks.read_minutes(cells))) * 2 > len(cells):
+        return TimeColumn(name, "clock")
+    raise PcaError(
+        f"--time {quoted(name)} holds neither dates, times of day nor numbers: {listing(as_text(cells[:3]).to_list())}."
+        f"\nIf they are dates, give their format, as in --derive \"when = date(`{name}`, '%d/%m/%Y')\" --time when."
+    )
+
+
+def read_times(block: Block, time: TimeColumn) -> Floats:
+    """Microseconds since 1970 for dates, and minutes for times of day. NaN where a cell can't be read."""
+    cells = block.texts[time.name]
+    if time.kind == "date":
+        return times.read_dates(cells, time.formats[0])
+    if time.kind == "clock":
+        return clocks.read_minutes(cells)
+    if cells.dtype.is_numeric():
+        return floats(cells.cast(float))
+    return to_numbers(as_text(cells), block.origin.number_format)[0]
+
+
+def _date_formats(compiler: Compiler, name: str) -> list[str]:
+    """Where day and month are ambiguous, a format that puts the first rows in order is preferred."""
+    term = compiler.term(name, "--time")
+    if term.kind == DATE:
+        return [times.ISO]
+    cells, is_in_order = term.series(compiler.head).drop_nulls(), {}
+    for form in compiler.dates.candidates(term):
+        dates = times.read_dates(cells, form)
+        if np.count_nonzero(is_read := ~np.isnan(dates)) >= 0.9 * len(dates):
+            steps = np.diff(dates[is_read])
+            is_in_order[form] = (steps >= 0).all() or (steps <= 0).all()
+    formats = [form for form in is_in_order if is_in_order[form]] or list(is_in_order)
+    if len(formats) == 1:
+        compiler.dates.formats.setdefault(term.text, formats[0])  # so that it is announced, and saved in the model
+    return formats
