@@ -192,7 +192,7 @@ def test_air_quality_is_refused_for_its_emptiest_column(pca):
 
 
 def test_air_quality_sentinel_is_noticed(pca):
-    says(pca("reduce", published("air_quality.csv"), "-q"), "--na -200")
+    says(pca("reduce", published("air_quality.csv"), "-q", status=1), "--na -200")
 
 
 @pytest.mark.parametrize(
@@ -217,6 +217,6 @@ def test_csv_spectrum(pca, name):
     # Most of these can't be fitted, so they pass through a model of one derived column.
     pca("reduce", write("v\n1\n2\n4\n"), "--save-model", "m.json")
     model = json.loads(open("m.json").read())  # noqa: SIM115
-    model["shape"]["derive"] = ["v = 1"]
+    model["steps"].insert(0, {"step": "derive", "assignments": ["v = 1"]})
     run = pca("transform", path, "-m", write(json.dumps(model), "m.json"))
     assert run.cells.drop(columns="PC1").to_dict("records") == expected

@@ -144,7 +144,7 @@ def test_unusable_models(pca, model):
         (text[: len(text) // 2], "damaged or cut short"),
         ("[" * 100_000 + "{", "not a pca model"),
         ("", "not a pca model"),
-        (json.dumps(model | {"version": 2}), "Upgrade pca"),
+        (json.dumps(model | {"version": 3}), "Upgrade pca"),
         (json.dumps(model | {"components": (np.array(model["components"]) * 2).tolist()}), "damaged"),
     ):
         says(pca("transform", WINE, "-m", write(content, "bad.json"), status=1), "bad.json", phrase)
@@ -157,7 +157,7 @@ def test_unusable_models(pca, model):
 def test_any_field_of_the_wrong_kind_is_an_error(pca, model):
     places = [(model, name) for name in model if name != "written_by"]
     places += [
-        (model[part], name) for part in ("read", "shape", "learned", "fit", "calibration") for name in model[part]
+        (model[part], name) for part in ("read", "detected", "fit", "calibration", "statistics") for name in model[part]
     ]
     for holder, name in places:
         sound, holder[name] = holder[name], [[None]]
@@ -169,7 +169,7 @@ def test_any_field_of_the_wrong_kind_is_an_error(pca, model):
 
 
 def test_a_models_expressions_get_the_same_allow_list(pca, model):
-    model["shape"]["filter"] = ["open('made', 'w')"]
+    model["steps"].insert(0, {"step": "filter", "conditions": ["open('made', 'w')"]})
     says(pca("transform", WINE, "-m", write(json.dumps(model), "m.json"), status=2), "no function")
     assert not Path("made").exists()
 

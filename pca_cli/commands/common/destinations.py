@@ -45,6 +45,10 @@ class Destinations:
             names = candidates(command, options.plots.plot)
             if options.plots.plots is not None:
                 self.plots = self._claim_in(options.plots.plots, names, options.plots.plot_format, "--plots")
+        if writes_rows and (options.output.output is not None or collector is None):
+            self._claim_rows(options.output.output)
+        elif collector is None:
+            self._outputs.claim(STDOUT, f"pca {command}")
         self._tables: dict[str, Target] = {}
         self.files: dict[str, Target] = {}
         for name in ("tables", "loadings", "summary", "save_model", "report"):
@@ -56,10 +60,6 @@ class Destinations:
                 raise UsageError(f"--tables {path_text(path)}: give a folder, or a name that ends in .xlsx.")
             else:
                 self.files[name] = self._outputs.claim(path, "--" + name.replace("_", "-"))
-        if writes_rows and (options.output.output is not None or collector is None):
-            self._claim_rows(options.output.output)
-        elif collector is None:
-            self._outputs.claim(STDOUT, f"pca {command}")
 
     @property
     def draws(self) -> bool:
