@@ -12,7 +12,8 @@ from pca_cli.core.rows import Floats, Mask, zero_gaps
 from pca_cli.core.scaling import Scaling
 
 MOST_WEIGHT = 1 - 1e-10  # of a squared singular value of the factors; at 1, a row's equations may be singular
-_FEW_FACTORS = 8  # up to here, all the rows' equations are solved at once, by array arithmetic
+# Up to these sizes, array arithmetic across the rows is quicker than a call to LAPACK for each row.
+_FEW_FACTORS, _FEW_GAPS = 6, 10
 _GATHERED_CELLS = 1 << 20
 
 
@@ -45,37 +46,55 @@ class Imputer(NamedTuple):
         return solve(self.factors, is_gap, observed).T
 
 
-def _solve_together(factors: Floats, is_gap: Mask, right: Floats) -> Floats:
-    """Gaussian elimination, with the rows along the last axis. The matrices are positive definite: no pivoting."""
-    k = len(factors)
-    first, second = np.triu_indices(k)
-    triangles = -(factors[first] * factors[second]) @ is_gap.astype(np.float64).T
-    upper = np.split(triangles, np.cumsum(np.arange(k, 1, -1)))  # upper[i] is the matrices' row i, from the diagonal on
-    for i in range(k):
-        upper[i][0] += 1
-        for j in range(i + 1, k):
-            multiple = upper[i][j - i] / upper[i][0]
-            upper[j] -= multiple * upper[i][j - i :]
-            right[j] -= multiple * right[i]
-    for i in reversed(range(k)):
-        for j in range(i + 1, k):
-            right[i] -= upper[i][j - i] * right[j]
-        right[i] /= upper[i][0]
-    return right
+def _solve_together(factors: Floats, is_gap: Mask, observed: Floats) -> Floats:
+    """Every row's k equations at once. `observed` is A_o z_o, as (k, n), and is overwritten."""
+    first, second = np.triu_indices(len(factors))
+    return _eliminate((factors[first] * factors[second]) @ is_gap.astype(np.float64).T, observed)
 
 
-def _solve_by_gap_count(factors: Floats, is_gap: Mask, right: Floats) -> Floats:
-    """Rows with m gaps are solved together, through m equations each if that is fewer than k (Woodbury's identity)."""
-    k, by_column = len(factors), np.ascontiguousarray(factors.T)
-    gap_counts = np.count_nonzero(is_gap, axis=1)
-    for m in np.unique(gap_counts[gap_counts > 0]):
+def _solve_by_gap_count(factors: Floats, is_gap: Mask, observed: Floats) -> Floats:
+    """Rows with m gaps are solved together. If m < k, it is quicker to solve (I − A_m' A_m) z_m = A_m' A_o z_o."""
+    (k, width), by_column = factors.shape, np.ascontiguousarray(factors.T)
+    gaps = np.flatnonzero(is_gap)  # row by row, whatever the memory order
+    gap_rows = gaps // width
+    gap_columns, gap_counts = gaps - gap_rows * width, np.bincount(gap_rows)
+    starts = np.cumsum(gap_counts) - gap_counts
+    has_tables = len(is_gap) >= width  # only then is it worth making the products of all pairs of columns
+    if has_tables:
+        pairs, targets, filled = (by_column @ factors).ravel(), (observed.T @ factors).ravel(), np.zeros(is_gap.shape)
+    for m in np.flatnonzero(np.bincount(gap_counts)[1:]) + 1:
         alike = np.flatnonzero(gap_counts == m)
         for rows in np.array_split(alike, min(len(alike), 1 + len(alike) * m * k // _GATHERED_CELLS)):
-            missing = by_column[np.nonzero(is_gap[rows])[1].reshape(-1, m)]  # (rows, m, k)
-            known = right.T[rows, :, None]
+            places = starts[rows] + np.arange(m)[:, None]  # (m, rows)
+            columns = gap_columns[places]
+            if has_tables and m <= _FEW_GAPS:
+                cells, (first, second) = gaps[places], np.triu_indices(m)
+                filled.ravel()[cells] = _eliminate(pairs[columns[first] * width + columns[second]], targets[cells])
+                continue
+            missing, known = by_column[columns.T], observed.T[rows, :, None]  # (rows, m, k) and (rows, k, 1)
             if m < k:
                 solved = known + missing.mT @ np.linalg.solve(np.eye(m) - missing @ missing.mT, missing @ known)
             else:
                 solved = np.linalg.solve(np.eye(k) - missing.mT @ missing, known)
-            right[:, rows] = solved[:, :, 0].T
+            observed[:, rows] = solved[:, :, 0].T
+    return observed + factors @ filled.T if has_tables else observed
+
+
+def _eliminate(triangles: Floats, right: Floats) -> Floats:
+    """Solve (I − M) x = right for many symmetric M, given as upper triangles with one system to a column.
+
+    This is Gaussian elimination, without pivoting, as I − M is positive definite. It overwrites both arguments.
+    """
+    size = len(right)
+    upper = np.split(triangles, np.cumsum(np.arange(size, 1, -1)))  # upper[i] is row i of M, from the diagonal on
+    for i in range(size):
+        upper[i][0] = 1 / (1 - upper[i][0])
+        for j in range(i + 1, size):
+            multiple = upper[i][j - i] * upper[i][0]
+            upper[j] += multiple * upper[i][j - i :]
+            right[j] += multiple * right[i]
+    for i in reversed(range(size)):
+        for j in range(i + 1, size):
+            right[i] += upper[i][j - i] * right[j]
+        right[i] *= upper[i][0]
     return right

@@ -84,14 +84,14 @@ def test_routes_for_large_tables(summarised, monkeypatch, blocks_of, rows, colum
 
 
 def test_lanczos_says_when_it_has_not_converged(pca, monkeypatch):
-    for name in ("WHOLE_SPECTRUM", "FORMED_MATRIX"):
+    for name in ("WHOLE_SPECTRUM", "FORMED_MATRIX", "_SMALL_MATRIX"):
         monkeypatch.setattr(decompose, name, 100)
     monkeypatch.setattr(lanczos, "MAX_PASSES", 2)
     says(pca("reduce", write(correlated(200, 200, rank=0)), status=1), "did not converge")
 
 
 def test_lanczos_on_a_table_of_lower_rank_than_k(summarised, monkeypatch):
-    for name in ("WHOLE_SPECTRUM", "FORMED_MATRIX"):
+    for name in ("WHOLE_SPECTRUM", "FORMED_MATRIX", "_SMALL_MATRIX"):
         monkeypatch.setattr(decompose, name, 100)
     values = correlated(200, 200, rank=2, noise=0)
     summary = summarised("reduce", write(values), "-k", 4).summary

@@ -22,7 +22,8 @@ from pca_cli.options import CONVENTIONS, FitOptions
 
 WHOLE_SPECTRUM = 1_500  # past this size, only the components that are asked for are computed
 FORMED_MATRIX = 6_000  # past this size, the matrix isn't formed unless the whole spectrum is needed
-_DRAFT_SPECTRUM = 200  # as WHOLE_SPECTRUM, for a draft
+_SMALL_MATRIX = 200  # up to this size, nothing is quicker than computing every eigenvector
+_QUICK_PASSES = 9
 
 RequireMemory = Callable[[float, str, str], None]  # takes the bytes, the job and the fix; raises if they aren't free
 
@@ -33,10 +34,14 @@ class Problem(NamedTuple):
     options: FitOptions
     columns: Sequence[str]
     is_indicator: Mask
-    require_memory: RequireMemory = lambda needed, job, fix: None
+    require_memory: RequireMemory | None = None
     lowers_k: bool = False  # a k that the table can't give is lowered, not refused
     is_draft: bool = False  # a step towards a fit, which needs no discarded eigenvalues, and may have empty columns
     tolerance: float = lanczos.TOLERANCE
+
+    def reserve(self, needed: float, job: str, fix: str) -> None:
+        if self.require_memory is not None:
+            self.require_memory(needed, job, fix)
 
     def draft(self, k: int, tolerance: float = lanczos.TOLERANCE) -> "Problem":
         options = self.options.replace(k=k, variance=None, whiten=False, rotate=None, robust=False)
@@ -88,7 +93,7 @@ def decompose(rows: FittedRows, moments: Moments, problem: Problem, k: int | Non
         thresholds = noise_thresholds(fit)
         k = max(1, int(np.cumprod(eigenvalues > thresholds).sum()))
     k = min(k or given_k or rank, rank)
-    problem.require_memory(32 * k * width, f"Holding {k:,} components of {width:,} columns", "Keep fewer.")
+    problem.reserve(32 * k * width, f"Holding {k:,} components of {width:,} columns", "Keep fewer.")
     loadings = np.zeros((k, width))
     loadings[:, varying] = spectrum.vectors(k)
     return Decomposed(replace(fit, loadings=loadings), route, thresholds)
@@ -127,15 +132,15 @@ def _spectrum(
 ) -> tuple[str, _Spectrum]:
     varying = int(np.count_nonzero(multipliers))
     size, tolerance = min(moments.rows, varying), problem.tolerance
-    whole = min(WHOLE_SPECTRUM, _DRAFT_SPECTRUM) if problem.is_draft else WHOLE_SPECTRUM
-    leading = k if k is not None and size > whole and 10 * lanczos.block_size(k) < size else None
+    may_stop_at_k = problem.is_draft or size > WHOLE_SPECTRUM
+    leading = k if k is not None and may_stop_at_k and _suits_lanczos(size, k) else None
     if leading is not None and size > FORMED_MATRIX:
         width = len(multipliers)
         needed = 8 * width * (lanczos.basis_size(width, leading) + 16 * lanczos.block_size(leading))
-        problem.require_memory(needed, f"Fitting {width:,} columns", "Choose fewer columns or components.")
+        problem.reserve(needed, f"Fitting {width:,} columns", "Choose fewer columns or components.")
         return "Lanczos", _by_passes(table, multipliers, leading, tolerance)
     # The eigensolver copies the matrix, and works in two more of its size besides its result.
-    problem.require_memory(
+    problem.reserve(
         8 * size**2 * (5 if leading is None else 2),
         f"An exact fit of this table, through a {size:,} × {size:,} matrix,",
         "--variance, -k auto and -k all need every eigenvalue. Ask for a small number of components, such as "
@@ -143,16 +148,29 @@ def _spectrum(
     )
 
     def solve(matrix: Floats) -> _Spectrum:
-        return _whole_spectrum(matrix) if leading is None else _leading_spectrum(matrix, leading, tolerance)
+        return _whole_spectrum(matrix, k) if leading is None else _leading_spectrum(matrix, leading, tolerance)
 
     if moments.rows < varying:
         return "Gram", _by_gram(table, multipliers, moments.rows, solve)
     return "covariance", solve(_covariance(table, multipliers, moments.all_products()))
 
 
-def _whole_spectrum(matrix: Floats) -> _Spectrum:
+def _whole_spectrum(matrix: Floats, k: int | None) -> _Spectrum:
+    """Most of eigh's time goes on vectors that aren't kept. If the kept ones stand out, Lanczos finds them sooner."""
+    if k is not None and _suits_lanczos(len(matrix), k):
+        try:
+            found, vectors = lanczos.largest(lambda block: block @ matrix, len(matrix), k, 1e-13, _QUICK_PASSES)
+        except lanczos.NotConverged:
+            pass
+        else:
+            if found[-1] > 1e-3 * found[0]:  # the tolerance is relative to the largest
+                return _Spectrum(np.linalg.eigvalsh(matrix)[::-1], lambda k: vectors[:k], 0.0)
     values, columns = np.linalg.eigh(matrix)
     return _Spectrum(values[::-1], lambda k: columns[:, ::-1][:, :k].T, 0.0)
+
+
+def _suits_lanczos(size: int, k: int) -> bool:
+    return size > _SMALL_MATRIX and size > 10 * lanczos.block_size(k)
 
 
 def _leading_spectrum(matrix: Floats, k: int, tolerance: float) -> _Spectrum:

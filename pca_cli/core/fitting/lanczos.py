@@ -12,6 +12,10 @@ MAX_PASSES = 300
 _BASIS_BLOCKS = 30
 
 
+class NotConverged(PcaError):
+    pass
+
+
 def block_size(k: int) -> int:
     return max(16, k + 6)
 
@@ -21,7 +25,9 @@ def basis_size(size: int, k: int) -> int:
     return min(size, max(5 * block_size(k), _BASIS_BLOCKS * block_size(0)))
 
 
-def largest(multiply: Callable[[Floats], Floats], size: int, k: int, tolerance: float) -> tuple[Floats, Floats]:
+def largest(
+    multiply: Callable[[Floats], Floats], size: int, k: int, tolerance: float, passes: int | None = None
+) -> tuple[Floats, Floats]:
     """Eigenvalues (k,) and eigenvectors (k, size).
 
     `multiply` takes vectors as rows (b, size) and returns their images, in the same shape.
@@ -29,7 +35,7 @@ def largest(multiply: Callable[[Floats], Floats], size: int, k: int, tolerance: 
     random, width, most = np.random.default_rng(0), block_size(k), basis_size(size, k)
     basis, reduced = np.empty((most, size)), np.zeros((most, most))
     block, used = _orthonormal(random.standard_normal((width, size)), basis[:0]), 0
-    for _ in range(MAX_PASSES):
+    for _ in range(passes := passes or MAX_PASSES):
         basis[used : used + width] = block
         used += width
         images = multiply(block)
@@ -49,8 +55,8 @@ def largest(multiply: Callable[[Floats], Floats], size: int, k: int, tolerance: 
             kept = 2 * width
             basis[:kept] = mixes[:kept] @ basis[:used]
             reduced[:kept, :kept], used = np.diag(values[:kept]), kept
-    raise PcaError(
-        f"The fit did not converge: after {MAX_PASSES} passes its residual is {worst:.1e}, not {tolerance:.0e}.\n"
+    raise NotConverged(
+        f"The fit did not converge: after {passes} passes its residual is {worst:.1e}, not {tolerance:.0e}.\n"
         "Ask for fewer components, or for the exact fit with -k all."
     )
 

@@ -70,7 +70,7 @@ def fit_rows(
     is_indicator: Mask | None = None,
     missing: str | None = None,
     progress: Callable[[str], None] = lambda text: None,
-    require_memory: RequireMemory = lambda needed, job, fix: None,
+    require_memory: RequireMemory | None = None,
     lowers_k: bool = False,
 ) -> Fitted:
     """`moments` are `measure(table)`, of two rows or more. With `lowers_k`, too large a k is lowered, not refused."""

@@ -1,7 +1,7 @@
 """Finding the rows that lie outside the bulk of a table, as ROBPCA does (Hubert, Rousseeuw and Vanden Branden, 2005).
 
 1. Take the three quarters of a seeded sample that are least outlying in any direction, by medians and MADs.
-2. Fit them, and take the three quarters that are nearest by T² and Q, a few times over.
+2. Fit them, and take the three quarters that are nearest by T², Q and their most extreme cell, a few times over.
 3. Readmit every row within the limits of the fit so far, until no more come or go.
 
 The result is a rule that judges any row by itself, so one more pass applies it to a table of any length. Each row
@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pca_cli.core.fit import Fit
+from pca_cli.core.fitting.bulk_limits import BulkLimits, as_new_rows, measures
 from pca_cli.core.fitting.decompose import Problem, decompose_array
 from pca_cli.core.fitting.passes import FittedRows
 from pca_cli.core.rows import Floats, Mask, Rows
@@ -25,7 +25,6 @@ MAX_STEPS = 50
 FEWEST_ROWS = 8
 BULK = 0.75
 _CONCENTRATION_STEPS = 3
-_DEVIATE = 2.878  # of the normal distribution: each limit leaves out 0.2% of normal rows
 _SAMPLE_CELLS = 2_000_000
 _SAMPLE_ROWS = 200, 10_000
 _DIRECTIONS = 100
@@ -33,17 +32,6 @@ _MAD_TO_DEVIATION = 1.4826
 _TIED_REACH = 30  # in typical departures from a column's usual value
 _TOLERANCE = 1e-6
 _DISCARDED = 2  # eigenvalues past the kept ones that Q's limit needs one by one
-
-
-class Limits(NamedTuple):
-    fit: Fit
-    t2: float
-    q: float
-
-    def excess(self, t2: Floats, q: Floats) -> Floats:
-        """Above 1 for a row beyond either limit. An overflow counts as far out."""
-        with np.errstate(all="ignore"):
-            return np.nan_to_num(np.maximum(t2 / self.t2, q / self.q), nan=np.inf)
 
 
 class Screen(NamedTuple):
@@ -54,7 +42,7 @@ class Screen(NamedTuple):
     """
 
     spread_columns: NDArray[np.intp] | slice
-    limits: Limits | None
+    limits: BulkLimits | None
     tied_columns: NDArray[np.intp]
     usual: Floats
     reach: Floats
@@ -63,7 +51,7 @@ class Screen(NamedTuple):
         is_outlying: Mask = (np.abs(values[:, self.tied_columns] - self.usual) > self.reach).any(axis=1)
         if self.limits is not None:
             spread = values[:, self.spread_columns]
-            beyond = self.limits.excess(*self.limits.fit.score(spread, "impute").distances[:2]) > 1
+            beyond = self.limits.excess(measures(self.limits.fit, self.limits.fit.score(spread, "impute"))) > 1
             beyond[beyond] = ~np.isnan(spread[beyond]).all(axis=1)
             is_outlying |= beyond
         return is_outlying
@@ -103,7 +91,7 @@ def _sample(rows: FittedRows, row_count: int, problem: Problem) -> Floats:
     """Rows are chosen by their number in the table, so the sample doesn't depend on where blocks end."""
     width = len(problem.columns)
     size = min(row_count, int(np.clip(_SAMPLE_CELLS // width, *_SAMPLE_ROWS)))
-    problem.require_memory(5 * 8 * size * width, f"--robust on {width:,} columns", "Choose fewer, with --top.")
+    problem.reserve(5 * 8 * size * width, f"--robust on {width:,} columns", "Choose fewer, with --top.")
     chosen = np.sort(np.random.default_rng(0).choice(row_count, size, replace=False, shuffle=False))
     sample, start = np.empty((size, width)), 0
     for values, _ in rows.blocks():
@@ -115,7 +103,7 @@ def _sample(rows: FittedRows, row_count: int, problem: Problem) -> Floats:
 
 def _limits_of_bulk(
     sample: Floats, usual: Floats, spread: Floats, problem: Problem, on_step: Callable[[], None]
-) -> tuple[Limits, bool]:
+) -> tuple[BulkLimits, bool]:
     size = int(np.ceil(BULK * len(sample)))
     with np.errstate(over="ignore"):
         is_kept = _smallest(_outlyingness(np.nan_to_num(np.clip((sample - usual) / spread, -1e6, 1e6))), size)
@@ -133,9 +121,9 @@ def _limits_of_bulk(
         scored = fit.score(sample, "impute")
         if np.isnan(sample).any():
             filled = scored.centred + fit.scaling.origin
-        t2, q = _as_new_rows(fit, *scored.distances[:2], is_kept)
-        limits = Limits(fit, _t2_limit(fit), _q_limit(fit, q[is_kept]))
-        excess = limits.excess(t2, q)
+        measured = as_new_rows(fit, measures(fit, scored), is_kept)
+        limits = BulkLimits.of(fit, measured[:, is_kept])
+        excess = limits.excess(measured)
         is_kept = _smallest(excess, size)
         if step >= _CONCENTRATION_STEPS:
             is_kept |= excess <= 1
@@ -156,42 +144,6 @@ def _outlyingness(standardised: Floats) -> Floats:
         np.linalg.norm(standardised, axis=1),
     )
     return np.asarray(_standardise(np.column_stack(measures)).max(axis=1))
-
-
-def _as_new_rows(fit: Fit, t2: Floats, q: Floats, is_fitted: Mask) -> tuple[Floats, Floats]:
-    """About what the fitted rows' distances would be from a fit without them, by their leverage, as in regression."""
-    free = np.where(is_fitted, np.maximum(1 - 1 / fit.rows - t2 / (fit.rows - 1), 1e-6), 1)
-    # A fitted row also enlarges the deviations that scale it.
-    scaled = np.where(is_fitted, 1 + 2 * (fit.options.scale != "none") / max(fit.rows - 3, 1), 1)
-    with np.errstate(over="ignore"):
-        return t2 / free, q * scaled / free**2
-
-
-def _t2_limit(fit: Fit) -> float:
-    """Hotelling's limit for a new row, with Paulson's approximation to F, which saves importing SciPy."""
-    n, k = fit.rows, fit.rank
-    a, b, z = 2 / (9 * k), 2 / (9 * (n - k)), _DEVIATE
-    root = ((1 - a) * (1 - b) + z * np.sqrt(a * (1 - b) ** 2 + b * (1 - a) ** 2 - a * b * z**2)) / (
-        (1 - b) ** 2 - b * z**2
-    )
-    return float(k * (n * n - 1) / (n * (n - k)) * root**3)
-
-
-def _q_limit(fit: Fit, q: Floats) -> float:
-    """The larger of the limits from the bulk's own Q and from the discarded eigenvalues."""
-    if not fit.discards:
-        return np.inf
-    # Q's cube root is close to normal (Wilson and Hilferty), so a new value follows Student's distribution.
-    roots, z, n = np.cbrt(q), _DEVIATE, len(q)
-    student = z + (z**3 + z) / (4 * (n - 1)) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * (n - 1) ** 2)
-    observed = (roots.mean() + student * np.sqrt(1 + 1 / n) * roots.std(ddof=1)) ** 3
-    # Q is more skewed than that if one discarded eigenvalue stands out. Pearson's shifted χ² matches its skew.
-    values, counts = fit.discarded
-    first, second, third = (counts @ values**power for power in (1, 2, 3))
-    freedom = second**3 / third**2
-    chi2 = freedom * (1 - 2 / (9 * freedom) + student * np.sqrt(2 / (9 * freedom))) ** 3
-    expected = q.mean() * (1 + third / second * (chi2 - freedom) / first)
-    return float(max(observed, expected, 1e-10 * fit.eigenvalues[0]))  # the last, so that rounding makes no outlier
 
 
 def _smallest(values: Floats, count: int) -> Mask:
