@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pca_cli.core.fit import CONSTANT, Fit
-from pca_cli.core.moments import Floats
+from pca_cli.core.fit import Fit
+from pca_cli.core.rows import Floats
+from pca_cli.core.scaling import CONSTANT
 
 MOST = 3
-_NOTABLE = 0.5  # of the leading column's blame
+NOTABLE = 0.5  # of the leading column's blame
 
 
 def moved_constants(fit: Fit, centred: Floats) -> NDArray[np.bool_]:
@@ -31,8 +32,8 @@ def blame(fit: Fit, centred: Floats, t2_limit: float, q_limit: float | None) -> 
 
 
 def leading(weights: Floats) -> NDArray[np.intp]:
-    """(n, MOST): the heaviest columns of each row, with -1 for those that aren't notable. Uses up `weights`."""
-    rows, enough = np.arange(len(weights)), _NOTABLE * weights.max(axis=1)
+    """(n, MOST): the heaviest columns of each row, with -1 for those that aren't notable. Overwrites `weights`."""
+    rows, enough = np.arange(len(weights)), NOTABLE * weights.max(axis=1)
     columns = np.empty((len(weights), MOST), np.intp)
     for place in range(MOST):
         best = weights.argmax(axis=1)

@@ -4,14 +4,15 @@ A function here takes `tail`, the chance that a normal row lies beyond the limit
 """
 
 from collections.abc import Callable
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from pca_cli.core.calibration import Calibration
-from pca_cli.core.fit import NO_VARIANCE, Fit
-from pca_cli.core.moments import Floats
+from pca_cli.core.fit import Fit
+from pca_cli.core.quantiles import chi2_quantile, f_quantile
+from pca_cli.core.rows import Floats
 
 
 class Limits(NamedTuple):
@@ -20,14 +21,18 @@ class Limits(NamedTuple):
 
 
 def for_training_rows(fit: Fit, tail: float) -> Limits:
-    n, k = fit.rows, fit.rank
-    share = special.betainccinv(k / 2, (n - k - 1) / 2, tail) if n > k + 1 else 1 + 1e-9
+    """The textbook limits for the rows that the fit learned from, which lie closer to it than new ones."""
+    k, share = fit.rank, 1 + 1e-9  # with only k + 1 rows, each has the largest T² possible
+    n = max(fit.effective_rows, k + 1)
+    if n >= k + 2:
+        odds = k / (n - k - 1) * f_quantile(k, n - k - 1, np.array([tail]))[0]
+        share = odds / (1 + odds)  # the quantile of Beta(k / 2, (n − k − 1) / 2)
     return Limits(float((n - 1) ** 2 / n * share), _box(fit, tail))
 
 
 def for_new_rows(fit: Fit, calibration: Calibration | None, tail: float) -> Limits:
     """The textbook limits, widened if a calibration is given."""
-    limits = Limits(float(_hotelling(fit, np.array(tail))), _box(fit, tail))
+    limits = Limits(float(_hotelling(fit, np.array([tail]))[0]), _box(fit, tail))
     if calibration is None:
         return limits
     widened = for_farthest_row(fit, calibration, tail)
@@ -46,39 +51,23 @@ def for_farthest_row(fit: Fit, calibration: Calibration | None, tail: float) -> 
 
 
 def _hotelling(fit: Fit, tails: Floats) -> Floats:
-    """k(n² − 1) / (n(n − k)) · F(k, n − k), with F by way of the beta distribution, which keeps small tails."""
-    n, k = fit.rows, fit.rank
-    limit: Floats = (n * n - 1) / n * (1 / special.betaincinv((n - k) / 2, k / 2, tails) - 1)
-    return limit
-
-
-def _discarded(fit: Fit) -> tuple[Floats, Floats]:
-    """The discarded eigenvalues, and how many times each counts."""
-    known = fit.sample_eigenvalues[fit.rank :]
-    to_sample = fit.sample_eigenvalues[0] / fit.eigenvalues[0]
-    floor = NO_VARIANCE * fit.sample_eigenvalues[0]  # so that rounding alone never makes an outlier
-    others = float(np.count_nonzero(fit.scaling.varies) - len(fit.eigenvalues))
-    value = floor
-    if fit.uncomputed_squares > 0 and (rest := fit.variances.sum() - fit.eigenvalues.sum()) > 0:
-        # Those that weren't computed stand as equal ones with the same sum, and sum of squares.
-        others = float(np.clip(rest**2 / fit.uncomputed_squares, 1, others))
-        value = rest / others * to_sample
-    return np.maximum(np.append(known, value), floor), np.append(np.ones(len(known)), others)
+    k = fit.rank
+    n = max(fit.effective_rows, k + 1)
+    return k * (n * n - 1) / (n * (n - k)) * f_quantile(k, n - k, tails)
 
 
 def _box(fit: Fit, tail: float) -> float | None:
     if not fit.discards:
         return None
-    values, counts = _discarded(fit)
-    first, second = counts @ values, counts @ values**2
-    return float(second / first * special.chdtri(first**2 / second, tail))
+    shares, counts = fit.discarded  # as shares, since the eigenvalues' own squares may overflow
+    first, second = counts @ shares, counts @ shares**2
+    return float(second / first * chi2_quantile(first**2 / second, np.array([tail]))[0] * fit.sample_eigenvalues[0])
 
 
 def _saddlepoint(fit: Fit, tails: Floats) -> Floats:
     """Quantiles of a weighted sum of χ² variables, from Barndorff-Nielsen's form of the saddlepoint tail."""
-    values, counts = _discarded(fit)
-    largest = values.max()
-    ratios = values / largest
+    shares, counts = fit.discarded
+    largest, ratios = shares.max() * fit.sample_eigenvalues[0], shares / shares.max()
     # Each saddlepoint gives one quantile and its tail, so a grid of them traces the whole curve.
     doubled = np.concatenate(
         (-np.geomspace(1e4, 1e-4, 150), np.geomspace(1e-4, 0.5, 300), 1 - np.geomspace(0.49, 1e-4, 200))
@@ -88,12 +77,13 @@ def _saddlepoint(fit: Fit, tails: Floats) -> Floats:
     signed_root = np.sign(doubled) * np.sqrt(doubled * quantiles + np.log(remains) @ counts)
     standardised = doubled / 2 * np.sqrt(2 * (ratios / remains) ** 2 @ counts)
     deviates = signed_root + np.log(standardised / signed_root) / signed_root
-    limits: Floats = largest * np.exp(np.interp(-special.ndtri(tails), deviates, np.log(quantiles)))
+    wanted = [-NormalDist().inv_cdf(tail) for tail in tails]
+    limits: Floats = largest * np.exp(np.interp(wanted, deviates, np.log(quantiles)))
     return limits
 
 
 def _widened(theory: Callable[[Floats], Floats], calibration: Calibration, seen: Floats, tail: float) -> float:
-    """The largest of theory, the training rows' own quantile, and their trend carried on past the last of them."""
+    """The largest of theory, the training rows' own quantile, and their trend beyond the largest of them."""
     rows = calibration.rows
     logs = np.log(np.maximum(seen, 1e-300))
 

@@ -173,3 +173,14 @@ def test_alarm_rules(pca, summarised, normal):
         only = pca("check", path, "-m", "m.json", "--max-outliers", most, "--only-outliers", status=status).table
         assert list(only) == ["name", "T2", "Q", "outlier", "cause"]
         assert len(only) == count
+
+
+@pytest.mark.parametrize("size", [1e80, 1e-85])
+def test_the_verdicts_do_not_depend_on_the_scale(pca, size):
+    values, found = correlated(300, 6), []
+    values[250, 2] += 4
+    for factor in (1, size):
+        pca("reduce", write(values[:200] * factor), "--scale", "none", "--save-model", "m.json")
+        found.append(pca("check", write(values[200:] * factor), "-m", "m.json", "--summary", "s.json", status=3).table)
+    assert found[0][["outlier", "cause"]].equals(found[1][["outlier", "cause"]])
+    np.testing.assert_allclose(found[1]["Q"], found[0]["Q"] * size**2, rtol=1e-9)

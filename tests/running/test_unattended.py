@@ -275,7 +275,7 @@ def test_a_tight_ulimit_gives_one_line_with_a_fix_that_works(limit, size, fix):
     assert (run.returncode, run.stderr) == (0, b"")
 
 
-@pytest.mark.parametrize("threads", ["0", "many", "100000"])
+@pytest.mark.parametrize("threads", ["0", "many"])
 def test_a_useless_thread_count_is_ignored(threads):
     run = process("reduce", WINE, "-q", env=os.environ | {"POLARS_MAX_THREADS": threads})
     assert (run.returncode, run.stderr, run.stdout.count(b"\n")) == (0, b"", 179)

@@ -1,0 +1,1 @@
+"""Following rows in order: when trouble began, and which columns have stopped moving."""
