@@ -47,7 +47,7 @@ def _open(given: Input, spec: ReadOptions, detected: Detected, files: ExitStack)
 
             return open_sheet(file, name, spec, detected)
         if suffix(given) not in PARQUET:
-            return TextSource(TextStream(file.read, name, spec.encoding), spec, detected)
+            return TextSource(TextStream(file, name, spec.encoding), spec, detected)
 
     from pca_cli.read.typed.source import TypedSource
 

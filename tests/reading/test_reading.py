@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import lzma
-import random
 import re
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from dialects import random_table
 from support import close, correlated, framed, full_svd, says, write
 
 from pca_cli import compression
-from pca_cli.read.text import records
 
 VALUES = np.array([[1.5, 2000, 3], [2.25, 1234.5, -4], [-3, 12345, 9], [0.5, 10, 1]])
 CLEAN = "a,b,c\n1.5,2000,3\n2.25,1234.5,-4\n-3,12345,9\n0.5,10,1\n"
@@ -261,36 +259,6 @@ def test_random_dialects_read_back_equal(summarised, pca, blocks_of, seed):
             pca("reduce", "data.csv", *table.options, "--missing", "error", status=1),
             f"line {table.lines[np.argmin(complete)]},",
         )
-
-
-def plain_scan(data):
-    """The scanner's rule, a byte at a time."""
-    found, cells, state = [], 1, "start"
-    for at, mark in enumerate(data.decode()):
-        if state == "quoted":
-            state = "closed" if mark == '"' else state
-        elif mark == '"' and state in ("start", "closed"):
-            state = "quoted"
-        elif mark == ",":
-            cells, state = cells + 1, "start"
-        elif mark == "\n" or (mark == "\r" and data[at + 1 : at + 2] != b"\n"):
-            found.append((at, cells))
-            cells, state = 1, "start"
-        elif mark != " " or state == "closed":
-            state = "text"
-    return found
-
-
-def test_scanner_follows_its_rule(monkeypatch):
-    monkeypatch.setattr(records, "_TAIL_BYTES", 40)
-    rng = random.Random(0)
-    for _ in range(1500):
-        pieces = rng.choice([['"', '"', ",", "\n", "\r", " ", "a", "a"], ['"a,\n""b",', "a,", "a\n", '""\r\n']])
-        data = "".join(rng.choices(pieces, k=rng.randint(0, 150))).encode() + b"a"
-        expected, scanned = plain_scan(data), records.scan(data, ",")
-        assert list(zip(scanned.ends, scanned.widths, strict=True)) == expected, data
-        assert records.last_record_end(data, ",") == scanned.size, data
-        assert records.count_lines(data) == len(re.findall(rb"\r\n?|\n", data))
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,18 @@
-"""Delimited text as a source. Workbooks and transposed tables are turned into it too."""
+"""Delimited text as a source."""
 
-from collections.abc import Callable, Iterator, Sequence
+import codecs
+from collections.abc import Iterator, Sequence
 
+from pca_cli.compiled import slow_build_note
 from pca_cli.errors import PcaError, counted, listing
 from pca_cli.options import Detected, ReadOptions
+from pca_cli.read.text.cells import UTF8
+from pca_cli.read.text.cuts import Cutter
 from pca_cli.read.text.detect.layout import work_out
-from pca_cli.read.text.parsing import Dialect, TextLoader
+from pca_cli.read.text.loader import Columns, Dialect, TextLoader
+from pca_cli.read.text.records import LINE_END, count_lines, quote_of, scan
 from pca_cli.read.text.stream import TextStream
-from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin
+from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner
 from pca_cli.table.names import Names, unique
 from pca_cli.table.notation import settle
 from pca_cli.table.numbers import SPACE_MARKS, NumberFormat
@@ -20,9 +25,8 @@ class TextSource:
     in_memory = False
     assumes_points = False
     known_rows: int | None = None
-    locate: Callable[[int, str | None], str] | None = None
 
-    def __init__(self, stream: TextStream, given: ReadOptions, detected: Detected, unit: str = "line") -> None:
+    def __init__(self, stream: TextStream, given: ReadOptions, detected: Detected) -> None:
         self.stream = stream
         self.name = stream.name
         self.layout = layout = work_out(stream, given, detected)
@@ -33,7 +37,6 @@ class TextSource:
         self.single_precision: set[int] = set()
         self.vectors: dict[str, range] = {}
         self.warnings: list[str] = []
-        self._unit = unit
         if not layout.header and detected.width not in (None, self.sample.width):
             raise PcaError(
                 f"{self.name} has no header and {counted(self.sample.width, 'column')}, but the model's file "
@@ -42,36 +45,50 @@ class TextSource:
         self.row_names, self.nameless, names, renamed = name_columns(layout.header, self.sample.width)
         self.columns = Names(names, self.name)
         self.notes = [self._description(), *layout.notes, *renamed]
+        is_large = not (stream.ended or stream.paused)
+        self.warnings = [note] if is_large and (note := slow_build_note()) else []
 
-    def loaders(self, wanted: ColumnRequest) -> Iterator[BlockLoader]:
-        dialect = self.dialect(wanted)
-        runs = self.stream.runs(self.sep, self.layout.spec.skip_footer or 0)
-        return (TextLoader(dialect, data, line) for data, line in runs)
+    def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
+        cutter, dialect, columns = self._settle(request)
+        return (TextLoader(dialect, columns, *block) for block in self.stream.blocks(cutter.cut))
 
-    def dialect(self, wanted: ColumnRequest) -> Dialect:
-        spec = self.layout.spec
-        settled = settle(self.sample, self.columns.all, wanted.numbers, spec, self.detected, self.name, self.sep)
-        marks, self.assumes_points = settled.number_format, settled.assumes_points
+    def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
+        """Loaders that read their own byte ranges of the file, and can be sent to a cluster."""
+        from pca_cli.read.text.ranges import range_loaders
+
+        return range_loaders(path, self.stream, *self._settle(request), runner)
+
+    def _settle(self, request: ColumnRequest) -> tuple[Cutter, Dialect, Columns]:
+        """Decide how the requested columns write their numbers, which completes the notes."""
+        layout, options, width = self.layout, self.layout.spec, self.sample.width
+        settled = settle(self.sample, self.columns.all, request.numbers, options, self.detected, self.name, self.sep)
+        self.assumes_points = settled.assumes_points
         self.notes[0] += settled.description
         self.notes += settled.notes
-        self.detected = self.layout.learned(settled.detected)
-        origin = Origin(self.name, self._unit, marks, self.layout.first_line, self.locate)
-        sample = self.sample
-        return Dialect(origin, self.sep, sample.width, wanted, sample.usual_missing_mark(), sample.integers())
+        self.detected = layout.learned(settled.detected)
+
+        quote, header = quote_of(options), LINE_END.sub(b"\n", layout.header_lines)
+        header = header.decode().encode(self.stream.raw_encoding or UTF8).removeprefix(codecs.BOM_UTF8)
+        name_lines = count_lines(header[: scan(header, self.sep, quote).start(1)]) if header else 1
+        origin = Origin(self.name, "line", settled.number_format, layout.first_line)
+        count_footer_rows = layout.count_footer_rows if layout.footer_rows else None
+        trusts_quotes = options.quote is not None
+        return (
+            Cutter(self.sep, quote, header, request.empty_rows == "amid", layout.footer_rows, count_footer_rows),
+            Dialect(origin, self.sep, quote, width, header, name_lines, trusts_quotes, options.skip_footer or 0),
+            Columns.of(request, width),
+        )
 
     def _description(self) -> str:
-        spec, unit = self.layout.spec, self._unit
-        facts = [counted(self.sample.width, "column")]
-        if unit == "line":
-            facts[0] += f" between {_SEPARATOR_WORDS.get(self.sep, repr(self.sep))}"
-            facts.append(spec.encoding or "UTF-8")
-        if spec.skip_rows:
-            facts.append(f"{counted(spec.skip_rows, unit)} skipped above the table")
-        facts.append(f"header on {unit} {(spec.skip_rows or 0) + 1}" if spec.header else "no header")
+        options, between = self.layout.spec, _SEPARATOR_WORDS.get(self.sep, repr(self.sep))
+        facts = [f"{counted(self.sample.width, 'column')} between {between}", options.encoding or "UTF-8"]
+        if options.skip_rows:
+            facts.append(f"{counted(options.skip_rows, 'line')} skipped above the table")
+        facts.append(f"header on line {(options.skip_rows or 0) + 1}" if options.header else "no header")
         if self.row_names:
             facts.append("row names in the first column")
-        if spec.skip_footer:
-            facts.append(f"{counted(spec.skip_footer, 'row')} skipped at the end")
+        if options.skip_footer:
+            facts.append(f"{counted(options.skip_footer, 'row')} skipped at the end")
         return f"{self.name}: {', '.join(facts)}"
 
 

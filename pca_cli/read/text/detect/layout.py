@@ -1,6 +1,7 @@
 """Working out a text file's layout from its start, once. What can't be told is asked, never guessed."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -49,9 +50,9 @@ def work_out(stream: TextStream, given: ReadOptions, detected: Detected) -> Layo
     """Read the start of the stream, and leave the stream at the first row of data."""
     _read_lines(stream, (given.skip_rows or 0) + 1, discard=given.skip_rows or 0)
     least_rows = sizes.HEAD_ROWS + (given.skip_after_header or 0)
-    _read_lines(stream, least_rows + 2)
+    _read_lines(stream, least_rows + 2, is_enough=lambda: _shows_data(stream, given, detected))
     if stream.pending.count(b"\0", 0, 200) > max(1, min(200, len(stream.pending)) // 4):
-        raise not_text(stream.name, stream.line, given.encoding or "utf-8", "it is full of zero bytes", stream.pending)
+        raise not_text(stream.name, stream.line, given.encoding or "utf-8", "it is full of zero bytes", stream.start)
     sep, quote = given.sep, quote_of(given)
     if announced := _SEP_LINE.match(stream.pending):
         sep = sep or announced[1].decode(errors="replace")
@@ -59,10 +60,10 @@ def work_out(stream: TextStream, given: ReadOptions, detected: Detected) -> Layo
     sep = sep or find_separator(stream.pending, quote)
 
     while True:
-        records = scan(stream.pending[: stream.table_end(sep, given.skip_footer or 0)], sep, quote)
+        records = scan(stream.pending[: stream.table_end(sep, given.skip_footer or 0, quote)], sep, quote)
         width = usual_width(records)
         full = np.flatnonzero((records.widths == width) & ~records.blank)
-        if stream.ended or len(full) > least_rows:
+        if stream.ended or len(full) > least_rows or (len(full) and _shows_data(stream, given, detected)):
             break
         if not len(full):  # blank lines need not be held
             stream.take(records.size)
@@ -74,10 +75,23 @@ def work_out(stream: TextStream, given: ReadOptions, detected: Detected) -> Layo
     return _split_off_header(stream, records, full, given.replace(sep=sep), detected)
 
 
-def _read_lines(stream: TextStream, count: int, discard: int = 0) -> None:
+def _shows_data(stream: TextStream, given: ReadOptions, detected: Detected) -> bool:
+    """Has a live pipe paused after a row of numbers? That row must not wait for others."""
+    if not stream.paused:
+        return False
+    quote = quote_of(given)
+    sep = given.sep or find_separator(stream.pending, quote)
+    records = scan(stream.pending[: stream.table_end(sep, given.skip_footer or 0, quote)], sep, quote)
+    has_header = detected.header is not False if given.header is None else given.header
+    above = has_header + (given.skip_after_header or len(detected.below_header))
+    rows = np.flatnonzero(~records.blank)[above:]
+    return len(rows) > 0 and share_of_numbers(records, rows[-3:].tolist()) > 0
+
+
+def _read_lines(stream: TextStream, count: int, discard: int = 0, is_enough: Callable[[], bool] = bool) -> None:
     """Read until `count` lines have arrived, and discard the first `discard` of them."""
     line, searched = stream.line, 0
-    while not stream.ended and stream.line - line + searched < count:
+    while not stream.ended and stream.line - line + searched < count and not is_enough():
         if after_lines(stream.pending, count - (stream.line - line)) < len(stream.pending):
             break
         stream.refuse_long_record(start := max(map(stream.pending.rfind, (b"\n", b"\r"))) + 1)

@@ -6,7 +6,8 @@ import numpy as np
 
 from pca_cli.errors import PcaError, counted, quoted
 from pca_cli.read.text.detect.separator import share_of_numbers
-from pca_cli.read.text.records import SPACES, Records, require_sound_quotes
+from pca_cli.read.text.quotes import require_sound_quotes
+from pca_cli.read.text.records import SPACES, Records
 from pca_cli.table.numbers import Indices
 
 _TABLE_ROWS = 8  # so many lines of numbers above a header are a table of their own

@@ -1,0 +1,162 @@
+"""Loading a block of text: running the loop over it, and making its results into a `SourceBlock`."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pca_cli.read.text import loop
+from pca_cli.read.text.cells import UTF8, Spans, coded_of, find_distinct, is_decodable, mark_code, texts_of
+from pca_cli.read.text.detect.widths import require_width
+from pca_cli.read.text.quotes import refuse_swallowed_rows
+from pca_cli.read.text.records import scan
+from pca_cli.read.text.stream import Text, record_too_long
+from pca_cli.table import sizes
+from pca_cli.table.blocks import WIDE, BadCells, ColumnRequest, Origin, SourceBlock, table_of
+from pca_cli.table.numbers import Floats, Indices, fill_numbers
+
+_scratch = threading.local()
+
+
+class Dialect(NamedTuple):
+    """Everything that was decided about a text file, so that loading a block never guesses."""
+
+    origin: Origin
+    sep: str
+    quote: str | None
+    width: int
+    header: bytes = b""  # as in `Cutter`
+    header_lines: int = 1  # how many of its lines hold the names
+    trusts_quotes: bool = False  # The user named the quote character, so a quoted cell may hold anything.
+    skip_footer: int = 0
+
+
+class Columns(NamedTuple):
+    """A request, in the form that the loop takes. It is worked out once, since a table may have a million columns."""
+
+    request: ColumnRequest
+    number_places: Indices  # for each of the file's columns, its place among the numbers, or -1
+    span_places: Indices  # likewise among the columns that are wanted as text, of which the verbatim ones come first
+    repeats: Indices | None  # if a number column is requested twice, the place of each requested one
+
+    @classmethod
+    def of(cls, request: ColumnRequest, width: int) -> "Columns":
+        numbers, spans = _places(request.numbers, width), _places([*request.texts, *request.coded], width)
+        has_repeats = numbers.max() + 1 < len(request.numbers)
+        return cls(request, numbers, spans, numbers[list(request.numbers)] if has_repeats else None)
+
+
+class TextLoader(NamedTuple):
+    dialect: Dialect
+    columns: Columns
+    text: Text
+    line_count: int
+    is_ascii: bool
+
+    def with_request(self, request: ColumnRequest) -> "TextLoader":
+        """The same rows, with other columns."""
+        return self._replace(columns=Columns.of(request, self.dialect.width))
+
+    def load(self) -> SourceBlock:
+        dialect, text, (request, number_places, span_places, repeats) = self.dialect, self.text, self.columns
+        number_format, encoding = dialect.origin.number_format, UTF8 if self.is_ascii else text.encoding
+        if not (self.is_ascii or is_decodable(text.data, text.size, encoding)):
+            text.as_utf8()  # which raises the error, with its line
+
+        # Every record has a line end, and every row has a byte for each cell.
+        room, count = min(self.line_count, text.size // dialect.width + 1), int(number_places.max()) + 1
+        is_wide = count > WIDE
+        cells, lines = np.empty(room * count), np.empty(room, np.int64)
+        spans = _reused("spans", room * (int(span_places.max()) + 1), np.uint64)
+        odd_slots, odd_spans = _reused("odd_slots", len(cells), np.int64), _reused("odd_spans", len(cells), np.uint64)
+        rows, rows_with_data, odd, blank_rows, repeated_headers, suspects, fault = loop.read_rows(
+            text.data,
+            text.size,
+            text.first_line,
+            *map(mark_code, (dialect.sep, dialect.quote, number_format.decimal)),
+            dialect.header,
+            dialect.header_lines,
+            request.empty_rows != "none",
+            (number_places * (1 if is_wide else room)).data,
+            count if is_wide else 1,
+            (span_places * room).data,
+            *(array.data for array in (cells, spans, lines, odd_slots, odd_spans)),
+        )
+        if fault or (suspects and not dialect.trusts_quotes) or text.size > sizes.MAX_RECORD_BYTES:
+            self._refuse_faults(fault)
+        if request.empty_rows == "amid" and text.is_last:
+            blank_rows, rows = blank_rows + rows - rows_with_data, rows_with_data
+
+        numbers = table_of(cells.reshape((room, count), order="C" if is_wide else "F")[:rows])
+        odd_cells = np.unravel_index(odd_slots[:odd], (room, max(1, count)), order="C" if is_wide else "F")
+        if repeats is not None:
+            chosen, odd_columns = np.nonzero(odd_cells[1][:, None] == repeats)
+            numbers, odd_cells = table_of(numbers[:, repeats]), (odd_cells[0][chosen], odd_columns)
+            odd_spans, odd = odd_spans[chosen], len(chosen)
+        bad = self._finish_numbers(numbers, odd_cells[0], odd_cells[1], odd_spans[:odd], encoding)
+
+        spans = spans.reshape(-1, room)[:, :rows]
+        missing, bare_na = number_format.missing_in_text, number_format.bare_na
+        coded = [
+            coded_of(text.data, spans[span_places[column]], dialect.quote, encoding, missing, bare_na)
+            for column in request.coded
+        ]
+        texts = self._texts(spans, span_places[list(request.texts)], encoding) if len(request.texts) else []
+        return SourceBlock(dialect.origin, lines[:rows], numbers, texts, bad, blank_rows, coded, repeated_headers)
+
+    def _texts(self, spans: Spans, places: Indices, encoding: str) -> list[pl.Series]:
+        """One long series, cut into columns, costs far less than thousands of short ones."""
+        rows = spans.shape[1]
+        cells = texts_of(self.text.data, spans[: places.max() + 1].ravel(), self.dialect.quote, encoding)
+        return [cells.slice(place * rows, rows) for place in places.tolist()]
+
+    def _finish_numbers(
+        self, numbers: Floats, rows: Indices, columns: Indices, spans: Spans, encoding: str
+    ) -> BadCells | None:
+        """Hand on the cells that the loop didn't read, less the missing-value marks, which are NaN already."""
+        number_format = self.dialect.origin.number_format
+        cells = _NO_CELLS
+        if len(spans):
+            codes, distinct = find_distinct(self.text.data, spans)
+            values = texts_of(self.text.data, distinct, self.dialect.quote, encoding)
+            is_missing = values.str.to_lowercase().is_in(number_format.missing_texts).fill_null(True).to_numpy()
+            chosen = np.flatnonzero(~is_missing[codes] & (rows < len(numbers)))
+            rows, columns, cells = rows[chosen], columns[chosen], values.gather(codes[chosen])
+        bad = BadCells(*fill_numbers(numbers, rows, columns, cells, number_format))
+        return bad if len(bad.rows) else None
+
+    def _refuse_faults(self, faulty_line: int) -> None:
+        """Scan the block again, to say what is wrong with it. `faulty_line` is where the loop stopped, or 0."""
+        dialect, name, line = self.dialect, self.text.name, self.text.first_line
+        records = scan(self.text.as_utf8(), dialect.sep, dialect.quote)
+        for record in np.flatnonzero(np.diff(records.ends, prepend=0) > sizes.MAX_RECORD_BYTES):
+            raise record_too_long(name, line + int(records.lines[record]))
+        is_read = records.lines < faulty_line - line if faulty_line else np.ones_like(records.blank)
+        if not dialect.trusts_quotes:
+            refuse_swallowed_rows(records, dialect.width, name, line, np.flatnonzero(is_read))
+        if faulty_line:
+            is_whole = records.widths == dialect.width
+            records.blank[is_read & ~is_whole] = True  # These belong to repeated headers.
+            records.widths[(records.lines == faulty_line - line) & is_whole] = 1  # a second table's padded title
+            require_width(records, dialect.width, name, line, 0, self.text.is_last, dialect.skip_footer)
+            raise RuntimeError(f"the loop stopped at line {faulty_line}, where scanning found no fault")
+
+
+_NO_CELLS = pl.Series(dtype=pl.String)
+
+
+def _places(columns: Sequence[int], width: int) -> Indices:
+    distinct, places = list(dict.fromkeys(columns)), np.full(width, -1, np.int64)
+    places[distinct] = np.arange(len(distinct))
+    return places
+
+
+def _reused(name: str, size: int, kind: type[np.generic]) -> NDArray[Any]:
+    """An array that this thread keeps between blocks. The pages that the loop never writes to take no memory."""
+    array: NDArray[Any] | None = getattr(_scratch, name, None)
+    if array is None or len(array) < size:
+        setattr(_scratch, name, array := np.empty(size + size // 4, kind))
+    return array[:size]
