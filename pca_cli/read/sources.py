@@ -35,10 +35,10 @@ def open_source(
     live: bool = False,
 ) -> Source:
     """Open one input of any kind. `live` asks that rows from a slow pipe be handed on as they arrive."""
-    return _open(given, options, detected, files)
+    return _open(given, options, detected, files, live)
 
 
-def _open(given: Input, spec: ReadOptions, detected: Detected, files: ExitStack) -> Source:
+def _open(given: Input, spec: ReadOptions, detected: Detected, files: ExitStack, live: bool) -> Source:
     # Each kind imports its own library, so that a CSV pays for none of them.
     if isinstance(given, str):
         name, file = display_name(given), open_bytes(given, files)
@@ -47,7 +47,7 @@ def _open(given: Input, spec: ReadOptions, detected: Detected, files: ExitStack)
 
             return open_sheet(file, name, spec, detected)
         if suffix(given) not in PARQUET:
-            return TextSource(TextStream(file, name, spec.encoding), spec, detected)
+            return TextSource(TextStream(file, name, spec.encoding, live), spec, detected)
 
     from pca_cli.read.typed.source import TypedSource
 

@@ -48,6 +48,11 @@ class TextSource:
         is_large = not (stream.ended or stream.paused)
         self.warnings = [note] if is_large and (note := slow_build_note()) else []
 
+    @property
+    def has_paused(self) -> bool:
+        """Whether the input is a live pipe that has had to be waited for."""
+        return self.stream.has_paused
+
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
         cutter, dialect, columns = self._settle(request)
         return (TextLoader(dialect, columns, *block) for block in self.stream.blocks(cutter.cut))

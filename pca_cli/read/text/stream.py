@@ -98,6 +98,7 @@ class TextStream:
         self.line = 1  # where `pending` starts
         self.ended = False
         self.paused = False  # the last read ended early
+        self.has_paused = False  # some read did
         self.raw_encoding = raw_encoding(encoding)
         self._is_live = live and _is_pipe(file)
         self._encoding = codecs.lookup(encoding or UTF8).name
@@ -189,7 +190,7 @@ class TextStream:
         self.paused = False
         while count < len(view) and not self.ended:
             if deadline is not None and not select.select([self.file], [], [], max(0, deadline - time.monotonic()))[0]:
-                self.paused = True
+                self.paused = self.has_paused = True
                 break
             arrived = self._checked(self.file.read1, len(view) - count)
             self.ended = not arrived
