@@ -120,6 +120,8 @@ class Points:
     times: Times | None = None
     keys: list[str] | None = None  # (n,) what identifies each row: its group keys, its row name or a text column
     is_random: NDArray[np.bool_] | None = None  # (n,) False for a row that is in the sample only for being extreme
+    series: "Points | None" = None  # if these are a sample of rows with a time: the same rows, and the peaks between
+    hints: Sequence[str] = ()  # for stderr, about a column that can't be drawn
 
     @property
     def row_names(self) -> list[str] | None:
@@ -160,4 +162,8 @@ class Findings:
     interpretation: Interpretation = field(default_factory=Interpretation)
     options: PlotOptions = field(default_factory=PlotOptions)
     fitted_rows: int | None = None  # the rows that the fit learned from; None if they are `points.total`
-    series: Points | None = None  # for a time axis, when `points` is a sample: those, and the peaks between them
+
+    @property
+    def series(self) -> Points:
+        """The rows to draw along a time axis."""
+        return self.points.series or self.points

@@ -1,5 +1,7 @@
 """Reading the loadings: which columns matter, in what order, and whether they lie along a sequence."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,9 +23,19 @@ def sequence_of(components: Components) -> sequences.Axis | None:
     return axis if is_smooth and len(components.columns) >= _FEWEST_COUNTED else None
 
 
-def shown_components(findings: Findings, most: int = MOST_PANELS) -> list[int]:
+def most_panels(findings: Findings, side: int, inches_each: float) -> int:
+    """How many panels fit across (side 0) or down (side 1) the figure. The components of --axes always get one."""
+    size = findings.options.plot_size
+    return MOST_PANELS if size is None else int(np.clip(size[side] / inches_each, len(findings.axes), MOST_PANELS))
+
+
+def shown_components(findings: Findings, most: int) -> list[int]:
+    return first_components(findings.axes, findings.components.k, most)
+
+
+def first_components(axes: Sequence[int], k: int, most: int) -> list[int]:
     """For a plot with a panel for each: the components of --axes, and then the first ones."""
-    return sorted(list(dict.fromkeys([*findings.axes, *range(findings.components.k)]))[:most])
+    return sorted(list(dict.fromkeys([*axes, *range(min(k, most))]))[:most])
 
 
 def strongest(weights: Floats, most: int) -> NDArray[np.intp]:

@@ -19,15 +19,15 @@ def associations(findings: Findings) -> Sheet:
     rows, k = min(len(found), _MOST_COLUMNS), min(components.k, _MOST_COMPONENTS)
     caption = "R² is the share of a component's variance that the column explains."
     notes = [f"Values in bold have p < {SIGNIFICANT}.", "Only the strongest columns are shown." * (rows < len(found))]
-    height = 48 + rows * (34 if rows <= 8 else 20)
+    height = 62 + rows * (34 if rows <= 8 else 20)
     sheet = Sheet(findings.options, "Supplementary columns and the components", caption, notes, height)
-    rows = int(np.clip((sheet.height - 48) / _LEAST_CELL_HEIGHT, 1, rows))
+    rows = int(np.clip((sheet.height - 62) / _LEAST_CELL_HEIGHT, 1, rows))
     k = int(np.clip(0.68 * sheet.width / _LEAST_CELL_WIDTH, 1, k))
 
     r2, p = np.array([each.r2[:k] for each in found]), np.array([each.p[:k] for each in found])
     order = sorted_columns(np.nan_to_num(r2.T), rows)
     names, left = bar_names([found[index].column for index in order], 0.28 * sheet.width)
-    axes = sheet.panel(Margins(left, max(sheet.width - left - k * _CELL_WIDTH, 14), top=38, bottom=10))
+    axes = sheet.panel(Margins(left, max(sheet.width - left - k * _CELL_WIDTH, 14), top=38, bottom=24))
     axes.pcolormesh(np.nan_to_num(r2[order]), cmap="Blues", vmin=-0.03, vmax=1.1, edgecolors="white", linewidth=1.5)
     for (row, column), share in np.ndenumerate(r2[order]):
         is_significant = p[order[row], column] < SIGNIFICANT
@@ -38,6 +38,7 @@ def associations(findings: Findings) -> Sheet:
     axes.set_xticks(np.arange(k) + 0.5, titles, color=INK)
     axes.set_yticks(np.arange(len(order)) + 0.5, names, color=INK)
     axes.tick_params(length=0, labeltop=True, labelbottom=False, labelcolor=INK)
+    axes.set_xlabel("R² with the component", size=SMALL_SIZE)
     axes.invert_yaxis()
     axes.grid(visible=False)
     axes.spines[:].set_visible(False)

@@ -7,8 +7,8 @@ from matplotlib.lines import Line2D
 from pca_cli.errors import counted
 from pca_cli.output.findings import Findings
 from pca_cli.output.plots.elements.labels import Labeller
-from pca_cli.output.plots.elements.markers import Look, Markers, dots
-from pca_cli.output.plots.elements.plane import faded, frame, plane_panel, sample_note, spread, title_axes
+from pca_cli.output.plots.elements.markers import Look, Markers, dots, opacity
+from pca_cli.output.plots.elements.plane import frame, plane_panel, sample_note, spread, title_axes
 from pca_cli.output.plots.elements.sheet import Sheet
 from pca_cli.output.plots.elements.style import BLUE, GREY, ORANGE, TEXT_SIZE
 from pca_cli.output.plots.elements.text import fitted
@@ -29,7 +29,7 @@ def directions(findings: Findings) -> Sheet:
     sheet = Sheet(findings.options, "Directions of the components", caption, [*notes, sample_note(points)], 380)
     markers = Markers(sheet, len(xy), points.colour, points.shape)
     axes = plane_panel(sheet, xy, points.scaled.shape[1])
-    markers.draw(axes, xy, alpha=faded(len(xy)))
+    markers.draw(axes, xy, alpha=opacity(len(xy), is_behind_arrows=True))
     unit = {"standard": " (standardised)", "pareto": " (Pareto-scaled)", "none": " (centred)"}[components.scale]
     names = [f"{components.computed_names[index]} ({percent(components.shares[index])})" for index in drawn]
     frame(axes, xy, _titles(findings, sheet, unit), tips, names)

@@ -3,13 +3,14 @@
 import math
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from pca_cli.output.findings import Findings
-from pca_cli.output.loadings import sequence_of, shown_components, sorted_columns, strongest
+from pca_cli.output.loadings import MOST_PANELS, most_panels, sequence_of, shown_components, sorted_columns, strongest
 from pca_cli.output.plots.elements.bars import BAR_HEIGHT, LEAST_BAR_HEIGHT, bar_names, ranked_bars
 from pca_cli.output.plots.elements.curves import curve, sequence_axis
 from pca_cli.output.plots.elements.sheet import Margins, Sheet
-from pca_cli.output.plots.elements.text import axis_room, component_name, component_title
+from pca_cli.output.plots.elements.text import axis_room, component_name, component_title, size_in_points
 from pca_cli.output.plots.wording import percent
 from pca_cli.sequences import Axis
 
@@ -35,14 +36,19 @@ def _sheet(findings: Findings, shown: list[int], caption: str, height: float) ->
     return sheet
 
 
-def _most_panels(findings: Findings, side: int, inches_each: float) -> int:
-    size = findings.options.plot_size
-    return 4 if size is None else int(np.clip(size[side] / inches_each, len(findings.axes), 4))
+def _loading_axis(axes: Axes, limit: float) -> None:
+    """Zero is in the middle. A narrow panel has room for only one round tick on each side of it."""
+    axes.set(xlim=(-limit, limit), xlabel="Loading")
+    axes.xaxis.set_major_formatter(lambda value, _: f"{value:zg}".replace("-", "−"))
+    if size_in_points(axes)[0] < 150:
+        unit = 10 ** math.floor(math.log10(0.92 * limit))
+        tick = math.floor(0.92 * limit / unit) * unit
+        axes.set_xticks([-tick, 0, tick])
 
 
 def _all_columns(findings: Findings) -> Sheet:
     """One list of columns, with a panel of bars for each component."""
-    components, shown = findings.components, shown_components(findings, _most_panels(findings, 0, 1.5))
+    components, shown = findings.components, shown_components(findings, most_panels(findings, 0, 1.5))
     weights, count = components.weights[shown], len(components.columns)
     order = strongest(weights[0], count) if len(shown) == 1 else sorted_columns(weights, count)
     caption = "The longer its bar, the more a column counts in the component."
@@ -53,7 +59,7 @@ def _all_columns(findings: Findings) -> Sheet:
         start = left + place * step
         axes = sheet.panel(Margins(start, sheet.width - start - step + 16, top=36))
         ranked_bars(axes, [] if place else names, weights[place, order])
-        axes.set(xlim=(-limit, limit), xlabel="Loading")
+        _loading_axis(axes, limit)
         axes.set_title(f"{component_name(components, index)}\n{percent(components.kept_shares[index])}")
     return sheet
 
@@ -61,8 +67,9 @@ def _all_columns(findings: Findings) -> Sheet:
 def _strongest_columns(findings: Findings) -> Sheet:
     """A panel for each component, with its own list of the strongest columns."""
     components = findings.components
-    shown = shown_components(findings, min(_most_panels(findings, 0, 1.3), _most_panels(findings, 1, 1.3)))
-    across = min(len(shown), 2)
+    size = findings.options.plot_size
+    across = 2 if components.k > 1 and (size is None or size[0] >= 5) else 1
+    shown = shown_components(findings, min(across * (2 if size is None else max(int(size[1] / 2), 1)), MOST_PANELS))
     down = math.ceil(len(shown) / across)
     caption = f"Of the {len(components.columns):,} columns, these count most in each component."
     bars = _RANKED_BARS if down == 2 else _RANKED_BARS + 5
@@ -77,12 +84,13 @@ def _strongest_columns(findings: Findings) -> Sheet:
         left, right = column * width + name_room, (across - 1 - column) * width + 14
         axes = sheet.panel(Margins(left, right, row * height + _TITLE_ROOM, (down - 1 - row) * height + _AXIS_ROOM))
         ranked_bars(axes, lists[place][0], components.weights[index, chosen[place]])
-        axes.set(xlim=(-limit, limit), xlabel="Loading", title=component_title(components, index, of=""))
+        _loading_axis(axes, limit)
+        axes.set_title(component_title(components, index, of=""))
     return sheet
 
 
 def _curves(findings: Findings, sequence: Axis) -> Sheet:
-    components, shown = findings.components, shown_components(findings, _most_panels(findings, 1, 1.1))
+    components, shown = findings.components, shown_components(findings, most_panels(findings, 1, 1.1))
     caption = "The farther its curve is from zero, the more a column counts in the component."
     sheet = _sheet(findings, shown, caption, 44 + (150 if len(shown) <= 2 else 112) * len(shown))
     left = max(axis_room(components.weights[index]) for index in shown)

@@ -12,6 +12,7 @@ from pca_cli.output.plots.elements.style import MUTED, TINY_SIZE
 from pca_cli.output.plots.elements.text import component_name, component_title, text_width
 
 _MOST_ROWS, _ROW_HEIGHT = 2 * EXTREMES + 1, 12
+_SMALL_PRINT = {"va": "center", "size": TINY_SIZE, "color": MUTED}
 
 
 def ranking(findings: Findings) -> Sheet:
@@ -43,15 +44,14 @@ def ranking(findings: Findings) -> Sheet:
     axes = sheet.panel(Margins(left + rank_room))
     names = [""] * (places[-1] + 1)
     inches_and_rows = blended_transform_factory(sheet.figure.dpi_scale_trans, axes.transData)
-    for place, text, rank in zip(places, texts, ranks, strict=True):
+    for place, text, rank in zip(places.tolist(), texts, ranks, strict=True):
         names[place] = text
-        style = {"ha": "right", "va": "center", "transform": inches_and_rows}
-        axes.text((rank_room + 4) / 72, place, f"{rank:,}", style, size=TINY_SIZE, color=MUTED)
+        axes.text((rank_room + 4) / 72, place, f"{rank:,}", _SMALL_PRINT, ha="right", transform=inches_and_rows)
     named_rows(axes, names, len(names))
     if len(names) > len(order):
-        style = {"ha": "center", "va": "center", "transform": axes.get_yaxis_transform(), "backgroundcolor": "white"}
-        axes.text(0.5, len(order) // 2, counted(total - len(order), "more row"), style, size=TINY_SIZE, color=MUTED)
-    axes.hlines(places, 0, scores[order], colors=markers.colours[order], linewidth=1.6, alpha=0.5)
+        between, across = counted(total - len(order), "more row"), axes.get_yaxis_transform()
+        axes.text(0.5, len(order) // 2, between, _SMALL_PRINT, ha="center", transform=across, backgroundcolor="white")
+    axes.hlines(places, 0, scores[order], colors=markers.colours[order].tolist(), linewidth=1.6, alpha=0.5)
     markers.draw(axes, np.column_stack([scores[order], places]), order, crowd=70, alpha=1)
     axes.set_xlabel(component_title(components, index, "" if sheet.is_narrow else " of the variance"))
     return sheet

@@ -30,7 +30,7 @@ _SILENCE = logging.NullHandler()
 
 class Pictures(NamedTuple):
     files: dict[str, dict[str, bytes]]  # by format, and then by the plot's name
-    hints: list[str]  # about options that would show more
+    hints: list[str]  # for stderr: options that would show more, and small print that was left out
 
 
 def render(findings: Findings, names: Sequence[str], formats: Collection[str], warn: Callable[[str], None]) -> Pictures:
@@ -42,7 +42,9 @@ def render(findings: Findings, names: Sequence[str], formats: Collection[str], w
             with warnings.catch_warnings(action="ignore"):
                 sheet.figure.savefig(file, format=format, **_SAVE_OPTIONS[format])
             pictures.files[format][name] = file.getvalue()
-        pictures.hints.extend(sheet.hints)
+        pictures.hints.extend(hint for hint in sheet.hints if hint not in pictures.hints)
+        if sheet.unprinted_note:
+            pictures.hints.append(f"For the caption of the {name} plot: {sheet.unprinted_note}")
     return pictures
 
 

@@ -8,12 +8,11 @@ from matplotlib.axes import Axes
 from pca_cli.errors import counted
 from pca_cli.output.findings import Findings, Floats
 from pca_cli.output.plots.elements.labels import Labeller
-from pca_cli.output.plots.elements.markers import Markers
+from pca_cli.output.plots.elements.markers import Markers, opacity
 from pca_cli.output.plots.elements.plane import (
     NO_POINTS,
     component_titles,
     draw_ellipses,
-    faded,
     frame,
     plane_panel,
     sample_note,
@@ -89,7 +88,7 @@ def _map_of_rows(
     points = findings.points
     markers = Markers(sheet, len(xy), points.colour, points.shape)
     axes = plane_panel(sheet, xy, len(findings.axes))
-    markers.draw(axes, xy, **({"alpha": faded(len(xy))} if names else {}))
+    markers.draw(axes, xy, alpha=opacity(len(xy), is_behind_arrows=bool(names)))
     outlines = draw_ellipses(axes, xy, markers.classes, points) if _has_ellipses(findings) else []
     frame(axes, np.vstack([xy, *outlines]), component_titles(findings, sheet), tips, names)
     return axes

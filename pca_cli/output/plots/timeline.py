@@ -3,7 +3,7 @@
 import numpy as np
 
 from pca_cli.output.findings import Findings, Floats
-from pca_cli.output.loadings import MOST_PANELS, shown_components
+from pca_cli.output.loadings import most_panels, shown_components
 from pca_cli.output.plots.elements.markers import Markers
 from pca_cli.output.plots.elements.sheet import Margins, Sheet
 from pca_cli.output.plots.elements.style import BLUE, GREY
@@ -15,10 +15,9 @@ _TITLE_ROOM = 26
 
 
 def timeline(findings: Findings) -> Sheet:
-    components, points, size = findings.components, findings.series or findings.points, findings.options.plot_size
+    components, points = findings.components, findings.series
     assert points.times is not None
-    most = MOST_PANELS if size is None else int(np.clip(size[1] / 1.1, len(findings.axes), MOST_PANELS))
-    shown, times = shown_components(findings, most), as_numbers(points.times.values)
+    shown, times = shown_components(findings, most_panels(findings, 1, 1.1)), as_numbers(points.times.values)
     order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
     # Where many rows share a time, as those of several sites do, a line would join rows that don't belong together.
     is_series = np.count_nonzero(np.diff(times[order])) >= 0.9 * (len(order) - 1)

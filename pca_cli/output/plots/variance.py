@@ -3,12 +3,12 @@
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pca_cli.errors import counted
 from pca_cli.output.findings import Findings, Floats
-from pca_cli.output.plots.elements.markers import Look
 from pca_cli.output.plots.elements.sheet import Margins, Sheet
 from pca_cli.output.plots.elements.style import BLUE, DASHES, GREY, INK, MUTED, RED, TINY_SIZE
 from pca_cli.output.plots.elements.text import axis_room, size_in_points
@@ -31,10 +31,11 @@ def variance(findings: Findings) -> Sheet:
     ]
     caption = f"{kept} {percent(components.shares[:k].sum())} of the variance."
     sheet = Sheet(findings.options, "Variance by component", caption, notes, height=370)
-    entries: list[Artist] = [Patch(color=BLUE, label="kept"), Patch(color=GREY, label="left out")][: 1 + (count > k)]
+    entries: list[Artist] = [Patch(color=BLUE, label="kept")]
+    if count > k:
+        entries.append(Patch(color=GREY, label="left out"))
     if len(noise):
-        entries.append(Look("parallel analysis", RED, "").entry())
-        entries[-1].set(linestyle=DASHES)
+        entries.append(Line2D([], [], color=RED, linestyle=DASHES, label="parallel analysis"))
     sheet.legend_above(entries)
 
     margins = Margins(left=max(axis_room(eigenvalues), 58), right=52)
@@ -60,7 +61,7 @@ def variance(findings: Findings) -> Sheet:
 
 
 def _share_axis(scree: Axes, total: float) -> None:
-    shares = scree.secondary_yaxis("right", (lambda value: value / total, lambda share: share * total))
+    shares = scree.secondary_yaxis("right", (lambda y: np.divide(y, total), lambda y: np.multiply(y, total)))
     shares.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     shares.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%" if share <= 1.0001 else "")
     shares.set_ylabel("Share of the variance" if size_in_points(scree)[1] > 120 else "Share")

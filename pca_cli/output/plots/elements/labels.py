@@ -37,7 +37,7 @@ class Labeller:
         self._frame = axes.bbox.transformed(axes.figure.dpi_scale_trans.inverted()).get_points() * 72
         self._boxes = np.empty((0, 2, 2))  # each name's lower left and upper right corners
         # The two ends of each arrow, each leader line, and each straight line that lies above names, such as a limit.
-        rules = [line for line in axes.lines if len(line.get_xydata()) == 2 and line.zorder > _UNDER_THE_POINTS]
+        rules = [line for line in axes.lines if len(line.get_path()) == 2 and line.zorder > _UNDER_THE_POINTS]
         ends = [line.get_transform().transform(line.get_xydata()) for line in rules]
         self._lines = np.reshape(ends, (-1, 2, 2)) * 72 / axes.figure.dpi
         self._tips = np.empty((0, 2))

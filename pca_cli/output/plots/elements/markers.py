@@ -54,12 +54,16 @@ def legend_group(title: str, looks: dict[str, Look]) -> LegendGroup:
     return LegendGroup(title, [look.entry() for look in dict.fromkeys(looks.values())])
 
 
+def opacity(crowd: int, is_behind_arrows: bool = False) -> float:
+    return (0.85 if crowd < 1000 else 0.55) - 0.27 * is_behind_arrows
+
+
 def dots(axes: Axes, xy: Floats, crowd: int, enlarge: float = 1, **style: Any) -> PathCollection:
     """Scatter some of a crowd of points. They are smaller and fainter in a larger crowd or a smaller panel."""
     room = min(1.0, (size_in_points(axes)[0] / 380) ** 0.8)
     area = float(np.clip(320 / np.sqrt(crowd + 1), 5, 40)) * room * enlarge
     # Thousands of vector marks make an SVG or a PDF slow to open.
-    defaults = {"alpha": 0.85 if crowd < 1000 else 0.55, "linewidths": 0, "rasterized": crowd > 2000}
+    defaults = {"alpha": opacity(crowd), "linewidths": 0, "rasterized": crowd > 2000}
     options: dict[str, Any] = {**defaults, "zorder": 2, **style}
     return axes.scatter(xy[:, 0], xy[:, 1], s=area, **options)
 

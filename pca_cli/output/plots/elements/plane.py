@@ -95,11 +95,6 @@ def say_empty(axes: Axes) -> None:
     axes.text(0.5, 0.6, "No row has a score", transform=axes.transAxes, ha="center", color=MUTED)
 
 
-def faded(crowd: int) -> float:
-    """The opacity at which points recede behind arrows."""
-    return 0.6 if crowd < 1000 else 0.25
-
-
 def sample_note(points: Points) -> str:
     if len(points.rows) == points.total:
         return ""

@@ -52,8 +52,9 @@ class Sheet:
         self.width = self._full_width = width = options.plot_size[0] * 72 if options.plot_size else width
         self.is_narrow = width < _NARROW
         self.hints: list[str] = []  # about options, for stderr
+        note = " ".join(filter(None, notes))
         if options.bare:
-            title, caption, notes = "", "", ()
+            title, caption = "", ""
         elif options.title:
             caption = f"{title}. {caption}"
         title_size, caption_size = (11, TINY_SIZE) if self.is_narrow else (13, TEXT_SIZE)
@@ -61,7 +62,7 @@ class Sheet:
         blocks = [
             _TextBlock(wrapped(options.title or title, room / 1.14, title_size)[:3], title_size),  # bold is wider
             _TextBlock(wrapped(caption, room, caption_size), caption_size),
-            _TextBlock(wrapped(" ".join(filter(None, notes)), room, TINY_SIZE), TINY_SIZE),
+            _TextBlock(wrapped("" if options.bare else note, room, TINY_SIZE), TINY_SIZE),
         ]
         if options.plot_size:
             self._full_height = options.plot_size[1] * 72
@@ -69,10 +70,15 @@ class Sheet:
                 if self._full_height - sum(block.height for block in blocks) < _LEAST_HEIGHT:
                     blocks[dropped] = _TextBlock([], 0)
         heading, subheading, small_print = blocks
+        self.unprinted_note = "" if small_print.lines else note  # the reader of the figure may still need it
         self._top = heading.height + subheading.height + (10 if heading.lines else 0)
         if not options.plot_size:
             self._full_height = 2 * math.ceil((self._top + height + small_print.height) / 2)
         self.height = self._full_height - self._top - small_print.height
+        if options.plot_size and self.height < _LEAST_HEIGHT:
+            self.hints.append(
+                "The plots are cramped. Use a larger --plot-size" + ", or --bare" * (not options.bare) + "."
+            )
 
         inches = width / 72, self._full_height / 72
         dpi = _PRINT_DPI if options.bare or options.plot_size else _SCREEN_DPI
