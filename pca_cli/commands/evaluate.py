@@ -14,7 +14,7 @@ from pca_cli.commands.common.drawing import chosen_axes, draw, findings_of
 from pca_cli.commands.common.fitting import components_of, default_prefix, fit_dataset
 from pca_cli.commands.common.plot_sample import Sampler
 from pca_cli.commands.common.run import Call, Run, open_run
-from pca_cli.commands.common.scoring import Scorer, fit_summary
+from pca_cli.commands.common.scoring import ScoredBlock, Scorer, fit_summary
 from pca_cli.core.fitting.method import Fitted, fit_array
 from pca_cli.core.rows import Rows
 from pca_cli.engine.dataset import Dataset
@@ -56,7 +56,7 @@ def evaluate(call: Call, screen: Screen) -> None:
         missing = Recipe.of_steps(steps).missing
         fitted = fit_dataset(run, steps, missing, dataset)
         fit, columns = fitted.fit, dataset.columns
-        result = Scorer(fit, missing).score(concatenate(list(dataset.map(lambda block: block))))
+        result = Scorer(fit, missing, fitted.is_outlying).score(concatenate(list(dataset.map(lambda block: block))))
         split, scores = split.among(_scored_rows(result.block)), result.scored.scores
         if unlabelled := int(np.count_nonzero(is_scored & ~is_usable)):
             say.warn(f"{counted(unlabelled, 'row')} without a {quoted(label)} went unused.")
@@ -66,11 +66,7 @@ def evaluate(call: Call, screen: Screen) -> None:
             warnings.simplefilter("always", ConvergenceWarning)
             classifier = split.classifier(scores)
             all_columns = split.accuracy(result.scored.centred / fit.scaling.scale)
-            sweep = (
-                split.sweep(_wider_scores(fitted, result.block, result.scored.centred))
-                if options.evaluate.sweep
-                else []
-            )
+            sweep = split.sweep(_wider_scores(fitted, result)) if options.evaluate.sweep else []
         if caught:
             say.warn("A logistic regression did not converge, so its accuracy may be low. --scale standard helps.")
         confusion = split.confusion(scores, classifier)
@@ -85,7 +81,8 @@ def evaluate(call: Call, screen: Screen) -> None:
             truth[drawn], np.isin(drawn, split.test), *classifier,
         )  # fmt: skip
         counts = [(f"without a {label}, dropped", unlabelled)] * bool(unlabelled)
-        counts += [("fitted, and trained on", len(split.train)), ("tested on", len(split.test))]
+        counts += [("trained on, but not fitted", len(split.train) - fit.rows)] * (len(split.train) > fit.rows)
+        counts += [("fitted, and trained on", fit.rows), ("tested on", len(split.test))]
         entries, components = (
             account_for_rows(run, steps, counts, None),
             components_of(fit, columns.fitted, default_prefix(fit), fitted),
@@ -124,11 +121,11 @@ def _training_only(run: Run, columns: Columns, blocks: Sequence[Block], split: S
     return Dataset.of_blocks(run.reader.engine, columns, marked)
 
 
-def _wider_scores(fitted: Fitted, block: Block, centred: Floats) -> Floats:
+def _wider_scores(fitted: Fitted, result: ScoredBlock) -> Floats:
     """The scores of as many components as the sweep takes, from the same training rows with their gaps filled."""
     fit = fitted.fit
-    filled = block._replace(values=centred + fit.scaling.origin)
-    options = fit.options.replace(k=max(fit.k, _MOST_SWEPT), variance=None, whiten=False, rotate=None)
+    filled = result.block._replace(values=result.scored.centred + fit.scaling.origin, may_fit=result.fitted)
+    options = fit.options.replace(k=max(fit.k, _MOST_SWEPT), variance=None, whiten=False, rotate=None, robust=False)
     wider = fit_array(
         Rows(*filled.training_rows()), options, fitted.columns, fit.scaling.is_indicator, lowers_k=True
     ).fit

@@ -21,6 +21,7 @@ from pca_cli.commands.common.scoring import Scorer, fit_summary, write_scores
 from pca_cli.commands.common.tables import all_tables, loadings_table
 from pca_cli.core.calibration import Calibration, calibrate
 from pca_cli.core.fit import Fit
+from pca_cli.core.fitting.decompose import LaterEigenvalues
 from pca_cli.engine.recipe import Recipe, fit_recipe, new_reading, new_recipe
 from pca_cli.model.loading import model_from
 from pca_cli.model.model import Model
@@ -37,12 +38,21 @@ class Reduced:
 
     recipe: Recipe
     columns: Columns
-    fit: Fit
-    components: Components
+    scoring_fit: Fit  # it may lack the discarded eigenvalues, and so may the next
+    scoring_components: Components
+    later_eigenvalues: LaterEigenvalues | None
     counts: dict[str, Any]  # the part of the summary that costs nothing
     find_statistics: Callable[[], Statistics]
     find_calibration: Callable[[], Calibration] | None
     sketch: Findings | None  # the findings, less their interpretation
+
+    @cached_property
+    def fit(self) -> Fit:
+        return self.scoring_fit if self.later_eigenvalues is None else self.later_eigenvalues.add_to(self.scoring_fit)
+
+    @cached_property
+    def components(self) -> Components:
+        return replace(self.scoring_components, eigenvalues=self.fit.eigenvalues, shares=self.fit.shares)
 
     @cached_property
     def statistics(self) -> Statistics:
@@ -61,13 +71,14 @@ class Reduced:
     @cached_property
     def findings(self) -> Findings:
         assert self.sketch is not None
-        return replace(self.sketch, interpretation=self.interpretation)
+        return replace(self.sketch, components=self.components, interpretation=self.interpretation)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
+        summary = self.counts | fit_summary(self.fit, self.components)
         if (adequacy := self.statistics.adequacy()) is None:
-            return self.counts
-        return self.counts | {
+            return summary
+        return summary | {
             "kmo": adequacy.kmo,
             "bartlett": {"chi2": adequacy.chi2, "df": adequacy.df, "p": adequacy.p},
         }
@@ -82,7 +93,7 @@ def reduce(call: Call) -> Reduced:
         steps, dataset = fit_recipe(run.reader, options, passing)
         columns, missing = dataset.columns, Recipe.of_steps(steps).missing
 
-        fitted = fit_dataset(run, steps, missing, dataset)
+        fitted = fit_dataset(run, steps, missing, dataset, is_lazy=is_for_python)
         prefix = default_prefix(fitted.fit) if options.output.prefix is None else options.output.prefix
         fitted = with_chosen_signs(run, fitted, missing, dataset, prefix, earlier)
         fit, recipe = fitted.fit, new_recipe(run.reader, options, steps)
@@ -128,9 +139,8 @@ def reduce(call: Call) -> Reduced:
             sketch = findings_of(run, steps, entries, components, points, outliers=outliers, fitted_rows=fit.rows)
         shaped, gaps = run.ledger.count("shaped"), missing_cells(run, columns)
         statistics = partial(statistics_of, shaped, gaps, correlations, fit.rows, supplementary)
-        result = Reduced(
-            recipe, columns, fit, components, counts, statistics, calibrate(fitted) if wants_model else None, sketch
-        )
+        later, calibration = fitted.later_eigenvalues, calibrate(fitted) if wants_model else None
+        result = Reduced(recipe, columns, fit, components, later, counts, statistics, calibration, sketch)
         _write_files(run, result)
         return result
 

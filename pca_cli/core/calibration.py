@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pca_cli.core.fit import Fit
+from pca_cli.core.fitting import lanczos
 from pca_cli.core.fitting.decompose import Problem, decompose_array
 from pca_cli.core.fitting.method import Fitted
 from pca_cli.core.fitting.passes import FittedRows, RowRule, first_rows
@@ -20,8 +21,9 @@ from pca_cli.errors import PcaError
 
 FEW_ROWS = 1_000  # up to here, each row is measured by a fit that didn't see it
 _FEW_CELLS = 40_000_000
-_FOLDS = 10
-_FOLD_TOLERANCE = 1e-5
+_FOLDS, _FOLDS_IF_COSTLY = 10, 4
+_COSTLY_FIT = 1e8  # in multiplications
+_FOLD_TOLERANCE = 0.01  # of the last kept eigenvalue. Q's error is about the square of this
 _RANKS = 80
 # Positive floats sort as their bits do, so the top bits are a logarithmic bin: 256 to each doubling.
 _DROPPED_BITS = 44
@@ -40,10 +42,11 @@ class Calibration(NamedTuple):
 
 
 def calibrate(fitted: Fitted) -> Callable[[], Calibration]:
-    """Read the rows now. Cross-validation is left until the result is called, since it costs ten more fits."""
+    """Read the rows now. Cross-validation is left until the result is called, since it takes several more fits."""
     fit = fitted.fit
     if 4 <= fit.rows <= FEW_ROWS and fit.rows * len(fitted.columns) <= _FEW_CELLS:
-        problem = Problem(fit.options, fitted.columns, fit.scaling.is_indicator).draft(fit.rank, _FOLD_TOLERANCE)
+        tolerance = max(_FOLD_TOLERANCE * fit.eigenvalues[fit.rank - 1] / fit.eigenvalues[0], lanczos.TOLERANCE)
+        problem = Problem(fit.options, fitted.columns, fit.scaling.is_indicator).draft(fit.rank, tolerance)
         return partial(_cross_validated, fit, first_rows(fitted.rows, fit.rows), problem, fitted.missing)
     t2, q = _Histogram(), _Histogram()
     for t2_bins, q_bins in FittedRows(fitted.rows.table, RowRule(fitted.is_outlying)).map(partial(_binned, fit)):
@@ -56,8 +59,9 @@ def calibrate(fitted: Fitted) -> Callable[[], Calibration]:
 
 
 def _cross_validated(fit: Fit, rows: Rows, problem: Problem, missing: str | None) -> Calibration:
-    count = len(rows.values)
-    folds = np.random.default_rng(0).permutation(count) % min(_FOLDS, count)
+    count, width = rows.values.shape
+    is_costly = count >= 100 and count * width * min(count, width) > _COSTLY_FIT
+    folds = np.random.default_rng(0).permutation(count) % (_FOLDS_IF_COSTLY if is_costly else _FOLDS)
     t2, q = np.zeros(count), np.zeros(count)
     training = rows
     if missing == "impute":  # Imputing again in every fold would cost far more than it changes.

@@ -6,7 +6,7 @@ from support import WINE, close, correlated, framed, full_svd, process, says, wr
 
 from pca_cli import memory
 from pca_cli.core import moments
-from pca_cli.core.fitting import decompose, lanczos, passes
+from pca_cli.core.fitting import decompose, lanczos, passes, routes
 
 
 def rank_deficient(seed):
@@ -84,15 +84,17 @@ def test_routes_for_large_tables(summarised, monkeypatch, blocks_of, rows, colum
 
 
 def test_lanczos_says_when_it_has_not_converged(pca, monkeypatch):
-    for name in ("WHOLE_SPECTRUM", "FORMED_MATRIX", "_SMALL_MATRIX"):
+    for name in ("WHOLE_SPECTRUM", "FORMED_MATRIX"):
         monkeypatch.setattr(decompose, name, 100)
+    monkeypatch.setattr(routes, "_SMALL_MATRIX", 100)
     monkeypatch.setattr(lanczos, "MAX_PASSES", 2)
     says(pca("reduce", write(correlated(200, 200, rank=0)), status=1), "did not converge")
 
 
 def test_lanczos_on_a_table_of_lower_rank_than_k(summarised, monkeypatch):
-    for name in ("WHOLE_SPECTRUM", "FORMED_MATRIX", "_SMALL_MATRIX"):
+    for name in ("WHOLE_SPECTRUM", "FORMED_MATRIX"):
         monkeypatch.setattr(decompose, name, 100)
+    monkeypatch.setattr(routes, "_SMALL_MATRIX", 100)
     values = correlated(200, 200, rank=2, noise=0)
     summary = summarised("reduce", write(values), "-k", 4).summary
     close(summary["eigenvalues"], [*full_svd(values)[0][:2], 0, 0])

@@ -29,18 +29,27 @@ _MATRICES = {
 }
 _CONVENTIONS = {"sklearn": "scikit-learn's", "prcomp": "prcomp's", "factominer": "FactoMineR's"}
 _LEAST_CONGRUENCE = 0.7
+_MANY_SET_ASIDE = 0.23
+_WORK_FOR_THREADS = 1e9  # in multiplications; below it, BLAS's threads cost more than they save
 
 
-def fit_dataset(run: Run, steps: Sequence[Step], missing: Missing, dataset: Dataset) -> Fitted:
-    """The first pass here reads the input, unless a step has. So this is also where the input is described."""
+def fit_dataset(run: Run, steps: Sequence[Step], missing: Missing, dataset: Dataset, is_lazy: bool = False) -> Fitted:
+    """The first pass here reads the input, unless a step has. So this is also where the input is described.
+
+    If `is_lazy`, the discarded eigenvalues may be left in `later_eigenvalues`.
+    """
     columns, rows, pool = dataset.columns, dataset.training_rows(), run.reader.engine.pool
     moments = measure(rows)
     describe_input(run, steps, columns)
     judge_gaps(run, missing, columns)
-    with pool.blas_threads(pool.cores):
+    moments = _require_enough(run, moments, columns)
+    smaller, larger = sorted((moments.rows, len(columns.fitted)))
+    # Products that the first pass took are not taken again.
+    work = smaller**2 * (larger if moments.products is None else smaller)
+    with pool.blas_threads(pool.cores if work > _WORK_FOR_THREADS else 1):
         fitted = fit_rows(
             rows,
-            _require_enough(run, moments, columns),
+            moments,
             run.options.fit,
             columns.fitted,
             columns.is_indicator,
@@ -48,12 +57,30 @@ def fit_dataset(run: Run, steps: Sequence[Step], missing: Missing, dataset: Data
             run.say.progress,
             memory.require,
         )
+        fitted = fitted if is_lazy else fitted.with_all_eigenvalues()
     run.say.end_progress()
     run.say.note("Method", f"{method_of(fitted.fit)}; {fitted.route} route")
     run.say.note("Kept", fitted.k_reason)
+    _describe_iterations(run, fitted)
     for warning in fitted.warnings:
         run.say.warn(warning)
     return fitted
+
+
+def _describe_iterations(run: Run, fitted: Fitted) -> None:
+    fit = fitted.fit
+    if fit.options.robust:
+        offered = fit.rows + fitted.set_aside
+        share = fitted.set_aside / offered
+        run.say.note("Robust", f"{fitted.set_aside:,} of {counted(offered, 'row')} set aside as outlying ({share:.1%})")
+        if share > _MANY_SET_ASIDE:
+            run.say.warn(
+                f"--robust set aside {share:.0%} of the rows, near the most that it can, which is 25%. The table may "
+                "hold several groups, or skewed columns that need --log."
+            )
+    if fitted.imputing_steps:
+        steps = counted(fitted.imputing_steps, "step")
+        run.say.note("Imputed", f"by regularised iterative PCA with {counted(fit.k, 'component')}, in {steps}")
 
 
 def method_of(fit: Fit) -> str:

@@ -31,11 +31,12 @@ def largest(
     """Eigenvalues (k,) and eigenvectors (k, size).
 
     `multiply` takes vectors as rows (b, size) and returns their images, in the same shape.
+    If `passes` is given, the search gives up as soon as it falls behind the pace that would finish in so many.
     """
     random, width, most = np.random.default_rng(0), block_size(k), basis_size(size, k)
     basis, reduced = np.empty((most, size)), np.zeros((most, most))
     block, used = _orthonormal(random.standard_normal((width, size)), basis[:0]), 0
-    for _ in range(passes := passes or MAX_PASSES):
+    for done in range(passes or MAX_PASSES):
         basis[used : used + width] = block
         used += width
         images = multiply(block)
@@ -48,6 +49,8 @@ def largest(
         worst = float(np.linalg.norm(mixes[:k, -width:] @ outside, axis=1).max() / values[0])
         if worst <= tolerance:
             return values[:k], mixes[:k] @ basis[:used]
+        if passes and done > 1 and worst > tolerance ** ((done - 1) / (passes - 2)):
+            break
         # Where the images add nothing new, the trace of noise supplies a fresh direction.
         noise = random.standard_normal(outside.shape) * (1e-15 * values[0] / np.sqrt(size))
         block = _orthonormal(outside + noise, basis[:used])
@@ -56,7 +59,7 @@ def largest(
             basis[:kept] = mixes[:kept] @ basis[:used]
             reduced[:kept, :kept], used = np.diag(values[:kept]), kept
     raise NotConverged(
-        f"The fit did not converge: after {passes} passes its residual is {worst:.1e}, not {tolerance:.0e}.\n"
+        f"The fit did not converge: after {done + 1} passes its residual is {worst:.1e}, not {tolerance:.0e}.\n"
         "Ask for fewer components, or for the exact fit with -k all."
     )
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.core.fit import Fit
-from pca_cli.core.fitting.decompose import Problem, RequireMemory, decompose
+from pca_cli.core.fitting.decompose import LaterEigenvalues, Problem, RequireMemory, decompose
 from pca_cli.core.fitting.passes import CentredRows, FittedRows, RowRule
 from pca_cli.core.moments import EAGER_COLUMNS, Moments, measure
 from pca_cli.core.rows import Floats, Mask, RowBlocks, Rows, RowsInMemory
@@ -29,6 +29,11 @@ class Fitted(NamedTuple):
     columns: Sequence[str]
     rows: FittedRows
     moments: Moments  # of those rows, with imputed gaps filled
+    later_eigenvalues: LaterEigenvalues | None  # those that `fit` still lacks
+
+    def with_all_eigenvalues(self) -> "Fitted":
+        later = self.later_eigenvalues
+        return self if later is None else self._replace(fit=later.add_to(self.fit), later_eigenvalues=None)
 
     @property
     def k_reason(self) -> str:
@@ -86,13 +91,13 @@ def fit_rows(
         screen, warnings = find_screen(rows, moments.rows, problem)
         rows = rows._replace(rule=RowRule(is_outlying=screen))
         moments = _require_rows(rows.measure(moments.products is not None))
-    fit, route, thresholds = decompose(rows, moments, problem)
+    fit, route, thresholds, later = decompose(rows, moments, problem)
     if missing == "impute" and moments.gaps:
         from pca_cli.core.fitting.impute import impute
 
         rows = rows._replace(table=table.local(), on_pass=lambda: progress(f"Imputing, pass {next(passes)}"))
         rows, moments, draft, imputing_steps, has_converged = impute(rows, fit, problem)
-        fit, route, _ = decompose(rows, moments, problem, draft.k)
+        fit, route, _, later = decompose(rows, moments, problem, draft.k)
         if not has_converged:
             warnings.append(
                 f"--missing impute did not converge in {imputing_steps} steps, so the filled values are uncertain. "
@@ -117,7 +122,7 @@ def fit_rows(
         if not has_converged:
             warnings.append(f"--rotate {options.rotate} did not converge. Keep fewer components, with -k.")
     rows, set_aside = FittedRows(rows.table, rows.rule), offered_rows - moments.rows
-    return Fitted(fit, route, warnings, thresholds, set_aside, imputing_steps, missing, columns, rows, moments)
+    return Fitted(fit, route, warnings, thresholds, set_aside, imputing_steps, missing, columns, rows, moments, later)
 
 
 def fit_array(
