@@ -1,70 +1,121 @@
-"""Opening an input, whatever its kind. A file's name says which kind it is."""
+"""Opening one input, whatever its kind. Each format imports its own library, so that a CSV pays for none of them."""
 
 import errno
 import os
+import re
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
-from pca_cli.errors import PcaError, UsageError
+from pca_cli import compression
+from pca_cli.errors import PcaError, printable
+from pca_cli.formats import FileType, Format, file_type
 from pca_cli.options import Detected, ReadOptions
+from pca_cli.output.temporary import temporary_folder
 from pca_cli.read.text.source import TextSource
-from pca_cli.read.text.stream import STDIN, TextStream, display_name, open_bytes, suffix
-from pca_cli.table.blocks import Runner, Source
+from pca_cli.read.text.stream import STDIN, TextStream, display_name, open_bytes
+from pca_cli.read.typed.source import SplittableSource, TypedSource
+from pca_cli.read.typed.table import FileState, TypedTable
+from pca_cli.table import sizes
+from pca_cli.table.blocks import Source
 
 if TYPE_CHECKING:
     import pandas as pd
+    import polars as pl
+    from numpy.typing import NDArray
 
-Input: TypeAlias = "str | pd.DataFrame"
+Input: TypeAlias = "str | pd.DataFrame | pl.DataFrame | NDArray[Any]"
 
-PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+_JSON_OBJECT = rb'(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:'  # alone, or the first of an array
+_JSON_NUMBER_LIST = rb"\[[-+0-9.eE nulNa]+(?:,[-+0-9.eE nulNa]+)+\] *\r?\n"
+_JSON_START = re.compile(rb"\s*(?:%b|%b)" % (_JSON_OBJECT, _JSON_NUMBER_LIST))
 
 
 def require_readable(path: str) -> None:
-    if path != STDIN and (os.path.isdir(path) or not os.access(path, os.R_OK)):
-        reason = errno.EISDIR if os.path.isdir(path) else errno.EACCES if os.path.exists(path) else errno.ENOENT
-        raise PcaError(f"{display_name(path)}: {os.strerror(reason)}.")
+    if path != STDIN and not os.access(path, os.R_OK):
+        raise PcaError(f"{display_name(path)}: {os.strerror(errno.EACCES if os.path.exists(path) else errno.ENOENT)}.")
 
 
-def open_source(
-    given: Input,
-    options: ReadOptions,
-    detected: Detected,
-    files: ExitStack,
-    pool: Runner | None = None,
-    live: bool = False,
-) -> Source:
-    """Open one input of any kind. `live` asks that rows from a slow pipe be handed on as they arrive."""
-    return _open(given, options, detected, files, live)
+def can_be_split(given: Input) -> bool:
+    """Whether a cluster's workers can each read a block from the middle of this input."""
+    if not isinstance(given, str) or given == STDIN:
+        return False
+    kind = file_type(given)
+    is_plain_file = os.path.isfile(given) and not kind.compression and kind.format in (Format.TEXT, Format.PARQUET)
+    return is_plain_file or os.path.isdir(given)
 
 
-def _open(given: Input, spec: ReadOptions, detected: Detected, files: ExitStack, live: bool) -> Source:
-    # Each kind imports its own library, so that a CSV pays for none of them.
-    if isinstance(given, str):
-        name, file = display_name(given), open_bytes(given, files)
-        if suffix(given) in WORKBOOKS:
-            from pca_cli.read.typed.workbook import open_sheet
+def open_source(given: Input, options: ReadOptions, detected: Detected, files: ExitStack, live: bool = False) -> Source:
+    """`live` asks that rows from a slow pipe be handed on as they arrive."""
+    if not isinstance(given, str):
+        from pca_cli.read.typed.memory.inputs import open_in_memory
 
-            return open_sheet(file, name, spec, detected)
-        if suffix(given) not in PARQUET:
-            return TextSource(TextStream(file, name, spec.encoding, live), spec, detected)
+        return TypedSource(*open_in_memory(given, bool(options.transpose)), options, detected)
+    name, kind = display_name(given), file_type(given)
+    if given != STDIN and os.path.isdir(given):
+        from pca_cli.read.typed.arrow.folder import open_folder
 
-    from pca_cli.read.typed.source import TypedSource
+        return SplittableSource(open_folder(given, name), name, options, detected)
 
-    if isinstance(given, str):
-        from pca_cli.read.typed.parquet import ParquetTable
+    path = given if os.path.isfile(given) and not kind.compression else None
+    file = open_bytes(given, files)
+    if kind.format is Format.ZIP:
+        from pca_cli.read.archive import open_member
 
-        return TypedSource(ParquetTable(file, name), name, spec, detected)
+        file, member = open_member(path or _copied(file, name, files), name, files)
+        name, kind, path = f"{name}/{printable(member)}", file_type(member), None
+        file = compression.decompressing(file, kind.compression) if kind.compression else file
 
-    import pandas as pd
+    if kind.is_text:
+        return _open_text(TextStream(file, name, options.encoding, live), kind, options, detected)
+    if kind.format is Format.WORKBOOK:
+        from pca_cli.read.typed.workbook import open_sheet
 
-    from pca_cli.read.typed.dataframe import PandasTable
+        return open_sheet(file, name, options, detected)
+    if kind.format is Format.UNSUPPORTED:
+        raise PcaError(f"{name}: pca doesn't read {kind.suffix} files.\nSave the table as .csv, .parquet or .npy.")
+    table = _open_binary(FileState.of(path or _copied(file, name, files), name), kind.format, options)
+    return (SplittableSource if kind.format is Format.PARQUET else TypedSource)(table, name, options, detected)
 
-    if not isinstance(given, pd.DataFrame):
-        kind = type(given)
-        raise UsageError(
-            f"Give a pandas DataFrame, a path or a list of paths, not a {kind.__module__}.{kind.__name__}."
-        )
-    if spec.transpose and not isinstance(given.index, pd.RangeIndex):
-        given = given.reset_index()  # the index names the new columns
-    return TypedSource(PandasTable(given), "the DataFrame", spec, detected)
+
+def _open_text(stream: TextStream, kind: FileType, options: ReadOptions, detected: Detected) -> Source:
+    """JSON is known by its start too, since a pipe has no name. Read as CSV, it would give a wrong answer."""
+    stream.fill(sizes.HEAD_BYTES)
+    if kind.format is Format.JSON_LINES or (options.sep is None and _JSON_START.match(stream.pending)):
+        from pca_cli.read.typed.json_lines import JsonLinesTable
+
+        return TypedSource(JsonLinesTable(stream), stream.name, options, detected)
+    return TextSource(stream, options, detected)
+
+
+def _open_binary(state: FileState, file_format: Format, options: ReadOptions) -> TypedTable:
+    if file_format is Format.NPY:
+        from pca_cli.read.typed.npy import NpyTable
+
+        return NpyTable(state)
+    if file_format is Format.PARQUET:
+        from pca_cli.read.typed.arrow.parquet import ParquetTable, Part
+
+        return ParquetTable([Part(state)], state.name)
+    if file_format is Format.ARROW:
+        from pca_cli.read.typed.arrow.ipc import IpcTable
+
+        return IpcTable(state)
+    from pca_cli.read.typed.statistical import open_statistical
+
+    return open_statistical(state, file_format, options.encoding)
+
+
+def _copied(file: BinaryIO, name: str, files: ExitStack) -> str:
+    """Binary formats are read out of order, so one that is compressed or piped goes into a temporary file first."""
+    import shutil
+
+    try:
+        path = os.path.join(files.enter_context(temporary_folder()), "input")
+        with open(path, "wb") as copy:
+            shutil.copyfileobj(file, copy)
+    except (PcaError, MemoryError):
+        raise
+    except Exception as error:  # each decompressor has its own kinds of error
+        raise PcaError(f"{name} can't be unpacked into a temporary file: {printable(str(error))}.") from error
+    return path

@@ -1,15 +1,11 @@
 """Writing a text format to a file, a pipe or a terminal. Nothing is buffered, so each block goes out at once."""
 
-import re
 from collections.abc import Sequence
 from typing import Protocol
 
 from pca_cli.compression import compress
-from pca_cli.errors import printable
 from pca_cli.output.files import Target
 from pca_cli.output.writers.base import Encoder, OutputBlock, TableWriter
-
-_BETWEEN_LINE_ENDS_AND_TABS = re.compile("[^\n\t]+")
 
 
 class TextFormat(Protocol):
@@ -37,17 +33,12 @@ class TextWriter(TableWriter):
     def write(self, encoded: tuple[bytes, Sequence[int]], /) -> None:
         rows, unchanged = encoded
         self._write_header(unchanged)
-        self._write(rows)
+        self._target.write(rows)
 
     def finish(self) -> None:
         self._write_header(())
 
     def _write_header(self, unchanged: Sequence[int]) -> None:
         if self._names is not None:
-            self._write(compressed(self._format.header(self._names, unchanged), self._compression))
+            self._target.write(compressed(self._format.header(self._names, unchanged), self._compression))
             self._names = None
-
-    def _write(self, data: bytes) -> None:
-        if getattr(self._target, "is_terminal", False) and not self._compression:
-            data = _BETWEEN_LINE_ENDS_AND_TABS.sub(lambda text: printable(text[0]), data.decode()).encode()
-        self._target.write(data)

@@ -1,155 +1,144 @@
-"""Tables whose columns already have types (Parquet, DataFrames) as sources."""
+"""A typed table as a source."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
 
-from pca_cli.column_text import as_text, number_text
-from pca_cli.errors import counted
+from pca_cli.column_text import as_text
+from pca_cli.errors import PcaError, counted
 from pca_cli.options import Detected, ReadOptions
-from pca_cli.read.text.source import describe_marks, name_columns
+from pca_cli.read.text.source import name_columns
+from pca_cli.read.typed.loader import TypedLoader, true_numbers
+from pca_cli.read.typed.table import TypedBlock, TypedTable
+from pca_cli.read.typed.vector_columns import with_vectors_expanded
 from pca_cli.table import sizes
-from pca_cli.table.blocks import BadCells, BlockLoader, ColumnRequest, Origin, SourceBlock
-from pca_cli.table.coded import CodedText
+from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import Floats, blank_out, to_numbers
-from pca_cli.table.sample import Form, Sample
-from pca_cli.table.sizes import refuse_many_columns
-
-
-class Slab(Protocol):
-    """Some rows of a typed table."""
-
-    @property
-    def rows(self) -> int: ...
-
-    def numbers(self, positions: Sequence[int]) -> Floats:
-        """Columns of a number type, NaN where missing. The result may be a view, so it is never changed."""
-
-    def series(self, position: int) -> pl.Series: ...
-
-    def first(self, rows: int) -> "Slab": ...
-
-
-class ColumnTypes(NamedTuple):
-    numbers: set[int]
-    single_precision: set[int]
-    classes: set[int]  # categories, even if their values are numbers
-    row_names: set[int]
-
-
-class TypedTable(Protocol):
-    names: list[str]
-    types: ColumnTypes
-    rows: int
-    in_memory: bool
-
-    def slabs(self, positions: Sequence[int], rows: int) -> Iterator[Slab]: ...
-
-
-class TypedLoader(NamedTuple):
-    origin: Origin
-    wanted: ColumnRequest
-    types: ColumnTypes
-    slab: Slab
-    first_row: int
-
-    def load(self) -> SourceBlock:
-        wanted, marks = self.wanted.numbers, self.origin.number_format
-        typed = [place for place, position in enumerate(wanted) if position in self.types.numbers]
-        numbers = self.slab.numbers([wanted[place] for place in typed])
-        bad = []
-        if len(typed) < len(wanted) or marks.na or np.isinf(numbers).any():
-            given, numbers = numbers, np.empty((self.slab.rows, len(wanted)), order="F")
-            numbers[:, typed] = given
-            for place, position in enumerate(wanted):
-                column = numbers[:, place]
-                if position in self.types.numbers:
-                    rows = np.flatnonzero(np.isinf(column))
-                    cells = number_text(pl.Series(column[rows]))
-                    rows = rows[to_numbers(cells, marks)[1]]
-                    column[np.isinf(column)] = np.nan
-                    blank_out(column, marks, np.float32 if position in self.types.single_precision else np.float64)
-                else:
-                    column[:], rows = to_numbers(as_text(self._series(position)), marks)
-                if len(rows):
-                    bad.append((rows, np.full(len(rows), place), as_text(self._series(position).gather(rows))))
-        bad_cells = None
-        if bad:
-            bad_rows, bad_columns, texts = zip(*bad, strict=True)
-            bad_cells = BadCells(np.concatenate(bad_rows), np.concatenate(bad_columns), pl.concat(texts))
-        lines = np.arange(self.first_row, self.first_row + self.slab.rows)
-        texts = list(map(self._series, self.wanted.texts))
-        coded = [CodedText.of(self._series(at), marks.missing_in_text) for at in self.wanted.coded]
-        return SourceBlock(self.origin, lines, numbers, texts, bad_cells, coded=coded)
-
-    def _series(self, position: int) -> pl.Series:
-        series = self.slab.series(position)
-        if series.dtype in (pl.Categorical, pl.Enum, pl.String, pl.Null):
-            series = series.cast(pl.String).str.strip_chars()
-            return series.set(series == "", None)
-        return series.fill_nan(None) if series.dtype.is_float() else series
+from pca_cli.table.notation import settle
+from pca_cli.table.sample import Sample
+from pca_cli.table.suspects import count_footer_rows
 
 
 class TypedSource:
-    assumes_points = False
+    def __init__(self, table: TypedTable, name: str, options: ReadOptions, detected: Detected) -> None:
+        sizes.refuse_many_columns(len(table.names), name)
+        if not table.names:
+            raise PcaError(f"{name} has no columns.")
+        self._table, vectors = with_vectors_expanded(table, name)
+        self._stored, self._options = table, options
+        self._footer_rows = detected.footer_rows if options.skip_footer is None else options.skip_footer
+        self._origin: Origin | None = None
+        width, types = len(self._table.names), self._table.types
+        if not table.has_header and detected.width not in (None, width) and not options.transpose:
+            raise PcaError(
+                f"{name} has {counted(width, 'column')}, but {detected.width:,} were expected.\n"
+                "An array's columns have no names, so they must be the same ones, in the same order."
+            )
 
-    def __init__(self, table: TypedTable, name: str, given: ReadOptions, detected: Detected) -> None:
-        width = len(table.names)
-        refuse_many_columns(width, name)
-        self.table = table
-        self.vectors: dict[str, range] = {}
-        self.warnings: list[str] = []
         self.name = name
         self.detected = detected
+        self.assumes_points = False
         self.in_memory = table.in_memory
-        self.rows = max(0, table.rows - (given.skip_footer or 0))
-        self.known_rows: int | None = self.rows
-        self.single_precision = table.types.single_precision
-        self.row_names, self.nameless, names, renamed = name_columns([n.strip() for n in table.names], width)
-        self.row_names |= table.types.row_names
+        self.vectors = vectors
+        self.single_precision = set(types.single_precision)
+        self.row_names, self.nameless, names, renamed = name_columns([n.strip() for n in self._table.names], width)
+        self.row_names |= set(types.row_names)
         self.columns = Names(names, name)
-        self.notes = [f"{name}: {counted(width, 'column')}, {counted(table.rows, 'row')}", *renamed]
-        if given.skip_footer:
-            self.notes[0] += f", of which the last {given.skip_footer:,} skipped"
-        self.sample = self._sample(given)
-        self.whole = self.sample.rows == self.rows
-        self._given = given
-        self._origin: Origin | None = None
+        self.notes = [self._description(), *table.notes, *renamed]
+        self.warnings = list(table.warnings)
 
-    def loaders(self, wanted: ColumnRequest) -> Iterator[BlockLoader]:
-        origin, first_row = self.origin(wanted), 1
+        rows = None if table.rows is None else max(0, table.rows - (options.skip_footer or 0))
+        head_rows = sizes.head_rows(width)
+        head = self._table.head(head_rows)
+        self.sample = self._sample(head, range(width), slice(head_rows if rows is None else min(rows, head_rows)))
+        self.whole = self.sample.rows == rows
+        self.known_rows = None if self._footer_rows and options.skip_footer is None else rows
+
+    @property
+    def has_paused(self) -> bool:
+        return self._stored.has_paused
+
+    def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
         rows = sizes.rows_per_block(len(self.columns))
-        for slab in self.table.slabs(sorted({*wanted.numbers, *wanted.texts, *wanted.coded}), rows):
-            if first_row <= self.rows:
-                yield TypedLoader(origin, wanted, self.table.types, slab.first(self.rows - first_row + 1), first_row)
-            first_row += slab.rows
+        return self._loaders(request, self._table.blocks(_positions(request), rows))
 
-    def origin(self, wanted: ColumnRequest) -> Origin:
+    def _loaders(self, request: ColumnRequest, blocks: Iterator[TypedBlock]) -> Iterator[BlockLoader]:
+        origin, types = self._settled_origin(request), self._table.types
+        return (
+            TypedLoader(origin, request, types, block, rows)
+            for block, rows in self._without_footer(blocks, _positions(request))
+        )
+
+    def _without_footer(
+        self, blocks: Iterator[TypedBlock], positions: Sequence[int]
+    ) -> Iterator[tuple[TypedBlock, int]]:
+        """Each block, and how many of its rows come before the footer."""
+        held: deque[TypedBlock] = deque()
+        rows = 0
+        for block in blocks:
+            held.append(block)
+            rows += len(block.lines)
+            while held and rows - len(held[0].lines) >= self._footer_rows:
+                rows -= len(held[0].lines)
+                yield held[0], len(held.popleft().lines)
+        footer = min(rows, self._footer_rows)
+        if footer and self._options.skip_footer is None:  # a model's rule skips only what isn't ordinary data
+            last = self._sample([block.opened() for block in held], positions, slice(rows - footer, rows))
+            footer = count_footer_rows(last, self.sample.take_columns(positions))
+            if footer and (note := f"{self.name}: {counted(footer, 'row')} skipped at the end") not in self.notes:
+                self.notes.append(note)
+        rows -= footer
+        for block in held:
+            if rows > 0:
+                yield block, min(rows, len(block.lines))
+            rows -= len(block.lines)
+
+    def _settled_origin(self, request: ColumnRequest) -> Origin:
+        """Numbers that are stored as text need a number format, as they do in a CSV."""
         if self._origin is None:
-            marks = self.sample.number_format(self._given, self.detected, wanted.numbers)
-            self.notes[0] += describe_marks(marks)
-            if self.sample.shows_marks(wanted.numbers):
-                self.detected = Detected(marks.decimal, marks.thousands)
-            self._origin = Origin(self.name, "row", marks)
+            settled = settle(self.sample, self.columns.all, request.numbers, self._options, self.detected, self.name)
+            self.notes[0] += settled.description
+            self.notes += settled.notes
+            self.assumes_points = settled.assumes_points
+            self.detected = settled.detected
+            if not self._table.has_header and not self._options.transpose:
+                self.detected = self.detected.replace(width=len(self.columns))
+            self._origin = Origin(self.name, self._table.unit, settled.number_format, locate=self._table.locate)
         return self._origin
 
-    def _sample(self, given: ReadOptions) -> Sample:
-        width, is_number = len(self.columns), np.isin(np.arange(len(self.columns)), list(self.table.types.numbers))
-        typed, others = np.flatnonzero(is_number), np.flatnonzero(~is_number)
-        slab = next(self.table.slabs(range(width), sizes.head_rows(width)), None)
-        if slab is None or not self.rows:
-            return Sample.of(pl.Series(dtype=pl.String), width, given.na)
-        slab = slab.first(self.rows)
-        columns = [number_text(pl.Series("", slab.numbers(typed.tolist()).ravel(order="F")))]
-        columns += [as_text(slab.series(position)).str.strip_chars().alias("") for position in others.tolist()]
-        place = np.argsort(np.concatenate((typed, others)))
-        row_by_row = (place * slab.rows + np.arange(slab.rows)[:, None]).ravel()
-        sample = Sample.of(pl.concat(columns).gather(row_by_row), width, given.na)
-        # These say nothing about how the numbers in text columns are spelled.
-        sample.forms[(sample.forms > Form.NUMBER) & is_number] = Form.NUMBER
-        is_class = np.isin(np.arange(width), list(self.table.types.classes))
-        sample.forms[(sample.forms != Form.EMPTY) & is_class] = Form.TEXT
-        return sample
+    def _sample(self, blocks: Sequence[TypedBlock], positions: Sequence[int], rows: slice) -> Sample:
+        types = self._table.types
+        if not blocks:
+            return Sample.typed(np.empty((0, len(positions))), {}, self._options)
+        matrices = [true_numbers(block, positions, types)[: rows.stop] for block in blocks]
+        numbers = (matrices[0] if len(matrices) == 1 else np.vstack(matrices))[rows]
+        others = [place for place, position in enumerate(positions) if position not in types.numbers]
+        by_block = [block.series([positions[place] for place in others]) for block in blocks] if others else []
+        texts = {}
+        for place, *columns in zip(others, *by_block, strict=True):
+            text = pl.concat([as_text(column.head(rows.stop)).alias("") for column in columns])[rows]
+            texts[place] = text.set(pl.Series(~np.isnan(numbers[:, place])), None)
+        categories = [place for place in others if positions[place] in types.categories]
+        return Sample.typed(numbers, texts, self._options, categories)
+
+    def _description(self) -> str:
+        facts = [counted(len(self.columns), "column")]
+        facts += [f"{name} read as a vector of {len(positions):,}" for name, positions in self.vectors.items()]
+        if self._table.rows is not None:
+            facts.append(counted(self._table.rows, "row"))
+        if self._options.skip_footer:
+            facts.append(f"{counted(self._options.skip_footer, 'row')} skipped at the end")
+        return f"{self.name}: {', '.join(facts)}"
+
+
+class SplittableSource(TypedSource):
+    """A source whose blocks a cluster's workers can read for themselves."""
+
+    def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
+        return self._loaders(request, self._table.remote_blocks(_positions(request)))
+
+
+def _positions(request: ColumnRequest) -> list[int]:
+    return sorted({*request.numbers, *request.texts, *request.coded})

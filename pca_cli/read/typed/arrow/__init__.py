@@ -1,0 +1,1 @@
+"""Tables that pyarrow reads: Parquet files, folders of them, and Arrow files."""

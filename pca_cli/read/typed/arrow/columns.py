@@ -1,0 +1,122 @@
+"""Arrow's columns as Polars series. A type that Polars lacks becomes the text that pandas or DuckDB would show."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+
+from pca_cli.column_text import as_text
+
+# Types are compared by their ids, which is quick enough for tables with thousands of columns.
+_SINGLE_PRECISION = frozenset(kind.id for kind in (pa.float16(), pa.float32()))
+_INTEGERS = frozenset(pa.type_for_alias(f"{sign}int{bits}").id for sign in ("", "u") for bits in (8, 16, 32, 64))
+PLAIN_NUMBERS = _INTEGERS | {pa.float32().id, pa.float64().id}
+_FLAT = PLAIN_NUMBERS | {
+    pa.type_for_alias(name).id
+    for name in ("bool", "string", "large_string", "string_view", "binary", "large_binary", "binary_view", "date32")
+}
+_OFFSET = re.compile(r"([-+])([0-9]{2}):?([0-9]{2})")
+_UUID_GROUPS = r"^(.{8})(.{4})(.{4})(.{4})(.{12})$"
+
+
+def holds_numbers(kind: Any) -> bool:
+    return kind.id in PLAIN_NUMBERS or kind.id in _SINGLE_PRECISION or bool(pa.types.is_decimal(kind))
+
+
+def is_single_precision(kind: Any) -> bool:
+    return kind.id in _SINGLE_PRECISION
+
+
+def holds_number_lists(kind: Any) -> bool:
+    kind = getattr(kind, "storage_type", kind)
+    return _is_list(kind) and holds_numbers(kind.value_type) and _polars_has(kind)
+
+
+def to_many_series(batch: Any) -> list[pl.Series]:
+    """The columns of a record batch. The simple ones are converted together, which is far quicker."""
+    arrays = batch.columns
+    flat = [index for index, array in enumerate(arrays) if array.type.id in _FLAT]
+    found = {}
+    if flat:
+        together = pa.RecordBatch.from_arrays([arrays[index] for index in flat], list(map(str, flat)))
+        found = dict(zip(flat, pl.DataFrame(together).get_columns(), strict=True))
+    return [found[index] if index in found else to_series(array) for index, array in enumerate(arrays)]
+
+
+def to_series(array: Any) -> pl.Series:
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
+    kind = array.type
+    if isinstance(kind, pa.BaseExtensionType):
+        stored = to_series(array.storage)
+        if kind.extension_name == "arrow.uuid":
+            return stored.bin.encode("hex").str.replace(_UUID_GROUPS, "$1-$2-$3-$4-$5")
+        return stored
+    if pa.types.is_dictionary(kind):
+        values = to_series(array.dictionary)
+        if kind.ordered and values.dtype == pl.String:
+            values = values.cast(pl.Enum(values.drop_nulls().unique(maintain_order=True)))
+        return values.gather(pl.Series(array.indices))
+    if pa.types.is_timestamp(kind) and not _polars_has(kind):
+        return _time_with_offset(array)
+    if pa.types.is_null(kind):
+        return pl.Series(array).cast(pl.String)
+    if pa.types.is_float16(kind):
+        return pl.Series(array).cast(pl.Float32)
+    if _polars_has(kind):
+        return pl.Series(array)
+    if pa.types.is_decimal(kind):
+        with suppress(pa.ArrowException):
+            return pl.Series(array.cast(pa.decimal128(38, min(38, max(0, kind.scale)))))
+        return pl.Series(array.cast(pa.string()))
+    return pl.Series([str(value) if value.is_valid else None for value in array], dtype=pl.String)
+
+
+def period_text(ordinals: pl.Series, dtype: str) -> pl.Series:
+    """pandas stores a period as a count, which only pandas can turn back into 2024-01 or 2024Q1."""
+    import pandas as pd
+
+    distinct = ordinals.drop_nulls().unique()
+    periods = pd.PeriodIndex.from_ordinals(distinct.to_numpy(), freq=dtype.removeprefix("period[").removesuffix("]"))
+    return ordinals.replace_strict(distinct, list(map(str, periods)), default=None, return_dtype=pl.String)
+
+
+def _is_list(kind: Any) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and not pa.types.is_map(kind)
+
+
+def _polars_has(kind: Any) -> bool:
+    """Polars panics at some other types, so it is given only these."""
+    if _is_list(kind):
+        return _polars_has(kind.value_type)
+    if pa.types.is_struct(kind):
+        return kind.num_fields > 0 and all(_polars_has(field.type) for field in kind)
+    if pa.types.is_timestamp(kind):
+        return kind.tz in (None, "UTC") or (not _OFFSET.fullmatch(kind.tz) and _is_time_zone(kind.tz))
+    if pa.types.is_decimal128(kind):
+        return bool(0 <= kind.scale <= kind.precision)
+    tests = (
+        pa.types.is_time,
+        pa.types.is_duration,
+        pa.types.is_date64,
+        pa.types.is_fixed_size_binary,
+        pa.types.is_null,
+    )
+    return kind.id in _FLAT or kind.id in _SINGLE_PRECISION or any(test(kind) for test in tests)
+
+
+def _is_time_zone(name: str) -> bool:
+    try:
+        pl.Series([0]).cast(pl.Datetime("ms")).dt.replace_time_zone(name)
+    except pl.exceptions.PolarsError:
+        return False
+    return True
+
+
+def _time_with_offset(array: Any) -> pl.Series:
+    """The local time and its offset, as text. With an unknown time zone, the time is UTC."""
+    times = pl.Series(array.view(pa.timestamp(array.type.unit)))
+    sign, hours, minutes = offset.groups() if (offset := _OFFSET.fullmatch(array.type.tz)) else ("+", "00", "00")
+    return as_text(times.dt.offset_by(f"{sign.strip('+')}{hours}h{minutes}m")) + f"{sign}{hours}:{minutes}"

@@ -1,0 +1,1 @@
+"""Tables that are in memory: the inputs of the Python functions."""

@@ -1,0 +1,193 @@
+"""A column of equally long lists of numbers is read as the columns NAME_1, NAME_2, and so on."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pca_cli.column_text import as_list, as_text, is_number_list
+from pca_cli.errors import counted, quoted
+from pca_cli.read.typed.table import ColumnTypes, TypedBlock, TypedTable, as_slice, side_by_side
+from pca_cli.table import sizes
+from pca_cli.table.blocks import Origin, Refusal
+from pca_cli.table.numbers import Floats, Indices
+
+_NUMBER_LIST = r"^\[(?:[-+0-9.eE,\s]|null)*\]$"
+_HEAD_ROWS = (100, 5_000)  # the second is for a column that starts with nulls
+
+
+class _Vector(NamedTuple):
+    name: str
+    length: int
+    single_precision: bool
+
+
+def with_vectors_expanded(table: TypedTable, name: str) -> tuple[TypedTable, dict[str, range]]:
+    """Also returns the positions of each vector's columns."""
+    vectors = _find_vectors(table)
+    if not vectors:
+        return table, {}
+    sizes.refuse_many_columns(len(table.names) + sum(vector.length - 1 for vector in vectors.values()), name)
+    expanded = _ExpandedTable(table, vectors)
+    return expanded, {vector.name: expanded.positions_of(column) for column, vector in vectors.items()}
+
+
+def _find_vectors(table: TypedTable) -> dict[int, _Vector]:
+    """Lists of whole numbers with no usual length, such as token ids, are not vectors."""
+    vectors, undecided = {}, sorted(table.types.lists)
+    for rows in _HEAD_ROWS:
+        by_block = [block.series(undecided) for block in table.head(rows)] if undecided else []
+        for column, *blocks in list(zip(undecided, *by_block, strict=True)):
+            lists = [_as_lists(cells.head(rows)).drop_nulls() for cells in blocks]
+            if not (lengths := [length for cells in lists for length in cells.list.len()]):
+                continue
+            undecided.remove(column)
+            usual = max(dict.fromkeys(filter(None, lengths)), key=lengths.count, default=0)
+            inner = lists[0].dtype.inner  # type: ignore[attr-defined]
+            if usual and (inner.is_float() or 2 * lengths.count(usual) > len(lengths)):
+                vectors[column] = _Vector(table.names[column].strip(), usual, inner in (pl.Float32, pl.Float16))
+    return dict(sorted(vectors.items()))
+
+
+class _Layout(NamedTuple):
+    vectors: dict[int, _Vector]  # by the position of their column in the stored table
+    starts: list[int]  # where each stored column starts in the expanded table, and then the width
+
+    def by_column(self, positions: Sequence[int]) -> Iterator[tuple[int, Sequence[int], Sequence[int]]]:
+        """Each stored column that is needed, its places in `positions`, and the elements that go there."""
+        wanted = np.asarray(positions, np.intp)
+        columns = np.searchsorted(self.starts, wanted, side="right") - 1
+        order = np.argsort(columns, kind="stable")
+        for places in np.split(order, np.flatnonzero(np.diff(columns[order])) + 1) if len(wanted) else ():
+            column = int(columns[places[0]])
+            yield column, places.tolist(), (wanted[places] - self.starts[column]).tolist()
+
+
+class _ExpandedTable(TypedTable):
+    def __init__(self, table: TypedTable, vectors: dict[int, _Vector]) -> None:
+        widths = (vectors[column].length if column in vectors else 1 for column in range(len(table.names)))
+        self._table, self._layout = table, _Layout(vectors, list(accumulate(widths, initial=0)))
+        self.rows, self.unit, self.locate = table.rows, table.unit, table.locate
+        self.names = []
+        for column, name in enumerate(table.names):
+            if column in vectors:
+                self.names += [f"{vectors[column].name}_{number}" for number in range(1, vectors[column].length + 1)]
+            else:
+                self.names.append(name)
+
+        def moved(columns: Collection[int]) -> set[int]:
+            return {self._layout.starts[column] for column in columns if column not in vectors}
+
+        numbers, single_precision, *others = map(moved, table.types)
+        for column, vector in vectors.items():
+            numbers.update(self.positions_of(column))
+            if vector.single_precision:
+                single_precision.update(self.positions_of(column))
+        self.types = ColumnTypes(numbers, single_precision, *others)
+
+    def positions_of(self, column: int) -> range:
+        return range(*self._layout.starts[column : column + 2])
+
+    def blocks(self, positions: Sequence[int], rows: int) -> Iterator[TypedBlock]:
+        columns = self._stored(positions)
+        return (_ExpandedBlock(block, self._layout, columns) for block in self._table.blocks(columns, rows))
+
+    def remote_blocks(self, positions: Sequence[int]) -> Iterator[TypedBlock]:
+        columns = self._stored(positions)
+        return (_ExpandedBlock(block, self._layout, columns) for block in self._table.remote_blocks(columns))
+
+    def head(self, rows: int) -> list[TypedBlock]:
+        columns = range(len(self._table.names))
+        return [_ExpandedBlock(block, self._layout, columns).opened() for block in self._table.head(rows)]
+
+    def _stored(self, positions: Sequence[int]) -> list[int]:
+        return sorted({bisect_right(self._layout.starts, position) - 1 for position in positions})
+
+
+class _Unpacked(NamedTuple):
+    matrix: NDArray[Any]  # NaN in the rows that have no vector
+    misfits: Indices  # the rows that hold something other than a list of the right length
+    cells: pl.Series
+
+
+class _ExpandedBlock(TypedBlock):
+    def __init__(self, block: TypedBlock, layout: _Layout, columns: Sequence[int]) -> None:
+        self._block, self._layout, self._columns = block, layout, columns
+        self._unpacked: dict[int, _Unpacked] = {}
+        self.lines = block.lines
+
+    def opened(self) -> TypedBlock:
+        opened = _ExpandedBlock(self._block.opened(), self._layout, self._columns)
+        columns = [column for column in self._columns if column in self._layout.vectors]
+        for column, lists in zip(columns, opened._block.series(columns), strict=True):
+            opened._unpacked[column] = _unpack(lists, self._layout.vectors[column].length)
+        return opened
+
+    def numbers(self, positions: Sequence[int]) -> Floats:
+        groups, plain_places, plain_columns = [], list[int](), list[int]()
+        for column, places, elements in self._layout.by_column(positions):
+            if column in self._unpacked:
+                groups.append((places, self._unpacked[column].matrix[:, as_slice(elements)]))
+            else:
+                plain_places += places
+                plain_columns += [column] * len(places)
+        if plain_places:
+            groups.append((plain_places, self._block.numbers(plain_columns)))
+        return side_by_side(len(self.lines), len(positions), groups).astype(np.float64, copy=False)
+
+    def series(self, positions: Sequence[int]) -> list[pl.Series]:
+        found: dict[int, pl.Series] = {}
+        plain: dict[int, int] = {}
+        for column, places, elements in self._layout.by_column(positions):
+            if column in self._unpacked:
+                cells = self._unpacked[column].matrix.T[as_slice(elements)]
+                found.update(zip(places, (pl.Series(each, nan_to_null=True) for each in cells), strict=True))
+            else:
+                plain.update(dict.fromkeys(places, column))
+        found.update(zip(plain, self._block.series(list(plain.values())), strict=True))
+        return [found[place] for place in range(len(positions))]
+
+    def refusals(self, origin: Origin) -> list[Refusal]:
+        refusals = self._block.refusals(origin)
+        for column, (_, misfits, cells) in self._unpacked.items():
+            if len(misfits):
+                vector = self._layout.vectors[column]
+                names = frozenset(f"{vector.name}_{number}" for number in range(1, vector.length + 1))
+                refusals.append(Refusal(misfits, names, partial(_describe_misfit, origin, self.lines, vector, cells)))
+        return refusals
+
+
+def _unpack(cells: pl.Series, length: int) -> _Unpacked:
+    lists = _as_lists(cells)
+    is_whole = (lists.list.len() == length).fill_null(False)
+    is_single = lists.dtype.inner in (pl.Float32, pl.Float16)  # type: ignore[attr-defined]
+    arrays = (lists if is_whole.all() else lists.filter(is_whole)).list.to_array(length)
+    matrix = arrays.cast(pl.Array(pl.Float32 if is_single else pl.Float64, length)).to_numpy()
+    if len(matrix) == len(lists):
+        return _Unpacked(matrix, np.zeros(0, np.intp), cells)
+    is_present = (cells if is_number_list(cells.dtype) else as_text(cells)).is_not_null()
+    whole_rows, matrix = matrix, np.full((len(lists), length), np.nan, matrix.dtype)
+    matrix[is_whole.to_numpy()] = whole_rows
+    return _Unpacked(matrix, np.flatnonzero(~is_whole & is_present), cells)
+
+
+def _as_lists(cells: pl.Series) -> pl.Series:
+    """In JSON, a cell may be something other than a list of numbers. It becomes null."""
+    if is_number_list(cells.dtype):
+        return as_list(cells)
+    texts = as_text(cells)
+    return texts.set(~texts.str.contains(_NUMBER_LIST).fill_null(False), None).str.json_decode(pl.List(pl.Float64))
+
+
+def _describe_misfit(origin: Origin, lines: range | Indices, vector: _Vector, cells: pl.Series, rows: Indices) -> str:
+    cell = cells.gather(rows[:1])
+    if (length := _as_lists(cell).list.len()[0]) is None:
+        problem = f"{quoted(as_text(cell)[0])} is not a list of numbers, as the column's other cells are"
+    else:
+        problem = f"this list has {counted(length, 'number')}, but the others have {vector.length:,}"
+    return f"{origin.place(int(lines[rows[0]]), vector.name)}: {problem}.\nFix the cell, or make it null."
