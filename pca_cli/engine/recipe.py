@@ -113,7 +113,7 @@ def shape_table(
             raise PcaError("--exclude leaves no column to fit.")
         choice = choice._replace(fitted=fitted, left_out=choice.left_out | dict.fromkeys(excluded, EXCLUDED))
     select = Select.of(table, choice, options.columns)
-    dataset = cast(Dataset, select.open(table, choice, passing, hidden))
+    dataset = cast(Dataset, select.open(table, choice, passing._replace(reads_time=options.prepare.diff), hidden))
     if dataset.columns.time is not None:
         select = msgspec.structs.replace(select, time=dataset.columns.time.name)
     return [*steps, select], dataset
@@ -160,6 +160,7 @@ def apply_recipe(reader: Reader, recipe: Recipe, passing: PassThrough) -> Datase
     if (group := recipe.find(Group)) is not None:
         keys, (_, source) = as_spelled(table.names, group.keys), group.run(table, passing)
         table, hidden = reader.table_in_memory(source), source.table.fitted
+    passing = passing._replace(reads_time=recipe.find(Diff) is not None)
     dataset = select.open(table, Choice(as_spelled(table.names, select.fitted), keys=keys), passing, hidden)
     for step in recipe.preparing:
         dataset = step.attach(dataset)

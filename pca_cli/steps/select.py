@@ -28,6 +28,7 @@ class PassThrough(NamedTuple):
     plots: PlotOptions = PlotOptions()
     draws: bool = False
     names_rows: bool = False  # by their keys and their time
+    reads_time: bool = False  # as --diff does
     finds_time: bool = False  # even if no row's time will be read, so that a model can save the column's name
     interprets: bool = False  # with the supplementary columns
     is_fitting: bool = False  # so that --weights and --fit-on apply
@@ -97,7 +98,7 @@ class Select(Step, frozen=True, tag="select"):
             None if name is None else names.spelling(name, option)
             for name, option in ((plots.color, "--color"), (plots.shape, "--shape"), (plots.annotate, "--annotate"))
         )
-        time = self._time(table, choice) if passing.names_rows or passing.finds_time or self.time else None
+        time = self._time(table, choice) if passing.names_rows or passing.reads_time or passing.finds_time else None
         keys = choice.keys or (_naming_columns(table, choice, label, time) if passing.names_rows else [])
 
         joined = [name for name, reason in choice.left_out.items() if reason == JOINED]
@@ -107,6 +108,7 @@ class Select(Step, frozen=True, tag="select"):
         shown = [name for name in (color or label, shape) if name is not None and passing.draws]
         shown_amounts = [name for name in shown if table.compiler.term(name, "").kind in (NUMBER, CLOCK)]
         naming = [*keys, *filter(None, [annotate, time and time.name])] if passing.names_rows else []
+        naming += [time.name] if time and passing.reads_time else []
         loaded = Loaded(
             values=choice.fitted,
             texts=list(dict.fromkeys([*kept, *naming, *shown_amounts])),
