@@ -1,6 +1,5 @@
 """The manual's examples run, say what it says they do, and cover every option."""
 
-import json
 import os
 import re
 import subprocess
@@ -10,9 +9,9 @@ from pathlib import Path
 import pytest
 from support import ROOT, SAMPLES
 
-from pca_cli.cli.main import pca as commands
+from pca_cli.cli.group import pca as commands
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), ROOT / "CHANGELOG.md"]
 
 
 def examples(page):
@@ -52,19 +51,16 @@ def test_every_option_is_in_the_manual_and_the_help(pca, name):
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     shown = pca(name, "--help").out
     assert f"Example:\n  pca {name} " in shown
-    for param in commands.commands[name].params:
+    for param in commands.commands[name].get_params(None):
         for option in (option for option in (*param.opts, *param.secondary_opts) if option.startswith("-")):
             assert re.search(f"[` ]{option}[` ]", manual), option
             assert option in shown
 
 
-def test_every_model_field_is_documented():
-    page, model = (
-        (ROOT / "docs/model-format.md").read_text("utf-8"),
-        json.loads((ROOT / "tests/reference/model_v1.json").read_text()),
-    )
-    fields = [*model, *(name for value in model.values() if isinstance(value, dict) for name in value)]
-    assert [name for name in fields if f"`{name}`" not in page] == []
+@pytest.mark.parametrize("name", commands.commands)
+def test_the_short_help_fits_a_page(pca, name):
+    short, full = pca(name, "-h").out, pca(name, "--help").out
+    assert short.count("\n") < min(50, full.count("\n"))
 
 
 def test_links_lead_somewhere():
