@@ -7,8 +7,10 @@ from pca_cli.version import __version__
 
 if TYPE_CHECKING:
     from pca_cli.api import Checked, Model, Reduction, check, load_model, reconstruct, reduce, transform
+    from pca_cli.api.estimator import PCA
 
 __all__ = [
+    "PCA",
     "Checked",
     "Model",
     "PcaError",
@@ -28,6 +30,11 @@ def __getattr__(name: str) -> Any:
     """Load the Python interface on first use, so that the command starts without pandas."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from pca_cli import api
+    from importlib import import_module
 
-    return getattr(api, name)
+    globals()[name] = getattr(import_module("pca_cli.api.estimator" if name == "PCA" else "pca_cli.api"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

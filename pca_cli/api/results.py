@@ -2,21 +2,42 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from pca_cli.commands.common.destinations import Table
-from pca_cli.commands.common.tables import loadings_table, variance_table
+from pca_cli.commands.common.tables import all_tables, loadings_table, variance_table
 from pca_cli.commands.reduce import Reduced
 from pca_cli.model.model import Model
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
 class Reduction:
+    """What `reduce` found. A notebook shows it as a short report.
+
+    Attributes
+    ----------
+    scores : pandas.DataFrame
+        The columns that weren't fitted, and the scores.
+    variance, loadings : pandas.DataFrame
+        The eigenvalues with their shares, and the unit eigenvectors.
+    tables : dict of pandas.DataFrame
+        Every table that `--tables` would write, by name.
+    model : Model
+        The recipe and the fit, for `transform`, `reconstruct` and `check`.
+    summary : dict
+        What `--summary` would write.
+    notes : list of str
+        How the input was read, which columns were left out, and what was done.
+    """
+
     scores: pd.DataFrame
-    notes: list[str] = field(repr=False)  # how the input was read, and which columns were left out
+    notes: list[str] = field(repr=False)
     _result: Reduced = field(repr=False)
 
     @cached_property
@@ -31,13 +52,37 @@ class Reduction:
     def summary(self) -> dict[str, Any]:
         return plain(self._result.summary)
 
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        result = self._result
+        return {
+            name: _frame(table)
+            for name, table in all_tables(result.fit, result.components, result.interpretation).items()
+        }
+
     @property
     def model(self) -> Model:
         return self._result.model
 
+    def plot(self, name: str = "scores") -> "Figure":
+        """One of the plots, such as "scores", "variance" or "circle", as a matplotlib Figure.
+
+        The plot keywords that were given to `reduce` apply, such as `color` and `title`.
+        """
+        from pca_cli.output.plots.render import figure
+
+        return figure(self._result.findings, name)
+
+    def _repr_html_(self) -> str:
+        from pca_cli.output.report.fragment import fragment
+
+        return fragment(self._result.findings)
+
 
 @dataclass(frozen=True, eq=False)
 class Checked:
+    """What `check` found. `rows` has T2, Q, `outlier` and `cause`; `summary` is what `--summary` would write."""
+
     rows: pd.DataFrame
     alarm: bool
     outliers: int

@@ -1,0 +1,168 @@
+"""pca as a scikit-learn transformer."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from pca_cli.api import functions
+from pca_cli.api.keywords import keywords_of, with_parameters
+from pca_cli.errors import PcaError
+
+Names = str | Sequence[str] | None
+
+
+class InvalidInput(PcaError, ValueError):
+    """scikit-learn expects a ValueError for bad data and bad parameters."""
+
+
+class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn transformer, with `pca reduce`'s shaping and fitting options as its parameters.
+
+    Unlike scikit-learn's own PCA, it standardises the columns unless `scale="none"`. Every column of an array is
+    fitted. Of a DataFrame's columns, those that `pca reduce` would choose are, and `columns_` lists them.
+
+    Parameters
+    ----------
+    {options}
+
+    Attributes
+    ----------
+    components_, explained_variance_, explained_variance_ratio_, mean_, scale_, n_components_
+        As in scikit-learn, for the columns after every step.
+    columns_ : list of str
+        The names of those columns.
+    model_ : Model
+        The recipe and the fit, which can be saved for the `pca` command.
+
+    Examples
+    --------
+    >>> import numpy as np, pca_cli
+    >>> counts = np.random.default_rng(0).poisson(20, size=(30, 100))
+    >>> pca_cli.PCA(k=3, row_norm="cpm", log=True, top=50).fit_transform(counts).shape
+    (30, 3)
+    """
+
+    def __init__(
+        self,
+        k: int | str | None = None,
+        *,
+        variance: float | str | None = None,
+        scale: str = "standard",
+        convention: str = "sklearn",
+        whiten: bool = False,
+        robust: bool = False,
+        rotate: str | None = None,
+        positive: Names = None,
+        align: Any = None,
+        cols: Names = None,
+        exclude: Names = None,
+        label: str | None = None,
+        categorical: Names = None,
+        supplementary: Names = None,
+        time: str | None = None,
+        weights: str | None = None,
+        fit_on: str | None = None,
+        derive: Names = None,
+        filter: Names = None,
+        drop_time: Names = None,
+        group_by: Names = None,
+        agg: Names = None,
+        pivot: str | None = None,
+        max_missing: float | None = None,
+        row_norm: str | None = None,
+        savgol: str | Sequence[int] | None = None,
+        log: bool = False,
+        log_base: str | int | None = None,
+        log_offset: float | None = None,
+        diff: bool = False,
+        top: int | None = None,
+        missing: str | None = None,
+        na: Any = None,
+    ) -> None:
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        return self._scores(self._fit(X))
+
+    def transform(self, X: Any) -> Any:
+        """The scores. If `filter`, `group_by` or `missing="drop"` changes the rows, a DataFrame says which they are."""
+        check_is_fitted(self)
+        with _as_value_error():
+            return self._scores(functions.transform(self._checked(X, reset=False), self.model_, **_ONLY_SCORES))
+
+    def inverse_transform(self, X: Any) -> Any:
+        """The fitted columns, with each step undone that can be. With `categorical`, they come as a DataFrame."""
+        check_is_fitted(self)
+        scores = pd.DataFrame(check_array(X, ensure_all_finite="allow-nan"), columns=self.get_feature_names_out())
+        with _as_value_error():
+            rebuilt = functions.reconstruct(scores, self.model_)
+        return rebuilt if self.categorical else rebuilt.to_numpy()
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        check_is_fitted(self)
+        if input_features is not None:
+            if list(input_features) != list(getattr(self, "feature_names_in_", input_features)):
+                raise ValueError("input_features is not equal to feature_names_in_")
+            if len(input_features) != self.n_features_in_:
+                raise ValueError(f"input_features should have length equal to {self.n_features_in_}")
+        return np.array([f"{self.model_.prefix}{at}" for at in range(1, self.n_components_ + 1)], object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _fit(self, X: Any) -> pd.DataFrame:
+        data, options = self._checked(X, reset=True), self.get_params() | _ONLY_SCORES
+        if isinstance(data, np.ndarray):
+            options |= {"cols": self.cols or "*", "na": "" if self.na is None else self.na}
+        with _as_value_error():
+            result = functions.reduce(data, **options)
+        self.model_, fit = result.model, result.model.fit
+        self.columns_, self.n_components_, self.components_ = self.model_.columns, fit.k, fit.directions
+        self.explained_variance_ = fit.eigenvalues[: fit.k] if fit.rotation is None else fit.rotated_variance
+        self.explained_variance_ratio_ = fit.component_shares
+        self.mean_, self.scale_ = fit.scaling.origin, fit.scaling.scale
+        return result.scores
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        """A DataFrame stays one, since its text columns may be categories or keys."""
+        is_frame = isinstance(X, pd.DataFrame | pl.DataFrame)
+        rules = {} if is_frame else {"ensure_all_finite": "allow-nan", "ensure_min_samples": 1 + reset}
+        data = validate_data(self, X, reset=reset, skip_check_array=is_frame, **rules)
+        if is_frame and hasattr(self, "feature_names_in_"):
+            return data
+        data = check_array(data, dtype=np.float64, ensure_all_finite="allow-nan")
+        # As everywhere in scikit-learn, columns without names go by their positions.
+        return pd.DataFrame(data, columns=self.feature_names_in_) if hasattr(self, "feature_names_in_") else data
+
+    def _scores(self, output: pd.DataFrame) -> Any:
+        scores = output[list(self.get_feature_names_out())]
+        if self.group_by:
+            keys = output.iloc[:, : output.columns.get_loc(scores.columns[0])]
+            return scores.set_index([keys[name] for name in keys])
+        return scores if self.filter or self.drop_time or self.missing == "drop" else scores.to_numpy(copy=True)
+
+
+# The last row of a matrix is never a totals row, whatever it adds up to.
+_ONLY_SCORES: dict[str, Any] = {"keep": "none", "skip_footer": 0}
+PCA.__doc__ = with_parameters(PCA.__doc__, [keywords_of("reduce")[name] for name in PCA().get_params()])
+
+
+@contextmanager
+def _as_value_error() -> Iterator[None]:
+    try:
+        yield
+    except PcaError as error:
+        raise InvalidInput(str(error)) from error
