@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from pca_cli.core.gaps import MOST_WEIGHT, Imputer
 from pca_cli.core.moments import NEAR_ZERO
 from pca_cli.core.rows import Floats, Mask, zero_gaps
-from pca_cli.core.scaling import CONSTANT as CONSTANT
 from pca_cli.core.scaling import Scaling
 from pca_cli.options import CONVENTIONS, FitOptions
 
@@ -76,10 +75,6 @@ class Fit:
             value = rest / count
         values = np.maximum(np.append(relative[self.rank :], value), NO_VARIANCE)  # so rounding makes no outlier
         return values, np.append(np.ones(len(values) - 1), count)
-
-    @property
-    def uncomputed_squares(self) -> float:
-        return float(self.relative_squares and self.relative_squares * self.eigenvalues[0] ** 2)
 
     @property
     def _divisor_ratio(self) -> float:

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.core.rows import Floats as Floats
-from pca_cli.core.rows import RowBlocks, Rows, zero_gaps
+from pca_cli.core.rows import Floats, RowBlocks, Rows, zero_gaps
 
 EAGER_COLUMNS = 1_024  # up to here, each block's products are taken as it is read
 # A mean within this many deviations of 0 can be subtracted after a product, at a cost of two digits at most.
 NEAR_ZERO = 8
 _PROBED_ROWS = 32
-_PENDING_SHIFTS = 64
+_PENDING_CORRECTIONS = 64
 
 
 class Moments(NamedTuple):
@@ -30,8 +29,9 @@ class Moments(NamedTuple):
     origin: Floats  # (p,)
     offset: Floats  # (p,)
     squares: Floats  # (p,) centred sums of squares
-    products: Floats | None  # (p, p) centred sums of products, less those of `shifts`; None if wide or with gaps
-    shifts: tuple[Floats, ...] = ()  # between merged blocks' means, weighted; cheaper to multiply out together
+    products: Floats | None  # (p, p) centred sums of products, before `corrections`; None if wide or with gaps
+    # Each (sign, v) adds sign × vv' to the products. They are cheaper to multiply out together.
+    corrections: tuple[tuple[float, Floats], ...] = ()
 
     @classmethod
     @np.errstate(all="ignore")
@@ -60,14 +60,10 @@ class Moments(NamedTuple):
         if given_weights is not None:
             centred *= np.sqrt(weights)[:, None]
         excess = offset * np.sqrt(counts)  # what is left of the mean in the sums below
-        if with_products and not gaps and width <= EAGER_COLUMNS:
-            products = centred.T @ centred
-            if (excess**2 > 1e-20 * products.diagonal()).any():  # otherwise it changes no digit
-                products -= np.outer(excess, excess)
-            squares = products.diagonal().copy()
-        else:
-            products, squares = None, np.einsum("ij,ij->j", centred, centred) - excess**2
-        return cls(rows, gaps, float(weight), float(squared_weight), counts, origin, offset, squares, products)
+        products = centred.T @ centred if with_products and not gaps and width <= EAGER_COLUMNS else None
+        squares = (np.einsum("ij,ij->j", centred, centred) if products is None else products.diagonal()) - excess**2
+        weight, squared_weight, corrections = float(weight), float(squared_weight), ((-1, excess),)
+        return cls(rows, gaps, weight, squared_weight, counts, origin, offset, squares, products, corrections)
 
     @np.errstate(all="ignore")
     def merge(self, other: "Moments") -> "Moments":
@@ -91,16 +87,22 @@ class Moments(NamedTuple):
         if self.products is None or other.products is None:
             return merged
         np.add(self.products, other.products, out=self.products)
-        merged = merged._replace(products=self.products, shifts=(*self.shifts, *other.shifts, shift))
-        if len(merged.shifts) < _PENDING_SHIFTS:
+        merged = merged._replace(
+            products=self.products, corrections=(*self.corrections, *other.corrections, (1, shift))
+        )
+        if len(merged.corrections) < _PENDING_CORRECTIONS:
             return merged
-        return merged._replace(products=merged.all_products(), shifts=())
+        return merged._replace(products=merged.all_products(), corrections=())
 
     def all_products(self) -> Floats | None:
-        if self.products is None or not self.shifts:
-            return self.products
-        shifts = np.array(self.shifts)
-        return self.products + shifts.T @ shifts
+        """A new array, with the corrections applied."""
+        if self.products is None:
+            return None
+        signs = np.array([sign for sign, _ in self.corrections])
+        vectors = np.reshape([vector for _, vector in self.corrections], (len(signs), len(self.products)))
+        products: Floats = (vectors.T * signs) @ vectors
+        products += self.products
+        return products
 
     @property
     def effective_rows(self) -> float:
@@ -122,10 +124,10 @@ def merged(blocks: Iterable[Moments | None]) -> Moments | None:
 
 
 def _is_near_zero(values: Floats, mean: Floats) -> bool:
-    probe = values[:: max(1, len(values) // _PROBED_ROWS)][:_PROBED_ROWS]
-    # Comparing every column would take as long as centring them, if there are only a few rows.
-    if len(values) < 4 * len(probe):
+    """Judged from a few rows' spread. In a short block, that would take as long as centring it."""
+    if len(values) < 4 * _PROBED_ROWS:
         return False
+    probe = values[:: len(values) // _PROBED_ROWS]
     return bool((np.abs(mean) <= NEAR_ZERO * np.abs(probe - mean).mean(axis=0)).all())
 
 

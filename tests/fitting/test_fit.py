@@ -1,9 +1,12 @@
 """The fit against a full SVD, on every shape and route."""
 
+import pickle
+
 import numpy as np
 import pytest
 from support import WINE, close, correlated, framed, full_svd, process, says, write
 
+import pca_cli
 from pca_cli import memory
 from pca_cli.core import moments
 from pca_cli.core.fitting import decompose, lanczos, passes, routes
@@ -225,3 +228,33 @@ def test_a_containers_limit_counts(tmp_path):
         write("anon 300\n", "jobs/memory.stat"),
     )
     assert memory._container_room(tmp_path, tmp_path / write("0::/jobs/one\n", "cgroup")) == [700]
+
+
+@pytest.mark.parametrize("unit", [1e80, 1e-85, 1e130])
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [((60, 6), ["--robust", "--rotate", "promax"]), ((20, 40), ["-k", "auto"]), ((230, 210), ["-k", 2])],
+)
+def test_the_size_of_the_values_changes_no_verdict(summarised, monkeypatch, shape, options, unit):
+    for name in ("WHOLE_SPECTRUM", "FORMED_MATRIX"):
+        monkeypatch.setattr(decompose, name, 100)
+    values, found = correlated(shape[0] + 20, shape[1]), []
+    values[-5:, 1] += 30
+    for scaled in (values, values * unit):
+        fitted = summarised("reduce", write(scaled[:-20]), "--scale", "none", *options, "--save-model", "m.json")
+        checked = summarised("check", write(scaled[-20:]), "-m", "m.json", status=3)
+        found.append((fitted.summary["variance_ratio"], checked.table["outlier"], checked.summary["q_limit"]))
+    close(found[1][0], found[0][0])
+    assert list(found[1][1]) == list(found[0][1])
+    assert found[1][2] / unit**2 == pytest.approx(found[0][2], rel=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(400, 220), (220, 400)])
+@pytest.mark.parametrize("rank", [0, 3])
+def test_python_gives_every_eigenvalue_of_a_large_table(shape, rank):
+    values = correlated(*shape, rank=rank)
+    result = pickle.loads(pickle.dumps(pca_cli.reduce(framed(values))))
+    eigenvalues, _, scores = full_svd(values)
+    close(result.scores, scores)
+    for found in (result.variance["eigenvalue"], result.summary["eigenvalues"], result.model.fit.eigenvalues):
+        close(found, eigenvalues[: len(values) - 1])

@@ -1,6 +1,6 @@
 """What helps to interpret a fit: supplementary columns, the columns' statistics, and rows that dominate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -77,9 +77,13 @@ def warn_of_dominant_rows(run: Run, fitted: Fitted, names: Sequence[str], totals
 
 
 def statistics_of(
-    rows: int, missing: Floats, correlations: Floats | None, fitted_rows: int, supplementary: Sequence[Supplementary]
+    rows: int,
+    missing: Floats,
+    correlations: Callable[[], Floats] | None,
+    fitted_rows: int,
+    supplementary: Sequence[Supplementary],
 ) -> Statistics:
-    found = None if correlations is None else adequacy(correlations, fitted_rows)
+    found = None if correlations is None else adequacy(correlations(), fitted_rows)
     if found is None:
         return Statistics(rows, missing, supplementary=supplementary)
     return Statistics(rows, missing, found.kmo, found.column_kmo, found.chi2, supplementary)

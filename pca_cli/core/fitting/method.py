@@ -1,10 +1,12 @@
 """Fitting a table: set outliers aside, fill gaps, decompose, rotate and choose the signs."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.decompose import LaterEigenvalues, Problem, RequireMemory, decompose
@@ -52,15 +54,16 @@ class Fitted(NamedTuple):
         """Under --robust, tells which of a block's fitted rows were set aside. It can be pickled."""
         return self.rows.rule.is_outlying
 
-    def correlation_matrix(self) -> Floats | None:
-        """Of the columns that vary; None for a table that is wide. It takes a pass if gaps were filled by means."""
-        varying = np.flatnonzero(self.fit.scaling.varies)
+    def correlation_matrix(self) -> Callable[[], Floats] | None:
+        """Of the columns that vary, computed when it is called; None for a wide table. Call this while the rows can
+        still be read: it takes a pass if gaps were filled by means."""
+        varying, moments = np.flatnonzero(self.fit.scaling.varies), self.moments
         if len(self.columns) > EAGER_COLUMNS or len(varying) >= self.fit.rows:
             return None
-        if (products := self.moments.all_products()) is None:
+        if moments.products is None:
             products = self.centred.total(lambda centred: centred.T @ centred, 8 * len(self.columns) ** 2)
-        lengths = np.sqrt(products.diagonal()[varying])
-        return np.asarray(products[np.ix_(varying, varying)] / lengths / lengths[:, None])
+            moments = moments._replace(products=products, corrections=())
+        return partial(_correlations, moments, varying)
 
     @property
     def centred(self) -> CentredRows:
@@ -137,6 +140,12 @@ def fit_array(
     table = RowsInMemory(rows)
     moments = _require_rows(measure(table, with_products=len(rows.values) >= len(columns)))
     return fit_rows(table, moments, options, columns, is_indicator, missing, lowers_k=lowers_k)
+
+
+def _correlations(moments: Moments, varying: NDArray[np.intp]) -> Floats:
+    products, lengths = moments.all_products(), np.sqrt(moments.squares[varying])
+    assert products is not None
+    return np.asarray(products[np.ix_(varying, varying)] / lengths / lengths[:, None])
 
 
 def _require_rows(moments: Moments | None) -> Moments:

@@ -48,6 +48,7 @@ def leading_spectrum(matrix: Floats, k: int, tolerance: float, passes: int | Non
 
 
 def covariance(table: CentredRows, multipliers: Floats, products: Floats | None) -> Floats:
+    """Overwrites `products`. Without them, it takes a pass."""
     varying = np.flatnonzero(multipliers)
     chosen = slice(None) if len(varying) == len(multipliers) else varying
 
@@ -55,11 +56,8 @@ def covariance(table: CentredRows, multipliers: Floats, products: Floats | None)
         centred = centred[:, chosen]
         return centred.T @ centred
 
-    if products is None:
-        matrix = table.total(products_of, 8 * len(varying) ** 2)
-        matrix *= multipliers[varying]
-    else:
-        matrix = products[chosen][:, chosen] * multipliers[varying]
+    matrix = table.total(products_of, 8 * len(varying) ** 2) if products is None else products[chosen][:, chosen]
+    matrix *= multipliers[varying]
     matrix *= multipliers[varying, None]
     return matrix
 
