@@ -41,14 +41,18 @@ def reconstruct(call: Call) -> tuple[Recipe, Columns]:
             step.is_reversible for step in model.recipe.preparing
         )
 
-        def compute(block: Block) -> tuple[OutputBlock, dict[str, object]]:
+        def rebuild(block: Block, as_imputed: bool) -> Block:
             with np.errstate(all="ignore"):
-                rebuilt = block._replace(values=model.fit.reconstruct(block.values))
+                rebuilt = block._replace(values=model.fit.reconstruct(block.values, as_imputed))
             if block.scored is not None:
                 rebuilt.values[~block.scored] = np.nan
             for step in inverses:
                 rebuilt = step.invert(rebuilt)
-            return layout.output(rebuilt, fills_gaps), {}
+            return rebuilt
+
+        def compute(block: Block) -> tuple[OutputBlock, dict[str, object]]:
+            imputed = rebuild(block, as_imputed=True).values if fills_gaps and layout.passed_on else None
+            return layout.output(rebuild(block, as_imputed=False), imputed), {}
 
         # A few scores become many columns, so the blocks are cut to the size of the result.
         written, _ = write_rows(run, dataset.in_smaller_blocks(len(model.columns)), layout.names, compute)
@@ -145,10 +149,10 @@ class _Layout(NamedTuple):
         ranges = [range(vector.start, vector.stop) for vector in vectors]
         return cls([names[at] for at in order], kept, rebuilt, passed_on, order, ranges, select.single_precision)
 
-    def output(self, block: Block, fills_gaps: bool) -> OutputBlock:
+    def output(self, block: Block, imputed: Floats | None) -> OutputBlock:
         texts = dict(block.texts)
-        if fills_gaps:
-            texts |= {name: _filled(block, texts[name], block.values[:, at]) for name, at in self.passed_on.items()}
+        if imputed is not None:
+            texts |= {name: _filled(block, texts[name], imputed[:, at]) for name, at in self.passed_on.items()}
         values = block.values if not self.passed_on else block.values[:, self.rebuilt]
         kept = [texts[name] for name in self.kept]
         return OutputBlock(kept, values, (), block.lines, self.order, self.vectors, self.single_precision)

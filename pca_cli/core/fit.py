@@ -186,11 +186,15 @@ class Fit:
         whitened = projected / np.sqrt(self.eigenvalues[: self.k])
         return whitened if self.rotation is None else np.asarray(np.linalg.inv(self.rotation) @ whitened.T).T
 
-    def reconstruct(self, scores: Floats, columns: slice = slice(None)) -> Floats:
+    def reconstruct(self, scores: Floats, as_imputed: bool = False) -> Floats:
+        """`as_imputed` shrinks the components as the imputer does, and so gives back the values that filled gaps."""
         has_unit_variance = self.rotation is not None or self.options.whiten
         axes = self.pattern if has_unit_variance else self.loadings
-        origin, offset, scale, *_ = (each[columns] for each in self.scaling)
-        rebuilt: Floats = (scores @ axes[:, columns] * scale + offset) + origin
+        if as_imputed:
+            axes = axes @ self.imputer.factors.T @ self.imputer.factors
+        rebuilt: Floats = scores @ (axes * self.scaling.scale)
+        rebuilt += self.scaling.offset
+        rebuilt += self.scaling.origin
         return rebuilt
 
     @np.errstate(all="ignore")

@@ -96,7 +96,7 @@ def test_auto_finds_nothing_among_unrelated_categories(pca):
     table = pd.DataFrame({name: random.choice(list("abcde"), 400, p=[0.5, 0.2, 0.2, 0.05, 0.05]) for name in "uvwx"})
     options = ["--categorical", "u,v,w,x", "-k", "auto"]
     says(pca("reduce", write(table), *options), "no component above")
-    assert pca("reduce", write(table.assign(x=table["u"])), *options).scores.shape[1] == 4
+    assert pca("reduce", write(table.assign(x=table["u"], w=table["v"])), *options).scores.shape[1] == 8
 
 
 @pytest.mark.parametrize(
