@@ -9,6 +9,7 @@ import polars as pl
 from pca_cli.column_text import as_text
 from pca_cli.errors import printable
 from pca_cli.output.findings import Components, Evaluation
+from pca_cli.output.interpretation import Adequacy
 from pca_cli.output.outliers import Outliers
 from pca_cli.output.terminal import Screen
 from pca_cli.output.writers.tables import Encoder, OutputBlock, TableWriter
@@ -24,43 +25,48 @@ def show_ledger(screen: Screen, entries: Sequence[tuple[str, int]], title: str =
 
 
 def show_variance(screen: Screen, components: Components) -> None:
-    k, shares = len(components.loadings), components.shares
+    k, shares, names = components.k, components.shares, components.computed_names
     count = min(len(shares), max(k + 3, 5))
     shown = [at for at in range(count) if at < _MOST_COMPONENTS or at >= k - 1]
     cumulative = np.cumsum(shares)
-    rows = [
-        (
-            f"{components.prefix}{at + 1}",
-            f"{components.eigenvalues[at]:.6g}",
-            f"{shares[at]:.2%}",
-            f"{cumulative[at]:.2%}",
-            _bar(shares[at]),
-        )
-        for at in shown
-    ]
-    screen.heading(f"Variance: {k:,} kept, holding {cumulative[k - 1]:.2%}")
-    screen.table(
-        ("", "eigenvalue", "share", "cumulative", ""),
-        rows,
-        "<>>><",
-        ["cyan" if at < k else "" for at in shown],
-    )
+    screen.heading(f"Variance: {k:,} kept, explaining {cumulative[k - 1]:.2%}")
+    rows = [_variance_row(names[at], components.eigenvalues[at], shares[at], cumulative[at]) for at in shown]
+    screen.table(("", "eigenvalue", "share", "cumulative", ""), rows, "<>>><", ["cyan" * (at < k) for at in shown])
     if (rest := 1 - cumulative[count - 1]) > 1e-9:
-        screen.line((f"  the other components hold {rest:.2%}", "dim"))
+        screen.line((f"  the other components explain {rest:.2%}", "dim"))
+    if (rotated := components.rotated) is not None:
+        screen.heading(f"After the {rotated.method} rotation")
+        columns = components.names, rotated.variances, rotated.shares, np.cumsum(rotated.shares)
+        rows = list(map(_variance_row, *columns))[:_MOST_COMPONENTS]
+        screen.table(("", "variance", "share", "cumulative", ""), rows, "<>>><")
 
 
 def show_loadings(screen: Screen, components: Components) -> None:
-    screen.heading("Strongest loadings")
+    title, values = "Strongest loadings (unit eigenvectors)", components.loadings
+    if components.rotated is not None and components.correlations is not None:
+        meaning = "correlations with the components" if components.rotated.method == "varimax" else "the pattern"
+        title, values = f"Strongest rotated loadings ({meaning})", components.correlations
+    screen.heading(title)
     rows = []
-    for name, loadings in zip(components.names[:_MOST_LOADINGS], components.loadings, strict=False):
+    for name, loadings in zip(components.names[:_MOST_LOADINGS], values, strict=False):
         strongest = np.argsort(-np.abs(loadings).round(9), kind="stable")[:4].tolist()
-        rows.append(
-            (
-                name,
-                "   ".join(f"{loadings[at]:+.3f} {printable(components.columns[at], 40)}" for at in strongest),
-            )
-        )
+        cells = (f"{loadings[at]:+.3f} {printable(components.columns[at], 40)}" for at in strongest)
+        rows.append((name, "   ".join(cells)))
     screen.table((), rows, "<")
+
+
+def show_adequacy(screen: Screen, adequacy: Adequacy | None) -> None:
+    if adequacy is not None:
+        p = "p < 0.001" if adequacy.p < 0.001 else f"p = {adequacy.p:.3f}"
+        screen.heading("Adequacy")
+        screen.line(f"  KMO {adequacy.kmo:.2f} (0.6 or more is usually thought enough for a PCA)")
+        screen.line(
+            f"  Bartlett's test of sphericity: χ² {adequacy.chi2:,.1f} on {adequacy.df:,} degrees of freedom, {p}"
+        )
+
+
+def _variance_row(name: str, variance: float, share: float, cumulative: float) -> tuple[str, ...]:
+    return name, f"{variance:.6g}", f"{share:.2%}", f"{cumulative:.2%}", _bar(share)
 
 
 def show_outliers(screen: Screen, outliers: Outliers) -> None:
@@ -120,15 +126,22 @@ class Preview(TableWriter):
         screen.grid(self._names, self.rows, self._align)
 
 
-def _first_rows(lines: OutputBlock, _: int) -> tuple[str, list[list[str]]]:
+def _first_rows(block: OutputBlock, _: int) -> tuple[str, list[list[str]]]:
+    """How each column is aligned, and the cells."""
+
     def texts(columns: Sequence[pl.Series]) -> list[list[str]]:
         return [as_text(column.head(PREVIEW_ROWS)).fill_null("").to_list() for column in columns]
 
-    numbers = [list(map(number, column)) for column in lines.numbers[:PREVIEW_ROWS].T.tolist()]
-    columns = [*texts(lines.kept), *numbers, *texts(lines.verdicts)]
-    sides = "<" * len(lines.kept) + ">" * len(numbers) + "<" * len(lines.verdicts)
-    order = lines.order or range(len(columns))
-    return "".join(sides[at] for at in order), list(map(list, zip(*(columns[at] for at in order), strict=True)))
+    numbers: list[list[str]] = []
+    for span, is_vector in block.number_ranges():
+        rows = block.numbers[:PREVIEW_ROWS, span.start : span.stop]
+        if is_vector:
+            numbers.append([f"[{', '.join(map(number, row[:4]))}{', …' * (len(row) > 4)}]" for row in rows.tolist()])
+        else:
+            numbers += [list(map(number, column)) for column in rows.T.tolist()]
+    columns = block.in_order([*texts(block.kept), *numbers, *texts(block.verdicts)])
+    sides = block.in_order(list("<" * len(block.kept) + ">" * len(numbers) + "<" * len(block.verdicts)))
+    return "".join(sides), list(map(list, zip(*columns, strict=True)))
 
 
 def _bar(share: float) -> str:
