@@ -74,7 +74,7 @@ class ExtendedSource:
     def _extended(self, loaders: Iterator[BlockLoader], split: "_Split") -> Iterator[BlockLoader]:
         # A source settles its number format when it is asked for columns.
         self.detected, self.assumes_points = self._source.detected, self._source.assumes_points
-        if not (self._added.is_always_loaded or any(map(len, split.added[:3]))):
+        if not (self._added.is_always_loaded or any(map(len, split.added[:3])) or split.added.vectors):
             return loaders
         return (_ExtendedLoader(loader, self._added.addition, split) for loader in loaders)
 
@@ -83,9 +83,11 @@ class ExtendedSource:
         are_added = [group >= self._width for group in groups]
         numbers, texts, coded = (group[group < self._width].tolist() for group in groups)
         added = ColumnRequest(*((group[group >= self._width] - self._width).tolist() for group in groups))
-        if self._added.is_always_loaded or any(map(len, added[:3])):
+        added = added._replace(vectors=[name for name in request.vectors if name not in self._source.vectors])
+        vectors = [name for name in request.vectors if name in self._source.vectors]
+        if self._added.is_always_loaded or any(map(len, added[:3])) or added.vectors:
             texts += self._added.inputs
-        return _Split(request._replace(numbers=numbers, texts=texts, coded=coded), added, are_added)
+        return _Split(request._replace(numbers=numbers, texts=texts, coded=coded, vectors=vectors), added, are_added)
 
 
 class _Split(NamedTuple):
@@ -117,6 +119,7 @@ class _ExtendedLoader(NamedTuple):
             coded=_interleaved(own.coded, added.coded, coded_added),
             bad=merged_bad_cells(bad),
             refusals=(*own.refusals, *added.refusals),
+            vectors={**own.vectors, **added.vectors},
         )
 
 

@@ -87,6 +87,7 @@ class Inputs:
             with ExitStack() as files:
                 source = self._open_later(number, files) if number else self.first
                 request = first_request if source.columns.all == self.first.columns.all else request_for(source.columns)
+                self._require_same_vectors(source, request)
                 loaders = source.loaders(request) if cluster is None else _remote(source, str(given), request, cluster)
                 if self.first.assumes_points and source.detected.decimal == ",":
                     raise PcaError(
@@ -94,6 +95,17 @@ class Inputs:
                         "thousands.\nSay which mark is meant, with --decimal."
                     )
                 yield from ((loader, number) for loader in loaders)
+
+    def _require_same_vectors(self, source: Source, request: ColumnRequest) -> None:
+        for name, expected in self.first.vectors.items():
+            found = source.vectors.get(name, range(0))
+            is_longer = len(found) > len(expected) and any(position in found for position in request.numbers)
+            if is_longer or (name in request.vectors and not found):
+                raise PcaError(
+                    f"{source.name} has {f'vectors of {len(found):,} numbers' if found else 'no vectors'} in "
+                    f"{quoted(name)}, but {self.first.name} has vectors of {len(expected):,}.\n"
+                    "Each file needs the columns of the first."
+                )
 
     def _open_plain(self, given: Input, detected: Detected, files: ExitStack) -> Source:
         return with_vectors(open_source(given, self._read, detected, files, live=self._live))

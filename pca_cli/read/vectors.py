@@ -16,7 +16,8 @@ from pca_cli.table.numbers import Floats, Indices, NumberFormat, fill_numbers, f
 from pca_cli.table.sample import Form, Sample
 
 _ELEMENT = r"(?:[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i-u:nan|null|none))"
-_START = rf"^\[\s*{_ELEMENT}(?:\s*,\s*|\s+){_ELEMENT}(?:[\s,\]])"
+# A list of one number counts only if it has a point or an exponent, as a single score has; [1] may be a footnote.
+_START = rf"^\[\s*(?:{_ELEMENT}(?:\s*,\s*|\s+){_ELEMENT}[\s,\]]|-?[0-9]+[.e][-+0-9e]+\])"
 _ROWS_JUDGED = 50
 
 
@@ -68,6 +69,9 @@ class _Vector(NamedTuple):
     length: int
 
     def load(self, block: SourceBlock, inputs: Sequence[pl.Series], request: ColumnRequest) -> SourceBlock:
+        whole = dict.fromkeys(request.vectors, inputs[0])
+        if not any(map(len, request[:3])):
+            return SourceBlock(block.origin, block.lines, block.numbers[:, :0], [], vectors=whole)
         # Whatever the file's decimal mark, a list's is a point.
         number_format = NumberFormat(na=block.origin.number_format.na)
         numbers, bad, misfits = self.parse(inputs[0], number_format)
@@ -84,6 +88,7 @@ class _Vector(NamedTuple):
             BadCells(bad.rows[used], places[bad.columns[used]], bad.texts.filter(used)) if used.any() else None,
             coded=[CodedText.of(columns[at]) for at in request.coded],
             refusals=[refusal] if len(misfits) else [],
+            vectors=whole,
         )
 
     def parse(self, cells: pl.Series, number_format: NumberFormat) -> tuple[Floats, BadCells, Indices]:

@@ -95,13 +95,15 @@ class Query:
         needs |= {need for term in (*self._coded.values(), *self._derived_texts.values()) for need in term.coded_needs}
         self.parsed = [name for name in loaded.values if name not in self._computed]  # they lead a block's numbers
         self._number_places = _places([*self.parsed, *sorted(name for name, form in needs if form == NUMBER)])
-        self._text_places = _places([*(name for name in loaded.texts if name not in compiler.derived), *loaded.empty])
+        self._vectors = [name for name in loaded.texts if name in source.vectors and name not in compiler.columns.all]
+        stored = (name for name in loaded.texts if name not in compiler.derived and name not in self._vectors)
+        self._text_places = _places([*stored, *loaded.empty])
         self._coded_places = _places(sorted(name for name, form in needs if form == CODED))
 
     def request(self, columns: Names) -> ColumnRequest:
         places = (self._number_places, self._text_places, self._coded_places)
         numbers, texts, coded = (columns.positions(each, "Each file needs the columns of the first") for each in places)
-        return ColumnRequest(numbers, texts, coded)
+        return ColumnRequest(numbers, texts, coded, vectors=self._vectors)
 
     def run(self, read: SourceBlock) -> tuple[Block, Filtered]:
         """The rows that pass the filters, and what the filters did."""
@@ -121,7 +123,9 @@ class Query:
             texts={
                 name: derived[name].series(scope) if name in derived else read.texts[self._text_places[name]]
                 for name in self._loaded.texts
-            },
+                if name not in read.vectors
+            }
+            | dict(read.vectors),
             numbers={name: term.values(scope) for name, term in self._numbers.items()},
             coded=coded,
             may_fit=Filtered(self._fit_on, scope).passing if self._fit_on else None,

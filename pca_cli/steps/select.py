@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import msgspec
 import numpy as np
 
-from pca_cli.errors import PcaError, listing
+from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.expr.terms import CLOCK
 from pca_cli.options import ColumnOptions, PlotOptions
 from pca_cli.steps.choose import JOINED, Choice, nameless_columns
@@ -94,6 +94,8 @@ class Select(Step, frozen=True, tag="select"):
         categorical = as_spelled(names, self.categorical)
         label = None if self.label is None else names.find_spelling(self.label)  # new rows need not have a class
         kept = _kept(names, choice, passing.keep, {*choice.fitted, *categorical, *nameless, *hidden})
+        kept = _with_whole_vectors(table, kept)
+        self._require_vector_lengths(table)
         color, shape, annotate = (
             None if name is None else names.spelling(name, option)
             for name, option in ((plots.color, "--color"), (plots.shape, "--shape"), (plots.annotate, "--annotate"))
@@ -152,6 +154,15 @@ class Select(Step, frozen=True, tag="select"):
     def summary_names(self) -> list[str]:
         return [name for name in ("weights", "fit_on") if getattr(self, name) is not None]
 
+    def _require_vector_lengths(self, table: OpenTable) -> None:
+        """Longer vectors have all the model's columns, but they come from another embedding."""
+        for vector in self.vectors:
+            if len(found := table.source.vectors.get(vector.name, ())) > vector.stop - vector.start:
+                raise PcaError(
+                    f"{table.source.name}: the vectors in {quoted(vector.name)} have {len(found):,} numbers, but the "
+                    f"model's have {vector.stop - vector.start:,}.\nFit a model to vectors of this length."
+                )
+
     def _time(self, table: OpenTable, choice: Choice) -> TimeColumn | None:
         names, kinds = table.compiler.columns, table.source.sample.kinds
         if self.time is not None and (name := names.find_spelling(self.time)) is not None:
@@ -183,6 +194,16 @@ def _kept(names: Names, choice: Choice, keep: Sequence[str] | None, unwanted: Co
     else:
         chosen = names.select(keep, "--keep") if keep else [name for name in names.all if name not in unwanted]
     return list(dict.fromkeys([*choice.keys, *chosen]))
+
+
+def _with_whole_vectors(table: OpenTable, kept: list[str]) -> list[str]:
+    """A vector passes through as the one column that it was, if all its elements are kept."""
+    for name, span in table.source.vectors.items():
+        elements = [table.source.columns.all[at] for at in span]
+        if set(elements) <= set(kept) and name not in table.names.all and not table.compiler.derived.keys() & elements:
+            renamed = dict.fromkeys(elements, name)
+            kept = list(dict.fromkeys(renamed.get(each, each) for each in kept))
+    return kept
 
 
 def _naming_columns(table: OpenTable, choice: Choice, label: str | None, time: TimeColumn | None) -> list[str]:

@@ -1,6 +1,6 @@
 """What every kind of input comes down to: a source gives a loader for each block of its rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -25,6 +25,7 @@ class ColumnRequest(NamedTuple):
     coded: Sequence[int] = ()  # as categories, for expressions, keys and labels
     # Which rows of bare separators count as rows: none, those with data somewhere below them, or all.
     empty_rows: Literal["none", "amid", "all"] = "none"
+    vectors: Sequence[str] = ()  # names in `Source.vectors`, to pass through whole
 
 
 class BadCells(NamedTuple):
@@ -71,6 +72,7 @@ class SourceBlock(NamedTuple):
     coded: Sequence[CodedText] = ()  # null where empty, or where the cell is a missing-value mark
     repeated_headers: int = 0  # lines equal to the header, which were skipped
     refusals: Sequence[Refusal] = ()
+    vectors: Mapping[str, pl.Series] = {}  # as they were stored, whatever their lengths
 
 
 class BlockLoader(Protocol):

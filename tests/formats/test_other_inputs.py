@@ -48,7 +48,11 @@ def test_npy_files_that_are_refused(pca):
     says(pca("reduce", "d.npy", status=1), "Python objects", "numpy.stack")
     says(pca("reduce", write(pickle.dumps(Trap()), "d.npy"), status=1), "can't be read as a NumPy array")
     assert not Path("unpickled").exists()
-    for array, phrase in ((np.zeros((4, 3, 2)), "(4, 3, 2)"), (np.ones((3, 2), complex), "complex"), (np.ones(3), "(3,)")):
+    for array, phrase in (
+        (np.zeros((4, 3, 2)), "(4, 3, 2)"),
+        (np.ones((3, 2), complex), "complex"),
+        (np.ones(3), "(3,)"),
+    ):
         np.save("d.npy", array)
         says(pca("reduce", "d.npy", status=1), phrase)
     np.save("d.npy", VALUES)
@@ -75,7 +79,7 @@ def test_json_lines(pca, blocks_of, block):
     close(run.scores, SCORES, 1e-12)
     assert list(run.cells["note"]) == notes
     packed = gzip.compress(b"\xef\xbb\xbf" + Path("d.jsonl").read_bytes().replace(b"\n", b"\r\n\r\n").rstrip())
-    assert pca("reduce", write(packed, "d.ndjson.gz")).out == run.out
+    pd.testing.assert_frame_equal(pca("reduce", write(packed, "d.ndjson.gz")).table, run.table)
     pca("reduce", "d.jsonl", "-o", "s.jsonl")
     written = list(map(json.loads, Path("s.jsonl").read_bytes().splitlines()))
     for key in ("note", "ok", "meta"):

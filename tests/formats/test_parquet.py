@@ -170,7 +170,9 @@ def test_a_folder_with_partition_columns(summarised, sales):
 def test_parts_whose_columns_differ(pca):
     os.mkdir("parts")
     pq.write_table(pa.table({"a": [1, 2, 7], "b": [1.5, 0.5, 3], "tag": [1, 2, 2]}), "parts/part.2.parquet")
-    pq.write_table(pa.table({"tag": ["x", "y"], "b": [2, 9], "a": [0.5, 4], "new": ["n", "m"]}), "parts/part.10.parquet")
+    pq.write_table(
+        pa.table({"tag": ["x", "y"], "b": [2, 9], "a": [0.5, 4], "new": ["n", "m"]}), "parts/part.10.parquet"
+    )
     run = pca("reduce", "parts", "--cols", "a,b")
     close(run.scores, full_svd(np.array([[1, 2, 7, 0.5, 4], [1.5, 0.5, 3, 2, 9]]).T)[2])
     assert (list(run.cells["tag"]), list(run.cells["new"])) == (list("122xy"), ["", "", "", "n", "m"])

@@ -115,11 +115,15 @@ def test_other_kinds_of_list(summarised):
     whole = (VECTORS * 30).astype(np.int8)
     fixed = pa.FixedSizeListArray.from_arrays(pa.array(whole.ravel()), 5)
     gaps = pa.array([None] * 150 + [[1.5, None], *VECTORS[1:, :2].tolist()])
-    pq.write_table(pa.table({"fixed": fixed, "tensor": pa.FixedShapeTensorArray.from_numpy_ndarray(VECTORS)}), "d.parquet")
+    pq.write_table(
+        pa.table({"fixed": fixed, "tensor": pa.FixedShapeTensorArray.from_numpy_ndarray(VECTORS)}), "d.parquet"
+    )
     close(summarised("reduce", "d.parquet").scores, full_svd(np.hstack((whole, VECTORS)).astype(float))[2])
     close(summarised("reduce", "d.parquet", "--cols", "tensor_4,fixed_2").summary["mean"][1], whole[:, 1].mean())
     pq.write_table(pa.table({"v": gaps}), "d.parquet")
-    close(summarised("reduce", "d.parquet", "--missing", "skip").scores[151:], full_svd(VECTORS[1:, :2].astype(float))[2])
+    close(
+        summarised("reduce", "d.parquet", "--missing", "skip").scores[151:], full_svd(VECTORS[1:, :2].astype(float))[2]
+    )
 
 
 def test_vectors_in_frames():

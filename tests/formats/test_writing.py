@@ -53,7 +53,11 @@ def test_npy_holds_scores_alone(pca):
     path = write(framed(VALUES).assign(name="a"))
     says(pca("reduce", path, "-o", "s.npy", "--save-model", "m.json"), "name")
     close(np.load("s.npy"), full_svd(VALUES)[2])
-    for command in (["reduce", path, "--diagnostics"], ["reduce", path, "--keep", "name"], ["check", path, "-m", "m.json"]):
+    for command in (
+        ["reduce", path, "--diagnostics"],
+        ["reduce", path, "--keep", "name"],
+        ["check", path, "-m", "m.json"],
+    ):
         says(pca(*command, "-o", "x.npy", status=1), "only scores")
     says(pca("reduce", path, "--loadings", "x.npy", status=1), "only scores")
     assert not Path("x.npy").exists()
@@ -98,7 +102,9 @@ def test_pca_reads_back_what_it_writes(pca, name, options, k, keep):
 
 def test_fixed_decimals_are_rounded_as_python_does(pca):
     random = np.random.default_rng(0)
-    numbers = np.concatenate((random.normal(size=300) * 10.0 ** random.integers(-8, 6, 300), np.arange(-200, 200) / 200))
+    numbers = np.concatenate(
+        (random.normal(size=300) * 10.0 ** random.integers(-8, 6, 300), np.arange(-200, 200) / 200)
+    )
     for places in (0, 2, 3, 7, 12, 25):
         for scale in (1, 1e200):
             text = delimited.Delimited(",", ".", places).rows(["a"], OutputBlock([], numbers[:, None] * scale))
@@ -156,5 +162,6 @@ def test_a_kept_column_that_changes_type(pca, blocks_of):
     rows = framed(VALUES).assign(tag=list(range(30))).to_dict("records")
     rows[-1]["tag"] = "007"
     path = write("".join(json.dumps(row) + "\n" for row in rows), "d.jsonl")
-    pca("reduce", path, "--cols", "x*", "-o", "s.parquet")
-    assert list(pd.read_parquet("s.parquet")["tag"][-2:]) == ["28", "007"]
+    says(pca("reduce", path, "--cols", "x*", "-o", "s.parquet", status=1), '"tag"', ".jsonl")
+    pca("reduce", path, "--cols", "x*", "-o", "s.jsonl")
+    assert [json.loads(line)["tag"] for line in Path("s.jsonl").read_text().splitlines()[-2:]] == [28, "007"]

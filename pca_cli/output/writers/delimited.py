@@ -88,7 +88,7 @@ class Delimited(NamedTuple):
 
     def _joined(self, cells: pl.Series, height: int, order: Sequence[int]) -> bytes:
         """`cells` holds one column after another."""
-        if len(awkward := cells.str.contains(self._needs_quotes).arg_true()):
+        if len(awkward := cells.str.contains(f"{self._needs_quotes}|^$").arg_true()):
             escaped = cells.gather(awkward).str.replace_all('"', '""', literal=True)
             cells = cells.scatter(awkward, '"' + escaped + '"')
         row_by_row = (np.array(order) * height + np.arange(height)[:, None]).ravel()

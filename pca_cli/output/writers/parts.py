@@ -18,6 +18,8 @@ class PartsWriter(TableWriter):
         suffix = (".csv" if kind.format is Format.TEXT and kind.suffix != ".tsv" else kind.suffix) + kind.compression
 
         def write_part(block: OutputBlock, number: int) -> None:
+            if kind.format is Format.JSON_LINES and not len(block.numbers):
+                return  # it would be an empty file, which names no columns
             # A task that is run again, after its worker died, replaces the part that was begun.
             with open(os.path.join(folder, PART_NAME.format(number, suffix)), "wb") as file:
                 if kind.is_text:

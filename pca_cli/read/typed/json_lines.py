@@ -112,7 +112,7 @@ class _JsonBlock(TypedBlock):
         keys = [self._keys[position] for position in positions]
         return [json_values.typed(_values(self._records, [key]), self._dtypes[key]) for key in keys]
 
-    def refusals(self, origin: Origin) -> list[Refusal]:
+    def refusals(self, origin: Origin, positions: Sequence[int]) -> list[Refusal]:
         """When every column is used or kept, a key that the first lines lack would be lost."""
         known = self._dtypes.keys()
         if not self._takes_all or known >= set().union(*self._records):

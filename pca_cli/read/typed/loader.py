@@ -33,7 +33,8 @@ class TypedLoader(NamedTuple):
             for column in self._series(block, self.request.texts)
         ]
         missing = self.origin.number_format.missing_in_text
-        refusals = [each._replace(rows=each.rows[each.rows < self.rows]) for each in block.refusals(self.origin)]
+        refusals = block.refusals(self.origin, [*self.request.numbers, *self.request.texts, *self.request.coded])
+        refusals = [each._replace(rows=each.rows[each.rows < self.rows]) for each in refusals]
         return SourceBlock(
             self.origin,
             np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines,
@@ -42,6 +43,7 @@ class TypedLoader(NamedTuple):
             bad,
             coded=[_coded(column, missing) for column in self._series(block, self.request.coded)],
             refusals=[refusal for refusal in refusals if len(refusal.rows)],
+            vectors={name: block.whole_vector(name).head(self.rows) for name in self.request.vectors},
         )
 
     def _series(self, block: TypedBlock, positions: Sequence[int]) -> list[pl.Series]:

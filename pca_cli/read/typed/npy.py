@@ -15,6 +15,7 @@ from pca_cli.table.sizes import refuse_many_columns
 
 class NpyTable(TypedTable):
     has_header = False
+    is_bare_matrix = True
     in_memory = True  # reading the file again costs less than keeping a copy of it
     rows: int
 

@@ -29,6 +29,8 @@ class TypedSource:
         self._table, vectors = with_vectors_expanded(table, name)
         self._stored, self._options = table, options
         self._footer_rows = detected.footer_rows if options.skip_footer is None else options.skip_footer
+        # A model's saved footer skips only those rows that aren't ordinary data.
+        self._judges_footer = options.skip_footer is None and detected.footer_rows > 0
         self._origin: Origin | None = None
         width, types = len(self._table.names), self._table.types
         if not table.has_header and detected.width not in (None, width) and not options.transpose:
@@ -41,6 +43,7 @@ class TypedSource:
         self.detected = detected
         self.assumes_points = False
         self.in_memory = table.in_memory
+        self.is_bare_matrix = table.is_bare_matrix
         self.vectors = vectors
         self.single_precision = set(types.single_precision)
         self.row_names, self.nameless, names, renamed = name_columns([n.strip() for n in self._table.names], width)
@@ -52,9 +55,9 @@ class TypedSource:
         rows = None if table.rows is None else max(0, table.rows - (options.skip_footer or 0))
         head_rows = sizes.head_rows(width)
         head = self._table.head(head_rows)
-        self.sample = self._sample(head, range(width), slice(head_rows if rows is None else min(rows, head_rows)))
+        self.sample = self._sample(head, slice(head_rows if rows is None else min(rows, head_rows)))
         self.whole = self.sample.rows == rows
-        self.known_rows = None if self._footer_rows and options.skip_footer is None else rows
+        self.known_rows = None if self._judges_footer else rows
 
     @property
     def has_paused(self) -> bool:
@@ -62,18 +65,20 @@ class TypedSource:
 
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
         rows = sizes.rows_per_block(len(self.columns))
-        return self._loaders(request, self._table.blocks(_positions(request), rows))
+        return self._loaders(request, self._table.blocks(self._positions(request), rows))
 
     def _loaders(self, request: ColumnRequest, blocks: Iterator[TypedBlock]) -> Iterator[BlockLoader]:
         origin, types = self._settled_origin(request), self._table.types
-        return (
-            TypedLoader(origin, request, types, block, rows)
-            for block, rows in self._without_footer(blocks, _positions(request))
+        return (TypedLoader(origin, request, types, block, rows) for block, rows in self._without_footer(blocks))
+
+    def _positions(self, request: ColumnRequest) -> Sequence[int]:
+        if self._judges_footer:  # any column may hold the word Total
+            return range(len(self.columns))
+        return sorted(
+            {*request.numbers, *request.texts, *request.coded, *(self.vectors[n][0] for n in request.vectors)}
         )
 
-    def _without_footer(
-        self, blocks: Iterator[TypedBlock], positions: Sequence[int]
-    ) -> Iterator[tuple[TypedBlock, int]]:
+    def _without_footer(self, blocks: Iterator[TypedBlock]) -> Iterator[tuple[TypedBlock, int]]:
         """Each block, and how many of its rows come before the footer."""
         held: deque[TypedBlock] = deque()
         rows = 0
@@ -84,9 +89,9 @@ class TypedSource:
                 rows -= len(held[0].lines)
                 yield held[0], len(held.popleft().lines)
         footer = min(rows, self._footer_rows)
-        if footer and self._options.skip_footer is None:  # a model's rule skips only what isn't ordinary data
-            last = self._sample([block.opened() for block in held], positions, slice(rows - footer, rows))
-            footer = count_footer_rows(last, self.sample.take_columns(positions))
+        if footer and self._judges_footer:
+            last = self._sample([block.opened() for block in held], slice(rows - footer, rows))
+            footer = count_footer_rows(last, self.sample)
             if footer and (note := f"{self.name}: {counted(footer, 'row')} skipped at the end") not in self.notes:
                 self.notes.append(note)
         rows -= footer
@@ -108,20 +113,18 @@ class TypedSource:
             self._origin = Origin(self.name, self._table.unit, settled.number_format, locate=self._table.locate)
         return self._origin
 
-    def _sample(self, blocks: Sequence[TypedBlock], positions: Sequence[int], rows: slice) -> Sample:
-        types = self._table.types
+    def _sample(self, blocks: Sequence[TypedBlock], rows: slice) -> Sample:
+        types, positions = self._table.types, range(len(self.columns))
         if not blocks:
             return Sample.typed(np.empty((0, len(positions))), {}, self._options)
         matrices = [true_numbers(block, positions, types)[: rows.stop] for block in blocks]
         numbers = (matrices[0] if len(matrices) == 1 else np.vstack(matrices))[rows]
-        others = [place for place, position in enumerate(positions) if position not in types.numbers]
-        by_block = [block.series([positions[place] for place in others]) for block in blocks] if others else []
+        others = [position for position in positions if position not in types.numbers]
         texts = {}
-        for place, *columns in zip(others, *by_block, strict=True):
+        for position, *columns in zip(others, *(block.series(others) for block in blocks if others), strict=True):
             text = pl.concat([as_text(column.head(rows.stop)).alias("") for column in columns])[rows]
-            texts[place] = text.set(pl.Series(~np.isnan(numbers[:, place])), None)
-        categories = [place for place in others if positions[place] in types.categories]
-        return Sample.typed(numbers, texts, self._options, categories)
+            texts[position] = text.set(pl.Series(~np.isnan(numbers[:, position])), None)
+        return Sample.typed(numbers, texts, self._options, types.categories)
 
     def _description(self) -> str:
         facts = [counted(len(self.columns), "column")]
@@ -137,8 +140,4 @@ class SplittableSource(TypedSource):
     """A source whose blocks a cluster's workers can read for themselves."""
 
     def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
-        return self._loaders(request, self._table.remote_blocks(_positions(request)))
-
-
-def _positions(request: ColumnRequest) -> list[int]:
-    return sorted({*request.numbers, *request.texts, *request.coded})
+        return self._loaders(request, self._table.remote_blocks(self._positions(request)))

@@ -44,7 +44,12 @@ class TypedBlock(ABC):
     def series(self, positions: Sequence[int]) -> list[pl.Series]:
         """Columns of any kind, in their own types. An ordered category is an Enum."""
 
-    def refusals(self, origin: Origin) -> list[Refusal]:
+    def whole_vector(self, name: str) -> pl.Series:
+        """A column that was expanded, as it is stored."""
+        raise KeyError(name)
+
+    def refusals(self, origin: Origin, positions: Sequence[int]) -> list[Refusal]:
+        """The rows that can't be used, given the columns that are."""
         return []
 
 
@@ -54,6 +59,7 @@ class TypedTable(ABC):
     rows: int | None = None
     unit = "row"
     has_header = True
+    is_bare_matrix = False  # nothing in it names the rows or the columns
     in_memory = False  # its blocks can be had again at almost no cost
     locate: Callable[[int, str | None], str] | None = None
     notes: Sequence[str] = ()

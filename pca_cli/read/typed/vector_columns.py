@@ -1,6 +1,5 @@
 """A column of equally long lists of numbers is read as the columns NAME_1, NAME_2, and so on."""
 
-from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from pca_cli.column_text import as_list, as_text, is_number_list
 from pca_cli.errors import counted, quoted
+from pca_cli.read.typed.memory.arrays import number_series
 from pca_cli.read.typed.table import ColumnTypes, TypedBlock, TypedTable, as_slice, side_by_side
 from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin, Refusal
@@ -25,6 +25,9 @@ class _Vector(NamedTuple):
     name: str
     length: int
     single_precision: bool
+
+    def element_names(self) -> list[str]:
+        return [f"{self.name}_{number}" for number in range(1, self.length + 1)]
 
 
 def with_vectors_expanded(table: TypedTable, name: str) -> tuple[TypedTable, dict[str, range]]:
@@ -75,10 +78,7 @@ class _ExpandedTable(TypedTable):
         self.rows, self.unit, self.locate = table.rows, table.unit, table.locate
         self.names = []
         for column, name in enumerate(table.names):
-            if column in vectors:
-                self.names += [f"{vectors[column].name}_{number}" for number in range(1, vectors[column].length + 1)]
-            else:
-                self.names.append(name)
+            self.names += vectors[column].element_names() if column in vectors else [name]
 
         def moved(columns: Collection[int]) -> set[int]:
             return {self._layout.starts[column] for column in columns if column not in vectors}
@@ -94,19 +94,16 @@ class _ExpandedTable(TypedTable):
         return range(*self._layout.starts[column : column + 2])
 
     def blocks(self, positions: Sequence[int], rows: int) -> Iterator[TypedBlock]:
-        columns = self._stored(positions)
-        return (_ExpandedBlock(block, self._layout, columns) for block in self._table.blocks(columns, rows))
+        return (_ExpandedBlock(block, self._layout) for block in self._table.blocks(self._stored(positions), rows))
 
     def remote_blocks(self, positions: Sequence[int]) -> Iterator[TypedBlock]:
-        columns = self._stored(positions)
-        return (_ExpandedBlock(block, self._layout, columns) for block in self._table.remote_blocks(columns))
+        return (_ExpandedBlock(block, self._layout) for block in self._table.remote_blocks(self._stored(positions)))
 
     def head(self, rows: int) -> list[TypedBlock]:
-        columns = range(len(self._table.names))
-        return [_ExpandedBlock(block, self._layout, columns).opened() for block in self._table.head(rows)]
+        return [_ExpandedBlock(block, self._layout) for block in self._table.head(rows)]
 
     def _stored(self, positions: Sequence[int]) -> list[int]:
-        return sorted({bisect_right(self._layout.starts, position) - 1 for position in positions})
+        return [column for column, _, _ in self._layout.by_column(positions)]
 
 
 class _Unpacked(NamedTuple):
@@ -116,50 +113,50 @@ class _Unpacked(NamedTuple):
 
 
 class _ExpandedBlock(TypedBlock):
-    def __init__(self, block: TypedBlock, layout: _Layout, columns: Sequence[int]) -> None:
-        self._block, self._layout, self._columns = block, layout, columns
+    def __init__(self, block: TypedBlock, layout: _Layout) -> None:
+        self._block, self._layout = block, layout
         self._unpacked: dict[int, _Unpacked] = {}
         self.lines = block.lines
 
     def opened(self) -> TypedBlock:
-        opened = _ExpandedBlock(self._block.opened(), self._layout, self._columns)
-        columns = [column for column in self._columns if column in self._layout.vectors]
-        for column, lists in zip(columns, opened._block.series(columns), strict=True):
-            opened._unpacked[column] = _unpack(lists, self._layout.vectors[column].length)
-        return opened
+        return _ExpandedBlock(self._block.opened(), self._layout)
 
     def numbers(self, positions: Sequence[int]) -> Floats:
-        groups, plain_places, plain_columns = [], list[int](), list[int]()
+        groups, plain = [], dict[int, int]()
         for column, places, elements in self._layout.by_column(positions):
-            if column in self._unpacked:
-                groups.append((places, self._unpacked[column].matrix[:, as_slice(elements)]))
+            if column in self._layout.vectors:
+                groups.append((places, self._unpack(column).matrix[:, as_slice(elements)]))
             else:
-                plain_places += places
-                plain_columns += [column] * len(places)
-        if plain_places:
-            groups.append((plain_places, self._block.numbers(plain_columns)))
+                plain.update(dict.fromkeys(places, column))
+        if plain:
+            groups.append((list(plain), self._block.numbers(list(plain.values()))))
         return side_by_side(len(self.lines), len(positions), groups).astype(np.float64, copy=False)
 
     def series(self, positions: Sequence[int]) -> list[pl.Series]:
-        found: dict[int, pl.Series] = {}
-        plain: dict[int, int] = {}
+        found, plain = dict[int, pl.Series](), dict[int, int]()
         for column, places, elements in self._layout.by_column(positions):
-            if column in self._unpacked:
-                cells = self._unpacked[column].matrix.T[as_slice(elements)]
-                found.update(zip(places, (pl.Series(each, nan_to_null=True) for each in cells), strict=True))
+            if column in self._layout.vectors:
+                found.update(zip(places, number_series(self._unpack(column).matrix[:, elements]), strict=True))
             else:
                 plain.update(dict.fromkeys(places, column))
         found.update(zip(plain, self._block.series(list(plain.values())), strict=True))
         return [found[place] for place in range(len(positions))]
 
-    def refusals(self, origin: Origin) -> list[Refusal]:
-        refusals = self._block.refusals(origin)
-        for column, (_, misfits, cells) in self._unpacked.items():
-            if len(misfits):
-                vector = self._layout.vectors[column]
-                names = frozenset(f"{vector.name}_{number}" for number in range(1, vector.length + 1))
-                refusals.append(Refusal(misfits, names, partial(_describe_misfit, origin, self.lines, vector, cells)))
+    def whole_vector(self, name: str) -> pl.Series:
+        return self._block.series([column for column, each in self._layout.vectors.items() if each.name == name])[0]
+
+    def refusals(self, origin: Origin, positions: Sequence[int]) -> list[Refusal]:
+        refusals = self._block.refusals(origin, ())
+        for column, _, _ in self._layout.by_column(positions):
+            if (vector := self._layout.vectors.get(column)) and len((unpacked := self._unpack(column)).misfits):
+                describe = partial(_describe_misfit, origin, self.lines, vector, unpacked.cells)
+                refusals.append(Refusal(unpacked.misfits, frozenset(vector.element_names()), describe))
         return refusals
+
+    def _unpack(self, column: int) -> _Unpacked:
+        if column not in self._unpacked:
+            self._unpacked[column] = _unpack(self._block.series([column])[0], self._layout.vectors[column].length)
+        return self._unpacked[column]
 
 
 def _unpack(cells: pl.Series, length: int) -> _Unpacked:

@@ -27,6 +27,7 @@ class ArrayBlock(TypedBlock):
 
 class ArrayTable(TypedTable):
     has_header = False
+    is_bare_matrix = True
     in_memory = True
 
     def __init__(self, array: NDArray[Any]) -> None:

@@ -25,6 +25,7 @@ class PandasTable(TypedTable):
     def __init__(self, frame: pd.DataFrame, name: str) -> None:
         self.frame, self.name = frame, name
         self.rows = len(frame)
+        self.is_bare_matrix = isinstance(frame.columns, pd.RangeIndex)
         self.names = list(map(str, frame.columns.tolist()))
         self.dtypes: list[Any] = frame.dtypes.tolist()
         self.types = ColumnTypes(set(), set(), set(), set(), set())
