@@ -43,7 +43,7 @@ def reconstruct(call: Call) -> tuple[Recipe, Columns]:
 
         def rebuild(block: Block, as_imputed: bool) -> Block:
             with np.errstate(all="ignore"):
-                rebuilt = block._replace(values=model.fit.reconstruct(block.values, as_imputed))
+                rebuilt = block._replace(values=model.fit.reconstruct(block.values, as_imputed=as_imputed))
             if block.scored is not None:
                 rebuilt.values[~block.scored] = np.nan
             for step in inverses:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pca_cli.core.gaps import MOST_WEIGHT, Imputer
 from pca_cli.core.moments import NEAR_ZERO
-from pca_cli.core.rows import Floats, Mask, zero_gaps
+from pca_cli.core.rows import Floats, has_no_values, zero_gaps
 from pca_cli.core.scaling import Scaling
 from pca_cli.options import CONVENTIONS, FitOptions
 
@@ -172,7 +172,7 @@ class Fit:
         else:
             zero_gaps(centred := self.scaling.centre(values))
         projected = self.project(centred)
-        projected[_has_no_values(values)] = np.nan
+        projected[has_no_values(values)] = np.nan
         return Scored(self, values, centred, projected)
 
     def project(self, centred: Floats) -> Floats:
@@ -186,15 +186,15 @@ class Fit:
         whitened = projected / np.sqrt(self.eigenvalues[: self.k])
         return whitened if self.rotation is None else np.asarray(np.linalg.inv(self.rotation) @ whitened.T).T
 
-    def reconstruct(self, scores: Floats, as_imputed: bool = False) -> Floats:
+    def reconstruct(self, scores: Floats, columns: slice = slice(None), *, as_imputed: bool = False) -> Floats:
         """`as_imputed` shrinks the components as the imputer does, and so gives back the values that filled gaps."""
         has_unit_variance = self.rotation is not None or self.options.whiten
         axes = self.pattern if has_unit_variance else self.loadings
         if as_imputed:
             axes = axes @ self.imputer.factors.T @ self.imputer.factors
-        rebuilt: Floats = scores @ (axes * self.scaling.scale)
-        rebuilt += self.scaling.offset
-        rebuilt += self.scaling.origin
+        rebuilt: Floats = scores @ (axes * self.scaling.scale)[:, columns]
+        rebuilt += self.scaling.offset[columns]
+        rebuilt += self.scaling.origin[columns]
         return rebuilt
 
     @np.errstate(all="ignore")
@@ -265,9 +265,3 @@ class Scored:
         if self._distances is None:
             self._distances = self._fit.distances(self.centred, self.projected)
         return self._distances
-
-
-def _has_no_values(values: Floats) -> Mask:
-    empty: Mask = np.isnan(values[:, 0])
-    empty[empty] = np.isnan(values[empty]).all(axis=1)
-    return empty

@@ -62,7 +62,7 @@ def _solve_by_gap_count(factors: Floats, is_gap: Mask, observed: Floats) -> Floa
     has_tables = len(is_gap) >= width  # only then is it worth making the products of all pairs of columns
     if has_tables:
         pairs, targets, filled = (by_column @ factors).ravel(), (observed.T @ factors).ravel(), np.zeros(is_gap.shape)
-    for m in np.flatnonzero(np.bincount(gap_counts)[1:]) + 1:
+    for m in (np.flatnonzero(np.bincount(gap_counts)[1:]) + 1).tolist():
         alike = np.flatnonzero(gap_counts == m)
         for rows in np.array_split(alike, min(len(alike), 1 + len(alike) * m * k // _GATHERED_CELLS)):
             places = starts[rows] + np.arange(m)[:, None]  # (m, rows)

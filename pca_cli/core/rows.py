@@ -67,6 +67,13 @@ def take_rows(values: Floats, chosen: Mask | NDArray[np.intp]) -> Floats:
     return values.take(rows, axis=0)
 
 
+def has_no_values(values: Floats) -> Mask:
+    """For each row. Only rows that start with a gap are looked at any further."""
+    is_empty: Mask = np.isnan(values[:, 0])
+    is_empty[is_empty] = np.isnan(values[is_empty]).all(axis=1)
+    return is_empty
+
+
 def zero_gaps(values: Floats) -> NDArray[np.intp]:
     """Overwrite each NaN of a contiguous array with 0, and return their positions in memory order."""
     cells = values.ravel("K")

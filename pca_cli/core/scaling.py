@@ -32,7 +32,7 @@ class Scaling(NamedTuple):
             mean = moments.origin + moments.offset
             deviation = np.sqrt(np.maximum(moments.squares, 0) / moments.weight * correction)
             size = np.maximum(np.abs(mean), deviation)
-        for column in np.flatnonzero((size != 0) & ~((size > _SAFE_RANGE[0]) & (size < _SAFE_RANGE[1]))):
+        for column in np.flatnonzero((size != 0) & ~((size > _SAFE_RANGE[0]) & (size < _SAFE_RANGE[1]))).tolist():
             raise PcaError(
                 f"The values of {quoted(columns[column])} are too large or too small to square: the limits are "
                 "1e-140 and 1e140.\nRescale the column with --derive, or name a missing-value code with --na."

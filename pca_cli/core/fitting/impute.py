@@ -7,7 +7,6 @@ the paper's steps would settle on under that imputer. The fixed point is the sam
 from bisect import bisect_left
 from dataclasses import replace
 from functools import cache
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +61,9 @@ def _iterate(rows: FittedRows, start: Fit, problem: Problem) -> Imputed:
     tolerance = _TOLERANCE if start.rows * len(problem.columns) <= _LARGE_CELLS else _TOLERANCE_IF_LARGE
     space, accelerator = _ImputerSpace(start), _Anderson()
     point = space.point(start.imputer)
-    for step in count(1):
+    step = 0
+    while True:
+        step += 1
         rows = rows._replace(rule=rows.rule._replace(imputer=space.imputer(point)))
         moments = rows.measure()
         assert moments is not None
@@ -70,9 +71,8 @@ def _iterate(rows: FittedRows, start: Fit, problem: Problem) -> Imputed:
         image = space.point(fit.imputer, near=point)
         change = np.abs(image - point).max()
         if change <= tolerance or step == MAX_STEPS:
-            break
+            return Imputed(rows, moments, fit, step, bool(change <= tolerance))
         point = accelerator.next(point, image) if change < _ACCELERATE_BELOW else accelerator.restart(image)
-    return Imputed(rows, moments, fit, step, bool(change <= tolerance))
 
 
 class _ImputerSpace:

@@ -92,7 +92,7 @@ def fit_rows(
 
         rows = rows._replace(table=table.local())
         screen, warnings = find_screen(rows, moments.rows, problem)
-        rows = rows._replace(rule=RowRule(is_outlying=screen))
+        rows = rows._replace(rule=RowRule(screen.is_outlying))
         moments = _require_rows(rows.measure(moments.products is not None))
     fit, route, thresholds, later = decompose(rows, moments, problem)
     if missing == "impute" and moments.gaps:
@@ -109,7 +109,7 @@ def fit_rows(
 
     if thresholds is not None and fit.eigenvalues[0] <= thresholds[0]:
         warnings.append("-k auto found no component above the noise, and kept the first one all the same.")
-    if constant := [columns[at] for at in np.flatnonzero(~fit.scaling.varies)]:
+    if constant := [columns[at] for at in np.flatnonzero(~fit.scaling.varies).tolist()]:
         warnings.insert(0, f"{counted(len(constant), 'constant column')}, given zero loadings: {listing(constant)}.")
     fit = with_largest_positive(fit)
     if (options.whiten or options.rotate) and fit.rank < fit.k:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from pca_cli.core.fitting.bulk_limits import BulkLimits, as_new_rows, measures
 from pca_cli.core.fitting.decompose import Problem, decompose_array
 from pca_cli.core.fitting.passes import FittedRows
-from pca_cli.core.rows import Floats, Mask, Rows
+from pca_cli.core.rows import Floats, Mask, Rows, has_no_values
 from pca_cli.errors import PcaError, counted
 
 MAX_STEPS = 50
@@ -47,13 +47,12 @@ class Screen(NamedTuple):
     usual: Floats
     reach: Floats
 
-    def __call__(self, values: Floats) -> Mask:
-        is_outlying: Mask = (np.abs(values[:, self.tied_columns] - self.usual) > self.reach).any(axis=1)
+    def is_outlying(self, values: Floats) -> Mask:
+        is_outlying = np.asarray((np.abs(values[:, self.tied_columns] - self.usual) > self.reach).any(axis=1))
         if self.limits is not None:
             spread = values[:, self.spread_columns]
             beyond = self.limits.excess(measures(self.limits.fit, self.limits.fit.score(spread, "impute"))) > 1
-            beyond[beyond] = ~np.isnan(spread[beyond]).all(axis=1)
-            is_outlying |= beyond
+            is_outlying |= beyond & ~has_no_values(spread)
         return is_outlying
 
 
@@ -79,7 +78,7 @@ def find_screen(rows: FittedRows, row_count: int, problem: Problem) -> tuple[Scr
     if not has_spread.any():
         return screen, ["--robust can't measure distances here: every column is a category, or mostly holds one value."]
     sample = sample[:, columns]
-    sample = Rows(sample).where(~np.isnan(sample).all(axis=1)).values
+    sample = Rows(sample).where(~has_no_values(sample)).values
     names = [name for name, is_used in zip(problem.columns, has_spread, strict=True) if is_used]
     problem = problem._replace(columns=names, is_indicator=problem.is_indicator[columns])
     limits, has_converged = _limits_of_bulk(sample, usual[columns], spread[columns], problem, rows.on_pass)
