@@ -14,6 +14,7 @@ FLAGS = [
     "-w",
     "-ffp-contract=off",  # A fused multiply-add would change how numbers round.
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",  # A real call would copy whole memoryviews.
+    "-fno-inline",  # Other functions stay apart, so that an inner loop has all the registers.
 ]
 
 sources = [path for path in sorted(Path("pca_cli").rglob("*.py")) if b"import cython" in path.read_bytes().splitlines()]

@@ -12,7 +12,21 @@ from pca_cli.table.blocks import ColumnRequest, Origin
 from pca_cli.table.numbers import NumberFormat
 
 CELLS = [
-    *("1", "-2.5", "+.5", "7.", "1e3", "-1.25E-7", "0.12345678901234567", "123456789012345678901234", "1e400"),
+    *(
+        "1",
+        "-2.5",
+        ".",
+        "-.",
+        "-12345678",
+        "1234567.12345678",
+        "+.5",
+        "7.",
+        "1e3",
+        "-1.25E-7",
+        "0.12345678901234567",
+        "123456789012345678901234",
+        "1e400",
+    ),
     *("", "", "NA", "null", "-", "1e", "1.2.3", "a", "two words", "é", "\xa0x", "ÿes, à long cell; of text|", "\x01"),
     *('5" disk', '"', "it's", "a\nb", "c\r\nd", " 3 ", "4,5"),
 ]
@@ -83,7 +97,7 @@ def expected_rows(text, sep, quote, decimal, width, request):
 def loaders(data, sep, quote, decimal, width, request, encoding=None):
     dialect = Dialect(Origin("text", "line", NumberFormat(decimal)), sep, quote, width, trusts_quotes=True)
     blocks = TextStream(io.BytesIO(data), "text", encoding).blocks(Cutter(sep, quote).cut)
-    return (TextLoader(dialect, Columns.of(request, width), *block) for block in blocks)
+    return (TextLoader(dialect, Columns.of(request, dialect), *block) for block in blocks)
 
 
 def loaded_rows(*arguments):

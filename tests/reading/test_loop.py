@@ -63,6 +63,7 @@ def spellings(rng, count):
         # Halfway between two floats, and as near to that as 17 to 27 digits can come.
         tie = (Decimal(value) + Decimal(math.nextafter(value, math.inf))) / 2
         yield from (f"{tie:.{precision}e}" for precision in (16, 17, 18, rng.randint(19, 26)))
+        yield from (f"{rng.gauss(0, 1) * 10 ** rng.randint(0, 7):.{rng.randint(0, places)}f}" for places in (2, 14))
         yield f"{rng.randrange(1 << 52, 1 << 53)}.5"
 
 

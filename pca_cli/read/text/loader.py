@@ -40,13 +40,19 @@ class Columns(NamedTuple):
     request: ColumnRequest
     number_places: Indices  # for each of the file's columns, its place among the numbers, or -1
     span_places: Indices  # likewise among the columns that are wanted as text, of which the verbatim ones come first
+    runs: Indices  # how many columns, from each on, are wanted only as numbers and have consecutive places
     repeats: Indices | None  # if a number column is requested twice, the place of each requested one
 
     @classmethod
-    def of(cls, request: ColumnRequest, width: int) -> "Columns":
+    def of(cls, request: ColumnRequest, dialect: Dialect) -> "Columns":
+        width = dialect.width
         numbers, spans = _places(request.numbers, width), _places([*request.texts, *request.coded], width)
+        # A number is read before its cell is cut out, unless it could run on through a separator.
+        is_direct = (numbers >= 0) & (spans < 0) & (dialect.sep not in "+-0123456789eE")
+        run_ends = np.flatnonzero(np.append(~is_direct[1:] | (np.diff(numbers) != 1), True))
+        runs = (np.repeat(run_ends, np.diff(run_ends, prepend=-1)) + 1 - np.arange(width)) * is_direct
         has_repeats = numbers.max() + 1 < len(request.numbers)
-        return cls(request, numbers, spans, numbers[list(request.numbers)] if has_repeats else None)
+        return cls(request, numbers, spans, runs, numbers[list(request.numbers)] if has_repeats else None)
 
 
 class TextLoader(NamedTuple):
@@ -58,10 +64,10 @@ class TextLoader(NamedTuple):
 
     def with_request(self, request: ColumnRequest) -> "TextLoader":
         """The same rows, with other columns."""
-        return self._replace(columns=Columns.of(request, self.dialect.width))
+        return self._replace(columns=Columns.of(request, self.dialect))
 
     def load(self) -> SourceBlock:
-        dialect, text, (request, number_places, span_places, repeats) = self.dialect, self.text, self.columns
+        dialect, text, (request, number_places, span_places, runs, repeats) = self.dialect, self.text, self.columns
         number_format, encoding = dialect.origin.number_format, UTF8 if self.is_ascii else text.encoding
         if not (self.is_ascii or is_decodable(text.data, text.size, encoding)):
             text.as_utf8()  # which raises the error, with its line
@@ -69,6 +75,7 @@ class TextLoader(NamedTuple):
         # Every record has a line end, and every row has a byte for each cell.
         room, count = min(self.line_count, text.size // dialect.width + 1), int(number_places.max()) + 1
         is_wide = count > WIDE
+        row_stride, column_stride = (count, 1) if is_wide else (1, room)
         cells, lines = np.empty(room * count), np.empty(room, np.int64)
         spans = _reused("spans", room * (int(span_places.max()) + 1), np.uint64)
         odd_slots, odd_spans = _reused("odd_slots", len(cells), np.int64), _reused("odd_spans", len(cells), np.uint64)
@@ -80,8 +87,10 @@ class TextLoader(NamedTuple):
             dialect.header,
             dialect.header_lines,
             request.empty_rows != "none",
-            (number_places * (1 if is_wide else room)).data,
-            count if is_wide else 1,
+            (number_places * column_stride).data,
+            runs.data,
+            row_stride,
+            column_stride,
             (span_places * room).data,
             *(array.data for array in (cells, spans, lines, odd_slots, odd_spans)),
         )

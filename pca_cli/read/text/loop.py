@@ -33,6 +33,7 @@ _RUNAWAY = cython.declare(cython.const[cython.int], 4)
 
 _ALL = cython.declare(cython.const[cython.ulonglong], 0xFFFFFFFFFFFFFFFF)  # makes plain Python wrap around as C does
 _ONES = cython.declare(cython.const[cython.ulonglong], 0x0101010101010101)
+_ZEROS = cython.declare(cython.const[cython.ulonglong], 0x3030303030303030)
 _HIGHS = cython.declare(cython.const[cython.ulonglong], 0x8080808080808080)
 _BYTE_NUMBERS = cython.declare(cython.const[cython.ulonglong], 0x0001020304050607)
 _PAIRS = cython.declare(cython.const[cython.ulonglong], 0x00FF00FF00FF00FF)
@@ -55,6 +56,12 @@ _REMAINDERS = cython.declare(cython.double[::1], array("d", map(_power_remainder
 _TENS = cython.declare(cython.ulonglong[::1], array("Q", [10**exponent for exponent in range(9)]))
 _MASKS = cython.declare(cython.ulonglong[::1], array("Q", [256**count - 1 for count in range(9)]))
 _NAN = cython.declare(cython.double, float("nan"))
+# By the number of digits, then by the bytes before the point, then by the sign. An empty cell and a lone - are missing.
+_DIVISORS = cython.declare(
+    cython.double[::1],
+    array("d", [sign * 10 ** (size - whole) for size in (8, 16) for whole in range(8) for sign in (1, -1)]),
+)
+_DIVISORS[0] = _DIVISORS[3] = _NAN
 
 
 # Words
@@ -89,6 +96,24 @@ def _bytes_below(word: Word, limit: Word) -> Word:
 @cython.exceptval(check=False)
 def _first_flagged(flags: Word) -> Index:
     return (((flags & (0 - flags)) >> 7) * _BYTE_NUMBERS & _ALL) >> 56
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _before_flag(flags: Word) -> Word:
+    """A mask of the bytes before the first flagged one, or of all eight if there is none."""
+    return ((flags & (0 - flags)) >> 7) - 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _non_digits(digits: Word) -> Word:
+    """Flags for the bytes over 9."""
+    return (digits + _ONES * 0x76 | digits) & _HIGHS
 
 
 @cython.cfunc
@@ -289,14 +314,14 @@ def _eight_digits(digits: Word) -> Word:
 @cython.exceptval(check=False)
 def _digits(data: cython.const[cython.uchar][::1], at: Index, mantissa: Word, sign: Word) -> tuple[Index, Word]:
     """Append a run of digits to `mantissa`, which may wrap around. If `sign` is 0xFF, the first byte counts as 0."""
-    digits: Word = _word(data, at) ^ _ONES * 0x30
-    others: Word = (digits + _ONES * 0x76 | digits) & (_HIGHS & ~sign)
+    digits: Word = _word(data, at) ^ _ZEROS
+    others: Word = _non_digits(digits) & ~sign
     digits &= ~sign
     while not others:
         mantissa = (mantissa * 100_000_000 + _eight_digits(digits)) & _ALL
         at += 8
-        digits = _word(data, at) ^ _ONES * 0x30
-        others = (digits + _ONES * 0x76 | digits) & _HIGHS
+        digits = _word(data, at) ^ _ZEROS
+        others = _non_digits(digits)
     count: Index = _first_flagged(others)
     return at + count, (mantissa * _TENS[count] + _eight_digits(digits << 8 << (56 - 8 * count) & _ALL)) & _ALL
 
@@ -383,6 +408,74 @@ def _number(data: cython.const[cython.uchar][::1], start: Index, point: cython.i
     return (at if value == value else start), value * (1 - 2 * is_negative)
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _short_number(data: cython.const[cython.uchar][::1], at: Index, point: cython.int) -> tuple[Index, cython.double]:
+    """As `_number`, for up to 7 bytes before the point and 16 in all. It stops early in a longer number.
+
+    Lengths vary at random, so nothing here branches on them: the digits are padded with zeros on the right, and
+    divided by a power of ten. Both floats are exact, so the result is correctly rounded.
+    """
+    is_negative: Word = data[at] == ord("-")
+    first: Word = _word(data, at) ^ _ZEROS
+    others: Word = _non_digits(first) & ~(is_negative << 7)
+    whole: Index = _first_flagged(others)
+    digits: Word = first & _before_flag(others) & ~(is_negative * 0xFF)
+    if data[at + whole] != point:
+        return at + whole, cython.cast(cython.longlong, _eight_digits(digits)) / _DIVISORS[2 * whole + is_negative]
+    second: Word = _word(data, at + 8) ^ _ZEROS
+    after_point: Word = others & (others - 1)
+    first_mask: Word = _before_flag(after_point)
+    second_mask: Word = _before_flag(_non_digits(second)) & (0 - cython.cast(Word, after_point == 0))
+    length: Word = (((first_mask & _ONES) + (second_mask & _ONES)) * _ONES & _ALL) >> 56
+    if length < 2 + is_negative:
+        return at, _NAN
+    second &= second_mask
+    digits |= ((first & first_mask) >> 8 | second << 56 & _ALL) & ~_before_flag(others)
+    mantissa: cython.longlong = _eight_digits(digits) * 100_000_000 + _eight_digits(second >> 8)
+    return at + length, mantissa / _DIVISORS[16 + 2 * whole + is_negative]
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _short_numbers(
+    data: cython.const[cython.uchar][::1],
+    at: Index,
+    sep: cython.int,
+    point: cython.int,
+    numbers: cython.double[::1],
+    slot: Index,
+    step: Index,
+    count: Index,
+) -> tuple[Index, Index, cython.int]:
+    """Read up to `count` cells, while each is a short number. Returns where it got to, the cells read, and the ending.
+
+    Most cells are read here, in a loop that is small enough to keep everything in registers.
+    """
+    stop: Index
+    after: Index
+    value: cython.double
+    ending: cython.int
+    done: Index = 0
+    while done < count:
+        while _is_padding(data[at], sep):
+            at += 1
+        stop, value = _short_number(data, at, point)
+        if data[stop] == sep:
+            numbers[slot + done * step], at, done = value, stop + 1, done + 1
+            continue
+        after, ending = _after_cell(data, stop, sep)
+        if ending == _TEXT:
+            break
+        numbers[slot + done * step], at, done = value, after, done + 1
+        if ending == _LINE_END:
+            return at, done, ending
+    return at, done, _SEPARATOR
+
+
 # What the rest of the package calls
 
 
@@ -397,7 +490,9 @@ def read_rows(
     header_lines: Index,
     keeps_empty_rows: cython.bint,
     number_slots: cython.const[cython.longlong][::1],
+    runs: cython.const[cython.longlong][::1],
     row_stride: Index,
+    column_stride: Index,
     span_slots: cython.const[cython.longlong][::1],
     numbers: cython.double[::1],
     spans: cython.ulonglong[::1],
@@ -408,7 +503,8 @@ def read_rows(
     """Read whole records into rows, until one of them is faulty.
 
     Column c of row r goes to `numbers[number_slots[c] + r * row_stride]` and to `spans[span_slots[c] + r]`, unless
-    its slot is negative. A number cell that is not plain is left as NaN, and listed in `odd_slots` and `odd_spans`.
+    its slot is negative. `runs[c]` columns, from c on, are wanted only as numbers, in slots `column_stride` apart.
+    A number cell that is not plain is left as NaN, and listed in `odd_slots` and `odd_spans`.
     Returns the counts of rows, rows up to the last with data, odd cells, blank rows, repeated headers and records
     that may have swallowed other rows, and the line of the faulty record (or 0).
     """
@@ -428,8 +524,8 @@ def read_rows(
     span: Word
     value: cython.double
     ending: cython.int
-    # A number can be read before its cell is cut out only if it can't run on through a separator.
-    is_direct: cython.bint = sep not in list(b"+-0123456789eE")
+    slot: Index
+    is_short: cython.bint = True  # whether the last number read suggests trying `_short_numbers`
     bare_point: cython.int = _NOTHING if point == sep else point
     with cython.nogil:
         while at < size:
@@ -447,13 +543,28 @@ def read_rows(
             breaks: Index = 0
             ending = _SEPARATOR
             while ending == _SEPARATOR and column < width:
-                slot: Index = number_slots[column]
+                if runs[column] and is_short:
+                    slot = number_slots[column] + rows * row_stride
+                    at, inner, ending = _short_numbers(
+                        data, at, sep, bare_point, numbers, slot, column_stride, runs[column]
+                    )
+                    is_run_read: cython.bint = inner == runs[column]
+                    column += inner
+                    if is_run_read or ending == _LINE_END:
+                        continue
+                slot = number_slots[column]
                 span_slot: Index = span_slots[column]
+                is_direct: cython.bint = runs[column] > 0
                 column += 1
-                if slot >= 0 and span_slot < 0 and is_direct:
+                if is_direct:  # Try the number first, and cut out the cell only if more follows it.
                     while _is_padding(data[at], sep):
                         at += 1
-                    stop, value = _number(data, at, bare_point)
+                    if data[at] != quote:
+                        stop, value = _number(data, at, bare_point)
+                        is_short = stop - at < 12  # which leaves out 1.234567e-05
+                    else:
+                        stop, value = _number(data, at + 1, point)
+                        stop, is_short = stop + 1 if data[stop] == quote else at, False
                     after, ending = _after_cell(data, stop, sep)
                     if ending != _TEXT:
                         numbers[slot + rows * row_stride] = value

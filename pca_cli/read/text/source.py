@@ -78,11 +78,9 @@ class TextSource:
         origin = Origin(self.name, "line", settled.number_format, layout.first_line)
         count_footer_rows = layout.count_footer_rows if layout.footer_rows else None
         trusts_quotes = options.quote is not None
-        return (
-            Cutter(self.sep, quote, header, request.empty_rows == "amid", layout.footer_rows, count_footer_rows),
-            Dialect(origin, self.sep, quote, width, header, name_lines, trusts_quotes, options.skip_footer or 0),
-            Columns.of(request, width),
-        )
+        cutter = Cutter(self.sep, quote, header, request.empty_rows == "amid", layout.footer_rows, count_footer_rows)
+        dialect = Dialect(origin, self.sep, quote, width, header, name_lines, trusts_quotes, options.skip_footer or 0)
+        return cutter, dialect, Columns.of(request, dialect)
 
     def _description(self) -> str:
         options, between = self.layout.spec, _SEPARATOR_WORDS.get(self.sep, repr(self.sep))
