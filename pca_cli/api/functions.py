@@ -140,7 +140,8 @@ def check(data: Data, model: Model | Path, **options: Any) -> Checked:
 
     with _calling("check", data, options, model) as (call, rows):
         recipe, columns, summary = checking.check(call)
-    verdict = {name: summary[name] for name in ("alarm", "outliers", "t2_limit", "q_limit")}
+    names = ("alarm", "alarm_reason", "alarm_onset", "alarm_columns", "outliers", "t2_limit", "q_limit")
+    verdict = {name: summary[name] for name in names}
     return Checked(rows.frame(call, recipe, columns), summary=plain(summary), **verdict)
 
 

@@ -85,6 +85,9 @@ class Checked:
 
     rows: pd.DataFrame
     alarm: bool
+    alarm_reason: str | None
+    alarm_onset: str | int | None  # the time at which the trouble began, or else its line or row
+    alarm_columns: list[str]
     outliers: int
     t2_limit: float
     q_limit: float | None

@@ -1,128 +1,142 @@
 """pca check: flag the rows that don't fit a model, and judge the batch."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from pca_cli.commands.common.account import account_for_rows, describe_input, summarise, worst_columns
 from pca_cli.commands.common.drawing import chosen_axes, draw, findings_of
 from pca_cli.commands.common.fitting import components_of
-from pca_cli.commands.common.judging import Judge, Verdicts
+from pca_cli.commands.common.judging import Judge
 from pca_cli.commands.common.plot_sample import Sampler
-from pca_cli.commands.common.run import Call, open_run
-from pca_cli.commands.common.scoring import Scorer, fit_summary
+from pca_cli.commands.common.run import Call, Run, open_run
+from pca_cli.commands.common.scoring import fit_summary
 from pca_cli.commands.common.writing import require_no_clash, write_rows
+from pca_cli.commands.monitoring.alarms import Monitor
+from pca_cli.commands.monitoring.examining import Examiner
+from pca_cli.commands.monitoring.live import LiveAlarms
+from pca_cli.commands.monitoring.runs import with_placed_runs
 from pca_cli.core import limits
 from pca_cli.core.calibration import Calibration
-from pca_cli.core.fit import Fit
 from pca_cli.engine.recipe import Recipe, apply_recipe
 from pca_cli.errors import counted, listing
 from pca_cli.model.loading import model_from
-from pca_cli.options import CheckOptions
+from pca_cli.output.outliers import Alarm
 from pca_cli.output.results import show_outliers
-from pca_cli.output.writers.tables import OutputBlock
-from pca_cli.steps.missing import Missing
-from pca_cli.table.dataset import Block, Columns
+from pca_cli.steps.missing import Missing, cell_names
+from pca_cli.table.dataset import Columns
 
 VERDICTS = ["T2", "Q", "outlier", "cause"]
-_CROWD, _CROWD_ROWS = 0.25, 20
+_FEWEST_DEAD_ROWS = 20  # in a smaller batch, a column with no values may only be a gap
 
 
 def check(call: Call) -> tuple[Recipe, Columns, dict[str, Any]]:
     options, say, model = call.options.check, call.say, model_from(call.options.saved.model)
-    fit, seen = model.fit, None if options.limits == "textbook" else model.calibration
+    fit, calibration = model.fit, None if options.limits == "textbook" else model.calibration
     recipe = model.recipe.for_new_rows(call.options)
-    # Whatever the model did with incomplete rows, here each is written.
-    recipe = recipe if recipe.missing.fills_gaps else recipe.with_step(Missing("skip"))
+    if not recipe.missing.fills_gaps and call.options.prepare.missing != "error":
+        recipe = recipe.with_step(Missing("skip"))  # so that every incomplete row is written, as an outlier
     with open_run(call, recipe.reading(call.options.join)._replace(live=True, empty_rows="amid")) as run:
-        dataset = apply_recipe(run.reader, recipe, run.pass_through()._replace(names_rows=True))
-        columns, scorer, draws = dataset.columns, Scorer(fit, recipe.missing), run.out.draws
-        t2_limit, q_limit = limits.for_new_rows(fit, seen, 1 - options.confidence)
-        judge = Judge(fit, columns, options.confidence, t2_limit, q_limit, True, len(call.inputs) > 1)
-        sampler, components = (
-            Sampler(fit, chosen_axes(run, fit.k), columns),
-            components_of(fit, columns.fitted, model.prefix),
-        )
-
-        def compute(block: Block) -> tuple[OutputBlock, dict[str, Any]]:
-            result = scorer.score(block)
-            outlier, cause, verdicts = judge.judge(result)
-            gathered = {"verdicts": verdicts} | ({"sample": sampler.gather(result)} if draws else {})
-            distances = np.vstack(result.scored.distances[:2]).T
-            if options.only_outliers:
-                block, distances, cause, outlier = (
-                    block.take(outlier),
-                    distances[outlier],
-                    cause.filter(outlier),
-                    outlier[outlier],
-                )
-            kept = [block.texts[name] for name in columns.kept]
-            return OutputBlock(kept, distances, [pl.Series(outlier), cause], block.lines), gathered
-
+        passing = run.pass_through()._replace(names_rows=True)
+        dataset = apply_recipe(run.reader, recipe, passing, None if model.runs is None else with_placed_runs)
+        columns, draws = dataset.columns, run.out.draws
         require_no_clash(run, columns.kept, VERDICTS)
-        written, totals = write_rows(run, dataset, [*columns.kept, *VERDICTS], compute)
-        verdicts = totals["verdicts"]
+
+        t2_limit, q_limit = limits.for_new_rows(fit, calibration, 1 - options.confidence)
+        judge = Judge(fit, columns, options.confidence, t2_limit, q_limit, len(call.inputs) > 1, is_check=True)
+        sampler = Sampler(fit, chosen_axes(run, fit.k), columns)
+        examiner = Examiner(judge, options, draws or say.is_heard, sampler.gather if draws else None)
+        new_monitor = partial(Monitor, model, calibration, options, columns)
+        monitor = new_monitor()
+        live = LiveAlarms(run, new_monitor, monitor)
+
+        def follow(gathered: dict[str, Any]) -> None:
+            monitor.add(evidence := gathered.pop("evidence"))
+            live.add(evidence)
+
+        dataset, names = examiner.with_streaks(dataset), [*columns.kept, *VERDICTS]
+        written, totals = write_rows(run, dataset, names, examiner.examine, follow)
+        alarm = monitor.alarm(run.ledger.tallies.get("runs"))
+        outliers = replace(
+            judge.outliers(totals["verdicts"]),
+            alarm=alarm,
+            causes=totals.get("causes"),
+            consecutive=options.consecutive,
+        )
+
         describe_input(run, recipe.steps, columns)
-        how = (
-            "textbook" if seen is None else "widened to the training rows" + ", cross-validated" * seen.cross_validated
-        )
-        say.note("Limits", how)
-        if incomplete := run.ledger.count("incomplete"):
-            worst = worst_columns(run, columns)
-            say.warn(
-                f"{counted(incomplete, 'incomplete row')}, counted as outliers. The columns with most missing: {worst}."
-            )
-        alarm = _alarm(verdicts, fit, seen, options)
-        if verdicts.moved and options.max_outliers is not None:
-            say.warn(_moved_columns(verdicts))
-        entries = account_for_rows(
-            run, recipe.steps, [("checked", verdicts.rows), ("outliers", verdicts.outliers)], written
-        )
-        outliers = judge.outliers(verdicts, alarm)
+        say.note("Limits", _describe_limits(calibration))
+        _warn_of_gaps(run, recipe.missing, columns)
+        _warn_of_what_raised_no_alarm(run, monitor, alarm)
+        counts = [("checked", outliers.rows), ("outliers", outliers.count)]
+        entries = account_for_rows(run, recipe.steps, counts, written)
         show_outliers(say, outliers)
+        components = components_of(fit, columns.fitted, model.prefix)
         if draws:
             points = sampler.points(totals["sample"])
             draw(
                 run,
                 findings_of(run, recipe.steps, entries, components, points, outliers=outliers, fitted_rows=fit.rows),
             )
-        found = {"outliers": verdicts.outliers, "t2_limit": t2_limit, "q_limit": q_limit}
-        found |= {"alarm": alarm is not None, "alarm_reason": alarm, **fit_summary(fit, components)}
-        run.out.publish(say, summary := summarise(run, recipe.steps, columns, found, written))
-    say.line()
-    if alarm is None:
-        say.line(("No alarm: ", "bold green"), "this batch is within what the model allows.")
-    else:
-        say.alert("alarm", alarm)
+        found = {"outliers": outliers.count, "t2_limit": t2_limit, "q_limit": q_limit} | _alarm_summary(alarm)
+        summary = summarise(run, recipe.steps, columns, found | fit_summary(fit, components), written)
+        run.out.publish(say, summary)
+    _announce(run, alarm, live.first)
     return recipe, columns, summary
 
 
-def _moved_columns(verdicts: Verdicts) -> str:
-    return f"Columns that were constant in training have moved: {listing(sorted(verdicts.moved))}."
+def _describe_limits(calibration: Calibration | None) -> str:
+    if calibration is None:
+        return "the textbook's, for new rows"
+    how = " under cross-validation" * calibration.cross_validated
+    return f"for new rows, widened to what the training rows showed{how}"
 
 
-def _alarm(verdicts: Verdicts, fit: Fit, seen: Calibration | None, options: CheckOptions) -> str | None:
-    """Some normal rows are always outliers, so it is the batch that is judged."""
-    counts = f"{verdicts.outliers:,} of {counted(verdicts.rows, 'row')} are outliers"
-    if (allowed := options.outliers_allowed(verdicts.rows)) is not None:
-        return (
-            f"{counts}, which is over --max-outliers {options.max_outliers}." if verdicts.outliers > allowed else None
+def _warn_of_gaps(run: Run, missing: Missing, columns: Columns) -> None:
+    rows, unscored = run.ledger.count("shaped") - run.ledger.count("earliest"), run.ledger.count("unscored")
+    if not missing.fills_gaps and unscored:
+        run.say.warn(
+            f"{counted(unscored, 'incomplete row')}, counted as outliers. The columns with most missing: "
+            f"{worst_columns(run, columns)}. To judge such rows by the cells that they have, add --missing impute."
         )
-    if verdicts.rows >= _CROWD_ROWS and verdicts.outliers > _CROWD * verdicts.rows:
-        return f"{counts}, which is over a quarter."
-    if verdicts.moved:
-        return _moved_columns(verdicts)
-    # The chance of a false alarm is shared among the rows, and between the two distances.
-    tail = (1 - options.confidence) / (2 * verdicts.rows)
-    farthest = limits.for_farthest_row(fit, seen, tail)
-    for name, largest, limit in (
-        ("T²", verdicts.largest_t2, farthest.t2),
-        ("Q", verdicts.largest_q, farthest.q),
-    ):
-        if limit is not None and largest > limit and verdicts.outliers:
-            return (
-                f"A row has {name} {largest:.4g}, further out than the {limit:.4g} that a batch of "
-                f"{counted(verdicts.rows, 'row')} explains; {counts}."
-            )
-    return None
+    elif unscored:
+        run.say.warn(f"{counted(unscored, 'incomplete row')} had too few values to judge, and counted as outliers.")
+    if missing.fills_gaps and rows >= _FEWEST_DEAD_ROWS:
+        names = cell_names(columns)
+        if dead := [names[at] for at in np.flatnonzero(run.ledger.tallies.get("gaps", 0) == rows)]:
+            run.say.warn(f"These columns have no values at all, so they went unchecked: {listing(dead)}.")
+
+
+def _warn_of_what_raised_no_alarm(run: Run, monitor: Monitor, alarm: Alarm | None) -> None:
+    if (moved := monitor.moved()) and (alarm is None or moved not in alarm.reasons):
+        run.say.warn(moved)
+    if run.options.check.max_outliers is not None and (frozen := monitor.frozen(run.ledger.tallies.get("runs"))):
+        run.say.warn(f"{frozen.sentence} That began at {frozen.onset}.")
+
+
+def _alarm_summary(alarm: Alarm | None) -> dict[str, Any]:
+    onset = alarm and alarm.onset
+    return {
+        "alarm": alarm is not None,
+        "alarm_reason": alarm and str(alarm),
+        "alarm_onset": onset and (onset.line if onset.time is None else onset.time),
+        "alarm_file": onset and onset.file,
+        "alarm_line": onset and onset.line,
+        "alarm_columns": [] if alarm is None else list(alarm.columns),
+    }
+
+
+def _announce(run: Run, alarm: Alarm | None, announced: Alarm | None) -> None:
+    """`announced` was printed while the rows were still arriving."""
+    say, report = run.say, run.out.files.get("report")
+    say.line()
+    if alarm is None:
+        (say if announced is None else say.always).line(
+            ("No alarm: ", "bold green"), "taken as a whole, this batch is within what the model allows."
+        )
+    elif announced is None or announced.onset != alarm.onset or report is not None:
+        say.alert("alarm", str(alarm) + ("" if report is None else f" The report is {report.name}."))
+    else:
+        say.line(("The alarm still holds. ", "bold red"), str(alarm))

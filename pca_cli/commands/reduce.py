@@ -19,12 +19,13 @@ from pca_cli.commands.common.interpreting import (
 from pca_cli.commands.common.run import Call, Run, open_run
 from pca_cli.commands.common.scoring import Scorer, fit_summary, write_scores
 from pca_cli.commands.common.tables import all_tables, loadings_table
+from pca_cli.commands.monitoring.runs import training_runs, with_training_runs
 from pca_cli.core.calibration import Calibration, calibrate
 from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.decompose import LaterEigenvalues
 from pca_cli.engine.recipe import Recipe, fit_recipe, new_reading, new_recipe
 from pca_cli.model.loading import model_from
-from pca_cli.model.model import Model
+from pca_cli.model.model import Model, TrainingRuns
 from pca_cli.model.statistics import Statistics
 from pca_cli.output.findings import Components, Findings
 from pca_cli.output.interpretation import Interpretation
@@ -44,6 +45,7 @@ class Reduced:
     counts: dict[str, Any]  # the part of the summary that costs nothing
     find_statistics: Callable[[], Statistics]
     find_calibration: Callable[[], Calibration] | None
+    runs: TrainingRuns | None
     sketch: Findings | None  # the findings, less their interpretation
 
     @cached_property
@@ -66,7 +68,7 @@ class Reduced:
     def model(self) -> Model:
         assert self.find_calibration is not None
         names, prefix = list(self.columns.fitted), self.components.prefix
-        return Model(self.recipe, names, prefix, self.fit, self.find_calibration(), self.statistics)
+        return Model(self.recipe, names, prefix, self.fit, self.find_calibration(), self.statistics, self.runs)
 
     @cached_property
     def findings(self) -> Findings:
@@ -90,7 +92,8 @@ def reduce(call: Call) -> Reduced:
     with open_run(call, new_reading(options)) as run:
         draws = run.out.draws or is_for_python
         passing = run.pass_through(draws)._replace(interprets=True, is_fitting=True)
-        steps, dataset = fit_recipe(run.reader, options, passing)
+        wants_model = is_for_python or "save_model" in run.out.files
+        steps, dataset = fit_recipe(run.reader, options, passing, with_training_runs if wants_model else None)
         columns, missing = dataset.columns, Recipe.of_steps(steps).missing
 
         fitted = fit_dataset(run, steps, missing, dataset, is_lazy=is_for_python)
@@ -120,7 +123,6 @@ def reduce(call: Call) -> Reduced:
 
             explain(say.always, fitted, components)
 
-        wants_model = is_for_python or "save_model" in run.out.files
         wants_statistics = wants_model or draws or run.out.takes_tables or "summary" in run.out.files
         correlations = fitted.correlation_matrix() if wants_statistics and not columns.indicators else None
         counts = summarise(
@@ -139,8 +141,9 @@ def reduce(call: Call) -> Reduced:
             sketch = findings_of(run, steps, entries, components, points, outliers=outliers, fitted_rows=fit.rows)
         shaped, gaps = run.ledger.count("shaped"), missing_cells(run, columns)
         statistics = partial(statistics_of, shaped, gaps, correlations, fit.rows, supplementary)
-        later, calibration = fitted.later_eigenvalues, calibrate(fitted) if wants_model else None
-        result = Reduced(recipe, columns, fit, components, later, counts, statistics, calibration, sketch)
+        calibration, runs = (calibrate(fitted), training_runs(run.ledger)) if wants_model else (None, None)
+        later = fitted.later_eigenvalues
+        result = Reduced(recipe, columns, fit, components, later, counts, statistics, calibration, runs, sketch)
         _write_files(run, result)
         return result
 

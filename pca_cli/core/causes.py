@@ -9,6 +9,7 @@ from pca_cli.core.scaling import CONSTANT
 
 MOST = 3
 NOTABLE = 0.5  # of the leading column's blame
+_WILDEST = 1e12  # in standard deviations
 
 
 def moved_constants(fit: Fit, centred: Floats) -> NDArray[np.bool_]:
@@ -22,6 +23,7 @@ def blame(fit: Fit, centred: Floats, t2_limit: float, q_limit: float | None) -> 
 
     These are reconstruction-based contributions. Plain ones smear one bad cell over the columns that go with it.
     """
+    centred = tamed(fit, centred)
     loadings, projected = fit.loadings[: fit.rank], fit.project(centred)
     within = 1 / (fit.sample_eigenvalues[: fit.rank] * t2_limit)
     pull, stiffness = (projected[:, : fit.rank] * within) @ loadings, within @ loadings**2
@@ -31,10 +33,17 @@ def blame(fit: Fit, centred: Floats, t2_limit: float, q_limit: float | None) -> 
     return np.asarray(pull**2 / np.where(fit.scaling.varies, stiffness, np.inf))
 
 
+def tamed(fit: Fit, centred: Floats) -> Floats:
+    """With no NaN, and no value so wild that its square would overflow."""
+    bound = _WILDEST * fit.scaling.deviation
+    return np.nan_to_num(np.clip(centred, -bound, bound), copy=False)
+
+
 def leading(weights: Floats) -> NDArray[np.intp]:
-    """(n, MOST): the heaviest columns of each row, with -1 for those that aren't notable. Overwrites `weights`."""
-    rows, enough = np.arange(len(weights)), NOTABLE * weights.max(axis=1)
-    columns = np.empty((len(weights), MOST), np.intp)
+    """(n, MOST): the heaviest columns of each row, with -1 for those that aren't notable."""
+    weights = np.array(weights, order="C")
+    rows, columns = np.arange(len(weights)), np.empty((len(weights), MOST), np.intp)
+    enough = np.maximum(NOTABLE * weights.max(axis=1), np.finfo(float).tiny)
     for place in range(MOST):
         best = weights.argmax(axis=1)
         columns[:, place] = np.where(weights[rows, best] >= enough, best, -1)

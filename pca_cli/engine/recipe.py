@@ -1,6 +1,6 @@
 """A recipe: how the input is read, and the steps that turn it into the table that is fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar, cast
 
 import msgspec
@@ -24,6 +24,7 @@ from pca_cli.steps.select import PassThrough, Select, as_spelled
 from pca_cli.steps.step import PreparingStep, Step
 
 SomeStep = TypeVar("SomeStep", bound=Step)
+Observer = Callable[[Dataset], Dataset]  # adds tallies of the chosen columns, before any step changes their values
 
 
 class Recipe(NamedTuple):
@@ -130,10 +131,12 @@ def prepare(dataset: Dataset, options: PrepareOptions) -> tuple[list[Step], Data
     return steps, dataset
 
 
-def fit_recipe(reader: Reader, options: Options, passing: PassThrough) -> tuple[list[Step], Dataset]:
+def fit_recipe(
+    reader: Reader, options: Options, passing: PassThrough, observe: Observer | None = None
+) -> tuple[list[Step], Dataset]:
     first, table, choice = open_table(reader, options)
     shaping, dataset = shape_table(reader, table, choice, options, passing)
-    preparing, dataset = prepare(dataset, options.prepare)
+    preparing, dataset = prepare(observe(dataset) if observe else dataset, options.prepare)
     return [*first, *shaping, *preparing], dataset
 
 
@@ -150,7 +153,7 @@ def new_recipe(reader: Reader, options: Options, steps: Sequence[Step]) -> Recip
     )
 
 
-def apply_recipe(reader: Reader, recipe: Recipe, passing: PassThrough) -> Dataset:
+def apply_recipe(reader: Reader, recipe: Recipe, passing: PassThrough, observe: Observer | None = None) -> Dataset:
     """Run a saved recipe on new rows. Nothing is learned, so the dataset is read once and isn't cached."""
     if (join := recipe.find(Join)) is not None:
         join.require_columns(reader.source.columns)
@@ -162,6 +165,7 @@ def apply_recipe(reader: Reader, recipe: Recipe, passing: PassThrough) -> Datase
         table, hidden = reader.table_in_memory(source), source.table.fitted
     passing = passing._replace(reads_time=recipe.find(Diff) is not None)
     dataset = select.open(table, Choice(as_spelled(table.names, select.fitted), keys=keys), passing, hidden)
+    dataset = observe(cast(Dataset, dataset)) if observe else dataset
     for step in recipe.preparing:
         dataset = step.attach(dataset)
     return cast(Dataset, dataset)

@@ -12,7 +12,7 @@ from pca_cli.engine.recipe import Recipe
 from pca_cli.errors import PcaError, UsageError, path_text, quoted
 from pca_cli.model.fit_record import FitRecord, require
 from pca_cli.model.migration import from_version_1
-from pca_cli.model.model import FORMAT, VERSION, Model
+from pca_cli.model.model import FORMAT, VERSION, Model, TrainingRuns
 from pca_cli.model.statistics import Statistics
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.steps.missing import Missing
@@ -34,6 +34,7 @@ class ModelRecord(FitRecord, frozen=True):
     columns: list[str]
     prefix: str
     statistics: Statistics
+    runs: TrainingRuns | None = None
     written_by: Any = None
 
 
@@ -108,4 +109,5 @@ def _model(record: ModelRecord) -> Model:
     require(list(columns.fitted) == record.columns and len(set(record.columns)) == len(record.columns), "columns")
     fit = record.to_fit(columns.is_indicator)
     require(record.statistics.is_sound_for(fit), "statistics")
-    return Model(recipe, record.columns, record.prefix, fit, record.to_calibration(), record.statistics)
+    require((runs := record.runs) is None or len(runs.longest) == len(runs.counts) == len(select.fitted), "runs")
+    return Model(recipe, record.columns, record.prefix, fit, record.to_calibration(), record.statistics, runs)

@@ -1,7 +1,9 @@
 """A model: a recipe and a fit. It holds no rows."""
 
 import os
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+import msgspec
 
 from pca_cli.core.calibration import Calibration
 from pca_cli.core.fit import Fit
@@ -13,6 +15,15 @@ from pca_cli.output.json_text import as_json
 from pca_cli.version import __version__
 
 FORMAT, VERSION = "pca-cli model", 2
+_Count = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
+
+
+class TrainingRuns(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The runs of one value in each chosen column, from which `check` tells that a sensor has frozen."""
+
+    rows: _Count
+    longest: list[_Count]
+    counts: list[_Count]
 
 
 class Model(NamedTuple):
@@ -27,6 +38,7 @@ class Model(NamedTuple):
     fit: Fit
     calibration: Calibration
     statistics: Statistics
+    runs: TrainingRuns | None  # None in a model that was saved in format 1
 
     def __repr__(self) -> str:
         return f"<pca model: {self.fit.k} components of {len(self.columns)} columns, from {self.fit.rows} rows>"
@@ -41,4 +53,4 @@ class Model(NamedTuple):
         heading = {"format": FORMAT, "version": VERSION, "written_by": f"pca {__version__}"}
         names = {"columns": self.columns, "prefix": self.prefix}
         fit = fit_fields(self.fit, self.calibration)
-        return as_json(heading | self.recipe._asdict() | names | fit | {"statistics": self.statistics})
+        return as_json(heading | self.recipe._asdict() | names | fit | {"statistics": self.statistics, "runs": self.runs})

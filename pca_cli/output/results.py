@@ -75,12 +75,12 @@ def show_outliers(screen: Screen, outliers: Outliers) -> None:
         f"Outliers: {outliers.count:,} of {outliers.rows:,} rows (limits at {outliers.confidence * 100:g}%: {limits})"
     )
     rows = [
-        (row.place, printable(row.name, 24), number(row.t2), number(row.q), printable(row.cause, 100))
+        (f"{printable(row.name, 24)}  {row.place}".strip(), number(row.t2), number(row.q), printable(row.cause, 100))
         for row in outliers.unusual[:5]
         if row.outlier
     ]
     if rows:
-        screen.table(("the worst", "", "T²", "Q", "cause"), rows, "<<>><")
+        screen.table(("the worst", "T²", "Q", "cause"), rows, "<>><")
 
 
 def show_evaluation(screen: Screen, evaluation: Evaluation, k: int) -> None:

@@ -123,6 +123,10 @@ class Commentary(Screen):
         self._started = time.monotonic()
         self._status: Any = None
 
+    @property
+    def is_heard(self) -> bool:
+        return self._stream is not None
+
     def note(self, topic: str, text: str) -> None:
         self.notes.append(f"{topic}: {text}" if topic else text)
         lines = [text]

@@ -138,7 +138,7 @@ def test_a_row_does_not_depend_on_its_batch(pca):
     )
 
 
-@pytest.mark.parametrize("rule", ["skip", "drop", "mean", "error"])
+@pytest.mark.parametrize("rule", ["skip", "drop", "error"])
 def test_gaps_and_moved_constants_are_outliers(pca, rule):
     table = framed(correlated(200, 4)).assign(valve=0.5)
     pca("reduce", write(table), "--missing", rule, "--save-model", "m.json")

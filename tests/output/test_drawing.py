@@ -24,12 +24,12 @@ from pca_cli.output.findings import (
     Floats,
     Points,
 )
-from pca_cli.output.outliers import Outliers, UnusualRow
+from pca_cli.output.outliers import Alarm, Onset, Outliers, UnusualRow
+from pca_cli.output.plots.elements.style import PALETTE, house_style
 from pca_cli.output.plots.evaluation import decision
 from pca_cli.output.plots.names import to_draw
 from pca_cli.output.plots.render import render
 from pca_cli.output.plots.scores import biplot
-from pca_cli.output.plots.elements.style import PALETTE, house_style
 from pca_cli.output.report.page import report, reported
 
 AWKWARD = ["<b>x</b>", "$a^$", "[red]", "_x", "bell\a\uffff"]
@@ -192,7 +192,11 @@ def test_the_report_leads_with_the_verdict_and_stays_under_5_mb() -> None:
     findings = fit(noise(60, 300), k=50, columns=[endless] * 300, rows=5)
     assert findings.outliers
     unusual = [UnusualRow(endless, endless, np.nan, None, True, endless)] * 1000
-    outliers = replace(findings.outliers, unusual=unusual, alarm="One row is far out.")
+    outliers = replace(
+        findings.outliers,
+        unusual=unusual,
+        alarm=Alarm([endless], Onset(1, endless, 2, endless, endless), [endless] * 1000, {}),
+    )
     lines = [endless] * 1000
     findings = replace(findings, command=endless, reading=lines, warnings=lines, outliers=outliers)
     page = report(findings, dict.fromkeys(to_draw("reduce", findings), file.getvalue()))

@@ -10,12 +10,39 @@ from pca_cli.commands.common.run import Run
 from pca_cli.commands.common.scoring import ScoredBlock, row_names
 from pca_cli.core import causes, limits
 from pca_cli.core.fit import Fit
+from pca_cli.core.rows import Floats
 from pca_cli.output.outliers import Outliers, UnusualRow
-from pca_cli.steps.missing import cell_names
-from pca_cli.table.dataset import Columns, take_rows
+from pca_cli.table.dataset import Block, Columns, take_rows
 from pca_cli.table.numbers import Indices, Mask
 
 _UNUSUAL_ROWS = 15
+_BARELY_BEYOND = np.nextafter(1, 2)
+
+
+class Suspects(NamedTuple):
+    """A few rows, with what it takes to say why they are unusual."""
+
+    centred: Floats
+    t2: Floats
+    q: Floats
+    gaps: Mask | None  # the cells that are missing
+    is_incomplete: Mask  # the rows that count as outliers for their gaps
+
+
+class Blame(NamedTuple):
+    """Each array has a row for each suspect."""
+
+    weights: Floats  # for every column
+    leading: Indices  # the heaviest columns, with -1 for none
+    is_missing: Mask  # for each of those
+
+
+class _Unusual(NamedTuple):
+    """The most unusual rows of one block. They are put into words only if they are still the worst at the end."""
+
+    block: Block
+    suspects: Suspects
+    is_outlier: Mask
 
 
 @dataclass(frozen=True)
@@ -24,20 +51,11 @@ class Verdicts:
 
     rows: int
     outliers: int
-    largest_t2: float
-    largest_q: float
-    moved: frozenset[str]  # columns that were constant in training, and now aren't
-    unusual: tuple[tuple[float, UnusualRow], ...]  # each with how bad it is
+    worst: list[tuple[float, _Unusual, int]]  # each row's excess, and where to find it
 
     def __add__(self, later: "Verdicts") -> "Verdicts":
-        return Verdicts(
-            self.rows + later.rows,
-            self.outliers + later.outliers,
-            max(self.largest_t2, later.largest_t2),
-            max(self.largest_q, later.largest_q),
-            self.moved | later.moved,
-            tuple(sorted(self.unusual + later.unusual, key=lambda each: -each[0])[:_UNUSUAL_ROWS]),
-        )
+        worst = sorted(self.worst + later.worst, key=lambda each: -each[0])[:_UNUSUAL_ROWS]
+        return Verdicts(self.rows + later.rows, self.outliers + later.outliers, worst)
 
 
 class Judge(NamedTuple):
@@ -46,70 +64,121 @@ class Judge(NamedTuple):
     confidence: float
     t2_limit: float
     q_limit: float | None
-    is_check: bool  # new rows, of which an incomplete one is an outlier, and each outlier gets its cause
     names_files: bool
+    is_check: bool = False  # the rows are new, and one that has no score because of its gaps is an outlier
 
     def gather(self, result: ScoredBlock) -> Verdicts:
-        return self.judge(result)[2]
+        excess = self.excess(result)
+        return self.verdicts(result, excess, excess > 1)
 
     @np.errstate(all="ignore")
-    def judge(self, result: ScoredBlock) -> tuple[Mask, pl.Series, Verdicts]:
-        """Which rows are outliers, their causes (for `check`; null for the others), and the block's account."""
-        block, (t2, q, _) = result.block, result.scored.distances
-        badness = t2 / self.t2_limit if self.q_limit is None else np.fmax(t2 / self.t2_limit, q / self.q_limit)
-        moved = causes.moved_constants(self.fit, result.scored.centred)
-        badness[moved.any(axis=1)] = np.inf
-        if block.gaps is not None and self.is_check:  # an outlier, though of the mildest kind
-            incomplete = block.gaps.any(axis=1)
-            badness[incomplete] = np.fmax(badness[incomplete], np.nextafter(1, 2))
-        outlier = badness > 1
+    def excess(self, result: ScoredBlock) -> Floats:
+        """Each row's larger distance as a multiple of its limit, so over 1 for a flagged row. NaN if it has none."""
+        excess = self._over_limits(*result.scored.distances[:2])
+        if not self.fit.scaling.varies.all():
+            excess[causes.moved_constants(self.fit, result.scored.centred).any(axis=1)] = np.inf
+        if (is_incomplete := self._incomplete(result.block)) is not None:
+            excess[is_incomplete] = np.fmax(excess[is_incomplete], _BARELY_BEYOND)
+        return excess
 
-        worst = np.flatnonzero(~np.isnan(badness))
-        judged = len(worst)
-        if len(worst) > _UNUSUAL_ROWS:
-            worst = np.sort(worst[np.argpartition(-badness[worst], _UNUSUAL_ROWS)[:_UNUSUAL_ROWS]])
-        cause = pl.Series(dtype=pl.String).extend_constant(None, len(outlier))
-        if self.is_check and outlier.any():
-            places = pl.Series(np.cumsum(outlier) - 1).set(pl.Series(~outlier), None)
-            cause = self._causes(result, moved, np.flatnonzero(outlier)).gather(places)
+    def verdicts(self, result: ScoredBlock, excess: Floats, is_outlier: Mask, lists_worst: bool = True) -> Verdicts:
+        is_judged, worst = ~np.isnan(excess), []
+        if lists_worst:
+            # Under --consecutive, a row may be far out and yet not be an outlier.
+            ranking = np.where(is_outlier, excess, np.minimum(excess, 1))
+            rows = np.flatnonzero(is_outlier if np.count_nonzero(is_outlier) >= _UNUSUAL_ROWS else is_judged)
+            if len(rows) > _UNUSUAL_ROWS:
+                rows = rows[ranking[rows] >= np.partition(ranking[rows], -_UNUSUAL_ROWS)[-_UNUSUAL_ROWS]]
+            rows = rows[np.argsort(-ranking[rows], kind="stable")[:_UNUSUAL_ROWS]]
+            block = result.block
+            naming = Block(block.origin, block.lines, block.values[:, :0], self._naming_texts(block)).take(rows)
+            unusual = _Unusual(naming, self.suspects(result, rows), is_outlier[rows])
+            worst = [(each, unusual, at) for at, each in enumerate(ranking[rows].tolist())]
+        return Verdicts(int(np.count_nonzero(is_judged)), int(np.count_nonzero(is_outlier)), worst)
 
-        unusual, names = [], row_names(block.take(worst), self.columns)
-        for row, name, text in zip(worst, names, self._causes(result, moved, worst), strict=True):
-            line = int(block.lines[row])
-            where = block.origin.place(line) if self.names_files else block.origin.within(line)
-            row_q = None if self.q_limit is None else float(q[row])
-            unusual.append(
-                (float(badness[row]), UnusualRow(where, name, float(t2[row]), row_q, bool(outlier[row]), text))
-            )
-        constants = np.flatnonzero(~self.fit.scaling.varies)[moved.any(axis=0)]
-        largest_t2, largest_q = (float(np.fmax.reduce(each, initial=0)) for each in (t2, q))
-        count, moved_names = int(np.count_nonzero(outlier)), frozenset(self.columns.fitted[at] for at in constants)
-        return outlier, cause, Verdicts(judged, count, largest_t2, largest_q, moved_names, tuple(unusual))
-
-    def outliers(self, found: Verdicts, alarm: str | None = None) -> Outliers:
-        unusual = [row for _, row in sorted(found.unusual, key=lambda each: -each[0])]
-        return Outliers(
-            self.confidence, self.t2_limit, self.q_limit, found.rows, found.outliers, unusual, self.is_check, alarm
+    def suspects(self, result: ScoredBlock, rows: Indices) -> Suspects:
+        (t2, q, _), gaps, is_incomplete = result.scored.distances, result.block.gaps, self._incomplete(result.block)
+        return Suspects(
+            take_rows(result.scored.centred, rows),
+            t2[rows],
+            q[rows],
+            None if gaps is None else gaps[rows],
+            np.zeros(len(rows), np.bool_) if is_incomplete is None else is_incomplete[rows],
         )
 
-    def _causes(self, result: ScoredBlock, moved: Mask, chosen: Indices) -> pl.Series:
-        """Moved constants and missing cells speak for themselves; otherwise, the columns most to blame."""
-        if not len(chosen):
+    @np.errstate(all="ignore")
+    def blame(self, suspects: Suspects) -> Blame:
+        """Moved constants, and gaps that make a row an outlier, come before the columns that add to its distance."""
+        fit, gaps = self.fit, suspects.gaps
+        weights = causes.blame(fit, suspects.centred, self.t2_limit, self.q_limit)
+        is_plain = np.zeros(weights.shape, np.bool_)
+        is_plain[:, ~fit.scaling.varies] = causes.moved_constants(fit, suspects.centred)
+        has_moved = is_plain.any(axis=1)
+        if gaps is not None:
+            weights[gaps] = 0  # the value that was filled in is nobody's fault
+            is_plain |= gaps & suspects.is_incomplete[:, None]
+        if len(plain := np.flatnonzero(has_moved | suspects.is_incomplete)):
+            is_far = (self._over_limits(suspects.t2, suspects.q) > 1) & ~has_moved
+            others = weights[plain] * is_far[plain, None]
+            weights[plain] = np.where(is_plain[plain], 1.5 * np.maximum(others.max(axis=1, keepdims=True), 1), others)
+        leading = causes.leading(weights)
+        is_missing = np.zeros(leading.shape, np.bool_) if gaps is None else np.take_along_axis(gaps, leading, axis=1)
+        return Blame(weights, leading, is_missing)
+
+    def in_words(self, blame: Blame) -> pl.Series:
+        """The `cause` of each row."""
+        if not len(blame.leading):
             return pl.Series(dtype=pl.String)
-        filled, gaps = np.nan_to_num(take_rows(result.scored.centred, chosen)), result.block.gaps
-        weights = np.nan_to_num(causes.blame(self.fit, filled, self.t2_limit, self.q_limit))
-        missing = gaps[chosen] if gaps is not None and self.is_check else np.zeros(filled.shape, np.bool_)
-        plain = missing.copy()
-        plain[:, ~self.fit.scaling.varies] |= moved[chosen]
-        leading = causes.leading(np.where(plain.any(axis=1, keepdims=True), plain, weights))
-        is_missing = np.take_along_axis(missing, leading, axis=1)
-        used, codes = np.unique(np.where(leading < 0, -1, 2 * leading + is_missing), return_inverse=True)
-        names = self.columns.fitted, cell_names(self.columns)
-        words = [None if code < 0 else names[code % 2][code // 2] + " (missing)" * (code % 2) for code in used.tolist()]
+        used, codes = np.unique(
+            np.where(blame.leading < 0, -1, 2 * blame.leading + blame.is_missing), return_inverse=True
+        )
+        fitted, categories = self.columns.fitted, self.columns.indicators
+        words = [
+            None if at < 0 else f"{categories.get(fitted[at], fitted[at])} (missing)" if is_missing else fitted[at]
+            for at, is_missing in (divmod(code, 2) for code in used.tolist())
+        ]
         return pl.Series(words, dtype=pl.String).gather(codes.ravel()).reshape((-1, causes.MOST)).arr.join("; ")
+
+    def outliers(self, found: Verdicts) -> Outliers:
+        blocks = {id(unusual): unusual for _, unusual, _ in found.worst}
+        described = {key: self._described(unusual) for key, unusual in blocks.items()}
+        rows = [described[id(unusual)][at] for _, unusual, at in found.worst]
+        return Outliers(self.confidence, self.t2_limit, self.q_limit, found.rows, found.outliers, rows, self.is_check)
+
+    def _over_limits(self, t2: Floats, q: Floats) -> Floats:
+        return t2 / self.t2_limit if self.q_limit is None else np.fmax(t2 / self.t2_limit, q / self.q_limit)
+
+    def _incomplete(self, block: Block) -> Mask | None:
+        if not self.is_check or block.gaps is None or block.scored is None:
+            return None
+        return np.asarray(block.gaps.any(axis=1) & ~block.scored)
+
+    def _naming_texts(self, block: Block) -> dict[str, pl.Series]:
+        names = self.columns.annotate, *self.columns.keys, *self.columns.kept[:1]
+        return {name: block.texts[name] for name in names if name in block.texts}
+
+    def _described(self, unusual: _Unusual) -> list[UnusualRow]:
+        block, suspects, is_outlier = unusual
+        place = block.origin.place if self.names_files else block.origin.within
+        names, words = row_names(block, self.columns), self.in_words(self.blame(suspects)).to_list()
+        return [
+            UnusualRow(
+                "" if is_group(block) and names[at] else place(line),
+                names[at],
+                float(suspects.t2[at]),
+                None if self.q_limit is None else float(suspects.q[at]),
+                bool(is_outlier[at]),
+                words[at],
+            )
+            for at, line in enumerate(block.lines.tolist())
+        ]
+
+
+def is_group(block: Block) -> bool:
+    return block.origin.unit == "group"
 
 
 def training_judge(run: Run, fit: Fit, columns: Columns) -> Judge:
     confidence = run.options.check.confidence
     t2_limit, q_limit = limits.for_training_rows(fit, 1 - confidence)
-    return Judge(fit, columns, confidence, t2_limit, q_limit, False, len(run.call.inputs) > 1)
+    return Judge(fit, columns, confidence, t2_limit, q_limit, len(run.call.inputs) > 1)

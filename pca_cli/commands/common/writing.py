@@ -1,6 +1,6 @@
 """The one loop that turns a dataset into output, for every command that has any."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from pca_cli.commands.common.run import Run
@@ -28,13 +28,17 @@ def write_rows(
     run: Run,
     dataset: Dataset,
     names: Sequence[str],
-    compute: Callable[[Block], tuple[OutputBlock, Mapping[str, Any]]],
+    compute: Callable[[Block], tuple[OutputBlock, dict[str, Any]]],
+    after_block: Callable[[dict[str, Any]], None] = lambda gathered: None,
 ) -> Written:
-    """Blocks are computed and encoded several at a time, and each is written in its turn."""
+    """Blocks are computed and encoded several at a time, and each is written in its turn.
+
+    `after_block` then sees what was gathered from it, and may take out what isn't to be added up.
+    """
     writers, written, totals = run.out.writers, 0, dict[str, Any]()
     encoders = [writer.start(names) for writer in writers]
 
-    def work(block: Block) -> tuple[int, list[Any], Mapping[str, Any]]:
+    def work(block: Block) -> tuple[int, list[Any], dict[str, Any]]:
         output, gathered = compute(block)
         return len(output.numbers), [encode(output, block.number) for encode in encoders], gathered
 
@@ -43,6 +47,7 @@ def write_rows(
             for writer, each in zip(writers, encoded, strict=True):
                 writer.write(each)
         written += count
+        after_block(gathered)
         totals |= {name: totals[name] + each if name in totals else each for name, each in gathered.items()}
         run.say.progress(f"Scored {written:,} rows")
     for writer in writers:

@@ -60,6 +60,13 @@ PLOTS = {
         is_possible=lambda findings: findings.outliers,
         needs="the limits of T² and Q.",
     ),
+    "causes": Plot(
+        "causes",
+        "check",
+        "check",
+        is_possible=lambda findings: findings.outliers and findings.outliers.causes and findings.outliers.causes.rows,
+        needs="outliers, and pca check found none.",
+    ),
     "confusion": Plot("evaluation", "evaluate", "evaluate", lambda findings: findings.evaluation, "pca evaluate."),
     "decision": Plot("evaluation", "evaluate", "evaluate", lambda findings: findings.evaluation, "pca evaluate."),
 }

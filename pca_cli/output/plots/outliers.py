@@ -1,4 +1,4 @@
-"""T² against Q with their limits; for new rows, also each along the rows."""
+"""T² against Q with their limits; for new rows, also each of them over time."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -9,17 +9,18 @@ from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
 from pca_cli.errors import counted
-from pca_cli.output.findings import Findings, Floats
+from pca_cli.output.findings import Findings, Floats, Points
+from pca_cli.output.outliers import Outliers
 from pca_cli.output.plots.elements.labels import Labeller
 from pca_cli.output.plots.elements.markers import Look, dots
 from pca_cli.output.plots.elements.plane import sample_note, say_empty
 from pca_cli.output.plots.elements.sheet import Margins, Sheet
-from pca_cli.output.plots.elements.style import BLUE, INK, RED
+from pca_cli.output.plots.elements.style import BLUE, INK, MUTED, RED, SMALL_SIZE
 from pca_cli.output.plots.elements.time_axis import time_axis
 from pca_cli.output.plots.wording import number
 
 _STRIP = 118  # the height of a panel along the rows, with its margin
-_FARTHEST = 1e100  # further values, infinite ones too, are drawn here
+_FARTHEST = 1e20  # times the limit. Larger values, infinite ones too, are drawn here
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class _Measure:
     @property
     def excess(self) -> Floats:
         """Over 1 for a row beyond the limit."""
-        return self.values / max(self.limit, 1 / _FARTHEST)
+        return self.values / self.limit
 
     def set_axis(self, axes: Axes, which: Literal["x", "y"], brief: bool = False) -> None:
         """Run from zero to past the limit, and mark it. Far rows would flatten the rest on a linear scale."""
@@ -56,44 +57,68 @@ class _Measure:
 def outliers(findings: Findings) -> Sheet:
     points, judged = findings.points, findings.outliers
     assert judged is not None
-    measures = [_Measure("T²", "distance along the components", points.t2, judged.t2_limit)]
-    if points.q is not None and judged.q_limit is not None:
-        measures.append(_Measure("Q", "distance off the components", points.q, judged.q_limit))
-    measures = [replace(measure, values=np.fmin(measure.values, _FARTHEST)) for measure in measures]
-    excess = np.max([measure.excess for measure in measures], axis=0)
-    strips = measures if judged.checked and len(measures) == 2 else []
-
+    measures = _measures(points, judged)
+    has_q, has_strips = len(measures) == 2, judged.checked and len(measures) == 2
     limits = " and ".join(f"{measure.symbol} = {number(measure.limit)}" for measure in measures)
-    no_q = "There is no Q: the components hold everything." if len(measures) == 1 else ""
+    notes = [
+        "There is no Q: the components hold everything." * (not has_q),
+        "These limits are for fitted rows. A check of new rows has wider ones." * (not judged.checked),
+        f"An outlier is the last of {judged.consecutive:,} rows in a row beyond a limit." * (judged.consecutive > 1),
+        sample_note(points),
+    ]
     sheet = Sheet(
         findings.options,
         "Outliers",
         f"{judged.count:,} of {counted(judged.rows, 'row')} flagged. "
-        f"Dashes mark the {judged.confidence * 100:g}% limit{'s' * (len(measures) > 1)}, {limits}.",
-        [no_q, sample_note(points)],
-        height=330 + _STRIP * len(strips),
+        f"Dashes mark the {judged.confidence * 100:g}% limit{'s' * has_q}, {limits}.",
+        notes,
+        height=330 + 2 * _STRIP * has_strips,
     )
     sheet.legend_above([Look("within the limits", BLUE).entry(), Look("beyond a limit", RED, "^").entry()])
-    axes, *panels = sheet.stack([3] + [1] * len(strips), Margins(left=72), gap=44)
-    if len(measures) == 2:
-        xy = np.column_stack([measure.values for measure in measures])
+    if has_strips:
+        # The charts along time come first, since they show when the trouble began.
+        series, split = findings.series or points, 0.5 * sheet.height
+        strips = sheet.stack([1, 1], Margins(left=72, top=16, bottom=sheet.height - split + 40))
+        for strip, measure in zip(strips, _measures(series, judged), strict=True):
+            x = time_axis(strip, series, titled=strip is strips[-1])
+            measure.set_axis(strip, "y", brief=True)
+            _flagged_dots(strip, np.column_stack([x, measure.values]), measure.excess > 1, 0.6)
+            _mark_onset(strip, x, series, judged, is_named=strip is strips[0])
+        (axes,) = sheet.stack([1], Margins(left=72, top=split + 12))
+    else:
+        axes = sheet.panel(Margins(left=72, top=16))
+
+    if has_q:
+        x = measures[0].values
         measures[0].set_axis(axes, "x")
     else:
-        xy = np.column_stack([points.rows, measures[0].values])
-        xy[:, 0] = time_axis(axes, points)
+        x = time_axis(axes, points)
+        _mark_onset(axes, x, points, judged, is_named=True)
+    xy, excess = np.column_stack([x, measures[-1].values]), np.max([each.excess for each in measures], axis=0)
     measures[-1].set_axis(axes, "y")
     _flagged_dots(axes, xy, excess > 1)
     if not len(xy):
         say_empty(axes)
-
-    for strip, measure in zip(panels, strips, strict=True):
-        x = time_axis(strip, points)
-        measure.set_axis(strip, "y", brief=True)
-        _flagged_dots(strip, np.column_stack([x, measure.values]), measure.excess > 1, 0.6)
-
-    if points.row_names is not None:
-        Labeller(axes).points(xy, points.row_names, [row for row in np.argsort(-excess).tolist() if excess[row] > 1])
+    names = points.row_names or [f"row {row:,}" for row in points.rows]
+    Labeller(axes).points(xy, names, [at for at in np.argsort(-excess).tolist() if excess[at] > 1 and x[at] == x[at]])
     return sheet
+
+
+def _measures(points: Points, judged: Outliers) -> list[_Measure]:
+    measures = [_Measure("T²", "distance along the components", points.t2, judged.t2_limit)]
+    if points.q is not None and judged.q_limit is not None:
+        measures.append(_Measure("Q", "distance off the components", points.q, judged.q_limit))
+    return [replace(each, values=np.fmin(each.values, _FARTHEST * each.limit)) for each in measures]
+
+
+def _mark_onset(axes: Axes, x: Floats, points: Points, judged: Outliers, is_named: bool) -> None:
+    if judged.alarm is None or not (has_x := np.isfinite(x)).any():
+        return
+    # The onset's own row may not be in the sample.
+    onset = float(np.interp(judged.alarm.onset.row, points.rows[has_x], x[has_x]))
+    axes.axvline(onset, color=MUTED, linewidth=0.9, zorder=1)
+    if is_named:
+        axes.text(onset, 1.03, "onset", transform=axes.get_xaxis_transform(), ha="center", size=SMALL_SIZE, color=MUTED)
 
 
 def _flagged_dots(axes: Axes, xy: Floats, flagged: NDArray[np.bool_], enlarge: float = 1) -> None:

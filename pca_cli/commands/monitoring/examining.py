@@ -1,0 +1,103 @@
+"""What `check` does with each block: the rows to write, and what the alarm and the plots need."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from pca_cli.commands.common.judging import Blame, Judge, Suspects
+from pca_cli.commands.common.scoring import Gatherer, ScoredBlock
+from pca_cli.commands.monitoring.alarms import Evidence
+from pca_cli.commands.monitoring.places import bare_rows
+from pca_cli.core import causes
+from pca_cli.core.fit import Fit
+from pca_cli.core.monitoring.episodes import Flagged, streaks
+from pca_cli.engine.dataset import Dataset
+from pca_cli.options import CheckOptions
+from pca_cli.output.outliers import Causes
+from pca_cli.output.writers.tables import OutputBlock
+from pca_cli.table.dataset import Block
+from pca_cli.table.numbers import Mask
+
+# A key of `Block.numbers` that no column can have: how many rows in a row are flagged, up to each row.
+_STREAK = "\0streak"
+
+
+class Examiner(NamedTuple):
+    judge: Judge
+    options: CheckOptions
+    lists_worst: bool
+    sample: Gatherer | None  # for the plots
+
+    def with_streaks(self, dataset: Dataset) -> Dataset:
+        """Under --consecutive, a block's verdicts depend on the rows before it."""
+
+        def flag(block: Block) -> Block:
+            return block._replace(numbers={**block.numbers, _STREAK: self.judge.excess(self._score(block))})
+
+        def count(blocks: Iterator[Block]) -> Iterator[Block]:
+            before = 0
+            for block in blocks:
+                lengths, flagged = np.zeros(block.rows), np.flatnonzero(block.numbers[_STREAK] > 1)
+                lengths[flagged] = streaks(flagged, before)
+                before = int(lengths[-1]) if block.rows else before
+                yield block._replace(numbers={**block.numbers, _STREAK: lengths})
+
+        if self.options.consecutive == 1:
+            return dataset
+        return dataset.then(flag, dataset.columns, is_costly=False).in_order(count)
+
+    def examine(self, block: Block) -> tuple[OutputBlock, dict[str, Any]]:
+        judge, result = self.judge, self._score(block)
+        excess = judge.excess(result)
+        is_outlier = excess > 1
+        rows = np.flatnonzero(is_outlier)
+        if _STREAK in block.numbers:
+            is_outlier &= block.numbers[_STREAK] >= self.options.consecutive
+        suspects, counts = judge.suspects(result, rows), is_outlier[rows]
+        blame = judge.blame(suspects)
+
+        verdicts = judge.verdicts(result, excess, is_outlier, self.lists_worst)
+        moved = causes.moved_constants(judge.fit, suspects.centred)
+        measures = np.fmax(np.column_stack((suspects.t2, suspects.q, moved.any(axis=1))), 0)
+        blamed = np.stack((blame.leading, np.take_along_axis(blame.weights, blame.leading, axis=1)), axis=2)
+        evidence = Evidence(
+            verdicts.rows,
+            Flagged(block.rows, rows, counts, measures, blamed),
+            bare_rows(block, judge.columns, rows),
+            np.flatnonzero(~judge.fit.scaling.varies)[moved[counts].any(axis=0)].tolist(),
+        )
+        gathered = {"verdicts": verdicts, "evidence": evidence}
+        if self.sample is not None:
+            gathered |= {"sample": self.sample(result), "causes": _causes(judge.fit, suspects, blame, counts)}
+        cause = judge.in_words(blame if counts.all() else Blame(*(each[counts] for each in blame)))
+        return self._output(result, is_outlier, cause), gathered
+
+    def _score(self, block: Block) -> ScoredBlock:
+        """Whatever the rule for missing values, a row's distances come from the cells that it has."""
+        return ScoredBlock(block, self.judge.fit.score(block.values, "impute"), None)
+
+    def _output(self, result: ScoredBlock, is_outlier: Mask, cause: pl.Series) -> OutputBlock:
+        block, distances = result.block, np.vstack(result.scored.distances[:2]).T
+        kept, rows = [block.texts[name] for name in self.judge.columns.kept], np.flatnonzero(is_outlier)
+        if self.options.only_outliers:
+            kept = [column.gather(rows) for column in kept]
+            return OutputBlock(kept, distances[rows], [pl.Series(is_outlier[rows]), cause], block.lines[rows])
+        places = np.full(block.rows, len(rows), np.uint32)
+        places[rows] = np.arange(len(rows))
+        cause = cause.extend_constant(None, 1).rechunk().gather(places)
+        return OutputBlock(kept, distances, [pl.Series(is_outlier), cause], block.lines)
+
+
+@np.errstate(all="ignore")
+def _causes(fit: Fit, suspects: Suspects, blame: Blame, is_outlier: Mask) -> Causes:
+    weights, centred = blame.weights[is_outlier], causes.tamed(fit, suspects.centred[is_outlier])
+    residuals = fit.residuals(centred, fit.project(centred)) * fit.scaling.scale
+    return Causes(
+        len(weights),
+        np.nansum(weights / weights.sum(axis=1, keepdims=True), axis=0),
+        residuals.sum(axis=0),
+        residuals.min(axis=0, initial=np.inf),
+        residuals.max(axis=0, initial=-np.inf),
+    )

@@ -1,0 +1,36 @@
+"""Announcing an alarm while a slow pipe is still being read."""
+
+from collections.abc import Callable
+
+from pca_cli.commands.common.run import Run
+from pca_cli.commands.monitoring.alarms import Evidence, Monitor
+from pca_cli.output.outliers import Alarm
+
+# Testing again after every row would add up to many false alarms, most of them among the first few rows.
+_FEWEST_ROWS = 100
+_CALM_ROWS = 30  # after this many rows within the limits, the trouble is over
+
+
+class LiveAlarms:
+    """An alarm is printed once. When the trouble is over, the rows that follow are judged as a new batch."""
+
+    def __init__(self, run: Run, new_monitor: Callable[[int], Monitor], whole_batch: Monitor) -> None:
+        self._run, self._new_monitor = run, new_monitor
+        self._monitor = self._whole_batch = whole_batch
+        self._is_ringing = False
+        self.first: Alarm | None = None
+
+    def add(self, evidence: Evidence) -> None:
+        """Call this once the whole batch's monitor has had the block."""
+        if not getattr(self._run.reader.source, "has_paused", False):
+            return
+        monitor, runs = self._monitor, self._run.ledger.tallies.get("runs")
+        if monitor is not self._whole_batch:
+            monitor.add(evidence)
+        if not self._is_ringing and (alarm := monitor.alarm(runs, _FEWEST_ROWS)) is not None:
+            self._run.say.alert("alarm", str(alarm))
+            self.first = self.first or alarm
+            self._is_ringing = True
+        is_calm = monitor.episodes.rows - monitor.episodes.last_flagged > _CALM_ROWS
+        if self._is_ringing and is_calm and monitor.frozen(runs, only_now=True) is None:
+            self._monitor, self._is_ringing = self._new_monitor(self._whole_batch.episodes.rows), False
