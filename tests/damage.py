@@ -1,4 +1,6 @@
-"""A long run outside CI: damaged tables must give the right answer or a clean error.
+"""Damaged tables must give the right answer or a clean error, and only harmful damage may be refused.
+
+The test suite runs a few seeds. For a longer run:
 
     python tests/damage.py FIRST_SEED COUNT
 
@@ -15,6 +17,7 @@ import tempfile
 import warnings
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from dialects import random_table
@@ -31,13 +34,17 @@ def damaged(table, rng):
     )
 
 
-def expected_means(text, table):
+def rows_of(text, table):
+    """The header and the rows below it."""
     if table.sep == " ":  # which the csv module can't trim
         text = text.replace("\t", " ")
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=table.sep, skipinitialspace=True)
     rows = [[cell.strip() for cell in row] for row in reader if any(cell.strip(' "\r\n\0') for cell in row)]
-    rows = rows[next(at for at, row in enumerate(rows) if "v0" in row) :]
+    return rows[next(at for at, row in enumerate(rows) if "v0" in row) :]
 
+
+def expected_means(text, table):
+    rows = rows_of(text, table)
     thousands = " \u00a0" + ("," if table.decimal == "." else ".")  # damage can make a proper thousands mark
 
     def number(cell):
@@ -52,14 +59,35 @@ def expected_means(text, table):
     return len(values), values[~np.isnan(values).any(axis=1)].mean(axis=0)
 
 
+def is_harmless(text, table):
+    """Is the text still a sound table in its own dialect? When in doubt it isn't, so that a refusal is allowed."""
+    sep, padding = re.escape(table.sep), "" if table.sep == " " else " *"
+    cell = rf'{padding}(?:"(?:[^"]|"")*"|(?![ "])[^\r\n{sep}]*)'
+    if "\0" in text or not re.fullmatch(rf"(?>{cell}(?:{sep}+| *\r\n?| *\n|\Z)(?: +(?=[\r\n]))?)*", text):
+        return False
+    header, *rows = rows_of(text, table)
+    digits = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:{re.escape(table.thousands)}[0-9]{{3}})+" if table.thousands else "[0-9]+"
+    number = re.compile(rf"-?(?:{digits})(?:{re.escape(table.decimal)}[0-9]*)?|NA|n/a|\?|-|")
+    cells = [dict(zip(header, row, strict=False)) for row in rows]
+    return (
+        len(rows) > 5
+        and all(len(row) == len(header) for row in rows)
+        and all(number.fullmatch(cell) for row in cells for name, cell in row.items() if name != "name")
+    )
+
+
 def outcome(seed, path):
+    """Returns "right" or "refused", and fails on a wrong answer or a needless refusal."""
     rng, table = random.Random(seed), random_table(seed)
     text = damaged(table, rng)
     path.write_bytes(text.encode())
-    sizes.HEAD_BYTES = sizes.BLOCK_BYTES = rng.choice([97, 1000, 1 << 20])
+    size = rng.choice([97, 1000, 1 << 20])
     try:
-        summary = pca_cli.reduce(path, missing="skip").summary
-    except pca_cli.PcaError:
+        with mock.patch.multiple(sizes, HEAD_BYTES=size, BLOCK_BYTES=size), warnings.catch_warnings():
+            warnings.simplefilter("ignore", pca_cli.PcaWarning)
+            summary = pca_cli.reduce(path, missing="skip").summary
+    except pca_cli.PcaError as error:
+        assert not is_harmless(text, table), f"a needless refusal: {error}"
         return "refused"
     rows, means = expected_means(text, table)
     assert summary["rows"]["read"] == rows
@@ -68,7 +96,6 @@ def outcome(seed, path):
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", pca_cli.PcaWarning)
     counts, first = Counter(), int(sys.argv[1])
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(first, first + int(sys.argv[2])):

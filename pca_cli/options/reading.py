@@ -113,6 +113,7 @@ class Detected(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     header: bool | None = None
     width: int | None = None  # cells in a row, when columns are known by position alone
     footer_rows: int = 0  # at most this many last rows are skipped, and only those that aren't ordinary data
+    bare_na: bool = False  # the number columns used NA, so it means missing in text columns too
     signs: dict[str, str] = {}  # the currency or percent sign of each column that had one
     below_header: tuple[str, ...] = ()  # the labels of the rows of codes that --skip-after-header skipped
     not_samples: tuple[str, ...] = ()  # the file's columns that --transpose left out

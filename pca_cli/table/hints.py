@@ -38,9 +38,9 @@ def describe_bad_cell(
     is_number = ~np.isnan(block.numbers)
     in_column = bad.texts.filter(bad.columns == column).unique(maintain_order=True)
     if len(block.lines) > 1 and len(in_column) > 1 and not is_number[:, column].any() and not _is_list(text):
-        fix = f"Fit it as categories with --categorical {argument(name)}, or {exclude}."
+        fit = f"Fit it as categories with --categorical {argument(name)}, or {exclude}."
         return f"{quoted(text)} is not a number, and the column holds only text.\n" + (
-            fix if exclude else "A column of numbers is needed here."
+            fit if exclude else "A column of numbers is needed here."
         )
     if fix := _fix_for_row(block, row, text, skip_footer):
         return f"{quoted(text)} is not a number.\n{fix}"
@@ -144,7 +144,7 @@ def _fix_for_row(block: SourceBlock, row: int, text: str, skip_footer: int | Non
     """The fix, if the bad cell's whole row is not data."""
     assert block.bad is not None
     rows_left = len(block.lines) - row
-    has_numbers = ~np.isnan(block.numbers[row : row + _FOOTER_ROWS]).all(axis=1)
+    has_numbers = ~np.isnan(np.fmax.reduce(block.numbers[row : row + _FOOTER_ROWS], axis=1))
     words = block.bad.texts.filter(block.bad.rows == row)
     footer = f"--skip-footer {(skip_footer or 0) + rows_left}"
     if row and rows_left <= _FOOTER_ROWS and not has_numbers[1:].any():

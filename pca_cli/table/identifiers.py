@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from pca_cli.table.numbers import Floats, Mask
-from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Form, Sample
+from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Sample
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 NO_VALUES, IDENTIFIER, DATES, YEARS = "no values", "an identifier", "dates", "years"
@@ -29,7 +29,7 @@ _ORDINARY_WORD = re.compile(
     "(?:ac|hum|lip|flu|liqu|sol|pa|val|gr|rap|cov|hybr|aph|squ|plasm|madr|turb|pyram|orch|ox|chlor|fluor|sulf|am"
     r"|[^e]o|\b(?:a|b|m|k|l|ar|sk|la|ra|dav))id$"
 )
-_YEAR_NAME = re.compile(r"(?<!per )\b(?:year|yr|yyyy|ano|anno|annee|jahr|jaar)\b|^(?:anio|fy|yob)$|year$")
+_YEAR_NAME = re.compile(r"(?<!per )\b(?:year|yr|yyyy|ano|anno|annee|jahr|jaar)\b|^(?:anio|fy|yob)$|[a-z]year$")
 _DATE_NAME = re.compile(r"\b(?:date|datetime|timestamp|datum|fecha|dob|yyyymm|yyyymmdd|yearmonth)\b")
 _TIME_NAME = re.compile(r"\b(?:time|period|month|day|season|vintage|cohort|years|epoch|unix|ts|created|updated)\b")
 _DATE_PARTS = {"month": 12, "day": 31, "hour": 24, "quarter": 4, "week": 53}
@@ -56,19 +56,10 @@ def not_measurements(
     return reasons | {at: "row names" for at in row_names if sample.kinds[at] != EMPTY}
 
 
-def truth_columns(sample: Sample) -> list[int]:
-    """Columns of true and false, or of yes and no, which can be used as 1 and 0."""
-    words = (sample.forms == Form.TEXT) & ~sample.is_number
-    candidates = words.any(axis=0) & (sample.forms <= Form.TEXT).all(axis=0)
-    words &= candidates
-    words[words] = ~sample.texts(words).str.to_lowercase().is_in(list(TRUTH_VALUES)).to_numpy()
-    return [int(at) for at in np.flatnonzero(candidates & ~words.any(axis=0))]
-
-
 def _dates_and_identifiers(names: Sequence[str], values: Floats, is_number: Mask) -> dict[int, str]:
     lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
     may_be_years = (lows >= 1500) & (highs <= 2100)
-    is_whole = ~(np.floor(values) < values).any(axis=0)
+    is_whole = (np.floor(values) < values).sum(axis=0) == 0
     # Dates and years may go by any name; other columns are worth a look only if the name could matter.
     may_be_dates = may_be_years | (lows >= 180_001) & (highs < 1.2 * lows)
     candidates = np.flatnonzero(is_number & ~np.isnan(lows) & (is_whole | may_be_dates | (lows > 1e4))).tolist()

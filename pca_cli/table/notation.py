@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.table.numbers import SPACE_MARKS, NumberFormat
-from pca_cli.table.sample import Form, Sample
+from pca_cli.table.sample import Sample
 
 
 class Settled(NamedTuple):
@@ -35,15 +35,14 @@ def settle(
                 f"{name}: the numbers of column {quoted(column)} are in {sign}, but the first table's were in "
                 f"{earlier}.\nConvert them to one unit."
             )
-    missing = (sample.forms == Form.MISSING) & sample.is_number
     number_format = sample.number_format(options, detected, columns, sep)._replace(
         below_limit=options.below_limit,
         ignore_suffix=options.ignore_suffix,
         signs=tuple((place, signs[at]) for place, at in enumerate(columns) if at in signs) if signs else (),
-        bare_na=bool(missing.any() and (sample.texts(missing) == "NA").any()),
+        bare_na=detected.bare_na or sample.uses_na,
     )
     is_unsettled = not (options.decimal or options.thousands or detected.decimal)
-    learned = detected.replace(signs=detected.signs | named_signs)
+    learned = detected.replace(signs=detected.signs | named_signs, bare_na=number_format.bare_na)
     if sample.shows_marks(columns):
         learned = learned.replace(decimal=number_format.decimal, thousands=None)
     if number_format.thousands and number_format.thousands != learned.decimal:

@@ -22,8 +22,8 @@ EITHER_WAY = r"^[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 UNIT_SIGN = r"(?:[A-Z]{1,2}\$|\p{Sc}|[%‰])"
 # A number, and a flag, a unit or a margin after it. Dates, times, ranges and addresses don't match.
 SUFFIXED = (
-    r"^([^\pL0-9(\[]{0,3}[0-9](?:[0-9.,'’\s]*[0-9])?(?:[eE][-+]?[0-9]+)?)\s*"
-    r"(?:[(\[±].*|[^0-9\s.,+\-/:][^0-9]{0,11}(?:[\pL^]-?[123])?)$"
+    r"^([^\pL0-9(\[]{0,3}[0-9](?:[0-9.,'’\s]*[0-9])?(?:[eE][-+]?[0-9]+)?)"
+    r"(?:\s*[(\[±].*|\s*[^0-9\s.,+\-/:][^0-9]{0,11}(?:[\pL^]-?[123])?|\s+\p{Ll}\S{0,11})$"
 )
 BEYOND_LIMIT = r"^[<>≤≥]=?\s*"
 
@@ -51,15 +51,6 @@ class NumberFormat(NamedTuple):
     @property
     def missing_texts(self) -> list[str]:
         return [*MISSING_MARKS, *self.missing_in_text]
-
-
-def clean(cells: pl.Series, has_quotes: bool) -> pl.Series:
-    """Drop the spaces around raw cells, and the quotes of those that are quoted."""
-    cells = cells.str.strip_chars()
-    if has_quotes and len(wrapped := cells.str.contains(r'^"(?:[^"]|"")*"$').arg_true()):
-        inner = cells.gather(wrapped).str.strip_prefix('"').str.strip_suffix('"')
-        cells = cells.scatter(wrapped, inner.str.replace_all('""', '"', literal=True).str.strip_chars())
-    return cells
 
 
 def fill_numbers(
@@ -92,7 +83,7 @@ def fill_numbers(
     return np.concatenate(bad_rows), np.concatenate(bad_columns), pl.concat(bad_texts)
 
 
-def to_numbers(cells: pl.Series, number_format: NumberFormat, has_quotes: bool = False) -> tuple[Floats, Indices]:
+def to_numbers(cells: pl.Series, number_format: NumberFormat) -> tuple[Floats, Indices]:
     """The values, NaN where there is none, and the positions of the cells that aren't missing either."""
     quick = cells.str.replace(",", ".", literal=True) if number_format.decimal == "," else cells
     values = floats(quick.cast(pl.Float64, strict=False))
@@ -101,7 +92,7 @@ def to_numbers(cells: pl.Series, number_format: NumberFormat, has_quotes: bool =
         doubtful |= matches(cells, r"\.")
     bad = places = np.flatnonzero(doubtful)
     if len(places):
-        texts = clean(cells.gather(places), has_quotes).fill_null("")
+        texts = cells.gather(places).str.strip_chars().fill_null("")
         values[places] = found = _read_carefully(texts, number_format)
         unread = np.flatnonzero(np.isnan(found))
         unread = unread[~_is_missing(texts.gather(unread), number_format)]

@@ -66,18 +66,19 @@ class Sample:
         self._plain = plain  # (rows, columns): the value of each cell that reads the same in every number format
         self.options = options
         self.na = options.na
-        self.rows, self.width = forms.shape
+        self.rows: int = forms.shape[0]
+        self.width: int = forms.shape[1]
 
     @classmethod
-    def of(cls, cells: pl.Series, width: int, options: ReadOptions | tuple[str, ...] = _DEFAULTS) -> "Sample":
+    def of(cls, cells: pl.Series, width: int, options: ReadOptions = _DEFAULTS) -> "Sample":
         """`cells` holds text, row after row."""
-        options = ReadOptions(na=options) if isinstance(options, tuple) else options
         cells = cells.fill_null("").rechunk()
         plain = floats(cells.cast(pl.Float64, strict=False))
         plain[np.isinf(plain)] = np.nan
-        matrices = (np.arange(len(cells)), _classify(cells, plain, options), plain)
-        places, forms, plain = (matrix.reshape(-1, width) for matrix in matrices)
-        return cls(cells, places, forms, plain, options)
+        places = np.arange(len(cells)).reshape(-1, width)
+        return cls(
+            cells, places, _classify(cells, plain, options).reshape(-1, width), plain.reshape(-1, width), options
+        )
 
     @classmethod
     def typed(
@@ -182,13 +183,11 @@ class Sample:
         codes: Mask = padded.any(axis=0)
         return codes
 
-    def integers(self) -> frozenset[int]:
-        return frozenset(np.flatnonzero((self.forms <= Form.NUMBER).all(axis=0) & self.is_number).tolist())
-
-    def usual_missing_mark(self) -> str | None:
-        """Empty if missing cells are just left empty, and None if none is missing."""
-        marks = self.texts((self.forms <= Form.MISSING) & self.is_number)
-        return str(marks.max()) if len(marks) else None
+    @cached_property
+    def uses_na(self) -> bool:
+        """Whether the number columns write a missing value as NA."""
+        missing = (self.forms == Form.MISSING) & self.is_number
+        return bool(missing.any() and (self.texts(missing) == "NA").any())
 
     def number_format(
         self, given: ReadOptions, detected: Detected, columns: Sequence[int], sep: str = ","

@@ -118,9 +118,13 @@ def count_footer_rows(last: Sample, head: Sample, is_short: Mask | None = None) 
         usual_length = np.median(head.column(int(worded[0])).str.len_chars().to_numpy()) if head.rows else 0
         is_sentence = texts[0].count(" ") >= 2 and len(texts[0]) > 1.5 * usual_length
         is_misplaced = len(texts) == 1 and (head.is_number[worded[0]] or (is_short is not None and is_short[row]))
-        if not (is_sentence or is_misplaced or _NOTE.match(texts[0]) or ": " in texts[0]):
+        if not (is_sentence or is_misplaced or is_note(texts[0])):
             return count
     return last.rows
+
+
+def is_note(text: str) -> bool:
+    return _NOTE.match(text) is not None or ": " in text
 
 
 def is_total_label(text: str | None) -> bool:

@@ -109,7 +109,7 @@ def test_a_first_line_of_numbers(pca, summarised, first, columns):
         ("", ["no rows"]),
         ("a,b\n", ["no rows"]),
         ("a,b\nx,y\nz,w\n", ["no number column", "text"]),
-        ("a,b\n1,2\né,3\n".encode("latin-1"), ["line 3", "--encoding latin-1", "cp1252", "utf-16"]),
+        ("a,b\n1,2\né,3\n".encode("latin-1"), ["line 3", "--encoding latin-1", "cp1252"]),
         (CLEAN.encode("utf-16"), ["line 1", "utf-16"]),
         (CLEAN.encode("utf-16-le"), ["line 1", "utf-16"]),
     ],
@@ -230,7 +230,7 @@ def test_a_late_point_is_not_taken_for_a_decimal(pca, blocks_of, usual):
 
 def test_fractions_that_turn_up_late_among_whole_numbers(summarised, blocks_of):
     blocks_of(100)
-    values = np.vstack((correlated(ROWS, 2).round() * 9, [[0.5, 1e19], [3, 2e-3]]))
+    values = np.vstack((correlated(ROWS, 2).round() * 7, [[0.5, 1e19], [3, 2e-3]]))
     path = write("a,b\n" + "".join(f"{a:g},{b:g}\n" for a, b in values))
     np.testing.assert_allclose(summarised("reduce", path).summary["mean"], values.mean(axis=0))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pca_cli.errors import PcaError, quoted
+from pca_cli.errors import PcaError, counted, quoted
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.text.detect.footer import count_notes_and_totals
 from pca_cli.read.text.detect.header import could_be_data
@@ -145,6 +145,9 @@ def _split_off_header(
         end = int(last.min(initial=end))
         if stream.ended and (count := count_notes_and_totals(records, last, body)):
             body = body.take_rows(kept < last[-count])
+            notes.append(f"{counted(count, 'row')} of notes or totals skipped at the end")
+        elif not stream.ended:
+            notes.append(f"any notes or totals in the last {counted(footer_rows, 'row')} are skipped")
     checked = (
         records if end == len(records.ends) else scan(records.data[: records.start(end)], records.sep, records.quote)
     )

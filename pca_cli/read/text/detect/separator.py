@@ -33,7 +33,7 @@ def find_separator(head: bytes, quote: str | None) -> str:
     if SPACES in scores and any(_beats_spaces(head, sep, scores[sep], scores[SPACES]) for sep in present[:-1]):
         present.remove(SPACES)
     best = max(present, key=scores.__getitem__)
-    is_credible = best != SPACES or scores[best].has_numbers or len(present) > 1
+    is_credible = best != SPACES or scores[best].has_numbers or len(present) > 1 or b'" "' in head[:1000]
     return best if scores[best].even_rows and is_credible else ","
 
 

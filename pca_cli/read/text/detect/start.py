@@ -120,7 +120,9 @@ def _is_text_row(below: Sample, row: int, numeric: Mask) -> bool:
         return False
     data = below.from_row(row + int(np.argmax(has_numbers)))
     words = set(below.texts((row, is_word)))
-    recurring = set(data.texts((data.forms == Form.TEXT) & numeric & (data.forms >= Form.NUMBER).any(axis=1)[:, None]))
+    recurring = set(
+        data.texts((data.forms == Form.TEXT) & numeric & (data.forms >= Form.NUMBER).any(axis=1, keepdims=True))
+    )
     if all(word in recurring or _NO_RESULT.fullmatch(word.lower()) for word in words):
         return False
     labels = (below.forms[row] == Form.TEXT) & ~numeric
@@ -131,6 +133,8 @@ def _is_text_row(below: Sample, row: int, numeric: Mask) -> bool:
 def _are_code_rows(body: Sample, count: int, numeric: Mask) -> bool:
     """Rows of numbers under a label that ends in a colon, or under one that stands in a column of dates."""
     if body.forms[count - 1, 0] >= Form.NUMBER or not (body.forms[:count] >= Form.NUMBER).any(axis=1).all():
+        return False
+    if (body.forms[:count, 1:][:, numeric[1:]] == Form.TEXT).any():  # those cells will be refused as they are
         return False
     column = body.column(0)
     labels, others = column.head(count).to_list(), column.slice(count)
