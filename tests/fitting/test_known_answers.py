@@ -43,7 +43,7 @@ def test_textbook_b(pca, summarised):
         [[-0.68851856, 0.10617556, 0.71740431], [0.30483558, 0.93996230, 0.15344755]],
     )
     close(run.scores[0], [1.75320467, -0.45175104])
-    says(run, "holding 86.77%")
+    says(run, "explaining 86.77%")
     close(first_rebuilt(pca, run), [2.56381513, 5.13144082, 9.96008088])
 
 
