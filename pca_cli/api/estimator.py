@@ -86,7 +86,9 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         missing: str | None = None,
         na: Any = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        parameters = dict(locals())
+        for name in parameters.keys() - {"self"}:
+            setattr(self, name, parameters[name])
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._fit(X)

@@ -11,7 +11,7 @@ from pca_cli.output.terminal import Screen
 from pca_cli.output.writers.tables import OutputBlock
 from pca_cli.steps.choose import Choice
 from pca_cli.steps.query import OpenTable
-from pca_cli.steps.select import PassThrough
+from pca_cli.steps.roles import PassThrough
 from pca_cli.table.sample import Form
 
 _MOST_COLUMNS = 100

@@ -1,5 +1,6 @@
 """pca reconstruct: turn scores back into the original units."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,13 +18,15 @@ from pca_cli.model.loading import model_from
 from pca_cli.model.model import Model
 from pca_cli.options import Detected, OutputOptions
 from pca_cli.output.writers.tables import OutputBlock
+from pca_cli.steps.categorical import Categorical
+from pca_cli.steps.log import Log
 from pca_cli.steps.missing import Missing
 from pca_cli.steps.select import Select
 from pca_cli.steps.step import PreparingStep
 from pca_cli.table.blocks import Source
 from pca_cli.table.dataset import Block, Columns
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import Floats, to_numbers
+from pca_cli.table.numbers import Floats, NumberFormat, blank_out, floats, to_numbers
 
 
 def reconstruct(call: Call) -> tuple[Recipe, Columns]:
@@ -51,15 +54,20 @@ def reconstruct(call: Call) -> tuple[Recipe, Columns]:
             return rebuilt
 
         def compute(block: Block) -> tuple[OutputBlock, dict[str, object]]:
-            imputed = rebuild(block, as_imputed=True).values if fills_gaps and layout.passed_on else None
-            return layout.output(rebuild(block, as_imputed=False), imputed), {}
+            if fills_gaps and layout.passed_on:
+                imputed = rebuild(block, as_imputed=True).values
+                filled = {
+                    name: _filled(block.texts[name], imputed[:, at], model.recipe)
+                    for name, at in layout.passed_on.items()
+                }
+                block = block._replace(texts={**block.texts, **filled})
+            return layout.output(rebuild(block, as_imputed=False)), {}
 
         # A few scores become many columns, so the blocks are cut to the size of the result.
         written, _ = write_rows(run, dataset.in_smaller_blocks(len(model.columns)), layout.names, compute)
         describe_input(run, scores.steps, dataset.columns)
-        for step in inverses:
-            for line in step.describe() if step.name == "log" else []:
-                run.say.note("Undone", line)
+        if undone := [f"--{step.name}" for step in inverses if isinstance(step, Log | Categorical)]:
+            run.say.note("Undone", ", ".join(undone))
         if layout.passed_on:
             filled = ", with their gaps filled in" if fills_gaps else ""
             run.say.note("Kept", f"fitted columns that came with the scores are passed on{filled}, not rebuilt")
@@ -96,7 +104,7 @@ def _inverses(recipe: Recipe) -> tuple[list[PreparingStep], list[str]]:
     """The steps to undo, last first, and what is lost. A step that can't be undone hides those before it."""
     inverses, losses, is_blocked = [], [], False
     for step in reversed(recipe.preparing):
-        if is_blocked and step.name == "log":
+        if is_blocked and isinstance(step, Log):
             losses.append("--log stays applied too, because it came before that step.")
         elif (loss := step.what_is_lost()) and not is_blocked:
             losses.append(loss)
@@ -127,41 +135,41 @@ class _Layout(NamedTuple):
             if (found := came.find_spelling(name)) and (found == name or found not in position)
         }
         rebuilt = sorted(set(range(len(numbers))).difference(passed_on.values()))
-        kept = [*given, *(name for name in select.categorical if came.find(name) is None)]
+        categories = [name for name in select.categorical if came.find(name) is None]
 
+        # The columns to add, each with its position in the training table.
         added = [(numbers[at], position[numbers[at]]) for at in rebuilt]
-        vectors = list(select.vectors) if len(rebuilt) == len(select.fitted) else []
+        vectors = select.vectors if len(rebuilt) == len(select.fitted) else ()
         for vector in reversed(vectors):
             added[vector.start : vector.stop] = [(vector.name, added[vector.start][1])]
-        names = [*kept, *(name for name, _ in added)]
-        places = [*(position[name] for name in kept[len(given) :]), *(place for _, place in added)]
+        added = [*((name, position[name]) for name in categories), *added]
+        present = {*(place for _, place in added), *(position[name] for name in select.categorical)}
+        absent = sorted(set(select.positions) - present - {position[numbers[at]] for at in passed_on.values()})
+
         last = [at for at, name in enumerate(given) if name in (*DIAGNOSTICS, FILLED, SET_ASIDE)]
-        others, order = [at for at in range(len(given)) if at not in last], list[int]()
-        # Each gap in the training table's positions is taken by one of the columns that came with the scores.
-        taken = sorted(select.positions)
-        rank = {place: count for count, place in enumerate(taken)}
-        used = 0
-        for place, at in sorted(zip(places, range(len(given), len(names)), strict=True)):
-            before = place - rank[place] + sum(position[numbers[each]] < place for each in passed_on.values())
-            order += [*others[used:before], at]
-            used = max(used, before)
-        order += [*others[used:], *last]
+        order = [at for at in range(len(given)) if at not in last]
+        for place, at in sorted((place, at) for at, (_, place) in enumerate(added, len(given))):
+            order.insert(place - bisect(absent, place), at)
+        names, order = [*given, *(name for name, _ in added)], order + last
         ranges = [range(vector.start, vector.stop) for vector in vectors]
+        kept = [*given, *categories]
         return cls([names[at] for at in order], kept, rebuilt, passed_on, order, ranges, select.single_precision)
 
-    def output(self, block: Block, imputed: Floats | None) -> OutputBlock:
-        texts = dict(block.texts)
-        if imputed is not None:
-            texts |= {name: _filled(block, texts[name], imputed[:, at]) for name, at in self.passed_on.items()}
-        values = block.values if not self.passed_on else block.values[:, self.rebuilt]
-        kept = [texts[name] for name in self.kept]
+    def output(self, block: Block) -> OutputBlock:
+        values = block.values[:, self.rebuilt] if self.passed_on else block.values
+        kept = [block.texts[name] for name in self.kept]
         return OutputBlock(kept, values, (), block.lines, self.order, self.vectors, self.single_precision)
 
 
-def _filled(block: Block, cells: pl.Series, estimates: Floats) -> pl.Series:
+def _filled(cells: pl.Series, estimates: Floats, recipe: Recipe) -> pl.Series:
+    """The cells are still as the training file wrote them, so its missing-value marks and decimal mark apply."""
+    number_format = NumberFormat(recipe.detected.decimal or ".", recipe.detected.thousands, recipe.read.na)
     if cells.dtype.is_numeric():
-        return cells.cast(float).fill_nan(None).fill_null(pl.Series(estimates, nan_to_null=True))
-    values, unreadable = to_numbers(as_text(cells), block.origin.number_format)
+        values = floats(cells.cast(float))
+        blank_out(values, number_format)
+        return pl.Series(np.where(np.isnan(values), estimates, values), nan_to_null=True)
+    values, unreadable = to_numbers(as_text(cells), number_format)
     is_gap = np.isnan(values)
     is_gap[unreadable] = False
-    return number_text(pl.Series(estimates)).zip_with(pl.Series(is_gap), as_text(cells))
+    written = number_text(pl.Series(estimates)).str.replace(".", number_format.decimal or ".", literal=True)
+    return written.zip_with(pl.Series(is_gap), as_text(cells))

@@ -20,7 +20,8 @@ from pca_cli.steps.join import Join
 from pca_cli.steps.missing import Missing
 from pca_cli.steps.order import PREPARING_STEPS
 from pca_cli.steps.query import OpenTable
-from pca_cli.steps.select import PassThrough, Select, as_spelled
+from pca_cli.steps.roles import PassThrough
+from pca_cli.steps.select import Select, as_spelled
 from pca_cli.steps.step import PreparingStep, Step
 
 SomeStep = TypeVar("SomeStep", bound=Step)
@@ -101,6 +102,7 @@ def shape_table(
     """Group the rows if the options ask for it, and give the columns their roles."""
     require_something_to_fit(table, choice, options)
     reader.engine.ledger.warnings += choice.warnings
+    passing = passing._replace(needs_time=passing.needs_time or options.prepare.diff)
     steps: list[Step] = []
     hidden: Sequence[str] = ()
     if choice.keys:
@@ -114,7 +116,7 @@ def shape_table(
             raise PcaError("--exclude leaves no column to fit.")
         choice = choice._replace(fitted=fitted, left_out=choice.left_out | dict.fromkeys(excluded, EXCLUDED))
     select = Select.of(table, choice, options.columns)
-    dataset = cast(Dataset, select.open(table, choice, passing._replace(reads_time=options.prepare.diff), hidden))
+    dataset = cast(Dataset, select.open(table, choice, passing, hidden))
     if dataset.columns.time is not None:
         select = msgspec.structs.replace(select, time=dataset.columns.time.name)
     return [*steps, select], dataset
@@ -163,7 +165,7 @@ def apply_recipe(reader: Reader, recipe: Recipe, passing: PassThrough, observe: 
     if (group := recipe.find(Group)) is not None:
         keys, (_, source) = as_spelled(table.names, group.keys), group.run(table, passing)
         table, hidden = reader.table_in_memory(source), source.table.fitted
-    passing = passing._replace(reads_time=recipe.find(Diff) is not None)
+    passing = passing._replace(needs_time=recipe.find(Diff) is not None)
     dataset = select.open(table, Choice(as_spelled(table.names, select.fitted), keys=keys), passing, hidden)
     dataset = observe(cast(Dataset, dataset)) if observe else dataset
     for step in recipe.preparing:

@@ -193,11 +193,13 @@ def test_reconstruct_undoes_what_it_can(pca, options, warning, expected):
     assert bool(warning) == bool(run.err)
 
 
-def test_reconstruct_fills_the_gaps_of_columns_that_came_along(pca):
+@pytest.mark.parametrize("name", ["scores.csv", "scores.parquet"])
+def test_reconstruct_fills_the_gaps_of_columns_that_came_along(pca, name):
     table = framed(correlated(80, 5, noise=0.01, rank=2)).round(4)
     gappy = table.mask(np.random.default_rng(0).random(table.shape) < 0.08)
-    pca("reduce", write(gappy), "--missing", "impute", "--keep", "all", "--save-model", "m.json", "-o", "scores.csv")
-    filled = pca("reconstruct", "scores.csv", "-m", "m.json").table
+    options = ("--na", -99, "--missing", "impute", "--keep", "all", "--save-model", "m.json", "-o", name)
+    pca("reduce", write(gappy.fillna(-99)), *options)
+    filled = pca("reconstruct", name, "-m", "m.json").table
     pd.testing.assert_frame_equal(filled.where(gappy.notna()), gappy)
     close(filled, table, 0.15)
 

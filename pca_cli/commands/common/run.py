@@ -11,7 +11,7 @@ from pca_cli.options import Options
 from pca_cli.output.terminal import Commentary
 from pca_cli.output.writers.tables import TableWriter
 from pca_cli.read.sources import Input
-from pca_cli.steps.select import PassThrough
+from pca_cli.steps.roles import PassThrough
 
 
 class Call(NamedTuple):
@@ -51,7 +51,7 @@ class Run(NamedTuple):
             self.options.plots,
             draws=draws,
             names_rows=draws,
-            finds_time="save_model" in self.out.files,
+            needs_time="save_model" in self.out.files,  # so that the model knows its name and its format
         )
 
 

@@ -14,7 +14,8 @@ from pca_cli.steps.group.grouping import Grouping, Partial
 from pca_cli.steps.group.groups import Groups
 from pca_cli.steps.group.source import GroupedSource
 from pca_cli.steps.query import Loaded, OpenTable
-from pca_cli.steps.select import PassThrough, as_spelled
+from pca_cli.steps.roles import PassThrough
+from pca_cli.steps.select import as_spelled
 from pca_cli.steps.step import Step
 from pca_cli.table.dataset import Block, Columns
 from pca_cli.table.numbers import NumberFormat

@@ -1,0 +1,124 @@
+"""The columns that aren't fitted: which of them a run needs, and in which form."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_cli.expr.terms import CLOCK
+from pca_cli.options import PlotOptions
+from pca_cli.steps.choose import Choice, nameless_columns
+from pca_cli.steps.query import Loaded, OpenTable
+from pca_cli.steps.time_column import first_time_column, time_column
+from pca_cli.table.dataset import Columns, TimeColumn
+from pca_cli.table.identifiers import DATES
+from pca_cli.table.sample import NUMBER, TEXT, Form
+
+_MOST_CLASSES = 16  # a label with more numbers than this is an amount
+
+
+class PassThrough(NamedTuple):
+    """What a command needs besides the fitted columns."""
+
+    keep: Sequence[str] | None = ()  # as --keep gives them; None keeps nothing at all
+    plots: PlotOptions = PlotOptions()
+    draws: bool = False
+    names_rows: bool = False  # by their keys and their time
+    needs_time: bool = False
+    interprets: bool = False  # with the supplementary columns
+    is_fitting: bool = False  # so that --weights and --fit-on apply, and the label gives each row's class
+
+    @property
+    def named(self) -> list[str]:
+        """The columns that are asked for by name."""
+        shown = [name for name in (self.plots.color, self.plots.shape, self.plots.annotate) if name is not None]
+        return [*shown, *(each for each in self.keep or () if each not in ("all", "none"))]
+
+
+def loaded_for(table: OpenTable, columns: Columns, passing: PassThrough) -> Loaded:
+    """Only what the run will use is loaded, since every column costs time."""
+    texts: list[str | None] = [*columns.kept, columns.time and columns.time.name]
+    levels: list[str | None] = [
+        *columns.categorical,
+        *(name for name in columns.supplementary if name not in columns.amounts),
+    ]
+    if passing.names_rows:
+        texts += [*columns.keys, columns.annotate]
+    if passing.is_fitting and columns.label not in columns.amounts:
+        levels.append(columns.label)
+    for shown in filter(None, [columns.color or columns.label, columns.shape]) if passing.draws else ():
+        holds_numbers = table.compiler.term(shown, "").kind in (NUMBER, CLOCK)
+        (texts if holds_numbers else levels).append(shown)
+    return Loaded(columns.fitted, _distinct(texts), columns.amounts, _distinct(levels))
+
+
+def kept_columns(table: OpenTable, choice: Choice, keep: Sequence[str] | None, hidden: Collection[str]) -> list[str]:
+    names = table.names
+    if keep is None:
+        return []
+    if list(keep) in (["all"], ["none"]) and names.find(keep[0]) is None:
+        chosen = list(names.all) if keep[0] == "all" else []
+    elif keep:
+        chosen = names.select(keep, "--keep")
+    else:
+        unwanted = {*choice.fitted, *nameless_columns(table), *hidden}
+        chosen = [name for name in names.all if name not in unwanted]
+    return _with_whole_vectors(table, _distinct([*choice.keys, *chosen]))
+
+
+def find_time(table: OpenTable, choice: Choice, named: str | None, categorical: Collection[str]) -> TimeColumn | None:
+    """The column that is named, if the table has it. Otherwise, the first unfitted column of dates."""
+    compiler, kinds = table.compiler, table.source.sample.kinds
+    if named is not None and (name := compiler.columns.find_spelling(named)) is not None:
+        return time_column(compiler, name)
+    fitted = {*choice.fitted, *categorical}
+    # Among number columns, only these can be dates, written like 20240115.
+    compact_dates = {name for name, reason in choice.left_out.items() if reason == DATES} | set(choice.keys)
+    candidates = (
+        name
+        for at, name in enumerate(compiler.columns.all)
+        if name not in fitted and (name in compiler.derived or kinds[at] == TEXT or name in compact_dates)
+    )
+    return first_time_column(compiler, candidates, compact_dates)
+
+
+def naming_columns(table: OpenTable, choice: Choice, label: str | None, time: TimeColumn | None) -> list[str]:
+    """The row names, or else the first text column in which no value repeats."""
+    source, sample = table.source, table.source.sample
+    others = {*choice.fitted, label, time and time.name}
+    if row_names := [name for at in sorted(source.row_names) if (name := source.columns.all[at]) not in others]:
+        return row_names
+    for at, name in enumerate(source.columns.all):
+        if sample.kinds[at] == TEXT and name not in others and sample.column(at).n_unique() == sample.rows:
+            return [name]
+    return []
+
+
+def holds_amounts(table: OpenTable, name: str, is_label: bool, is_named: bool) -> bool:
+    """Whether a supplementary column is related to the components as numbers, rather than as categories."""
+    term, source = table.compiler.term(name, "--supplementary"), table.source
+    if term.kind not in (NUMBER, CLOCK):
+        return False
+    if term.column is not None and not is_named:  # a column that the user didn't ask for must not stop the run
+        at = source.columns.position(term.column, "")
+        if (source.sample.forms[:, at] == Form.TEXT).any() or source.sample.zero_padded[at]:
+            return False
+    if not is_label:
+        return True
+    values = term.values(table.compiler.head)
+    distinct = np.unique(values[~np.isnan(values)])
+    return len(distinct) > _MOST_CLASSES or (len(distinct) * 2 > len(values) and bool((distinct % 1).any()))
+
+
+def _with_whole_vectors(table: OpenTable, kept: list[str]) -> list[str]:
+    """A vector passes through as the one column that it was, if all its elements are kept."""
+    for name, span in table.source.vectors.items():
+        elements = [table.source.columns.all[at] for at in span]
+        if set(elements) <= set(kept) and name not in table.names.all and not table.compiler.derived.keys() & elements:
+            renamed = dict.fromkeys(elements, name)
+            kept = list(dict.fromkeys(renamed.get(each, each) for each in kept))
+    return kept
+
+
+def _distinct(names: Iterable[str | None]) -> list[str]:
+    return [name for name in dict.fromkeys(names) if name is not None]
