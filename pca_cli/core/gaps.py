@@ -13,8 +13,9 @@ from pca_cli.core.scaling import Scaling
 
 MOST_WEIGHT = 1 - 1e-10  # of a squared singular value of the factors; at 1, a row's equations may be singular
 # Up to these sizes, array arithmetic across the rows is quicker than a call to LAPACK for each row.
-_FEW_FACTORS, _FEW_GAPS = 6, 10
+_FEW_FACTORS, _FEW_GAPS = 8, 10
 _GATHERED_CELLS = 1 << 20
+_FILLED_CELLS = 1 << 18  # at a time, since the working arrays are several times the size of the rows
 
 
 class Imputer(NamedTuple):
@@ -22,6 +23,15 @@ class Imputer(NamedTuple):
     factors: Floats  # (k, p): the loadings, shrunk so that every singular value is below 1
 
     def centre_and_fill(self, values: Floats) -> Floats:
+        step = max(_FILLED_CELLS // values.shape[1], 8 * len(self.factors))
+        if len(values) <= step:
+            return self._centre_and_fill(values)
+        centred = np.empty_like(values)
+        for start in range(0, len(values), step):
+            centred[start : start + step] = self._centre_and_fill(values[start : start + step])
+        return centred
+
+    def _centre_and_fill(self, values: Floats) -> Floats:
         centred = self.scaling.centre(values)
         gaps = zero_gaps(centred)
         if len(gaps):

@@ -1,5 +1,6 @@
 """Weighted means and centred products of columns, computed on blocks and merged exactly."""
 
+import math
 from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
@@ -24,7 +25,7 @@ class Moments(NamedTuple):
     rows: int  # with a weight above 0
     gaps: int  # missing cells
     weight: float
-    squared_weight: float  # the sum of the weights' squares
+    weight_norm: float  # the root of the sum of the weights' squares
     counts: Floats  # (p,) the weight of the values that are present
     origin: Floats  # (p,)
     offset: Floats  # (p,)
@@ -41,8 +42,9 @@ class Moments(NamedTuple):
         if not rows:
             return None
         weights = np.ones(rows) if given_weights is None else given_weights
-        weight, squared_weight = (rows, rows) if given_weights is None else (weights.sum(), weights @ weights)
-        counts, origin, gaps = np.full(width, float(weight)), weights @ values / weight, 0
+        weight = float(rows if given_weights is None else weights.sum())
+        weight_norm = math.sqrt(rows) if given_weights is None else weight * float(np.linalg.norm(weights / weight))
+        counts, origin, gaps = np.full(width, weight), weights @ values / weight, 0
         if np.isnan(origin).any():
             centred = values.copy("K")
             present = (values == values).astype(np.float64)
@@ -62,8 +64,7 @@ class Moments(NamedTuple):
         excess = offset * np.sqrt(counts)  # what is left of the mean in the sums below
         products = centred.T @ centred if with_products and not gaps and width <= EAGER_COLUMNS else None
         squares = (np.einsum("ij,ij->j", centred, centred) if products is None else products.diagonal()) - excess**2
-        weight, squared_weight, corrections = float(weight), float(squared_weight), ((-1, excess),)
-        return cls(rows, gaps, weight, squared_weight, counts, origin, offset, squares, products, corrections)
+        return cls(rows, gaps, weight, weight_norm, counts, origin, offset, squares, products, ((-1, excess),))
 
     @np.errstate(all="ignore")
     def merge(self, other: "Moments") -> "Moments":
@@ -77,7 +78,7 @@ class Moments(NamedTuple):
             self.rows + other.rows,
             self.gaps + other.gaps,
             self.weight + other.weight,
-            self.squared_weight + other.squared_weight,
+            math.hypot(self.weight_norm, other.weight_norm),
             counts,
             origin,
             self.offset + difference * share,
@@ -107,7 +108,7 @@ class Moments(NamedTuple):
     @property
     def effective_rows(self) -> float:
         """Kish's effective sample size: how many rows of equal weight would give means as precise."""
-        return self.weight * (self.weight / self.squared_weight)
+        return round((self.weight / self.weight_norm) ** 2, 4)  # so that equal weights give exactly `rows`
 
 
 def measure(table: RowBlocks, with_products: bool = True) -> Moments | None:

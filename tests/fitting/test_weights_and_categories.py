@@ -31,7 +31,7 @@ def test_whole_weights_repeat_rows(summarised, monkeypatch, blocks_of, shape, ro
 
 
 @pytest.mark.parametrize("missing", ["mean", "impute"])
-@pytest.mark.parametrize("unit", [1e-9, 1e12])
+@pytest.mark.parametrize("unit", [1e-200, 1e170])
 def test_weights_repeat_rows_with_gaps_and_on_any_scale(summarised, missing, unit):
     values, weights = blanked(correlated(80, 6), 0.1), np.random.default_rng(1).integers(1, 4, 80)
     options = ["--missing", missing, *FACTOMINER]

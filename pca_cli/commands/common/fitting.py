@@ -182,8 +182,4 @@ def _require_enough(run: Run, moments: Moments | None, columns: Columns) -> Mome
         problem += "" if given.weights is None else " with a weight above 0"
         worst = worst_columns(run, columns)
         raise PcaError(f"{problem}." + (f"\nThe columns with most missing: {worst}." if worst else ""))
-    for column in np.flatnonzero(moments.counts == 0).tolist():
-        raise PcaError(
-            f"{quoted(columns.fitted[column])} has no values to fill its gaps from.\nLeave it out with --exclude."
-        )
     return moments

@@ -14,7 +14,7 @@ from pca_cli.core.fitting.passes import CentredRows, FittedRows, RowRule
 from pca_cli.core.moments import EAGER_COLUMNS, Moments, measure
 from pca_cli.core.rows import Floats, Mask, RowBlocks, Rows, RowsInMemory
 from pca_cli.core.signs import with_largest_positive
-from pca_cli.errors import PcaError, counted, listing
+from pca_cli.errors import PcaError, counted, listing, quoted
 from pca_cli.options import FitOptions
 
 
@@ -94,6 +94,11 @@ def fit_rows(
         screen, warnings = find_screen(rows, moments.rows, problem)
         rows = rows._replace(rule=RowRule(screen.is_outlying))
         moments = _require_rows(rows.measure(moments.products is not None))
+    for column in np.flatnonzero(moments.counts == 0).tolist():
+        where = " outside the rows that --robust set aside" * options.robust
+        raise PcaError(
+            f"{quoted(columns[column])} has no values to fill its gaps from{where}.\nLeave it out with --exclude."
+        )
     fit, route, thresholds, later = decompose(rows, moments, problem)
     if missing == "impute" and moments.gaps:
         from pca_cli.core.fitting.impute import impute
