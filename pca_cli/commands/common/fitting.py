@@ -75,8 +75,8 @@ def _describe_iterations(run: Run, fitted: Fitted) -> None:
         run.say.note("Robust", f"{fitted.set_aside:,} of {counted(offered, 'row')} set aside as outlying ({share:.1%})")
         if share > _MANY_SET_ASIDE:
             run.say.warn(
-                f"--robust set aside {share:.0%} of the rows, near the most that it can, which is 25%. The table may "
-                "hold several groups, or skewed columns that need --log."
+                f"--robust set aside {share:.0%} of the rows, and it assumes that at least 75% belong together. The "
+                "table may hold several groups, or skewed columns that need --log."
             )
     if fitted.imputing_steps:
         steps = counted(fitted.imputing_steps, "step")
