@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pca_cli.errors import PcaError, quoted
 from pca_cli.read.text import loop
 from pca_cli.read.text.cells import UTF8, Spans, coded_of, find_distinct, is_decodable, mark_code, texts_of
 from pca_cli.read.text.detect.widths import require_width
@@ -146,12 +147,19 @@ class TextLoader(NamedTuple):
         is_read = records.lines < faulty_line - line if faulty_line else np.ones_like(records.blank)
         if not dialect.trusts_quotes:
             refuse_swallowed_rows(records, dialect.width, name, line, np.flatnonzero(is_read))
-        if faulty_line:
-            is_whole = records.widths == dialect.width
-            records.blank[is_read & ~is_whole] = True  # These belong to repeated headers.
-            records.widths[(records.lines == faulty_line - line) & is_whole] = 1  # a second table's padded title
+        if not faulty_line:
+            return
+        records.blank[is_read & (records.widths != dialect.width)] = True  # These belong to repeated headers.
+        at = int(is_read.sum())
+        if at == len(is_read) or records.widths[at] != dialect.width or records.runaway is not None:
             require_width(records, dialect.width, name, line, 0, self.text.is_last, dialect.skip_footer)
-            raise RuntimeError(f"the loop stopped at line {faulty_line}, where scanning found no fault")
+        # Only a padded title above a repeated header stops the loop at a whole row.
+        footer_rows = dialect.skip_footer + np.count_nonzero(~records.blank[at:])
+        fix = f", or leave out the rest with --skip-footer {footer_rows}" if self.text.is_last else ""
+        raise PcaError(
+            f"{name}, line {faulty_line}: a second table starts here, under the title {quoted(records.text(at))}.\n"
+            f"Put each table in a file of its own{fix}."
+        )
 
 
 _NO_CELLS = pl.Series(dtype=pl.String)

@@ -651,7 +651,7 @@ def cut_cells(
         for record in range(len(starts)):
             at: Index = starts[record]
             ending: cython.int = _SEPARATOR
-            while ending & _SEPARATOR:
+            while ending & _SEPARATOR and count < len(spans):
                 spans[count], at, ending, _ = _cell(data, at, size, sep, quote)
                 count += 1
 
