@@ -125,8 +125,10 @@ class _Vector(NamedTuple):
 def _elements(cells: pl.Series) -> pl.Series:
     """The texts in each list."""
     inner = cells.str.strip_prefix("[").str.strip_suffix("]")
-    if not inner.str.contains(",", literal=True).any():
-        return inner.str.extract_all(r"[^ \t\r\n]+")
-    # Any spaces that are left are dropped on the slow path, with the other cells that aren't plain numbers.
-    has_spaces = inner.str.count_matches(", ", literal=True).equals(inner.str.count_matches(",", literal=True))
-    return inner.str.split(", " if has_spaces else ",")
+    # Splitting is much faster than a pattern, and a file's lists are nearly always written alike.
+    example = next(filter(None, inner.head(_ROWS_JUDGED)), "")
+    if "," in example:
+        lists = inner.str.split(", " if ", " in example else ",")
+        if lists.list.len().filter(inner != "").n_unique() == 1:
+            return lists
+    return inner.str.extract_all(r"[^ ,\t\r\n]+")

@@ -1,6 +1,5 @@
 """A transposed table as a source. The samples are read as numbers into one matrix, and never pass through text."""
 
-import mmap
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,12 +13,13 @@ from pca_cli.errors import PcaError, argument, counted, listing, quoted
 from pca_cli.options import ReadOptions
 from pca_cli.read.cells import Cells, cell_loaders
 from pca_cli.read.extended import with_kinds
+from pca_cli.read.transpose.matrix import held, side_by_side
 from pca_cli.read.transpose.samples import SampleChoice
 from pca_cli.table import sizes
-from pca_cli.table.blocks import WIDE, BlockLoader, ColumnRequest, Origin, Runner, Source, SourceBlock
+from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner, Source, SourceBlock
 from pca_cli.table.names import Names, unique
 from pca_cli.table.notation import settle
-from pca_cli.table.numbers import Floats, Indices, Mask, matches
+from pca_cli.table.numbers import Indices, Mask, matches
 from pca_cli.table.sample import EMPTY, NUMBER
 from pca_cli.table.suspects import Ending, is_total_label
 
@@ -141,8 +141,7 @@ def _load(loader: Any, request: ColumnRequest, has_codes: bool) -> _FileBlock:
     block: SourceBlock = loader.load()
     for refusal in block.refusals:
         raise PcaError(refusal.describe(refusal.rows))
-    numbers = _unpooled(block.numbers.shape[::-1])
-    numbers[...] = block.numbers.T
+    numbers = held(block.numbers.T)
     none = np.zeros(0, np.intp)
     rows, columns, texts = block.bad or (none, none, pl.Series(dtype=pl.String))
     cells = Cells(numbers, columns, rows, texts.alias(""))
@@ -176,29 +175,15 @@ def _with_label_rows(cells: Cells, loader: Any, request: ColumnRequest, has_code
 
 
 def _assemble(blocks: list[_FileBlock], samples: list[str]) -> Cells:
-    """One table, with the samples' names first. It empties `blocks`, so that the numbers are held only once."""
+    """One table, with the samples' names first. The blocks' numbers can't be used afterwards."""
     starts = np.cumsum([1, *(len(block.lines) for block in blocks)]).tolist()
     rows = np.concatenate([np.arange(len(samples)), *(block.cells.rows for block in blocks)])
     shifted = (block.cells.columns + start for block, start in zip(blocks, starts, strict=False))
     columns = np.concatenate([np.zeros(len(samples), np.intp), *shifted])
     texts = pl.concat([pl.Series(samples, dtype=pl.String), *(block.cells.texts for block in blocks)])
-    shape = len(samples), starts[-1]
-    numbers = _unpooled(shape) if shape[1] > WIDE + 1 else _unpooled(shape[::-1]).T  # as `table_of` would have it
-    numbers[:, 0] = np.nan
-    while blocks:
-        stop = starts.pop()
-        numbers[:, starts[-1] : stop] = blocks.pop().cells.numbers
-    numbers.flags.writeable = False
+    numbers = side_by_side([np.full((len(samples), 1), np.nan), *(block.cells.numbers for block in blocks)])
     order = np.argsort(rows, kind="stable")
     return Cells(numbers, rows[order], columns[order], texts.gather(order))
-
-
-def _unpooled(shape: tuple[int, ...]) -> Floats:
-    """A matrix that takes memory a page at a time as it is filled, and gives it back as soon as it is dropped."""
-    count = shape[0] * shape[1]
-    if count < 1 << 16:
-        return np.empty(shape)
-    return np.frombuffer(mmap.mmap(-1, 8 * count, mmap.MAP_PRIVATE), np.float64).reshape(shape)
 
 
 def _locate(origin: Origin, lines: Indices, samples: list[str], columns: Names, row: int, column: str | None) -> str:

@@ -1,0 +1,40 @@
+"""Joining blocks side by side in little more memory than the result takes."""
+
+import mmap
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from pca_cli.table.blocks import WIDE
+from pca_cli.table.numbers import Floats
+
+_BANDS = 12  # the blocks and the matrix overlap by one band of rows
+_SMALL = 1 << 16  # cells
+
+
+def held(numbers: Floats) -> Floats:
+    """A copy, row after row, whose memory `side_by_side` can give back to the system a few rows at a time."""
+    if numbers.size < _SMALL:
+        return numbers.copy()
+    pages = mmap.mmap(-1, numbers.nbytes, mmap.MAP_PRIVATE)
+    with suppress(AttributeError, OSError):  # where it exists, this halves the cost of filling them
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    copy: Floats = np.ndarray(numbers.shape, np.float64, pages)
+    copy[...] = numbers
+    return copy
+
+
+def side_by_side(blocks: Sequence[Floats]) -> Floats:
+    """One read-only matrix, in the memory order that suits its width. This wipes the blocks that `held` made."""
+    height, width = len(blocks[0]), sum(block.shape[1] for block in blocks)
+    matrix = np.empty((height, width), order="C" if width > WIDE else "F")
+    band = -(-height // _BANDS) if width > WIDE else height
+    for top in range(0, height, band):
+        left = 0
+        for block in blocks:
+            matrix[top : top + band, left : (left := left + block.shape[1])] = block[top : top + band]
+            if isinstance(block.base, mmap.mmap):
+                block.base.madvise(mmap.MADV_DONTNEED, 0, block[: top + band].nbytes // mmap.PAGESIZE * mmap.PAGESIZE)
+    matrix.flags.writeable = False
+    return matrix
