@@ -39,15 +39,18 @@ class Filtered:
             ((int(rows.min()), fault) for rows, fault in found if len(rows)), key=lambda each: each[0], default=None
         )
 
-    def standing(self, faults: Sequence[Fault]) -> list[Indices]:
-        """The rows of each fault that matter. A bad cell is ignored only if a test on valid cells drops its row."""
+    def standing(self, faults: Sequence[Fault], has_text: bool = True) -> list[Indices]:
+        """The rows of each fault that matter. A bad cell is ignored only if a test on valid cells drops its row.
+
+        A cell that is no number is still valid as text, unless `has_text` is False, as when a join found no row.
+        """
         if not faults:
             return []
         is_dropped = np.zeros_like(self.passing)
         for test, passed in self._outcomes:
             fails = ~passed
             for fault in faults:
-                if fault.columns & test.parsed_columns:
+                if fault.columns & (test.parsed_columns if has_text else test.columns):
                     fails[fault.rows] = False
             is_dropped |= fails
         return [fault.rows[~is_dropped[fault.rows]] for fault in faults]

@@ -148,7 +148,7 @@ class Query:
 
     def _refuse_faults(self, read: SourceBlock, filtered: Filtered, in_expressions: list[Fault]) -> None:
         for refusal in read.refusals:
-            if len(rows := filtered.standing([Fault(refusal.rows, refusal.columns, str)])[0]):
+            if len(rows := filtered.standing([Fault(refusal.rows, refusal.columns, str)], has_text=False)[0]):
                 raise PcaError(refusal.describe(rows))
         if found := filtered.first_fault([*self._bad_cells(read), *self._late_values(read), *in_expressions]):
             row, fault = found
