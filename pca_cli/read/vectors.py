@@ -29,7 +29,7 @@ def with_vectors(source: Source) -> Source:
         return source
     first_cells = sample.texts((is_text[:, positions].argmax(axis=0), positions))
     for position in positions[first_cells.str.starts_with("[").to_numpy()][::-1].tolist():
-        if length := _usual_length(sample.column(position).filter(is_text[:, position])):
+        if length := _usual_length(sample.column(position).filter(sample.forms[:, position] >= Form.TEXT)):
             source = _expanded(source, position, length)
     return source
 
@@ -114,7 +114,7 @@ class _Vector(NamedTuple):
     def _describe_misfit(self, block: SourceBlock, cells: pl.Series, rows: Indices) -> str:
         cell = cells[int(rows[0])].strip()
         place, fix = block.origin.place(int(block.lines[rows[0]]), self.name), "Fix the cell, or empty it"
-        if len(cell) < 20:
+        if len(cell) < 20 and not any(map(str.isdigit, cell)):
             fix = f"Fix the cell, or count it as missing with --na {argument(cell)}"
         if not (cell.startswith("[") and cell.endswith("]")):
             return f"{place}: {quoted(cell)} is not a list of numbers, as the column's other cells are.\n{fix}."

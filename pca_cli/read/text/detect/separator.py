@@ -13,6 +13,7 @@ _NUMBER_CELL = re.compile(r"[-+−<>]?[$£€¥]? ?[-+−]?[0-9.,]*[0-9](?:[eE][
 _NUMBER_WITH_COMMA = re.compile(
     rb"[-+]?(?:[0-9]+(?:(?:\.|\xc2\xa0)[0-9]{3})*,[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9]+(?:,[0-9]{3})+(?:\.[0-9]+)?)"
 )
+_VECTOR = re.compile(rb"\[[-+0-9.eEna, \r\n]{3,}\]")
 _JUDGED_ROWS, _JUDGED_CELLS = 10, 300
 
 
@@ -26,6 +27,8 @@ class _Evidence(NamedTuple):
 
 def find_separator(head: bytes, quote: str | None) -> str:
     """The one that gives numbers, in rows of equal width."""
+    if b"[" in head:  # the commas and spaces in a vector part no cells
+        head = _VECTOR.sub(b"0", head)
     present = [sep for sep in _SEPARATORS if sep.encode() in head]
     if len(present) < 2 and present != [SPACES]:
         return present[0] if present else ","
