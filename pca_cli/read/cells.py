@@ -14,6 +14,8 @@ from pca_cli.table.coded import CodedText
 from pca_cli.table.numbers import Floats, Indices, Mask, fill_numbers
 from pca_cli.table.sample import Sample
 
+_FEWEST_ROWS = 32
+
 
 class Cells(NamedTuple):
     numbers: Floats  # NaN where a cell is empty or text
@@ -114,6 +116,8 @@ class CellLoader(NamedTuple):
 
 def cell_loaders(cells: Cells, lines: Indices, origin: Origin, request: ColumnRequest) -> list[CellLoader]:
     selection, step = _select(cells, request), sizes.rows_per_block(cells.numbers.shape[1])
+    # Each block costs some work for every column, so a wide table is cut into larger blocks. They are only views.
+    step = max(step, min(4 * step, _FEWEST_ROWS))
     return [
         CellLoader(origin, cells.between(start, start + step), lines[start : start + step], selection)
         for start in range(0, len(lines), step)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import polars as pl
 
+from pca_cli.errors import UsageError
 from pca_cli.options import Detected
 from pca_cli.table.blocks import BadCells, BlockLoader, ColumnRequest, Runner, Source, SourceBlock, table_of
 from pca_cli.table.coded import CodedText
@@ -62,14 +63,17 @@ class ExtendedSource:
         self.detected: Detected = source.detected
         self.assumes_points: bool = source.assumes_points
 
+    @property
+    def has_paused(self) -> bool:
+        return getattr(self._source, "has_paused", False)
+
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
         split = self._split(request)
         return self._extended(self._source.loaders(split.own), split)
 
     def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
         split = self._split(request)
-        source: Any = self._source  # the cluster takes only the kinds of input that can be split
-        return self._extended(source.remote_loaders(path, split.own, runner), split)
+        return self._extended(remote_loaders(self._source, path, split.own, runner), split)
 
     def _extended(self, loaders: Iterator[BlockLoader], split: "_Split") -> Iterator[BlockLoader]:
         # A source settles its number format when it is asked for columns.
@@ -123,26 +127,36 @@ class _ExtendedLoader(NamedTuple):
         )
 
 
-class _Constant(NamedTuple):
-    text: str | None
+class _Texts(NamedTuple):
+    values: pl.Series
+    starts: Indices  # the first line that holds each value
 
     def load(self, block: SourceBlock, inputs: Sequence[pl.Series], request: ColumnRequest) -> SourceBlock:
-        rows, value = len(block.lines), pl.Series([self.text], dtype=pl.String)
-        coded = CodedText(np.zeros(rows, np.int32), value)
-        number, is_bad = to_numbers(value, block.origin.number_format)
-        numbers, bad = np.full((rows, len(request.numbers)), number[0]), None
-        if request.numbers and len(is_bad):
-            bad = BadCells(np.arange(rows), np.zeros(rows, np.intp), coded.decoded())
+        coded = CodedText(np.searchsorted(self.starts, block.lines, "right").astype(np.int32) - 1, self.values)
+        numbers, bad = np.full((len(block.lines), len(request.numbers)), np.nan), None
+        if request.numbers and self.values[0] is not None:
+            numbers[:, 0], rows = to_numbers(coded.decoded(), block.origin.number_format)
+            bad = BadCells(rows, np.zeros_like(rows), coded.decoded().gather(rows)) if len(rows) else None
         texts = [coded.decoded() for _ in request.texts]
         return SourceBlock(block.origin, block.lines, numbers, texts, bad, coded=[coded] * len(request.coded))
 
 
-def with_constant(source: Source, names: Sequence[str], text: str | None) -> ExtendedSource:
-    """Add columns that hold the same text, or nothing, in every row."""
+def remote_loaders(source: Source, path: str, request: ColumnRequest, cluster: Runner) -> Iterator[BlockLoader]:
+    if not hasattr(source, "remote_loaders"):
+        raise UsageError(f"--scheduler: workers can't read {source.name} in parts.\nRun without --scheduler.")
+    loaders: Iterator[BlockLoader] = source.remote_loaders(path, request, cluster)
+    return loaders
+
+
+def with_texts(
+    source: Source, names: Sequence[str], values: Sequence[str | None], starts: Sequence[int] | Indices
+) -> ExtendedSource:
+    """Add a column that holds each of `values` from its line in `starts` on, or add several empty columns."""
     rows, positions = source.sample.rows, range(len(names))
-    column = pl.Series([text] * rows, dtype=pl.String)
+    column = pl.Series([values[0]] * rows, dtype=pl.String)
     sample = Sample.typed(np.full((rows, len(names)), np.nan), dict.fromkeys(positions, column), categories=positions)
-    return ExtendedSource(source, Added(names, sample, _Constant(text)))
+    addition = _Texts(pl.Series(values, dtype=pl.String), np.asarray(starts, np.intp))
+    return ExtendedSource(source, Added(names, sample, addition))
 
 
 def with_kinds(sample: Sample, kinds: list[str]) -> Sample:

@@ -2,20 +2,23 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any
 
 from pca_cli.errors import PcaError, UsageError, counted, listing, quoted
 from pca_cli.options import Detected, JoinOptions, ReadOptions
-from pca_cli.read.extended import with_constant
+from pca_cli.read.extended import remote_loaders, with_texts
+from pca_cli.read.small_files import JoinedFiles, SmallFile, read_alike
 from pca_cli.read.sources import Input, open_source
 from pca_cli.read.text.stream import display_name
 from pca_cli.read.vectors import with_vectors
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Runner, Source
 from pca_cli.table.names import Names
+from pca_cli.table.numbers import Indices
 from pca_cli.table.sample import EMPTY
 
 _NO_JOIN = JoinOptions()
-_FILES_DESCRIBED, _KINDS_DESCRIBED = 3, 6
+_FEW_FILES, _KINDS_DESCRIBED = 3, 6
+
+Numbered = tuple[BlockLoader, int]  # with the number of the input that it reads
 
 
 class Inputs:
@@ -36,8 +39,7 @@ class Inputs:
         if join.on is not None and join.metadata is None:
             raise UsageError("--on needs --metadata, to say which table to join.")
         self._given, self._read, self._live = given, read, live
-        self._notes: list[tuple[str, list[str]]] = []  # by file; a source adds to its own as it is read
-        self._warnings: list[tuple[str, list[str]]] = []
+        self._commentary = _Commentary()
         self.unused_exclude = tuple(exclude)  # the terms that named no column of a file before --transpose
         self._not_samples = detected.not_samples
         self._transposed: list[Source] = []
@@ -49,10 +51,11 @@ class Inputs:
 
         self._first_file = self._transposed[0] if self._transposed else self._open_plain(given[0], detected, files)
         while not self._first_file.sample.rows and self.are_several:  # it shows nothing of its columns
-            self._notes.append((self._first_file.name, [f"{self._first_file.name} has no rows"]))
+            self._commentary.notes.append(([self._first_file.name], [f"{self._first_file.name} has no rows"]))
             self._given = self._given[1:]
             self._first_file = self._open_plain(self._given[0], detected, files)
-        self.first = self._described(self._first_file, self._given[0])
+        self._commentary.append(self._first_file)
+        self.first = self._with_file_column(self._first_file, [self._file_name(self._first_file, 0)], [0])
         self._join = None
         if join.metadata is not None:
             from pca_cli.read.join import Join
@@ -67,34 +70,66 @@ class Inputs:
 
     @property
     def notes(self) -> list[str]:
-        return [*_briefly(self._notes), *([] if self._join is None else self._join.notes)]
+        return [*_briefly(self._commentary.notes), *([] if self._join is None else self._join.notes)]
 
     @property
     def warnings(self) -> list[str]:
-        return [*_briefly(self._warnings), *([] if self._join is None else self._join.warnings)]
+        return [*_briefly(self._commentary.warnings), *([] if self._join is None else self._join.warnings)]
 
     @property
     def detected(self) -> Detected:
         """What a model saves. It is final once the input has been read."""
         return self.first.detected.replace(not_samples=self._not_samples)
 
-    def loaders(
-        self, request_for: Callable[[Names], ColumnRequest], cluster: Runner | None
-    ) -> Iterator[tuple[BlockLoader, int]]:
-        """Each block's loader, with the number of its input."""
+    def loaders(self, request_for: Callable[[Names], ColumnRequest], cluster: Runner | None) -> Iterator[Numbered]:
         first_request = request_for(self.first.columns)
-        for number, given in enumerate(self._given):
+
+        def loaders_of(source: Source, number: int) -> Iterator[Numbered]:
+            request = first_request if source.columns.all == self.first.columns.all else request_for(source.columns)
+            self._require_same_vectors(source, request)
+            if cluster is None:
+                loaders = source.loaders(request)
+            else:
+                loaders = remote_loaders(source, str(self._given[number]), request, cluster)
+            if self.first.assumes_points and source.detected.decimal == ",":
+                raise PcaError(
+                    f"{source.name} has decimal commas, so cells like 1.234 in {self.first.name} could be "
+                    "thousands.\nSay which mark is meant, with --decimal."
+                )
+            return ((loader, number) for loader in loaders)
+
+        yield from loaders_of(self.first, 0)
+        # Only a file of its own tells which empty rows lie amid its data.
+        may_join = cluster is None and first_request.empty_rows == "none" and len(self._given) > _FEW_FILES
+        number = 1
+        while number < len(self._given):
+            alike = read_alike(self._given, number, self._first_file, self._read) if may_join else []
+            yield from self._later_loaders(number, alike, loaders_of)
+            number += max(1, len(alike))
+
+    def _later_loaders(
+        self, number: int, alike: Sequence[SmallFile], loaders_of: Callable[[Source, int], Iterator[Numbered]]
+    ) -> Iterator[Numbered]:
+        """Those of one input, or of the small files that start with it."""
+        if len(alike) < 2:
             with ExitStack() as files:
-                source = self._open_later(number, files) if number else self.first
-                request = first_request if source.columns.all == self.first.columns.all else request_for(source.columns)
-                self._require_same_vectors(source, request)
-                loaders = source.loaders(request) if cluster is None else _remote(source, str(given), request, cluster)
-                if self.first.assumes_points and source.detected.decimal == ",":
-                    raise PcaError(
-                        f"{source.name} has decimal commas, so cells like 1.234 in {self.first.name} could be "
-                        "thousands.\nSay which mark is meant, with --decimal."
-                    )
-                yield from ((loader, number) for loader in loaders)
+                if self._transposed:
+                    source = self._transposed[number]
+                else:
+                    source = self._open_plain(self._given[number], self.first.detected, files)
+                self._commentary.append(source)
+                yield from loaders_of(self._like_first(source, [self._file_name(source, number)], [0]), number)
+            return
+        try:
+            joined = JoinedFiles(alike, self._read, self.first.detected)
+            loaders = loaders_of(self._like_first(with_vectors(joined), joined.file_names, joined.starts), number)
+        except PcaError:
+            step = -(-len(alike) // 8)
+            for start in range(0, len(alike), step):
+                yield from self._later_loaders(number + start, alike[start : start + step], loaders_of)
+        else:
+            self._commentary.append(joined, joined.file_names)
+            yield from loaders
 
     def _require_same_vectors(self, source: Source, request: ColumnRequest) -> None:
         for name, expected in self.first.vectors.items():
@@ -110,11 +145,8 @@ class Inputs:
     def _open_plain(self, given: Input, detected: Detected, files: ExitStack) -> Source:
         return with_vectors(open_source(given, self._read, detected, files, live=self._live))
 
-    def _open_later(self, number: int, files: ExitStack) -> Source:
-        if self._transposed:
-            source = self._transposed[number]
-        else:
-            source = self._open_plain(self._given[number], self.first.detected, files)
+    def _like_first(self, source: Source, file_names: Sequence[str], starts: Sequence[int] | Indices) -> Source:
+        """A later source, with all that was added to the first. Its files' rows begin on the lines in `starts`."""
         first = self._first_file
         if source.columns.all != first.columns.all:
             kinds = zip(source.columns.all, source.sample.kinds, strict=True)
@@ -125,42 +157,49 @@ class Inputs:
             # A separator at the end of the first file's lines makes a column that the others need not have.
             unused = (first.columns.all[at] for at in sorted(first.nameless) if first.sample.kinds[at] == EMPTY)
             if absent := [name for name in unused if source.columns.find(name) is None]:
-                source = with_constant(source, absent, None)
-        source = self._described(source, self._given[number])
+                source = with_texts(source, absent, [None], [0])
+        source = self._with_file_column(source, file_names, starts)
         return source if self._join is None else self._join.applied_to(source)
 
-    def _described(self, source: Source, given: Input) -> Source:
-        """Take note of how the source was read, and give it the --file-column."""
-        self._notes.append((source.name, source.notes))
-        self._warnings.append((source.name, source.warnings))
+    def _with_file_column(self, source: Source, file_names: Sequence[str], starts: Sequence[int] | Indices) -> Source:
         if (column := self._read.file_column) is None:
             return source
         if not column.strip() or source.columns.find(column) is not None:
             raise PcaError(
                 f"--file-column {quoted(column)}: give a name that no column of {source.name} has, such as source_file."
             )
-        return with_constant(source, [column.strip()], display_name(given) if isinstance(given, str) else source.name)
+        return with_texts(source, [column.strip()], file_names, starts)
+
+    def _file_name(self, source: Source, number: int) -> str:
+        return display_name(given) if isinstance(given := self._given[number], str) else source.name
 
 
-def _briefly(by_file: list[tuple[str, list[str]]]) -> list[str]:
+class _Commentary:
+    """The notes and warnings of each source. A source adds to its own as it is read, so the lists are shared."""
+
+    def __init__(self) -> None:
+        self.notes: list[tuple[Sequence[str], list[str]]] = []  # each with the names of the files that it is about
+        self.warnings: list[tuple[Sequence[str], list[str]]] = []
+
+    def append(self, source: Source, file_names: Sequence[str] = ()) -> None:
+        self.notes.append((file_names or [source.name], source.notes))
+        self.warnings.append((file_names or [source.name], source.warnings))
+
+
+def _briefly(by_file: list[tuple[Sequence[str], list[str]]]) -> list[str]:
     """Of many files, those that were read alike are described once."""
-    by_file = [(name, lines) for name, lines in by_file if lines]
-    if len(by_file) <= _FILES_DESCRIBED:
+    by_file = [(names, lines) for names, lines in by_file if lines]
+    if sum(len(names) for names, _ in by_file) <= _FEW_FILES:
         return [line for _, lines in by_file for line in lines]
-    kinds: dict[str, list[tuple[str, list[str]]]] = {}
-    for name, lines in by_file:
-        kinds.setdefault("\n".join(lines).replace(name, ""), []).append((name, lines))
+    kinds: dict[str, tuple[list[str], list[str]]] = {}
+    for names, lines in by_file:
+        kind = "\n".join(line.removeprefix(names[0]) for line in lines)
+        kinds.setdefault(kind, ([], lines))[0].extend(names)
     alike, brief = list(kinds.values()), []
-    for (_, lines), *others in alike[:_KINDS_DESCRIBED]:
+    for (_, *others), lines in alike[:_KINDS_DESCRIBED]:
         brief += lines
         if others:
-            brief.append(f"the same for {counted(len(others), 'more file')}: {listing([n for n, _ in others], 3)}")
-    if rest := sum(map(len, alike[_KINDS_DESCRIBED:])):
+            brief.append(f"the same for {counted(len(others), 'more file')}: {listing(others, 3)}")
+    if rest := sum(len(names) for names, _ in alike[_KINDS_DESCRIBED:]):
         brief.append(f"and {counted(rest, 'more file')}; pca peek describes any one of them")
     return brief
-
-
-def _remote(source: Any, path: str, request: ColumnRequest, cluster: Any) -> Iterator[BlockLoader]:
-    if hasattr(source, "remote_loaders"):
-        return iter(source.remote_loaders(path, request, cluster))
-    return iter(cluster.parts(path, source, request))
