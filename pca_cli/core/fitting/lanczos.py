@@ -10,6 +10,7 @@ from pca_cli.errors import PcaError
 TOLERANCE = 1e-10  # of each residual, relative to the largest eigenvalue
 MAX_PASSES = 300
 _BASIS_BLOCKS = 30
+_HALFWAY_RESIDUAL = 1e-3
 
 
 class NotConverged(PcaError):
@@ -31,7 +32,7 @@ def largest(
     """Eigenvalues (k,) and eigenvectors (k, size).
 
     `multiply` takes vectors as rows (b, size) and returns their images, in the same shape.
-    If `passes` is given, the search gives up as soon as it falls behind the pace that would finish in so many.
+    If `passes` is given, the search takes no more, and gives up halfway if it has made little progress.
     """
     random, width, most = np.random.default_rng(0), block_size(k), basis_size(size, k)
     basis, reduced = np.empty((most, size)), np.zeros((most, most))
@@ -49,7 +50,7 @@ def largest(
         worst = float(np.linalg.norm(mixes[:k, -width:] @ outside, axis=1).max() / values[0])
         if worst <= tolerance:
             return values[:k], mixes[:k] @ basis[:used]
-        if passes and done > 1 and worst > tolerance ** ((done - 1) / (passes - 2)):
+        if passes and 2 * (done + 1) >= passes and worst > _HALFWAY_RESIDUAL:
             break
         # Where the images add nothing new, the trace of noise supplies a fresh direction.
         noise = random.standard_normal(outside.shape) * (1e-15 * values[0] / np.sqrt(size))
