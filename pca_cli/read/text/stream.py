@@ -15,9 +15,9 @@ from pca_cli import compression
 from pca_cli.errors import PcaError, path_text
 from pca_cli.read.text import loop
 from pca_cli.read.text.cells import UTF8, Buffer
-from pca_cli.read.text.detect.unreadable import not_text
 from pca_cli.read.text.files import guarded
 from pca_cli.read.text.records import count_lines, last_record_end, scan
+from pca_cli.read.text.unreadable import not_text
 from pca_cli.table import sizes
 
 STDIN = "-"

@@ -13,10 +13,10 @@ from pca_cli.read.text.detect.footer import count_notes_and_totals
 from pca_cli.read.text.detect.header import could_be_data
 from pca_cli.read.text.detect.separator import find_separator, share_of_numbers, usual_width
 from pca_cli.read.text.detect.start import MOST_EXTRA_LINES, find_header, rows_under_header, skipped_note
-from pca_cli.read.text.detect.unreadable import not_text
 from pca_cli.read.text.detect.widths import refuse_changed_width, require_only_titles, require_width
 from pca_cli.read.text.records import Records, after_lines, count_lines, quote_of, scan
 from pca_cli.read.text.stream import TextStream
+from pca_cli.read.text.unreadable import not_text
 from pca_cli.table import sizes
 from pca_cli.table.numbers import Indices
 from pca_cli.table.sample import Form, Sample
