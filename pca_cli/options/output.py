@@ -98,6 +98,10 @@ def _axes(value: Any) -> tuple[int, ...]:
     return axes
 
 
+def _plot_names(value: Any) -> tuple[str, ...]:
+    return tuple(name.lower() for given in comma_separated(value) for name in comma_separated(given))
+
+
 def _plot_size(value: Any) -> tuple[float, ...]:
     sides = re.split("[xX×,]", ",".join(comma_separated(value)))
     is_usable = len(sides) == 2 and all(re.fullmatch(r" *[0-9]+\.?[0-9]* *", side) for side in sides)
@@ -112,7 +116,7 @@ class PlotOptions(OptionGroup, frozen=True):
     plots: Annotated[str | None, _path("DIR", "Write the plots into this folder.", parse=_folder, is_common=True)] = (
         None
     )
-    plot: Annotated[tuple[str, ...], Option("NAMES", "Draw only these plots, such as scores,circle.")] = ()
+    plot: Annotated[tuple[str, ...], Option("NAMES", "Draw only these plots, such as scores,circle.", _plot_names)] = ()
     plot_format: Annotated[str, choice(("png", "svg", "pdf"), "Default: png.")] = "png"
     color: Annotated[str | None, Option("COL", "Colour the points by this column.", is_common=True)] = None
     shape: Annotated[str | None, Option("COL", "Choose the points' markers by this column.")] = None

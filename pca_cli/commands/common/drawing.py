@@ -42,19 +42,27 @@ def findings_of(
 
 
 def draw(run: Run, findings: Findings) -> None:
-    from pca_cli.output.plots.names import to_draw
+    """Write the plots and the report. A plot that goes into both is drawn once."""
+    from pca_cli.output.plots.names import reported, to_draw
     from pca_cli.output.plots.render import render
 
-    out, say, file_format = run.out, run.say, run.options.plots.plot_format
+    out, say, points, file_format = run.out, run.say, findings.points, run.options.plots.plot_format
+    for hint in points.hints:
+        say.warn(hint)
+    names = to_draw(run.call.command, findings)
+    formats = {name: {file_format} for name in names if out.plots}
+    for name in reported(findings, names) if "report" in out.files else ():
+        formats.setdefault(name, set()).add("png")
+
     say.progress("Drawing")
-    formats = ({file_format} if out.plots else set()) | ({"png"} if "report" in out.files else set())
-    pictures = render(findings, to_draw(run.call.command, findings), formats, say.warn)
+    pictures = render(findings, formats, say.warn)
     out.write_plots(pictures.files.get(file_format, {}))
     if "report" in out.files:
         from pca_cli.output.report.page import report
 
-        out.files["report"].write(report(findings, pictures.files["png"]))
-    for hint in pictures.hints:
-        say.line(hint)
-    if findings.points.total > len(findings.points.rows):
-        say.line(f"The plots show a sample of {len(findings.points.rows):,} rows, with the extremes.")
+        out.files["report"].write(report(findings, pictures.files.get("png", {})))
+    hints = pictures.hints
+    if points.total > len(points.rows):
+        hints.append(f"The plots show a sample of {len(points.rows):,} rows, with the extremes.")
+    for line in ["", *hints] if hints else ():
+        say.line(line)

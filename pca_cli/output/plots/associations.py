@@ -31,7 +31,7 @@ def associations(findings: Findings) -> Sheet:
     axes.pcolormesh(np.nan_to_num(r2[order]), cmap="Blues", vmin=-0.03, vmax=1.1, edgecolors="white", linewidth=1.5)
     for (row, column), share in np.ndenumerate(r2[order]):
         is_significant = p[order[row], column] < SIGNIFICANT
-        colour = "white" if share > 0.58 else INK if is_significant else MUTED
+        colour = "white" if share > 0.58 else INK if is_significant or share > 0.25 else MUTED
         style = {"ha": "center", "va": "center_baseline", "weight": "bold" if is_significant else "normal"}
         axes.text(column + 0.5, row + 0.5, "–" if np.isnan(share) else f"{share:.2f}", style, size=SMALL_SIZE, c=colour)
     titles = [f"{component_name(components, index)}\n{percent(components.kept_shares[index])}" for index in range(k)]

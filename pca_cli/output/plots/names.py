@@ -7,6 +7,7 @@ from pca_cli.errors import PcaError, UsageError, quoted
 from pca_cli.output.findings import Findings
 
 _EVERY_COMMAND = "reduce transform check evaluate"
+_MOST_COLUMNS_FOR_GEOMETRY = 3
 
 
 class Plot(NamedTuple):
@@ -87,8 +88,20 @@ def to_draw(command: str, findings: Findings) -> list[str]:
     names = candidates(command, findings.options.plot)
     if findings.options.plot:
         require_drawable(findings, names, "--plot")
-        return names
-    return [name for name in names if PLOTS[name].is_possible(findings) and PLOTS[name].is_usual(findings)]
+    else:
+        names = [name for name in names if PLOTS[name].is_possible(findings) and PLOTS[name].is_usual(findings)]
+    if findings.options.ellipses and findings.points.total and {"scores", "biplot"}.intersection(names):
+        _require_classes(findings)
+    return names
+
+
+def reported(findings: Findings, names: Sequence[str]) -> list[str]:
+    """Those of a run's plots that belong in its report."""
+    # A view of the first two columns says little about many, and a biplot of one component repeats its loadings.
+    is_wide = len(findings.components.columns) > _MOST_COLUMNS_FOR_GEOMETRY
+    left_out = ["directions", "reconstruction"] * is_wide
+    left_out += ["biplot"] * (findings.components.k == 1 and not findings.options.plot)
+    return [name for name in names if name not in left_out]
 
 
 def drawable(findings: Findings) -> list[str]:
@@ -102,3 +115,16 @@ def require_drawable(findings: Findings, names: Sequence[str], error_prefix: str
             raise UsageError(f"{error_prefix}: {quoted(name)} is not a plot.\nChoose among {choices}.")
         if not PLOTS[name].is_possible(findings):
             raise PcaError(f"{error_prefix}: the {name} plot needs {PLOTS[name].needs}")
+
+
+def _require_classes(findings: Findings) -> None:
+    colour = findings.points.colour
+    if len(findings.axes) < 2:
+        raise PcaError("--ellipses needs two components, and one is kept.\nRaise -k, or leave out --ellipses.")
+    if findings.points.shape is None and colour is None:
+        raise PcaError("--ellipses needs classes to draw around.\nName their column with --color COL.")
+    if findings.points.shape is None and colour is not None and not isinstance(colour.values, list):
+        raise PcaError(
+            f"--ellipses needs classes to draw around, and {quoted(colour.column)} is coloured on a scale."
+            "\nName a column of classes with --shape COL."
+        )

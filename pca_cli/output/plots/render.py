@@ -6,7 +6,7 @@ import io
 import logging
 import os
 import warnings
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pca_cli.errors import PcaError, PcaWarning, listing
@@ -33,15 +33,15 @@ class Pictures(NamedTuple):
     hints: list[str]  # for stderr: options that would show more, and small print that was left out
 
 
-def render(findings: Findings, names: Sequence[str], formats: Collection[str], warn: Callable[[str], None]) -> Pictures:
-    """Lay out each named plot once, and save it in each format: png, svg or pdf."""
-    pictures = Pictures({format: {} for format in formats}, [])
-    for name, sheet in _sheets(findings, names, warn):
-        for format in formats:
+def render(findings: Findings, formats: Mapping[str, Collection[str]], warn: Callable[[str], None]) -> Pictures:
+    """Lay out each plot once, and save it in each of its formats: png, svg or pdf."""
+    pictures = Pictures({}, [])
+    for name, sheet in _sheets(findings, list(formats), warn):
+        for format in formats[name]:
             file = io.BytesIO()
             with warnings.catch_warnings(action="ignore"):
                 sheet.figure.savefig(file, format=format, **_SAVE_OPTIONS[format])
-            pictures.files[format][name] = file.getvalue()
+            pictures.files.setdefault(format, {})[name] = file.getvalue()
         pictures.hints.extend(hint for hint in sheet.hints if hint not in pictures.hints)
         if sheet.unprinted_note:
             pictures.hints.append(f"For the caption of the {name} plot: {sheet.unprinted_note}")

@@ -37,7 +37,8 @@ def scores(findings: Findings) -> Sheet:
     )
     notes = [_ellipse_note(findings), sample_note(points)]
     sheet = Sheet(findings.options, "Scores", caption, notes, height=380 if len(findings.axes) == 2 else 250)
-    row_names = points.row_names if points.total <= _FEW_ROWS and not findings.options.bare else points.names
+    names_unasked = points.total <= _FEW_ROWS and len(findings.axes) == 2 and not findings.options.bare
+    row_names = points.row_names if names_unasked else points.names
     axes = _map_of_rows(sheet, findings, xy)
     _name_points(sheet, Labeller(axes), findings, xy, row_names, "scores plot")
     return sheet
@@ -48,11 +49,9 @@ def biplot(findings: Findings) -> Sheet:
     weights = findings.components.weights[list(findings.axes)].T
     size = findings.options.plot_size
     chosen = longest_arrows(weights, _MOST_ARROWS if size is None or min(size) >= 4 else _MOST_ARROWS * 2 // 3)
-    # One factor for all arrows keeps their angles and their proportions.
-    radii = np.linalg.norm(points.scores[:, findings.axes], axis=1)
-    radii = radii[np.isfinite(radii)]
-    reach = max(np.quantile(radii, 0.99), 0.6 * radii.max()) if len(radii) else 0
-    tips = weights[chosen] * (reach or 1) / (np.linalg.norm(weights, axis=1).max() or 1)
+    if len(findings.axes) == 1:
+        chosen.sort(key=lambda index: -weights[index, 0])
+    tips = weights[chosen] * _arrow_scale(points.scores[:, findings.axes], weights)
     tails = np.zeros((len(chosen), 2))
     if len(findings.axes) == 1:
         tails[:, 1] = 1 + 0.6 * np.arange(len(chosen), 0, -1)
@@ -76,10 +75,20 @@ def longest_arrows(weights: Floats, most: int) -> list[int]:
         return [int(index) for index in np.argsort(-lengths, kind="stable")]
     apart = lengths.max() * (0.25 if weights.shape[1] == 2 and len(lengths) > 2 * most else 0)
     chosen: list[int] = []
-    while len(chosen) < most and lengths.any():
+    while len(chosen) < most and lengths.max() > apart:
         chosen.append(best := int(lengths.argmax()))
         lengths[np.linalg.norm(weights - weights[best], axis=1) < apart] = lengths[best] = 0
     return chosen
+
+
+def _arrow_scale(scores: Floats, weights: Floats) -> float:
+    """One factor for all arrows keeps their angles and proportions. It takes them to the edge of the cloud."""
+    scores = scores[np.isfinite(scores).all(axis=1)]
+    if not scores.any() or not weights.any():
+        return 1
+    to_the_edge = np.quantile(np.linalg.norm(scores, axis=1), 0.99) / np.linalg.norm(weights, axis=1).max()
+    to_the_extremes = (np.abs(scores).max(axis=0) / np.abs(weights).max(axis=0).clip(1e-300)).min()
+    return float(max(to_the_edge, 0.9 * to_the_extremes))
 
 
 def _map_of_rows(
@@ -113,4 +122,4 @@ def _name_points(
     extremity = np.linalg.norm(drawn / np.where(sizes > 0, sizes, 1), axis=1)
     named = labeller.points(xy, names, np.argsort(-extremity, kind="stable").tolist())
     if named < sum(map(bool, names)):
-        sheet.hints.append(f"The {plot} names {counted(named, 'row')}: the most extreme ones that have room.")
+        sheet.hints.append(f"The {plot} has room to name {counted(named, 'row')}. The most extreme went first.")

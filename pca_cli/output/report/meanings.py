@@ -11,8 +11,8 @@ from pca_cli.output.loadings import sequence_of
 from pca_cli.output.plots.wording import SIGNIFICANT
 from pca_cli.sequences import Axis
 
-_MOST_DESCRIBED, _MOST_NAMED, _MOST_RUNS, _MOST_LINKS = 10, 6, 4, 4
-_LEAST_R2 = 0.05  # with many rows, far weaker associations are significant too
+_MOST_DESCRIBED, _MOST_NAMED, _NAMED_OF_MANY, _MOST_RUNS, _MOST_LINKS = 10, 8, 4, 4, 4
+_LEAST_R2 = 0.1  # with many rows, far weaker associations are significant too
 
 
 class Side(NamedTuple):
@@ -29,6 +29,7 @@ class Link(NamedTuple):
     r: float | None  # None for categories
     r2: float
     ends: tuple[str, ...]  # the levels with the highest and the lowest mean score
+    is_significant: bool
 
 
 class Meaning(NamedTuple):
@@ -60,7 +61,7 @@ def _meaning(findings: Findings, index: int, sequence: Axis | None) -> Meaning:
         for sign in (1, -1)
     )
     is_one_sided = not (high.runs and low.runs) and not is_level.any()
-    is_overall = len(weights) > _MOST_NAMED and is_strong.mean() >= 0.8 and is_one_sided
+    is_overall = len(weights) >= _MOST_NAMED and is_strong.mean() >= 0.8 and is_one_sided
     links = _links(findings.interpretation.associations, index)
     share = components.kept_shares[index]
     return Meaning(components.names[index], share, high, low, common, rare, bool(is_overall), links)
@@ -77,16 +78,19 @@ def _side(columns: Sequence[str], weights: Floats, sequence: Axis | None) -> Sid
         strongest = sorted(stretches, key=lambda run: -np.square(weights[run]).sum())[:_MOST_RUNS]
         runs = sorted(run.tolist() for run in strongest)
     else:
-        runs = [[place] for place in places[np.argsort(-weights[places], kind="stable")[:_MOST_NAMED]]]
+        most = _MOST_NAMED if len(places) <= _MOST_NAMED else _NAMED_OF_MANY
+        runs = [[place] for place in places[np.argsort(-weights[places], kind="stable")[:most]]]
     names = [tuple(columns[place] for place in sorted({run[0], run[-1]})) for run in runs]
     return Side(names, len(places) - sum(map(len, runs)))
 
 
 def _links(associations: Sequence[Association], index: int) -> list[Link]:
+    """The strongest significant ones, or else the strongest of all."""
     links = []
     for each in associations:
-        if each.p[index] < SIGNIFICANT and each.r2[index] >= _LEAST_R2:
+        if each.r2[index] >= _LEAST_R2:
             levels = [centroid.level for centroid in sorted(each.centroids, key=lambda one: -one.mean[index])]
-            r = None if each.r is None else each.r[index]
-            links.append(Link(each.column, r, each.r2[index], (*levels[:1], *levels[-1:])))
-    return sorted(links, key=lambda link: -link.r2)[:_MOST_LINKS]
+            r, ends = None if each.r is None else each.r[index], (*levels[:1], *levels[-1:])
+            links.append(Link(each.column, r, each.r2[index], ends, each.p[index] < SIGNIFICANT))
+    links.sort(key=lambda link: -link.r2)
+    return [link for link in links if link.is_significant][:_MOST_LINKS] or links[:1]

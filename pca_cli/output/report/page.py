@@ -2,24 +2,18 @@
 
 import base64
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from markupsafe import Markup
 from PIL import Image
 
 from pca_cli.output.findings import Findings
+from pca_cli.output.plots.names import reported
 from pca_cli.output.report.tables import commonest_mistakes, loadings_table, strongest_associations
 from pca_cli.output.report.templates import filled
 
 # Base64 adds a third. The templates cut every list, so their text can't take the page from there to 5 MB.
 _PICTURE_BYTES = 3_000_000
-_MOST_COLUMNS_FOR_GEOMETRY = 3
-
-
-def reported(findings: Findings, names: Sequence[str]) -> list[str]:
-    """Those of a run's plots that belong in its report. A view of the first two columns says little about many."""
-    is_wide = len(findings.components.columns) > _MOST_COLUMNS_FOR_GEOMETRY
-    return [name for name in names if not (is_wide and name in ("directions", "reconstruction"))]
 
 
 def report(findings: Findings, pictures: Mapping[str, bytes]) -> bytes:

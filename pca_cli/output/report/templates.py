@@ -47,11 +47,11 @@ def _fixed(value: float, decimals: int = 2) -> str:
     return "–" if math.isnan(value) else f"{value:z,.{decimals}f}"
 
 
-def _like(value: float, deviation: float) -> str:
-    """With as many decimals as show three digits of the column's deviation."""
-    if not 1e-6 < deviation < 1e12 or abs(value) > 1e15:
+def _like(value: float, other: float) -> str:
+    """With as many decimals as show three digits of another number, such as the column's deviation."""
+    if not 1e-6 < other < 1e12 or abs(value) > 1e15:
         return "–" if math.isnan(value) else f"{value:.4g}"
-    return _fixed(value, max(2 - math.floor(math.log10(deviation)), 0))
+    return _fixed(value, max(2 - math.floor(math.log10(other)), 0))
 
 
 def _kmo_grade(kmo: float) -> str:

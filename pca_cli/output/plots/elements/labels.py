@@ -68,12 +68,14 @@ class Labeller:
     def points(self, xy: Floats, names: Sequence[str], order: Sequence[int]) -> int:
         """Name the points that have room, in the given order. Returns how many."""
         spots, named = self._on_page(xy), 0
-        most = _MOST_NAMES if len(xy) <= 100 else _MOST_NAMES // 2
+        is_crowd = len(xy) > 100
+        most = _MOST_NAMES // (2 if is_crowd else 1) - len(self._tips)
         for index in [index for index in order if names[index]][:_MOST_TRIES]:
             # In a crowd, not even a leader line could show which point is meant.
-            is_alone = (np.abs(spots - spots[index]) < 3).all(axis=1).sum() <= 3
+            neighbours = (np.abs(spots - spots[index]) < max(self._radius, 3)).all(axis=1).sum() - 1
+            is_alone = neighbours <= (1 if is_crowd else 2)
             named += is_alone and self._place(names[index], spots[index], _RIGHTWARDS, TINY_SIZE, MUTED)
-            if named == most:
+            if named >= most:
                 break
         return int(named)
 

@@ -20,7 +20,7 @@ from pca_cli.output.plots.elements.style import BLUE, GREY, MUTED, PALETTE
 from pca_cli.output.plots.elements.text import axis_room, size_in_points
 from pca_cli.output.plots.elements.time_axis import as_numbers, format_ticks
 
-_MARKERS = "os^DvP*<"
+_MARKERS = "o^sDvP*<"
 _MISSING_MARKER, _OTHERS_MARKER = "X", "p"
 _COMMONEST = 8  # the classes that keep a look of their own, when there are too many to tell apart
 # Without its palest yellow, which white paper swallows.

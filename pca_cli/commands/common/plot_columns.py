@@ -1,0 +1,135 @@
+"""The columns that colour, shape, name and date the points, in the types that the plots take."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from pca_cli.column_text import as_text
+from pca_cli.errors import argument, quoted
+from pca_cli.expr import clocks, times
+from pca_cli.output.findings import Colour, Durations, Shape, Times, Timestamps
+from pca_cli.table.dataset import Columns
+from pca_cli.table.numbers import Floats, NumberFormat, floats, matches, to_numbers
+
+_MOST_CODES, _MOST_CLASSES = 8, 16  # whole numbers with no more values are classes: in any column, and in a label
+_MOST_TRIED = 4  # columns of categories that may colour the points without being asked
+_READABLE = 0.9  # the share of a column's cells that must be numbers, or dates, for it to be drawn as such
+
+
+def needed(columns: Columns) -> list[str]:
+    named = [*_colour_columns(columns), columns.shape, columns.annotate, columns.time and columns.time.name]
+    return list(dict.fromkeys([*filter(None, named), *columns.keys]))
+
+
+class Shown(NamedTuple):
+    columns: Columns
+    cells: Mapping[str, pl.Series]  # the drawn rows of the needed columns
+    number_format: NumberFormat
+
+    def colour(self) -> Colour | None:
+        for name in filter(self.cells.__contains__, _colour_columns(self.columns)):
+            if name in (self.columns.color, self.columns.label):
+                scale = self._scale(name)
+                return Colour(name, self._texts(name) if scale is None else scale)
+            if 1 < self.cells[name].drop_nulls().n_unique() <= min(_MOST_CLASSES, len(self.cells[name]) // 2):
+                return Colour(name, self._texts(name))
+        return None
+
+    def shape(self) -> Shape | None:
+        return None if self.columns.shape is None else Shape(self.columns.shape, self._texts(self.columns.shape))
+
+    def names(self) -> list[str] | None:
+        return None if self.columns.annotate is None else self._texts(self.columns.annotate)
+
+    def keys(self) -> list[str] | None:
+        return [", ".join(row) for row in zip(*map(self._texts, self.columns.keys), strict=True)] or None
+
+    def times(self) -> Times | None:
+        if (time := self.columns.time) is None:
+            return None
+        if time.kind == "date":
+            dates = self._dates(time.name)
+            return None if dates is None else Times(time.name, dates)
+        cells = self.cells[time.name]
+        return Times(time.name, self._numbers(cells) if time.kind == "number" else _times_of_day(cells))
+
+    def hints(self) -> list[str]:
+        time = self.columns.time
+        if time is None or len(formats := self._date_formats(time.name) if time.kind == "date" else []) < 2:
+            return []
+        derive = argument(f'when = date(`{time.name}`, "{formats[0]}")')
+        return [
+            f"The plots have no time axis, because the dates in {quoted(time.name)} could be {' or '.join(formats)}. "
+            f"Say which, as in --derive {derive} --time when."
+        ]
+
+    def _texts(self, name: str) -> list[str]:
+        return as_text(self.cells[name]).fill_null("").to_list()
+
+    def _scale(self, name: str) -> Floats | Timestamps | Durations | None:
+        """The column's values, if they belong on a colour scale. Otherwise they are classes."""
+        cells, time = self.cells[name], self.columns.time
+        if time is not None and time.name == name and (found := self.times()) is not None:
+            return found.values
+        if not (filled := cells.count()) or cells.dtype == pl.Boolean:
+            return None
+        if cells.dtype == pl.Time or _is_mostly(cells, r"^[0-9]{1,2}:[0-9]{2}"):
+            return _times_of_day(cells)
+        if not cells.dtype.is_temporal():
+            values = self._numbers(cells)
+            known = values[~np.isnan(values)]
+            if len(known) >= _READABLE * filled and not _has_leading_zeros(cells):
+                return None if _are_codes(known, name == self.columns.label) else values
+        dates = self._dates(name)
+        return dates if dates is not None and np.count_nonzero(~np.isnat(dates)) >= _READABLE * filled else None
+
+    def _numbers(self, cells: pl.Series) -> Floats:
+        if cells.dtype.is_numeric():
+            return floats(cells.cast(pl.Float64))
+        return to_numbers(as_text(cells), self.number_format)[0]
+
+    def _dates(self, name: str) -> Timestamps | None:
+        if len(formats := self._date_formats(name)) != 1:
+            return None
+        return times.as_timestamps(times.read_dates(self.cells[name], formats[0])).to_numpy()
+
+    def _date_formats(self, name: str) -> list[str]:
+        """More than one if day and month can't be told apart, even with the rows that came after the first ones."""
+        cells, time = self.cells[name], self.columns.time
+        if cells.dtype in (pl.Date, pl.Datetime):
+            return [times.ISO]
+        if time is None or time.name != name:
+            return times.date_formats(as_text(cells))
+        if len(time.formats) == 1:
+            return list(time.formats)
+        return [form for form in times.date_formats(as_text(cells)) if form in time.formats]
+
+
+def _colour_columns(columns: Columns) -> list[str]:
+    """--color, the label, or else the columns of categories, of which the first with few classes is used."""
+    if (chosen := columns.color or columns.label) is not None:
+        return [chosen]
+    categories = [*(name for name in columns.supplementary if name not in columns.amounts), *columns.categorical]
+    return [name for name in categories if name != columns.shape][:_MOST_TRIED]
+
+
+def _are_codes(values: Floats, is_label: bool) -> bool:
+    distinct = np.unique(values)
+    is_whole, is_repeated = not (distinct % 1).any(), len(distinct) * 2 < len(values)
+    if is_label:
+        return len(distinct) <= _MOST_CLASSES and (is_whole or is_repeated)
+    return len(distinct) <= _MOST_CODES and is_whole and is_repeated
+
+
+def _has_leading_zeros(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String and bool(matches(cells, "^0[0-9]").any())
+
+
+def _is_mostly(cells: pl.Series, pattern: str) -> bool:
+    return cells.dtype == pl.String and np.count_nonzero(matches(cells, pattern)) >= _READABLE * cells.count()
+
+
+def _times_of_day(cells: pl.Series) -> Durations:
+    return (clocks.read_minutes(cells) * 60_000).round().astype("timedelta64[ms]")
