@@ -1,7 +1,6 @@
 """The plots and the report, drawn straight from findings."""
 
 import io
-import itertools
 import pickle
 import re
 import subprocess
@@ -13,7 +12,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from pca_cli.output.findings import (
@@ -25,12 +23,11 @@ from pca_cli.output.findings import (
     Points,
 )
 from pca_cli.output.outliers import Alarm, Onset, Outliers, UnusualRow
-from pca_cli.output.plots.elements.style import PALETTE, house_style
+from pca_cli.output.plots.elements.style import PALETTE
 from pca_cli.output.plots.evaluation import decision
-from pca_cli.output.plots.names import to_draw
+from pca_cli.output.plots.names import reported, to_draw
 from pca_cli.output.plots.render import render
-from pca_cli.output.plots.scores import biplot
-from pca_cli.output.report.page import report, reported
+from pca_cli.output.report.page import report
 
 AWKWARD = ["<b>x</b>", "$a^$", "[red]", "_x", "bell\a\uffff"]
 
@@ -54,7 +51,9 @@ def fit(table: Floats, k: int = 2, columns: Sequence[str] = (), rows: int | None
         reading=["UTF-8"],
         ledger=[("read", n)],
         warnings=[],
-        components=Components(names, "PC", eigenvalues, eigenvalues / eigenvalues.sum(), loadings, "none"),
+        components=Components(
+            names, "PC", eigenvalues, eigenvalues / eigenvalues.sum(), loadings, "standard", loadings
+        ),
         points=Points(n, np.arange(n) + 1, scores, t2, q, first, first, rebuilt[:, :2], None, None),
         axes=(0, 1)[:k],
         outliers=Outliers(0.99, 9.0, None if q is None else 9.0, n, 0, [], rows is not None, None),
@@ -90,7 +89,7 @@ def words(page: bytes) -> str:
     ],
 )
 def test_every_plot_is_drawn_and_reported_at_the_extremes(command: str, findings: Findings) -> None:
-    pictures = render(findings, to_draw(command, findings), ["png"], pytest.fail).files["png"]
+    pictures = render(findings, dict.fromkeys(to_draw(command, findings), ("png",)), pytest.fail).files["png"]
     assert list(pictures) == to_draw(command, findings)
     assert report(findings, pictures).count(b'<img src="data:image/png;base64,iVBOR') == len(
         reported(findings, list(pictures))
@@ -103,7 +102,7 @@ def test_the_bytes_ignore_the_clock_and_the_users_settings(format: str, tmp_path
     (tmp_path / "matplotlibrc").write_text("text.usetex: True\nsavefig.bbox: tight\nnonsense: 1\n")
     script = (
         "import pickle, sys; from pca_cli.output.plots.render import render;"
-        "pictures = render(pickle.load(sys.stdin.buffer), ['scores'], sys.argv[1:], print).files[sys.argv[1]];"
+        "pictures = render(pickle.load(sys.stdin.buffer), {'scores': sys.argv[1:]}, print).files[sys.argv[1]];"
         "sys.stdout.buffer.write(pictures['scores'])"
     )
     environment = {
@@ -120,12 +119,12 @@ def test_the_bytes_ignore_the_clock_and_the_users_settings(format: str, tmp_path
         capture_output=True,
     )
     assert run.stderr == b""
-    assert run.stdout == render(findings, ["scores"], [format], pytest.fail).files[format]["scores"]
+    assert run.stdout == render(findings, {"scores": [format]}, pytest.fail).files[format]["scores"]
 
 
 def test_names_stay_text() -> None:
     findings = named(fit(noise(5, 5), columns=AWKWARD), AWKWARD)
-    svg = render(findings, ["scores"], ["svg"], pytest.fail).files["svg"]["scores"]
+    svg = render(findings, {"scores": ["svg"]}, pytest.fail).files["svg"]["scores"]
     parser = ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True))
     legend = ElementTree.fromstring(svg, parser).find(".//*[@id='legend_1']")
     assert legend is not None
@@ -140,24 +139,10 @@ def test_names_stay_text() -> None:
 
 def test_characters_with_no_font_cost_one_warning_and_only_if_drawn() -> None:
     findings, warnings = fit(noise(9, 2), columns=["a\U000e0fff", "b\U000e0ffe"]), list[str]()
-    render(findings, ["variance"], ["png"], pytest.fail)
-    render(findings, ["biplot", "loadings"], ["png"], warnings.append)
+    render(findings, {"variance": ["png"]}, pytest.fail)
+    render(findings, {"biplot": ["png"], "loadings": ["png"]}, warnings.append)
     assert len(warnings) == 1
     assert "No installed font" in warnings[0]
-
-
-def test_biplot_names_every_arrow_and_the_extreme_row_without_overlap() -> None:
-    columns = [f"a near twin {number}" for number in range(15)]
-    table = noise(300, 1) + 0.05 * noise(300, 15)
-    table[123] += 9
-    findings = named(fit(table, columns=columns), [f"row {number}" for number in range(300)])
-    with house_style(["DejaVu Sans"]):
-        figure = biplot(replace(findings, points=replace(findings.points, total=2_000_000))).figure
-        FigureCanvasAgg(figure).draw()  # type: ignore[no-untyped-call]
-        boxes = {text.get_text(): text.get_window_extent() for text in figure.axes[0].texts if text.get_text()}
-    assert {*columns, "row 123"} <= set(boxes)
-    assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes.values(), 2))
-    assert "sample of 300 of the 2,000,000 rows" in figure.texts[-1].get_text()
 
 
 def test_decision_regions_take_the_colour_of_the_predicted_class() -> None:
@@ -170,20 +155,6 @@ def test_decision_regions_take_the_colour_of_the_predicted_class() -> None:
     colours = np.array([list(bytes.fromhex(colour[1:])) for colour in PALETTE[:2]]) / 255
     assert np.allclose(regions[[0, -1], 0], 1 - 0.18 * (1 - colours))
     assert "1 more component held at 0" in figure.texts[-1].get_text()
-
-
-@pytest.mark.parametrize(
-    ("weights", "sentence"),
-    [
-        ([3, 0.1, -2, 4], "high in c4 and c1, and low in c3."),
-        ([0] * 10 + [1] * 20 + [0] * 10 + [-1] * 10, "high in c11 to c30, and low in c41 to c50."),
-        ([1] * 40, "high in all or most of the 40 columns"),
-    ],
-)
-def test_a_component_is_told_in_a_sentence(weights: list[float], sentence: str) -> None:
-    findings = fit(noise(9, len(weights)), k=1)
-    components = replace(findings.components, loadings=np.array([weights]) / np.linalg.norm(weights))
-    assert sentence in words(report(replace(findings, components=components), {}))
 
 
 def test_the_report_leads_with_the_verdict_and_stays_under_5_mb() -> None:

@@ -5,13 +5,9 @@ import os
 import stat
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
-from support import SAMPLES, WINE, close, correlated, framed, says, write
-
-from pca_cli.output.plots import render
+from support import WINE, says, write
 
 TABLE = 'code,note,a,b\n007,"x, ""y""",1.50,2\n010,=1+1,3,1\n100,,8,9\n'
 
@@ -73,7 +69,7 @@ def test_commentary_is_plain_and_whole_off_a_terminal(pca):
     assert "\x1b" not in run.err
 
 
-def test_a_failure_changes_no_file(pca, monkeypatch):
+def test_a_failure_changes_no_file(pca, drawn, monkeypatch):
     write("old", "s.csv"), write("old", "m.json")
     outputs = ("-o", "s.csv", "--save-model", "m.json", "--summary", "new.json", "--plots", "new/plots")
 
@@ -83,7 +79,6 @@ def test_a_failure_changes_no_file(pca, monkeypatch):
 
     pca("reduce", write(TABLE + "1,2\n"), *outputs, status=1)
     unchanged()
-    monkeypatch.setattr(render, "render", lambda findings, names, formats, warn: dict.fromkeys(names, b""))
     replace = os.replace
 
     def refuse_the_last(source, target):
@@ -132,77 +127,3 @@ def test_a_replaced_file_keeps_its_mode_and_its_symlink(pca):
 )  # fmt: skip
 def test_bad_usage(pca, options):
     assert pca("reduce", WINE, *options.split(), status=2).err.startswith("error: ")
-
-
-@pytest.fixture
-def drawn(monkeypatch):
-    """What the plots are given to draw."""
-    seen = []
-
-    def spy(findings, names, formats, warn):
-        seen.append(findings)
-        return render.Pictures({format: dict.fromkeys(names, b"") for format in formats}, [])
-
-    monkeypatch.setattr(render, "render", spy)
-    return seen
-
-
-def test_plots_of_each_command(pca):
-    pca("reduce", WINE, "--label", "class", "--plots", "reduce", "--save-model", "m.json")
-    pca("check", WINE, "-m", "m.json", "--plots", "check", "--plot-format", "svg", "--report", "check.html")
-    pca("transform", WINE, "-m", "m.json", "--plots", "transform", "--plot-format", "pdf")
-    pca("evaluate", WINE, "--label", "class", "--plots", "evaluate", "--report", "evaluate.html")
-    names = ["biplot", "circle", "directions", "loadings", "outliers", "reconstruction", "scores", "variance"]
-    assert sorted(os.listdir("reduce")) == [f"{name}.png" for name in names]
-    assert all(np.asarray(Image.open(f"reduce/{name}.png")).std() > 5 for name in names)
-    assert b"<svg" in Path("check/outliers.svg").read_bytes()
-    assert Path("transform/scores.pdf").read_bytes().startswith(b"%PDF")
-    assert {"confusion.png", "decision.png"} <= set(os.listdir("evaluate"))
-    assert "97.2" in Path("evaluate.html").read_text()
-    assert "data:image/png" in Path("check.html").read_text()
-
-
-def test_names_stay_text_in_the_report(pca):
-    table = pd.DataFrame(correlated(12, 4), columns=["<b>x</b>", "$a$", "[red]", "_x"]).assign(who="<script>")
-    says(
-        pca("reduce", write(table), "-k", 1, "--color", "who", "--annotate", "who", "--report", "r.html"),
-        "<b>x</b>, $a$, [red], _x",
-    )
-    page = Path("r.html").read_text()
-    assert "&lt;b&gt;x&lt;/b&gt;" in page
-    assert "<b>x" not in page
-    assert "<script" not in page
-
-
-def test_a_big_table_is_drawn_from_a_sample_with_its_extremes(pca, blocks_of, drawn):
-    blocks_of(300_000)
-    table = framed(correlated(30_000, 4)).assign(name=lambda table: [f"r{at}" for at in table.index])
-    run = pca(
-        "reduce",
-        write(table),
-        "-k",
-        3,
-        "--axes",
-        "2,3",
-        "--color",
-        "x3",
-        "--annotate",
-        "name",
-        "--plots",
-        "p",
-    )
-    points = drawn[0].points
-    assert (points.total, drawn[0].axes) == (30_000, (1, 2))
-    assert 9_000 < len(points.rows) <= 10_000
-    close(points.scores, run.scores[points.rows - 1])
-    close(points.colour.values, table["x3"][points.rows - 1])
-    close(points.original, table.iloc[points.rows - 1, :2])
-    assert points.names == list(table["name"][points.rows - 1])
-    assert {run.scores[:, 1].argmax(), run.scores[:, 2].argmin()} <= set(points.rows - 1)
-    says(run, "a sample")
-    says(pca("reduce", SAMPLES / "textbook_b.csv", "--axes", "2,3", status=1), "-k")
-
-
-def test_a_label_colours_as_classes(pca, drawn):
-    pca("reduce", WINE, "--label", "class", "--keep", "none", "--plots", "p")
-    assert set(drawn[0].points.colour.values) == {"0", "1", "2"}

@@ -44,7 +44,9 @@ class Destinations:
 
             names = candidates(command, options.plots.plot)
             if options.plots.plots is None and options.output.report is None:
-                raise UsageError("--plot chooses among the plots, but none is written.\nAdd --plots DIR or --report FILE.")
+                raise UsageError(
+                    "--plot chooses among the plots, but none is written.\nAdd --plots DIR or --report FILE."
+                )
             if options.plots.plots is not None:
                 self.plots = self._claim_in(options.plots.plots, names, options.plots.plot_format, "--plots")
         if writes_rows and (options.output.output is not None or collector is None):

@@ -16,6 +16,7 @@ from pca_cli.table.numbers import Floats, NumberFormat, floats, matches, to_numb
 _MOST_CODES, _MOST_CLASSES = 8, 16  # whole numbers with no more values are classes: in any column, and in a label
 _MOST_TRIED = 4  # columns of categories that may colour the points without being asked
 _READABLE = 0.9  # the share of a column's cells that must be numbers, or dates, for it to be drawn as such
+_CLOCK = r"^[0-9]{1,2}(:[0-9]{2}|\.[0-9]{2}\.[0-9]{2}$)"
 
 
 def needed(columns: Columns) -> list[str]:
@@ -49,10 +50,10 @@ class Shown(NamedTuple):
     def times(self) -> Times | None:
         if (time := self.columns.time) is None:
             return None
-        if time.kind == "date":
-            dates = self._dates(time.name)
-            return None if dates is None else Times(time.name, dates)
         cells = self.cells[time.name]
+        if time.kind == "date":
+            formats = self._date_formats(time.name)
+            return Times(time.name, _timestamps(cells, formats[0])) if len(formats) == 1 else None
         return Times(time.name, self._numbers(cells) if time.kind == "number" else _times_of_day(cells))
 
     def hints(self) -> list[str]:
@@ -75,25 +76,22 @@ class Shown(NamedTuple):
             return found.values
         if not (filled := cells.count()) or cells.dtype == pl.Boolean:
             return None
-        if cells.dtype == pl.Time or _is_mostly(cells, r"^[0-9]{1,2}:[0-9]{2}"):
-            return _times_of_day(cells)
         if not cells.dtype.is_temporal():
             values = self._numbers(cells)
             known = values[~np.isnan(values)]
-            if len(known) >= _READABLE * filled and not _has_leading_zeros(cells):
-                return None if _are_codes(known, name == self.columns.label) else values
-        dates = self._dates(name)
-        return dates if dates is not None and np.count_nonzero(~np.isnat(dates)) >= _READABLE * filled else None
+            if len(known) >= _READABLE * filled:
+                return None if _has_leading_zeros(cells) or _are_codes(known, name == self.columns.label) else values
+        if formats := [] if cells.dtype == pl.Time else self._date_formats(name):
+            dates = _timestamps(cells, formats[0])
+            if np.count_nonzero(~np.isnat(dates)) >= _READABLE * filled:
+                return dates if len(formats) == 1 else None
+        is_clock = np.count_nonzero(matches(as_text(cells), _CLOCK)) >= _READABLE * filled
+        return _times_of_day(cells) if is_clock else None
 
     def _numbers(self, cells: pl.Series) -> Floats:
         if cells.dtype.is_numeric():
             return floats(cells.cast(pl.Float64))
         return to_numbers(as_text(cells), self.number_format)[0]
-
-    def _dates(self, name: str) -> Timestamps | None:
-        if len(formats := self._date_formats(name)) != 1:
-            return None
-        return times.as_timestamps(times.read_dates(self.cells[name], formats[0])).to_numpy()
 
     def _date_formats(self, name: str) -> list[str]:
         """More than one if day and month can't be told apart, even with the rows that came after the first ones."""
@@ -127,8 +125,8 @@ def _has_leading_zeros(cells: pl.Series) -> bool:
     return cells.dtype == pl.String and bool(matches(cells, "^0[0-9]").any())
 
 
-def _is_mostly(cells: pl.Series, pattern: str) -> bool:
-    return cells.dtype == pl.String and np.count_nonzero(matches(cells, pattern)) >= _READABLE * cells.count()
+def _timestamps(cells: pl.Series, date_format: str) -> Timestamps:
+    return times.as_timestamps(times.read_dates(cells, date_format)).to_numpy()
 
 
 def _times_of_day(cells: pl.Series) -> Durations:

@@ -68,7 +68,9 @@ class Candidates:
         numbers = np.concatenate((self.numbers, later.numbers), axis=1)
         numbers[_PLACE, self.numbers.shape[1] :] += self.rows
         cells = {name: _joined(each, later.cells[name]) for name, each in self.cells.items()}
-        both = replace(self, rows=self.rows + later.rows, scored=self.scored + later.scored, numbers=numbers, cells=cells)
+        both = replace(
+            self, rows=self.rows + later.rows, scored=self.scored + later.scored, numbers=numbers, cells=cells
+        )
         return both.where(self.selection.worth_keeping(list(numbers)))
 
     def where(self, is_chosen: Mask) -> "Candidates":

@@ -14,7 +14,7 @@ from pca_cli.output.plots.elements.text import axis_room, component_name, compon
 from pca_cli.output.plots.wording import percent
 from pca_cli.sequences import Axis
 
-_MOST_BARS, _RANKED_BARS = 30, 15
+_MOST_BARS, _RANKED_BARS, _RANKED_BAR_HEIGHT = 30, 15, 13
 _TITLE_ROOM, _AXIS_ROOM = 26, 42
 
 
@@ -73,9 +73,9 @@ def _strongest_columns(findings: Findings) -> Sheet:
     down = math.ceil(len(shown) / across)
     caption = f"Of the {len(components.columns):,} columns, these count most in each component."
     bars = _RANKED_BARS if down == 2 else _RANKED_BARS + 5
-    sheet = _sheet(findings, shown, caption, down * (_TITLE_ROOM + _AXIS_ROOM + bars * 13))
+    sheet = _sheet(findings, shown, caption, down * (_TITLE_ROOM + _AXIS_ROOM + bars * _RANKED_BAR_HEIGHT))
     width, height = sheet.width / across, sheet.height / down
-    bars = int(np.clip((height - _TITLE_ROOM - _AXIS_ROOM) / (LEAST_BAR_HEIGHT + 2), 2, 2 * _MOST_BARS))
+    bars = int(np.clip((height - _TITLE_ROOM - _AXIS_ROOM) / _RANKED_BAR_HEIGHT, 2, 2 * _MOST_BARS))
     chosen = [strongest(components.weights[index], bars) for index in shown]
     lists = [bar_names([components.columns[at] for at in order], 0.45 * width) for order in chosen]
     name_room, limit = max(room for _, room in lists), 1.1 * np.abs(components.weights[shown]).max() or 1

@@ -1,6 +1,7 @@
 """The scores over time, with a panel for each component."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pca_cli.output.findings import Findings, Floats
 from pca_cli.output.loadings import most_panels, shown_components
@@ -11,6 +12,7 @@ from pca_cli.output.plots.elements.text import axis_room, component_title
 from pca_cli.output.plots.elements.time_axis import as_numbers, time_axis
 
 _MOST_MARKED = 80
+_MOST_JOINED = 1000  # between more coloured points than this, a line is only a grey blot
 _TITLE_ROOM = 26
 
 
@@ -37,7 +39,7 @@ def timeline(findings: Findings) -> Sheet:
     for axes, index in zip(panels, shown, strict=True):
         xy = np.column_stack([time_axis(axes, points, titled=axes is panels[-1]), points.scores[:, index]])[order]
         is_marked = np.ones(len(order), np.bool_)
-        if is_series:
+        if is_series and (is_plain or len(xy) <= _MOST_JOINED):
             line, is_alone = _broken_at_gaps(xy)
             width = 1.2 if len(xy) < 400 else 0.8 if len(xy) < 3000 else 0.4
             axes.plot(*line.T, color=BLUE if is_plain else GREY, linewidth=width, zorder=1.5)
@@ -50,7 +52,7 @@ def timeline(findings: Findings) -> Sheet:
     return sheet
 
 
-def _broken_at_gaps(xy: Floats) -> tuple[Floats, np.typing.NDArray[np.bool_]]:
+def _broken_at_gaps(xy: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """The line with a break wherever rows are missing for long, and the points that this leaves on their own."""
     steps = np.diff(xy[:, 0])
     if not len(steps):

@@ -1,9 +1,11 @@
 """What the maps of rows share: their coordinates, their limits, their ellipses and their small print."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
 
 from pca_cli.errors import counted
 from pca_cli.output.findings import Findings, Floats, Points
@@ -16,6 +18,12 @@ from pca_cli.output.plots.elements.text import axis_room, component_title, fitte
 NO_POINTS = np.empty((0, 2))
 # 95% of a two-dimensional normal distribution lies within this many standard deviations of its mean.
 _ELLIPSE_RADIUS = np.sqrt(-2 * np.log(0.05))
+_OUTLINE: dict[str, Any] = {"linewidth": 1, "zorder": 1.5}  # under the names, which it would strike through
+_OVER_A_CROWD: dict[str, Any] = {
+    "linewidth": 1.2,
+    "zorder": 2.2,
+    "path_effects": [withStroke(linewidth=2.6, foreground="white")],
+}
 
 
 def spread(values: Floats) -> Floats:
@@ -85,8 +93,9 @@ def draw_ellipses(axes: Axes, xy: Floats, classes: Sequence[Look], points: Point
             variances, directions = np.linalg.eigh(np.cov(xy[rows].T))
             circle = _ELLIPSE_RADIUS * np.column_stack([np.cos(angles), np.sin(angles)])
             outlines.append(xy[rows].mean(axis=0) + circle * np.sqrt(variances.clip(0)) @ directions.T)
-            # Names lie above the outline, which would strike them through, and below the tint.
-            axes.plot(*outlines[-1].T, color=look.colour, linewidth=1, zorder=1.5, gid="ellipse")
+            axes.plot(
+                *outlines[-1].T, color=look.colour, gid="ellipse", **(_OVER_A_CROWD if len(xy) > 1000 else _OUTLINE)
+            )
             axes.fill(*outlines[-1].T, color=look.colour, alpha=0.06, linewidth=0, zorder=1.95)
     return outlines
 
