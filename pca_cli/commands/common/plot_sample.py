@@ -144,7 +144,7 @@ def _random_keys(lines: Indices, t2: Floats) -> Floats:
         bits = lines.astype(np.uint64) << np.uint64(32) ^ t2.astype(np.float32).view(np.uint32)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64's mixing function
         bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
-    return (bits >> np.uint64(11)).view(np.int64).astype(np.float64)
+    return np.asarray((bits >> np.uint64(11)).view(np.int64), np.float64)
 
 
 def _measures(numbers: Sequence[Floats], components: Sequence[int]) -> list[Floats]:

@@ -14,7 +14,7 @@ from pca_cli.output.plots.wording import percent, shortened
 
 
 def size_in_points(axes: Axes) -> Floats:
-    return np.asarray(axes.bbox.size * 72 / axes.figure.dpi, np.float64)
+    return np.array([axes.bbox.width, axes.bbox.height], np.float64) * (72 / axes.figure.dpi)
 
 
 def text_width(text: str, size: float = SMALL_SIZE) -> float:
