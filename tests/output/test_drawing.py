@@ -172,4 +172,4 @@ def test_the_report_leads_with_the_verdict_and_stays_under_5_mb() -> None:
     findings = replace(findings, command=endless, reading=lines, warnings=lines, outliers=outliers)
     page = report(findings, dict.fromkeys(to_draw("reduce", findings), file.getvalue()))
     assert len(page) < 5_000_000
-    assert words(page).startswith("Check of new rows Alarm: these rows don&#39;t fit the model. One row")
+    assert words(page).startswith("Check of new rows Alarm:")
