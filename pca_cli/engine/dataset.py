@@ -49,14 +49,11 @@ class Dataset:
         self._steps: tuple[Callable[[Block], Block], ...] = ()
         self._has_costly_step = False
         self._caches = False
+        self._is_stored = False  # every loader gives a block that is held in memory, or has been spilled
 
     @classmethod
     def of_blocks(cls, engine: Engine, columns: Columns, blocks: Iterable[Block]) -> "Dataset":
         return cls(engine, columns, [partial(_itself, block) for block in blocks], can_reload=True)
-
-    @property
-    def is_on_cluster(self) -> bool:
-        return self._cluster is not None
 
     def then(self, apply: Callable[[Block], Block], columns: Columns, is_costly: bool) -> "Dataset":
         longer = copy.copy(self)
@@ -92,35 +89,63 @@ class Dataset:
         self.engine.ledger.warnings.append(text)
 
     def map(self, work: Callable[[Block], Result]) -> Iterator[Result]:
-        is_worth_storing = not self._can_reload or (self._has_costly_step and self._cluster is None)
-        spill = Spill(self.engine.files) if self._caches and is_worth_storing else None
-        steps, loaders, stored, begun = self._steps, list[Loader](), list[Loader](), set[str]()
+        ledger, steps, counted = self.engine.ledger, self._steps, frozenset(self.engine.ledger.tallies)
+        keep, kept, loaders = self._keeper(), list[Loader | None](), list[Loader]()
 
         def numbered() -> Iterator[tuple[int, Loader]]:
             for number, load in enumerate(self._loaders):
-                if self._caches and spill is None:
+                load = partial(_load, load, steps) if steps else load
+                if self._caches and self._can_reload:
                     loaders.append(load)
                 yield number, load
 
         def run(item: tuple[int, Loader]) -> tuple[Any, Result, Loader | None]:
-            block = _run_steps(item[1]()._replace(number=item[0]), steps)
-            tallies, block = block.tallies, block._replace(tallies={})
-            return tallies, work(block), None if spill is None else spill.put(block)
+            block = item[1]()
+            # A tally is added up in the first pass that meets it, so no row is counted twice.
+            tallies = {
+                name: each() if callable(each) else each for name, each in block.tallies.items() if name not in counted
+            }
+            block = block._replace(number=item[0], tallies={})
+            return tallies, work(block), keep(block)
 
-        for tallies, result, load in (self._cluster or self.engine.pool).map(run, numbered()):
-            self.engine.ledger.add(tallies, begun)
-            if load is not None:
-                stored.append(load)
+        for tallies, result, stored in (self._cluster or self.engine.pool).map(run, numbered()):
+            ledger.add(tallies)
+            if self._caches:
+                kept.append(stored)
             yield result
         if self._after_first_pass is not None:
             self._after_first_pass()
-        self._loaders, self._after_first_pass = loaders, None
-        if spill is not None:
-            self._loaders, self._steps, self._can_reload, self._has_costly_step = stored, (), True, False
+        self._loaders = [stored or loaders[at] for at, stored in enumerate(kept)]
+        self._is_stored = all(kept) or (self._is_stored and not steps)
+        self._steps, self._has_costly_step, self._can_reload, self._after_first_pass = (), False, True, None
+
+    def stored(self) -> "Dataset":
+        """The rows on this machine, with every step done, so that loading a block costs next to nothing."""
+        if self._is_stored and not self._steps:
+            return self
+        stored = self.then(_without_other_columns, self.columns, is_costly=True)
+        stored = stored.in_order(_itself) if self._cluster is not None else stored
+        for _ in stored.map(lambda block: None):
+            pass
+        return stored
 
     def blocks(self) -> Iterator[Block]:
-        """Each block in turn, in this thread. The dataset must be cached, and a pass must have been made."""
-        return (_run_steps(load(), self._steps) for load in self._loaders)
+        """Each block of a stored dataset in turn, in this thread."""
+        return (load() for load in self._loaders)
+
+    def _keeper(self) -> Callable[[Block], Loader | None]:
+        """What to do with each block for the next pass. None means that it will be loaded again."""
+        if not self._caches or self._cluster is not None:
+            return lambda block: None
+        is_worth_spilling = self._has_costly_step or not self._can_reload
+        is_in_memory, spill = self._can_reload and not self._is_stored, Spill(self.engine.files)
+
+        def keep(block: Block) -> Loader | None:
+            if is_in_memory and not block.values.flags.writeable:  # a view of the source, so holding it is free
+                return partial(_itself, block)
+            return spill.put(block) if is_worth_spilling else None
+
+        return keep
 
     def training_rows(self) -> "TrainingRows":
         return TrainingRows(self)
@@ -141,13 +166,8 @@ class TrainingRows:
         return (result for results in self._dataset.map(run) for result in results)
 
     def local(self) -> "TrainingRows":
-        if not self._dataset.is_on_cluster:
-            return self
         if self._local is None:
-            bare = self._dataset.then(_without_other_columns, self._dataset.columns, is_costly=False)
-            self._local = TrainingRows(bare.in_order(_itself))
-            for _ in self._local.map(lambda rows: None):
-                pass
+            self._local = TrainingRows(self._dataset.stored())
         return self._local
 
     def blocks(self, columns: slice = slice(None)) -> Iterator[Rows]:
@@ -165,7 +185,8 @@ def _without_other_columns(block: Block) -> Block:
     return block._replace(texts={}, numbers={}, coded={})
 
 
-def _run_steps(block: Block, steps: Iterable[Callable[[Block], Block]]) -> Block:
+def _load(load: Loader, steps: Iterable[Callable[[Block], Block]]) -> Block:
+    block = load()
     for step in steps:
         block = step(block)
     return block

@@ -10,22 +10,17 @@ from pca_cli.table.suspects import Ending
 
 
 class Ledger:
-    """Tallies by name. Each is added up in the first pass that meets it, so no row is counted twice."""
+    """The blocks' tallies, added up by name, and the warnings that the steps gave."""
 
     def __init__(self, on_change: Callable[["Ledger"], None] = lambda ledger: None) -> None:
         self.tallies: dict[str, Any] = {}
         self.warnings: list[str] = []
         self._on_change = on_change
 
-    def add(self, tallies: Mapping[str, Any], begun_in_this_pass: set[str]) -> None:
-        changed = False
+    def add(self, tallies: Mapping[str, Any]) -> None:
         for name, tally in tallies.items():
-            if name in begun_in_this_pass:
-                self.tallies[name], changed = self.tallies[name] + tally, True
-            elif name not in self.tallies:
-                self.tallies[name], changed = tally, True
-                begun_in_this_pass.add(name)
-        if changed:
+            self.tallies[name] = self.tallies[name] + tally if name in self.tallies else tally
+        if tallies:
             self._on_change(self)
 
     def count(self, name: str) -> int:

@@ -12,15 +12,16 @@ from pca_cli.engine.ledger import Ledger, ReadTally
 from pca_cli.engine.pool import Pool
 from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.expr.compiler import Compiler
-from pca_cli.expr.filters import Filter
+from pca_cli.expr.filters import Filter, Filtered
 from pca_cli.options import Detected, JoinOptions, ReadOptions, RunOptions
 from pca_cli.read.inputs import Inputs
 from pca_cli.read.sources import Input, require_readable
 from pca_cli.steps.derive import Derive
 from pca_cli.steps.filter import Filters
 from pca_cli.steps.query import Loaded, OpenTable, Query
-from pca_cli.table.blocks import BlockLoader, Source
+from pca_cli.table.blocks import BlockLoader, Source, SourceBlock
 from pca_cli.table.dataset import Block, Columns, take_rows
+from pca_cli.table.numbers import Floats
 from pca_cli.table.sentinels import Sentinels
 from pca_cli.table.suspects import Ending
 
@@ -145,10 +146,12 @@ class _InputBlock(NamedTuple):
         if self.has_other_files:  # which may disagree on a column's type
             read = read._replace(texts=list(map(as_text, read.texts)))
         block, filtered = self.query.run(read)
-        parsed = block.values
+        return block.counting(reading=partial(self._tally, read, filtered, block.values))
+
+    def _tally(self, read: SourceBlock, filtered: Filtered, parsed: Floats) -> ReadTally:
         if parsed.shape[1] > len(self.query.parsed):
             parsed = take_rows(read.numbers[:, : len(self.query.parsed)], filtered.passing)
-        tally = ReadTally(
+        return ReadTally(
             len(read.lines),
             read.blank_rows,
             read.repeated_headers,
@@ -159,4 +162,3 @@ class _InputBlock(NamedTuple):
             Ending.of(read, filtered.passing),
             self.skip_footer,
         )
-        return block.counting(reading=tally)

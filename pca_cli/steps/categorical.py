@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -75,11 +76,11 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
         return [f"--categorical: one indicator column for each level of {columns}, weighted as in FAMD"]
 
     def warnings(self, tallies: Mapping[str, Any]) -> list[str]:
-        if not (unseen := tallies.get("unseen_levels")):
+        if (unseen := tallies.get("unseen_levels")) is None or not unseen.cells:
             return []
-        examples = listing([level for level in unseen if level], 5)
         return [
-            f"{counted(unseen.total(), 'cell')} had a level that the fit never saw, and count as missing: {examples}."
+            f"Levels that the fit never saw count as missing, in {counted(unseen.cells, 'cell')}: "
+            f"{listing(unseen.examples)}."
         ]
 
     def _apply(self, names: Sequence[str], block: Block) -> Block:
@@ -88,7 +89,7 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
         values = np.empty((block.rows, numeric + sum(map(len, self.levels.values()))), order="F")
         values[:, :numeric] = block.values
         gaps = None if block.gaps is None else np.pad(block.gaps, ((0, 0), (0, values.shape[1] - numeric)))
-        unseen: Counter[str] = Counter()
+        unseen = _Unseen(0, [])
         for name, levels in zip(names, self.levels.values(), strict=True):
             places = _places(block.coded[name], levels)
             indicators = values[:, start : start + len(levels)]
@@ -98,11 +99,18 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
                 gaps = np.zeros(values.shape, np.bool_) if gaps is None else gaps
                 gaps[:, start] = lacking  # one cell is missing, however many indicators it has
                 counts = count_levels(block.coded[name].take(places == _UNSEEN))
-                # Only a few are named, so that the tally can't grow with the rows.
-                for at, (level, count) in enumerate(counts.items()):
-                    unseen[f"{name}={level}" if at < 5 and block.number < 5 else ""] += count
+                unseen += _Unseen(counts.total(), [f"{name}={level}" for level in counts])
             start += len(levels)
         return block._replace(values=values, gaps=gaps).counting(unseen_levels=unseen)
+
+
+@dataclass(frozen=True)
+class _Unseen:
+    cells: int
+    examples: list[str]
+
+    def __add__(self, later: "_Unseen") -> "_Unseen":
+        return _Unseen(self.cells + later.cells, list(dict.fromkeys(self.examples + later.examples))[:5])
 
 
 def _count(names: Sequence[str], fills_gaps: bool, block: Block) -> dict[str, Counter[str]]:

@@ -64,7 +64,8 @@ class Block(NamedTuple):
     # (rows, fitted columns): the cells that make a row incomplete. One gap can blank a whole row of `values`, as
     # under --row-norm, and only that gap is marked here. After the missing-value step, None means that there are none.
     gaps: Mask | None = None
-    tallies: Mapping[str, Any] = {}  # counts for the ledger, which adds them up with +
+    # Counts for the ledger, which adds them up with +. A costly one is given as a function, and computed only once.
+    tallies: Mapping[str, Any] = {}
     number: int = 0  # its place among the blocks
 
     @property

@@ -31,7 +31,8 @@ class ArrayTable(TypedTable):
     in_memory = True
 
     def __init__(self, array: NDArray[Any]) -> None:
-        self._array = array
+        self._array = array.view()
+        self._array.flags.writeable = False  # which also tells the engine that its blocks are views
         self.rows = len(array)
         self.names, self.types = array_columns(array.shape[1], array.dtype)
 
