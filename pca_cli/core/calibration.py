@@ -15,7 +15,7 @@ from pca_cli.core.fit import Fit
 from pca_cli.core.fitting import lanczos
 from pca_cli.core.fitting.decompose import Problem, decompose_array
 from pca_cli.core.fitting.method import Fitted
-from pca_cli.core.fitting.passes import FittedRows, RowRule, first_rows
+from pca_cli.core.fitting.passes import first_rows
 from pca_cli.core.rows import Floats, Rows
 from pca_cli.errors import PcaError
 
@@ -49,7 +49,7 @@ def calibrate(fitted: Fitted) -> Callable[[], Calibration]:
         problem = Problem(fit.options, fitted.columns, fit.scaling.is_indicator).draft(fit.rank, tolerance)
         return partial(_cross_validated, fit, first_rows(fitted.rows, fit.rows), problem, fitted.missing)
     t2, q = _Histogram(), _Histogram()
-    for t2_bins, q_bins in FittedRows(fitted.rows.table, RowRule(fitted.is_outlying)).map(partial(_binned, fit)):
+    for t2_bins, q_bins in fitted.rows.without_imputing().map(partial(_binned, fit)):
         t2.add(t2_bins)
         q.add(q_bins)
     # A row pulls the fit towards itself, so a new row's Q is larger than a fitted one's, by about this much.

@@ -35,12 +35,16 @@ class Moments(NamedTuple):
     corrections: tuple[tuple[float, Floats], ...] = ()
 
     @classmethod
-    @np.errstate(all="ignore")
     def of(cls, block: Rows, with_products: bool = True) -> "Moments | None":
-        values, given_weights = block.with_weight()
+        """None if no row has any weight."""
+        values, weights = block.with_weight()
+        # `Scaling` refuses a column that overflows. As a decorator, this would stop the method from being pickled.
+        with np.errstate(all="ignore"):
+            return cls._of(values, weights, with_products) if len(values) else None
+
+    @classmethod
+    def _of(cls, values: Floats, given_weights: Floats | None, with_products: bool) -> "Moments":
         rows, width = values.shape
-        if not rows:
-            return None
         weights = np.ones(rows) if given_weights is None else given_weights
         weight = float(rows if given_weights is None else weights.sum())
         weight_norm = math.sqrt(rows) if given_weights is None else weight * float(np.linalg.norm(weights / weight))

@@ -22,6 +22,9 @@ class Rows(NamedTuple):
             return self
         return Rows(take_rows(self.values, keep), None if self.weights is None else self.weights[keep])
 
+    def between(self, start: int, stop: int) -> "Rows":
+        return Rows(self.values[start:stop], None if self.weights is None else self.weights[start:stop])
+
     def with_weight(self) -> "Rows":
         return self if self.weights is None else self.where(self.weights > 0)
 

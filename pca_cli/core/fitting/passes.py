@@ -34,6 +34,8 @@ class RowRule(NamedTuple):
 
 
 class FittedRows(NamedTuple):
+    """A table, seen through a rule."""
+
     table: RowBlocks
     rule: RowRule = RowRule()
     on_pass: Callable[[], None] = lambda: None
@@ -46,6 +48,9 @@ class FittedRows(NamedTuple):
     def blocks(self) -> Iterator[Rows]:
         self.on_pass()
         return map(self.rule.apply, self.table.local().blocks())
+
+    def without_imputing(self) -> "FittedRows":
+        return self._replace(rule=self.rule._replace(imputer=None))
 
     def measure(self, with_products: bool = True) -> Moments | None:
         moments = merged(self.map(partial(Moments.of, with_products=with_products)))
@@ -84,9 +89,7 @@ class CentredRows:
         self._rows.on_pass()
         table, rule = self._rows.table.local(), self._rows.rule
         # What needs a whole row is worked out first. It is small beside the n × n matrix that these blocks make.
-        keeps = (
-            list(table.map(rule.keeps)) if rule.is_outlying else [rule.keeps(rows) for rows in table.blocks(slice(0))]
-        )
+        keeps = list(table.map(rule.keeps) if rule.is_outlying else map(rule.keeps, table.blocks()))
         imputer, row_count = rule.imputer, sum(map(np.count_nonzero, keeps))
         if imputer is not None:
             coefficients = np.concatenate(list(table.map(lambda rows: imputer.coefficients(rows.values))))
@@ -94,10 +97,10 @@ class CentredRows:
         step = max(GATHERED_BYTES // (8 * row_count), row_count // 4, 1)
         for start in range(0, self._width, step):
             columns = slice(start, min(start + step, self._width))
-            gathered, at = np.empty((row_count, columns.stop - start)), 0
+            gathered, used = np.empty((row_count, columns.stop - start)), 0
             for block, keep in zip(table.blocks(columns), keeps, strict=True):
                 values, weights = block.where(keep)
-                place = slice(at, at := at + len(values))
+                place, used = slice(used, used + len(values)), used + len(values)
                 if imputer is not None:
                     estimates = imputer.estimates(coefficients[place], columns)
                     values = np.where(np.isnan(values), estimates, imputer.scaling.centre(values, columns))
@@ -105,30 +108,29 @@ class CentredRows:
             yield columns, gathered
 
     def _gathered(self, size: int) -> Iterator[Floats]:
-        gathered, at = np.empty((max(1, size // (8 * self._width)), self._width)), 0
-        for values, weights in self._rows.blocks():
-            while count := min(len(values), len(gathered) - at):
-                first = Rows(values[:count], None if weights is None else weights[:count])
-                values, weights = values[count:], None if weights is None else weights[count:]
-                self._centre(first, out=gathered[at : at + count])
-                if not (at := (at + count) % len(gathered)):
+        """Blocks of about `size` bytes. They share one buffer, so each must be used before the next is asked for."""
+        gathered, used = np.empty((max(1, size // (8 * self._width)), self._width)), 0
+        for rows in self._rows.blocks():
+            start = 0
+            while start < len(rows.values):
+                count = min(len(rows.values) - start, len(gathered) - used)
+                self._centre(rows.between(start, start + count), out=gathered[used : used + count])
+                start, used = start + count, used + count
+                if used == len(gathered):
                     yield gathered
-        if at:
-            yield gathered[:at]
+                    used = 0
+        if used:
+            yield gathered[:used]
 
 
 def first_rows(rows: FittedRows, most: int) -> Rows:
-    """A copy of the first fitted rows, as they were read."""
+    """A copy of the first fitted rows, with their gaps still open."""
     blocks, count = [], 0
-    for values, weights in rows.table.map(partial(RowRule(rows.rule.is_outlying).run, partial(_head, most))):
-        blocks.append(Rows(values, weights))
-        if (count := count + len(values)) >= most:
+    for block in rows.without_imputing().map(lambda block: block.between(0, most)):
+        blocks.append(block)
+        if (count := count + len(block.values)) >= most:
             break
-    return _head(most, concatenate(blocks))
-
-
-def _head(most: int, rows: Rows) -> Rows:
-    return Rows(rows.values[:most], None if rows.weights is None else rows.weights[:most])
+    return concatenate(blocks).between(0, most)
 
 
 def _centred(
