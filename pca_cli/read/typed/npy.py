@@ -1,15 +1,17 @@
 """A .npy file, a block at a time. Its header is parsed by numpy, and nothing is ever unpickled."""
 
+import os
+import weakref
 from collections.abc import Iterator, Sequence
+from functools import partial
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pca_cli.errors import PcaError
 from pca_cli.read.typed.memory.arrays import NUMBER_KINDS, ArrayBlock, array_columns
-from pca_cli.read.typed.table import FileState, TypedBlock, TypedTable, rows_for_columnar
+from pca_cli.read.typed.table import FileState, TypedBlock, TypedTable, UnreadBlock, rows_for_columnar
 from pca_cli.table.sizes import refuse_many_columns
 
 
@@ -21,8 +23,10 @@ class NpyTable(TypedTable):
 
     def __init__(self, state: FileState) -> None:
         self._state, name = state, state.name
+        self._file = os.open(state.path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._file)  # blocks are read for as long as anything holds them
         try:
-            with open(state.path, "rb") as file:
+            with open(self._file, "rb", closefd=False) as file:
                 is_first_version = np.lib.format.read_magic(file) == (1, 0)
                 read = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
                 shape, self._is_fortran, self._dtype = read(file)
@@ -41,25 +45,25 @@ class NpyTable(TypedTable):
 
     def blocks(self, positions: Sequence[int], rows: int) -> Iterator[TypedBlock]:
         rows = rows_for_columnar(rows) if self._is_fortran else rows
-        # Not a memory map: that would count as memory in use, and crash if the file were truncated.
-        with open(self._state.path, "rb", buffering=0) as file:
+        for start in range(0, self.rows, rows):
+            lines = range(start + 1, min(start + rows, self.rows) + 1)
+            yield UnreadBlock(lines, partial(self._read, lines, positions))
 
-            def fill(values: NDArray[Any], first: int) -> None:
-                file.seek(self._start + first * values.itemsize)
-                if file.readinto(values.view(np.uint8).data) != values.nbytes:
-                    self._state.require_unchanged()
-                    raise PcaError(f"{self._state.name} can't be read to its end.")
-
-            for start in range(0, self.rows, rows):
-                shape = min(rows, self.rows - start), self._width
-                block = np.empty(shape, self._dtype, order="F" if self._is_fortran else "C")
-                if self._is_fortran:
-                    for column in positions:
-                        fill(block[:, column], column * self.rows + start)
-                else:
-                    fill(block.ravel(), start * self._width)
-                self._state.require_unchanged()
-                yield ArrayBlock(block, start + 1)
+    def _read(self, lines: range, positions: Sequence[int]) -> TypedBlock:
+        """Not through a memory map, which would count as memory in use, and crash if the file were truncated."""
+        block = np.empty((len(lines), self._width), self._dtype, order="F" if self._is_fortran else "C")
+        first, size = lines.start - 1, self._dtype.itemsize
+        data = block.ravel("K").view(np.uint8).data
+        if self._is_fortran:
+            length = len(lines) * size
+            pieces = [(data[at * length : (at + 1) * length], at * self.rows + first) for at in positions]
+        else:
+            pieces = [(data, first * self._width)]
+        missing = sum(len(piece) - os.preadv(self._file, [piece], self._start + at * size) for piece, at in pieces)
+        self._state.require_unchanged(self._file)
+        if missing:
+            raise PcaError(f"{self._state.name} can't be read to its end.")
+        return ArrayBlock(block, lines.start)
 
 
 def _require_table(name: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:

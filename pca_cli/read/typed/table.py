@@ -53,6 +53,22 @@ class TypedBlock(ABC):
         return []
 
 
+class UnreadBlock(TypedBlock):
+    """It holds no data, and is read each time that it is opened."""
+
+    def __init__(self, lines: range, read: Callable[[], TypedBlock]) -> None:
+        self.lines, self._read = lines, read
+
+    def opened(self) -> TypedBlock:
+        return self._read()
+
+    def numbers(self, positions: Sequence[int]) -> Floats:
+        return self._read().numbers(positions)
+
+    def series(self, positions: Sequence[int]) -> list[pl.Series]:
+        return self._read().series(positions)
+
+
 class TypedTable(ABC):
     names: list[str]
     types: ColumnTypes
@@ -60,7 +76,7 @@ class TypedTable(ABC):
     unit = "row"
     has_header = True
     is_bare_matrix = False  # nothing in it names the rows or the columns
-    in_memory = False  # its blocks can be had again at almost no cost
+    in_memory = False  # its blocks can all be kept and opened again, at almost no cost in memory or time
     locate: Callable[[int, str | None], str] | None = None
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
@@ -123,13 +139,13 @@ class FileState(NamedTuple):
     modified: int
 
     @classmethod
-    def of(cls, path: str, name: str) -> "FileState":
+    def of(cls, path: str, name: str, descriptor: int | None = None) -> "FileState":
         try:
-            status = os.stat(path)
+            status = os.stat(path if descriptor is None else descriptor)
         except OSError as error:
             raise PcaError(f"{name}: {error.strerror}.") from error
         return cls(os.path.abspath(path), name, status.st_size, status.st_mtime_ns)
 
-    def require_unchanged(self) -> None:
-        if FileState.of(self.path, self.name) != self:
+    def require_unchanged(self, descriptor: int | None = None) -> None:
+        if FileState.of(self.path, self.name, descriptor) != self:
             raise PcaError(f"{self.name} changed while it was being read.\nRun pca again once it is complete.")

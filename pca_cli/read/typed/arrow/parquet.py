@@ -4,6 +4,7 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -14,10 +15,9 @@ import pyarrow.parquet as pq
 from pca_cli.errors import counted, path_text
 from pca_cli.formats import Format
 from pca_cli.read.typed.arrow.table import ArrowColumns, reading
-from pca_cli.read.typed.table import FileState, TypedBlock, TypedTable, rows_for_columnar
+from pca_cli.read.typed.table import FileState, TypedBlock, TypedTable, UnreadBlock, rows_for_columnar
 from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin
-from pca_cli.table.numbers import Floats
 
 
 class Part(NamedTuple):
@@ -73,7 +73,8 @@ class ParquetTable(TypedTable):
             reader = _PartReader(part, self._schema, self._columns, positions)
             for group, rows in enumerate(group_rows):
                 if rows:
-                    yield _RowGroup(reader, group, range(first_row, first_row + rows))
+                    lines = range(first_row, first_row + rows)
+                    yield UnreadBlock(lines, partial(reader.row_group, group, lines))
                 first_row += rows
 
     def _block_rows(self, rows: int) -> int:
@@ -102,6 +103,10 @@ class _PartReader(NamedTuple):
                 yield self.columns.block(batch, self.positions, first_row)
                 first_row += batch.num_rows
 
+    def row_group(self, group: int, lines: range) -> TypedBlock:
+        (block,) = self.blocks(len(lines), lines.start, group)
+        return block
+
     def _in_common_schema(self, batch: Any, fields: Sequence[Any]) -> Any:
         own, arrays = set(batch.schema.names), []
         for field in fields:
@@ -113,23 +118,6 @@ class _PartReader(NamedTuple):
                 array = pa.nulls(batch.num_rows, field.type)
             arrays.append(array if array.type == field.type else array.cast(field.type))
         return pa.RecordBatch.from_arrays(arrays, [field.name for field in fields]) if arrays else batch.select([])
-
-
-class _RowGroup(TypedBlock):
-    """It is read by whichever machine opens it."""
-
-    def __init__(self, reader: _PartReader, group: int, lines: range) -> None:
-        self._reader, self._group, self.lines = reader, group, lines
-
-    def opened(self) -> TypedBlock:
-        (block,) = self._reader.blocks(len(self.lines), int(self.lines[0]), self._group)
-        return block
-
-    def numbers(self, positions: Sequence[int]) -> Floats:
-        return self.opened().numbers(positions)
-
-    def series(self, positions: Sequence[int]) -> list[pl.Series]:
-        return self.opened().series(positions)
 
 
 class _Locator(NamedTuple):
