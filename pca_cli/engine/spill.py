@@ -8,14 +8,17 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pca_cli.errors import PcaError
 from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin
 from pca_cli.table.dataset import Block
+from pca_cli.table.numbers import Floats
 
 _ALIGNMENT = 64
 
@@ -41,7 +44,7 @@ class Spill:
         if block.texts:  # with positions for names, since Polars reads some names as patterns
             pl.DataFrame({str(at): column for at, column in enumerate(block.texts.values())}).write_ipc(texts)
         # Pickling hands over the contiguous arrays without a copy.
-        values = block.values if block.values.flags.forc else block.values.copy("K")
+        values = _narrowed(block.values if block.values.flags.forc else block.values.copy("K"))
         arrays: list[pickle.PickleBuffer] = []
         rest = pickle.dumps(block._replace(values=values, texts={})[1:], 5, buffer_callback=arrays.append)
         start, spans = self._write([memoryview(rest), texts.getbuffer(), *(array.raw() for array in arrays)])
@@ -87,7 +90,19 @@ class _Spilled(NamedTuple):
         data = memoryview(mmap.mmap(self.file.fileno(), size, access=mmap.ACCESS_READ, offset=self.start))
         rest, texts, *arrays = (data[span] for span in self.spans)
         block = Block(self.origin, *pickle.loads(rest, buffers=arrays))
-        return block._replace(texts=_StoredTexts(self.text_names, texts))
+        return block._replace(
+            values=block.values.astype(np.float64, copy=False), texts=_StoredTexts(self.text_names, texts)
+        )
+
+
+def _narrowed(values: Floats) -> NDArray[Any]:
+    """Numbers that were float32, and counts, take half the room and lose nothing."""
+    with np.errstate(over="ignore"):
+        if (values[:1].astype(np.float32) == values[:1]).all() and (
+            (narrow := values.astype(np.float32)) == values
+        ).all():
+            return narrow
+    return values
 
 
 class _StoredTexts(Mapping[str, pl.Series]):

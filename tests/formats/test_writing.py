@@ -121,6 +121,7 @@ def test_wide_tables_are_written_as_narrow_ones_are(pca, monkeypatch, options):
     commands = [reduce, ["reconstruct", "s.parquet", "-m", "m.json", *options]]
     narrow = [pca(*command).out for command in commands]
     monkeypatch.setattr(delimited, "_MANY_COLUMNS", 1)
+    monkeypatch.setattr(delimited, "_JOINED_CELLS", 60)
     assert [pca(*command).out for command in commands] == narrow
 
 

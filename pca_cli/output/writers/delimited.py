@@ -17,6 +17,7 @@ from pca_cli.output.writers.base import OutputBlock, frame_of
 _FORMULA = r"^\s*[-=+@]"
 _PLAIN_NUMBER = r"^[-+]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?$"
 _MANY_COLUMNS = 1_000  # past this, a call for each column costs more than joining the cells as text
+_JOINED_CELLS = 200_000
 
 
 class Delimited(NamedTuple):
@@ -40,9 +41,7 @@ class Delimited(NamedTuple):
         kept = block.kept if block.kept_is_input else list(map(_without_formulas, block.kept))
         verdicts = list(map(_without_formulas, block.verdicts))
         if len(names) > _MANY_COLUMNS and not block.vectors:
-            cells = [self._cells(pl.concat(same)).cast(pl.String) for _, same in groupby(kept, lambda c: c.dtype)]
-            cells += [self._number_cells(block.numbers).cast(pl.String), *map(as_text, verdicts)]
-            return self._joined(pl.concat(cells), height, block.in_order(list(range(len(names)))))
+            return self._wide_rows(block._replace(kept=kept, verdicts=verdicts), len(names))
         computed = []
         for columns, is_vector in block.number_ranges():
             if is_vector:
@@ -85,6 +84,19 @@ class Delimited(NamedTuple):
         text = io.BytesIO()
         frame.write_csv(text, include_header=False, separator=sep, null_value=empty, batch_size=frame.height)
         return text.getvalue()
+
+    def _wide_rows(self, block: OutputBlock, width: int) -> bytes:
+        """Neighbouring columns of one type become text together, a few rows at a time so that memory stays small."""
+        height, order, step = len(block.numbers), block.in_order(list(range(width))), max(1, _JOINED_CELLS // width)
+        stacks = [pl.concat(same, rechunk=True) for _, same in groupby(block.kept, lambda column: column.dtype)]
+        lines = []
+        for start in range(0, height, step):
+            rows = np.arange(start, min(start + step, height))
+            cells = [stack.gather((np.arange(0, len(stack), height)[:, None] + rows).ravel()) for stack in stacks]
+            cells = [*map(self._cells, cells), self._number_cells(block.numbers[rows])]
+            cells += [self._cells(column.gather(rows)) for column in block.verdicts]
+            lines.append(self._joined(pl.concat([each.cast(pl.String) for each in cells]), len(rows), order))
+        return b"".join(lines)
 
     def _joined(self, cells: pl.Series, height: int, order: Sequence[int]) -> bytes:
         """`cells` holds one column after another."""

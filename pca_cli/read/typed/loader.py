@@ -1,7 +1,6 @@
 """Loading the requested columns of a typed block. Only cells that hold text are parsed as numbers."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,38 +12,49 @@ from pca_cli.table.coded import CodedText
 from pca_cli.table.numbers import Floats, blank_out, fill_numbers
 
 
-class TypedLoader(NamedTuple):
-    origin: Origin
-    request: ColumnRequest
-    types: ColumnTypes
-    block: TypedBlock
-    rows: int  # fewer than the block's, if it ends in a footer
+class TypedLoader:
+    def __init__(
+        self, origin: Origin, request: ColumnRequest, types: ColumnTypes, block: TypedBlock, rows: int
+    ) -> None:
+        self.origin, self.request, self.types, self.block = origin, request, types, block
+        self.rows = rows  # fewer than the block's, if it ends in a footer
+        self._other_columns: tuple[list[pl.Series], list[CodedText]] | None = None
 
     def with_request(self, request: ColumnRequest) -> "TypedLoader":
         """The same rows, with the same columns requested in other ways."""
-        return self._replace(request=request)
+        return TypedLoader(self.origin, request, self.types, self.block, self.rows)
 
     def load(self) -> SourceBlock:
-        block = self.block.opened()
+        block, request = self.block.opened(), self.request
+        texts, coded = other_columns = self._other_columns or (self._texts(block), self._coded(block))
+        if block is self.block:  # it is in memory, and may be loaded in every pass
+            self._other_columns = other_columns
         lines = block.lines[: self.rows]
         numbers, bad = self._numbers(block)
-        texts = [
-            column.cast(pl.String) if isinstance(column.dtype, pl.Enum) else column
-            for column in self._series(block, self.request.texts)
-        ]
-        missing = self.origin.number_format.missing_in_text
-        refusals = block.refusals(self.origin, [*self.request.numbers, *self.request.texts, *self.request.coded])
-        refusals = [each._replace(rows=each.rows[each.rows < self.rows]) for each in refusals]
+        refusals = block.refusals(self.origin, [*request.numbers, *request.texts, *request.coded])
+        refusals = [refusal._replace(rows=refusal.rows[refusal.rows < self.rows]) for refusal in refusals]
         return SourceBlock(
             self.origin,
             np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines,
             numbers,
             texts,
             bad,
-            coded=[_coded(column, missing) for column in self._series(block, self.request.coded)],
+            coded=coded,
             refusals=[refusal for refusal in refusals if len(refusal.rows)],
-            vectors={name: block.whole_vector(name).head(self.rows) for name in self.request.vectors},
+            vectors={name: block.whole_vector(name).head(self.rows) for name in request.vectors},
         )
+
+    def _texts(self, block: TypedBlock) -> list[pl.Series]:
+        """Categories pass through as text, since each block may have others."""
+        positions, categories = self.request.texts, self.types.categories
+        return [
+            column.cast(pl.String) if position in categories and column.dtype == pl.Enum else column
+            for position, column in zip(positions, self._series(block, positions), strict=True)
+        ]
+
+    def _coded(self, block: TypedBlock) -> list[CodedText]:
+        missing = self.origin.number_format.missing_in_text
+        return [_coded(column, missing) for column in self._series(block, self.request.coded)]
 
     def _series(self, block: TypedBlock, positions: Sequence[int]) -> list[pl.Series]:
         columns = block.series(positions) if len(positions) else []
@@ -83,6 +93,8 @@ class TypedLoader(NamedTuple):
 
 def true_numbers(block: TypedBlock, positions: Sequence[int], types: ColumnTypes) -> Floats:
     """The cells that are numbers by their type, with NaN for the rest."""
+    if len(positions) and all(map(types.numbers.__contains__, positions)):
+        return block.numbers(positions)
     places = [place for place, position in enumerate(positions) if position in types.numbers or position in types.mixed]
     groups = [(places, block.numbers([positions[place] for place in places]))] if places else []
     return side_by_side(len(block.lines), len(positions), groups)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pca_cli.errors import PcaError
-from pca_cli.read.typed.memory.arrays import NUMBER_KINDS, ArrayBlock, array_columns
+from pca_cli.read.typed.memory.arrays import NUMBER_KINDS, ArrayBlock, array_columns, not_a_table
 from pca_cli.read.typed.table import FileState, TypedBlock, TypedTable, UnreadBlock, rows_for_columnar
 from pca_cli.table.sizes import refuse_many_columns
 
@@ -80,8 +80,3 @@ def _require_table(name: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> N
         raise PcaError(f"{name} holds {dtype.name} values.\nSave an array of real numbers.")
     if len(shape) != 2 or min(shape) < 0:
         raise PcaError(f"{name} {not_a_table(shape)}")
-
-
-def not_a_table(shape: tuple[int, ...]) -> str:
-    fix = "array.reshape(len(array), -1)" if len(shape) > 2 else "array.reshape(1, -1) if it is one row"
-    return f"has the shape {shape}, but a table has rows and columns.\nUse {fix}."

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
 import numpy as np
 import polars as pl
@@ -46,7 +47,7 @@ class TypedSource:
         self.is_bare_matrix = table.is_bare_matrix
         self.vectors = vectors
         self.single_precision = set(types.single_precision)
-        self.row_names, self.nameless, names, renamed = name_columns([n.strip() for n in self._table.names], width)
+        self.row_names, self.nameless, names, renamed = name_columns(list(map(str.strip, self._table.names)), width)
         self.row_names |= set(types.row_names)
         self.columns = Names(names, name)
         self.notes = [self._description(), *table.notes, *renamed]
@@ -119,7 +120,7 @@ class TypedSource:
             return Sample.typed(np.empty((0, len(positions))), {}, self._options)
         matrices = [true_numbers(block, positions, types)[: rows.stop] for block in blocks]
         numbers = (matrices[0] if len(matrices) == 1 else np.vstack(matrices))[rows]
-        others = [position for position in positions if position not in types.numbers]
+        others = list(filterfalse(types.numbers.__contains__, positions))
         texts = {}
         for position, *columns in zip(others, *(block.series(others) for block in blocks if others), strict=True):
             text = pl.concat([as_text(column.head(rows.stop)).alias("") for column in columns])[rows]

@@ -13,7 +13,7 @@ from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin, Refusal
 from pca_cli.table.numbers import Floats, Indices
 
-_LEAST_COLUMN_ROWS = 256
+_WIDE_COLUMNS = 2_000  # a wider table gets blocks of as many rows as this one would, up to ten times the usual size
 
 
 class ColumnTypes(NamedTuple):
@@ -105,8 +105,8 @@ class TypedTable(ABC):
 
 
 def rows_for_columnar(rows: int) -> int:
-    """Reading a block from a columnar file has a cost for each column, so a wide table gets larger blocks."""
-    return max(rows, min(16 * rows, _LEAST_COLUMN_ROWS)) if sizes.BLOCK_BYTES > 8 * _LEAST_COLUMN_ROWS else rows
+    """A block of a table that is stored by column has a cost for each column, so a wide table gets larger blocks."""
+    return max(rows, min(10 * rows, sizes.rows_per_block(_WIDE_COLUMNS)))
 
 
 def as_slice(positions: Sequence[int]) -> slice | list[int]:

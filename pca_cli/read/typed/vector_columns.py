@@ -161,15 +161,15 @@ class _ExpandedBlock(TypedBlock):
 
 def _unpack(cells: pl.Series, length: int) -> _Unpacked:
     lists = _as_lists(cells)
-    is_whole = (lists.list.len() == length).fill_null(False)
+    is_whole = lists.list.len().to_numpy() == length
     is_single = lists.dtype.inner in (pl.Float32, pl.Float16)  # type: ignore[attr-defined]
-    arrays = (lists if is_whole.all() else lists.filter(is_whole)).list.to_array(length)
-    matrix = arrays.cast(pl.Array(pl.Float32 if is_single else pl.Float64, length)).to_numpy()
+    elements = (lists if is_whole.all() else lists.filter(is_whole)).explode(empty_as_null=False)
+    matrix = elements.cast(pl.Float32 if is_single else pl.Float64).to_numpy().reshape(-1, length)
     if len(matrix) == len(lists):
         return _Unpacked(matrix, np.zeros(0, np.intp), cells)
-    is_present = (cells if is_number_list(cells.dtype) else as_text(cells)).is_not_null()
+    is_present = (cells if is_number_list(cells.dtype) else as_text(cells)).is_not_null().to_numpy()
     whole_rows, matrix = matrix, np.full((len(lists), length), np.nan, matrix.dtype)
-    matrix[is_whole.to_numpy()] = whole_rows
+    matrix[is_whole] = whole_rows
     return _Unpacked(matrix, np.flatnonzero(~is_whole & is_present), cells)
 
 

@@ -137,7 +137,8 @@ def _opened(state: FileState, metadata: Any = None) -> Iterator[Any]:
         yield pq.ParquetFile(
             file,
             metadata=metadata,
-            buffer_size=1 << 16,  # without a buffer, a whole column of a row group is read at once
+            # Without a buffer, a whole column of a row group is read at once. That is faster, if the file is small.
+            buffer_size=0 if state.size < 16 * sizes.BLOCK_BYTES else 1 << 16,
             pre_buffer=False,
             page_checksum_verification=True,
             coerce_int96_timestamp_unit="us",  # in nanoseconds, Spark's dates after 2262 would overflow

@@ -69,10 +69,17 @@ class ArrowColumns(NamedTuple):
 class ArrowBlock(TypedBlock):
     def __init__(self, batch: Any, positions: Sequence[int], periods: Mapping[int, str], first_row: int) -> None:
         self._batch, self._periods = batch, periods
+        self._converted: tuple[list[int], Floats] | None = None
         self._index_of = dict(zip(positions, range(len(positions)), strict=True))
         self.lines = range(first_row, first_row + batch.num_rows)
 
     def numbers(self, positions: Sequence[int]) -> Floats:
+        """A small table's one block is asked for the same columns by the sample, and then in every pass."""
+        if (converted := self._converted) is None or converted[0] != list(positions):
+            self._converted = converted = list(positions), self._numbers(positions)
+        return converted[1]
+
+    def _numbers(self, positions: Sequence[int]) -> Floats:
         batch = self._batch.select([self._index_of[position] for position in positions])
         by_type: dict[int, list[int]] = {}
         for place, kind in enumerate(batch.schema.types):

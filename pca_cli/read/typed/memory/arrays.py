@@ -42,7 +42,7 @@ class ArrayTable(TypedTable):
 
 def array_columns(width: int, dtype: np.dtype[Any]) -> tuple[list[str], ColumnTypes]:
     single_precision = range(width if dtype.kind == "f" and dtype.itemsize <= 4 else 0)
-    return [f"c{number}" for number in range(1, width + 1)], ColumnTypes(range(width), single_precision)
+    return [f"c{number}" for number in range(1, width + 1)], ColumnTypes(set(range(width)), set(single_precision))
 
 
 def number_series(array: NDArray[Any]) -> list[pl.Series]:
@@ -52,3 +52,8 @@ def number_series(array: NDArray[Any]) -> list[pl.Series]:
         dtype = np.dtype(np.float32 if dtype.itemsize <= 4 else np.float64)
     has_gaps = dtype.kind == "f" and bool(np.isnan(array).any())
     return [pl.Series(column, nan_to_null=has_gaps) for column in np.ascontiguousarray(array.T, dtype)]
+
+
+def not_a_table(shape: tuple[int, ...]) -> str:
+    fix = "array.reshape(len(array), -1)" if len(shape) > 2 else "array.reshape(1, -1) if it is one row"
+    return f"has the shape {shape}, but a table has rows and columns.\nUse {fix}."

@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from pca_cli.errors import UsageError
-from pca_cli.read.typed.memory.arrays import NUMBER_KINDS, ArrayTable, array_columns
+from pca_cli.read.typed.memory.arrays import NUMBER_KINDS, ArrayTable, array_columns, not_a_table
 from pca_cli.read.typed.memory.polars_frames import PolarsTable
-from pca_cli.read.typed.npy import not_a_table
 from pca_cli.read.typed.table import TypedTable
 
 _FRAME, _ARRAY = "the DataFrame", "the array"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import groupby
 from numbers import Real
 from typing import Any
 
@@ -13,7 +14,7 @@ import pyarrow as pa
 from pca_cli.errors import PcaError, quoted
 from pca_cli.read.typed.arrow.columns import holds_number_lists, holds_numbers, to_series
 from pca_cli.read.typed.memory.arrays import number_series
-from pca_cli.read.typed.table import ColumnTypes, TypedBlock, TypedTable, as_slice, side_by_side
+from pca_cli.read.typed.table import ColumnTypes, TypedBlock, TypedTable, as_slice, rows_for_columnar, side_by_side
 from pca_cli.table.numbers import Floats
 
 _LISTS = (list, tuple, np.ndarray)
@@ -29,14 +30,16 @@ class PandasTable(TypedTable):
         self.names = list(map(str, frame.columns.tolist()))
         self.dtypes: list[Any] = frame.dtypes.tolist()
         self.types = ColumnTypes(set(), set(), set(), set(), set())
+        self.plain_numbers: set[int] = set()  # the columns that numpy holds, which convert all at once
         # A wide frame has few distinct types, so each is judged once.
         by_dtype: dict[int, list[int]] = {}
-        for position, dtype in enumerate(self.dtypes):
-            by_dtype.setdefault(id(dtype), []).append(position)
+        for key, run in groupby(range(len(self.dtypes)), list(map(id, self.dtypes)).__getitem__):
+            by_dtype.setdefault(key, []).extend(run)
         for positions in by_dtype.values():
             self._classify(self.dtypes[positions[0]], positions)
 
     def blocks(self, positions: Sequence[int], rows: int) -> Iterator[TypedBlock]:
+        rows = rows_for_columnar(rows)
         for start in range(0, len(self.frame), rows):
             frame = self.frame if rows >= len(self.frame) else self.frame.iloc[start : start + rows]
             yield _PandasBlock(self, frame, start + 1)
@@ -48,6 +51,8 @@ class PandasTable(TypedTable):
             types.categories.update(positions)
         elif dtype.kind in "iuf" or (stored is not None and holds_numbers(stored)):
             types.numbers.update(positions)
+            if isinstance(dtype, np.dtype):
+                self.plain_numbers.update(positions)
             if dtype.kind == "f" and getattr(dtype, "itemsize", 8) <= 4:
                 types.single_precision.update(positions)
         elif stored is not None and holds_number_lists(stored):
@@ -64,8 +69,10 @@ class _PandasBlock(TypedBlock):
         self.lines = range(first_row, first_row + len(frame))
 
     def numbers(self, positions: Sequence[int]) -> Floats:
-        dtypes, mixed = self._table.dtypes, self._table.types.mixed
-        plain = [place for place, at in enumerate(positions) if isinstance(dtypes[at], np.dtype) and at not in mixed]
+        plain_numbers, mixed = self._table.plain_numbers, self._table.types.mixed
+        if plain_numbers.issuperset(positions):
+            return self._columns(positions).to_numpy(np.float64)
+        plain = [place for place, position in enumerate(positions) if position in plain_numbers]
         groups = [(plain, self._columns([positions[place] for place in plain]).to_numpy(np.float64))] if plain else []
         for place in sorted(set(range(len(positions))).difference(plain)):
             column = self._frame.iloc[:, positions[place]]
