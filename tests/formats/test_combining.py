@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,7 @@ def test_joining_after_transposing(pca):
 
 def test_airway_counts_and_their_sample_sheet(summarised):
     counts, sheet = published("airway_counts.csv"), published("airway_samples.csv")
-    recipe = [
+    recipe = shlex.split("--transpose --row-norm size-factors --log-base 2 --top 500 --scale none -k 4 --label dex")
         "--transpose",
         "--row-norm",
         "size-factors",

@@ -1,6 +1,7 @@
 import datetime as dt
 import struct
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -150,6 +151,12 @@ def test_a_far_format_or_a_near_space_does_no_harm(pca):
     says(run, "2 columns")
 
 
+def test_files_that_are_not_workbooks(pca):
+    says(pca("reduce", write("a,b\n1,2\n", "d.xls"), status=1), "can't be read as a workbook", ".csv")
+    cut = write(Path(workbook(TABLE)).read_bytes()[:-200], "cut.xlsx")
+    says(pca("reduce", cut, status=1), "can't be read as a workbook", "save it again")
+
+
 def test_a_chart_comes_first(pca):
     with xlsxwriter.Workbook("d.xlsx") as book:
         first, sheet, chart = book.add_chartsheet(), book.add_worksheet("Data"), book.add_chart({"type": "line"})
@@ -191,7 +198,7 @@ def test_times_keep_their_days(pca):
         ),
     ]
     run = pca("reduce", workbook(rows), "--filter", "took > '20:00:00'")
-    assert list(pd.to_timedelta(run.cells["took"]) / pd.Timedelta(hours=1)) == [30, 24, 60, 25]
+    assert list(run.cells["took"]) == ["30:00:00", "24:00:00", "60:00:00", "25:00:00"]
     assert list(run.cells["at"][:2]) == ["2024-01-02 06:00:00", "2024-01-02 00:00:00"]
     assert set(run.cells["ok"]) == {"true"}
 

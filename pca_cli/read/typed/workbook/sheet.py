@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from pca_cli import memory
 from pca_cli.column_text import as_text
-from pca_cli.errors import PcaError, listing, quoted
+from pca_cli.errors import PcaError, listing, printable, quoted
 from pca_cli.read.cells import Cells
 from pca_cli.read.typed.workbook.markup import Markup, Span, XlsxSheet, cell_name, ods_markup
 from pca_cli.table import sizes
@@ -31,7 +31,7 @@ _NO_TEXT = -1
 _DELETE_STRAYS = "Delete the cells that lie far outside the table (Ctrl+End goes to the last), or save it as CSV."
 _NUMBER_TYPES = frozenset((float, int))
 _ODS_DURATION = re.compile(r"(-?)PT([0-9]{2,7})H([0-9]{2})M([0-9]{2}(?:\.[0-9]+)?)S")
-_DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ParseError, LookupError, ValueError, EOFError)
+_DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ParseError, LookupError, ValueError)
 
 
 class Sheet(NamedTuple):
@@ -56,19 +56,26 @@ def read_sheet(data: bytes, name: str, chosen: str | None, merges_across: bool) 
                     return Sheet(sheet_name, cells, row_numbers, sheet.end[0] + 1, markup)
             if markup.unsaved_formulas:
                 raise PcaError(f"{sheet_name} has only formulas with no saved value.\nOpen it in Excel and save it.")
-    except calamine.PasswordError as error:
-        raise PcaError(f"{name} is protected by a password.\nSave a copy without one.") from error
     except _DAMAGE as error:
-        if str(error).startswith("Cell limit exceeded"):
-            raise PcaError(f"{name} spans over 100 million cells.\n{_DELETE_STRAYS}") from error
-        reason = str(error).partition("\n")[0]
-        raise PcaError(
-            f"{name} can't be read as a workbook: {reason}.\nIf it is really a text file, end its name with .csv."
-        ) from error
+        raise PcaError(f"{name} {_describe_failure(error, data)}") from error
     if chosen is None:
         raise PcaError(f"{name} has no visible sheet with rows.\nIts sheets are {listing(workbook.sheet_names)}.")
     others = listing(workbook.sheet_names)
     raise PcaError(f"{name}, sheet {quoted(chosen)} has no rows.\nChoose another with --sheet: {others}.")
+
+
+def _describe_failure(error: Exception, data: bytes) -> str:
+    reason = printable(str(error).partition("\n")[0], 200)
+    if isinstance(error, calamine.PasswordError) or "EncryptedPackage".encode("utf-16-le") in data:
+        return "is protected by a password.\nSave a copy without one."
+    if reason.startswith("Cell limit exceeded"):
+        return f"spans over 100 million cells.\n{_DELETE_STRAYS}"
+    if b"opendocument.spreadsheet" in data[:100]:  # calamine gives no reason when it fails on one of these
+        return f"is damaged, has a password, or spans over 100 million cells.\n{_DELETE_STRAYS}"
+    fix = "Open it in a spreadsheet program and save it again."
+    if b"\0" not in data[:1000] and not data.lstrip().startswith(b"<"):
+        fix = "It looks like plain text, so end its name with .csv."
+    return f"can't be read as a workbook: {reason}.\n{fix}"
 
 
 def _archive(data: bytes, name: str) -> zipfile.ZipFile | None:
@@ -167,9 +174,19 @@ def _as_texts(values: list[Any]) -> pl.Series:
         values[at] = dt.timedelta(hours=int(hours), minutes=int(minutes), seconds=float(seconds)) * int(f"{sign}1")
     for kind in set(map(type, values)) - {str, type(None)}:
         places = [at for at, value in enumerate(values) if type(value) is kind]
-        typed = [values[at].value if kind is calamine.CellError else values[at] for at in places]
+        typed = [values[at] for at in places]
+        if kind is calamine.CellError:
+            typed = [error.value for error in typed]
+        elif kind is dt.timedelta:
+            typed = list(map(_duration_text, typed))
         texts = texts.scatter(np.array(places), as_text(pl.Series(typed)))
     return texts
+
+
+def _duration_text(duration: dt.timedelta) -> str:
+    """As a spreadsheet shows it, such as 30:15:00."""
+    hours, rest = divmod(abs(duration), dt.timedelta(hours=1))
+    return f"{'-' * (duration.days < 0)}{hours:02}{str(rest)[1:]}"
 
 
 def _with_midnights(texts: pl.Series, columns: Indices) -> pl.Series:
