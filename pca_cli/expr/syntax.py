@@ -52,6 +52,10 @@ class Node(NamedTuple):
     text: str
     depth: int
 
+    def names(self) -> list[str]:
+        """The columns that it refers to."""
+        return [self.value] if self.kind == "name" else [name for child in self.children for name in child.names()]
+
 
 class _Token(NamedTuple):
     kind: str

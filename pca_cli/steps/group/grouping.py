@@ -11,7 +11,9 @@ from pca_cli.options.shaping import Aggregation
 from pca_cli.steps.group.aggregates import Aggregates, Totals, statistics_for
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import Floats, Mask, NumberFormat
+from pca_cli.table.numbers import Floats, NumberFormat
+
+_FEW_KEYS = 100
 
 
 class Measure(NamedTuple):
@@ -61,8 +63,6 @@ class Grouping(NamedTuple):
             name = None if given is None else names.spelling(given, "--agg")
             if name in keys:
                 raise PcaError(f"--agg names {quoted(name or '')}, but a group key is never aggregated.")
-            if name is not None and name not in columns:
-                raise PcaError(f"--agg names {quoted(name)}, a column that isn't chosen.\nAdd it to --cols or --keep.")
             functions.setdefault(name, {})[function] = None
         measures = []
         for position, name in enumerate([*fitted, *kept]):
@@ -80,20 +80,13 @@ class Grouping(NamedTuple):
         others = {measure.column for measure in self.measures if measure.function != "count"}
         return [name for position, name in enumerate(self.columns) if position not in others]
 
-    def partial(
-        self, keys: Sequence[CodedText], values: Floats, number_format: NumberFormat, passing: Mask | None = None
-    ) -> Partial:
-        """`keys` has the group keys and then the pivot, `values` has `columns`, and `passing` marks the rows to use."""
-        if passing is not None and not passing.all():
-            chosen = np.flatnonzero(passing)
-            keys = [CodedText(key.codes.take(chosen), key.values) for key in keys]
-            is_by_column = values.strides[0] < values.strides[1]  # where taking rows directly is slow
-            values = values.T.take(chosen, axis=1).T if is_by_column else values.take(chosen, axis=0)
+    def partial(self, keys: Sequence[CodedText], values: Floats, number_format: NumberFormat) -> Partial:
+        """`keys` has the group keys and then the pivot, and `values` has `columns`."""
         rows = Aggregates.of_rows(values, self.statistics)
         shape = [len(key.values) for key in keys]
         if "values" in self.statistics or 2 * math.prod(shape) >= len(values):
             # Medians need every row, and there is little to gain where few rows share their keys.
-            return Partial([key.compacted() for key in keys], rows, number_format)
+            return Partial(list(map(_compacted, keys)), rows, number_format)
         groups = keys[0].codes
         for key in keys[1:]:
             groups = groups * len(key.values) + key.codes
@@ -101,5 +94,10 @@ class Grouping(NamedTuple):
         totals.add(groups, rows)
         found = np.flatnonzero(totals.sizes)
         codes = np.array(np.unravel_index(found, shape), np.int32)
-        keys = [CodedText(each, key.values).compacted() for each, key in zip(codes, keys, strict=True)]
+        keys = [_compacted(CodedText(each, key.values)) for each, key in zip(codes, keys, strict=True)]
         return Partial(keys, totals.aggregates(found), number_format)
+
+
+def _compacted(key: CodedText) -> CodedText:
+    """The keys of dropped rows must not fill the memory, but a few of them are cheaper to keep than to remove."""
+    return key if len(key.values) <= _FEW_KEYS else key.compacted()

@@ -37,6 +37,7 @@ class Groups:
         self._key_values = [ValueNumbering(is_numeric) for is_numeric in grouping.numeric]
         self._key_pairs = [PairNumbering() for _ in grouping.keys[1:]]
         self._cell_pairs = PairNumbering()
+        self.number_format = NumberFormat()
         self._whole = [measure for measure in grouping.measures if not measure.is_spread]
         self._spread = [measure for measure in grouping.measures if measure.is_spread]
         self._group_totals = Totals(statistics_for(measure.function for measure in self._whole))
@@ -46,6 +47,7 @@ class Groups:
         """Blocks must be added in their order, so that sums round in the same way on every run."""
         if not len(block.keys[0].codes):
             return
+        self.number_format = block.number_format
         groups, *others = (
             numbering.number(key.values, block.number_format).take(key.codes)
             for numbering, key in zip(self._key_values, block.keys, strict=True)
@@ -56,12 +58,12 @@ class Groups:
         if self._grouping.pivot is not None:
             self._cell_totals.add(self._cell_pairs.number(groups, others[-1]), block.aggregates)
 
-    def finish(self, number_format: NumberFormat, saved_pivot_values: Sequence[str] = ()) -> GroupedTable:
+    def finish(self, saved_pivot_values: Sequence[str] = ()) -> GroupedTable:
         """At least one row must have been added."""
         grouping, measures = self._grouping, self._grouping.measures
         groups = np.flatnonzero(self._group_totals.sizes).astype(np.int32)
         keys = self._keys_of(groups)
-        order = sort_order(keys, number_format)
+        order = sort_order(keys, self.number_format)
         groups, keys = groups[order], [key.gather(order) for key in keys]
         columns, values = [measure.name for measure in measures], _results(self._group_totals, groups, self._whole)
         pivot = None
@@ -71,7 +73,7 @@ class Groups:
             row_of_group = np.empty(len(self._group_totals.sizes), np.intp)
             row_of_group[groups] = np.arange(len(groups))
             found = CodedText(cell_values, self._key_values[-1].values())
-            pivot = Pivot(grouping, found, number_format, saved_pivot_values)
+            pivot = Pivot(grouping, found, self.number_format, saved_pivot_values)
             spread = _results(self._cell_totals, cells, self._spread)
             columns, measures, values = pivot.table(values, spread, row_of_group[cell_groups])
         if np.isinf(values).any():

@@ -6,6 +6,7 @@ from typing import Self
 import msgspec
 
 from pca_cli.errors import PcaError, counted, listing, quoted
+from pca_cli.expr.syntax import parse
 from pca_cli.expr.terms import CLOCK, CONDITION
 from pca_cli.options import Options
 from pca_cli.options.shaping import AGGREGATES, Aggregation
@@ -18,7 +19,6 @@ from pca_cli.steps.roles import PassThrough
 from pca_cli.steps.select import as_spelled
 from pca_cli.steps.step import Step
 from pca_cli.table.dataset import Block, Columns
-from pca_cli.table.numbers import NumberFormat
 from pca_cli.table.sample import EMPTY, NUMBER
 
 
@@ -26,7 +26,7 @@ class Group(Step, frozen=True, tag="group"):
     keys: Sequence[str]
     columns: Sequence[str]  # aggregated, and then fitted
     aggregations: Sequence[Aggregation] = ()
-    others: Sequence[str] = ()  # weights and supplementary columns, which are aggregated too if the input has them
+    others: Sequence[str] = ()  # columns with other roles, such as weights, which are aggregated if the input has them
     pivot: str | None = None
     pivot_values: Sequence[str] = ()
 
@@ -45,6 +45,8 @@ class Group(Step, frozen=True, tag="group"):
                 if name not in choice.keys:
                     raise PcaError(f"{option} {quoted(name)} would be lost in the grouping.\nAdd it to --group-by.")
         roles = [*given.supplementary, *(name for name in (given.weights, given.time) if name is not None)]
+        if given.fit_on is not None:
+            roles += filter(None, map(names.find_spelling, parse(given.fit_on, "--fit-on").names()))
         others = _aggregated(table, choice.keys, roles)
         aggregated = {*choice.fitted, *others, *_aggregated(table, choice.keys, passing.named), *choice.keys}
         aggregations = []
@@ -70,18 +72,18 @@ class Group(Step, frozen=True, tag="group"):
         numeric = [compiler.term(name, "--group-by").kind == NUMBER for name in by]
         grouping = Grouping.of(keys, pivot, numeric, fitted, kept, aggregations, names)
 
-        def aggregate(block: Block) -> tuple[Partial, NumberFormat]:
-            number_format = block.origin.number_format
-            return grouping.partial([block.coded[name] for name in by], block.values, number_format), number_format
+        def aggregate(block: Block) -> Partial:
+            return grouping.partial([block.coded[name] for name in by], block.values, block.origin.number_format)
 
         loaded = Loaded(grouping.columns, keys=by, counted=grouping.only_counted, empty=empty)
-        dataset, groups, number_format = table.scan(loaded, Columns(names, fitted)), Groups(grouping), NumberFormat()
-        for partial, number_format in dataset.map(aggregate):  # noqa: B007
+        dataset, groups = table.scan(loaded, Columns(names, fitted)), Groups(grouping)
+        for partial in dataset.map(aggregate):
             groups.add(partial)
-        grouped = groups.finish(number_format, self.pivot_values)
+        grouped = groups.finish(self.pivot_values)
         for warning in grouped.warnings:
             dataset.warn(warning)
-        return msgspec.structs.replace(self, pivot_values=grouped.pivot_values), GroupedSource(grouped, number_format)
+        learned = msgspec.structs.replace(self, pivot_values=grouped.pivot_values)
+        return learned, GroupedSource(grouped, groups.number_format)
 
     @property
     def summary_names(self) -> list[str]:
@@ -102,11 +104,7 @@ def _aggregated(table: OpenTable, keys: Sequence[str], selectors: Sequence[str])
     """The number columns among `selectors`. Names that only the grouped table will have are passed over."""
     names = [name for name in table.names.select_known(selectors, "--keep")[0] if name not in keys]
     for name in names:
-        if (term := table.compiler.term(name, "")).kind not in (
-            NUMBER,
-            CLOCK,
-            CONDITION,
-            EMPTY,
-        ) and not term.holds_truths:
+        term = table.compiler.term(name, "")
+        if term.kind not in (NUMBER, CLOCK, CONDITION, EMPTY) and not term.holds_truths:
             raise PcaError(f"{quoted(name)} is text, so it is lost in the grouping.\nAdd it to --group-by.")
     return names
