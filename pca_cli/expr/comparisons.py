@@ -142,7 +142,7 @@ class Comparer:
 
     def _among_texts(self, term: Term, literals: Sequence[str], text: str) -> Term:
         # The reader has made marks such as NA null, so a test for one of them is a test for a missing value.
-        seeks_missing = any(literal.lower() in self._missing_marks for literal in literals)
+        seeks_missing = not self._missing_marks.isdisjoint([*literals, *map(str.lower, literals)])
         spellings = composed(pl.Series([*literals, *(literal.replace("'", "’") for literal in literals)])).to_list()
 
         spans = [minutes for minutes in map(clocks.minutes_literal, literals) if minutes is not None]

@@ -26,7 +26,8 @@ class Compiler:
     """A table's columns, to which derived ones are added.
 
     `kinds` has NUMBER, TEXT or EMPTY for each column, and `head` holds the first rows. `detected` has what a saved
-    model learned, which wins over both. `missing_marks` are the texts that the reader makes null, in lower case.
+    model learned, which wins over both. `missing_marks` are the texts that the reader makes null; one in lower case
+    stands for any case.
     """
 
     def __init__(
@@ -53,11 +54,12 @@ class Compiler:
     @classmethod
     def for_source(cls, source: Source, detected: Detected) -> "Compiler":
         sample, columns = source.sample, source.columns
-        marks = NumberFormat(na=sample.na).missing_in_text
+        marks = NumberFormat(na=sample.options.na).missing_in_text + ["NA"] * (detected.bare_na or sample.uses_na)
 
         @cache
         def coded(name: str) -> CodedText:
-            return CodedText.of(sample.column(columns.position(name, "")), ["", *marks])
+            cells = sample.column(columns.position(name, ""))
+            return CodedText.of(cells.set(cells.is_in(["", *marks]), None), marks)
 
         head = Scope(sample.rows, lambda name: sample.values[:, columns.position(name, "")], coded)
         return cls(columns, sample.kinds, head, detected, source.single_precision, marks)

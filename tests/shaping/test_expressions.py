@@ -170,6 +170,10 @@ def test_missing_marks_in_text(pca, derived, mark, options):
     assert pca("reduce", path, "--cols", "v", *options).cells["sex"][1] == mark
 
 
+def test_sodium_is_not_the_mark_na(derived):
+    assert derived(write("ion,x,v\nNa,1,1\nNA,NA,5\nK,2,2\n"), "ion == 'Na'") == ["true", "", "false"]
+
+
 def test_na_is_a_value_where_no_number_column_uses_it(derived):
     assert derived(write("country,v\nZA,1\nNA,5\n,2\n"), "country == 'NA'") == ["false", "true", ""]
 

@@ -143,3 +143,11 @@ def test_sums_do_not_depend_on_the_threads(pca, blocks_of):
     blocks_of(2000)
     options = (write(mixed_table(600)), "--group-by", "kind", "--cols", "y,v", "--keep", "all")
     assert pca("reduce", *options, "--jobs", 1).out == pca("reduce", *options, "--jobs", 4).out
+
+
+@pytest.mark.parametrize("pivot", [[], ["--pivot", "odd name"]])
+def test_fit_on_tests_the_aggregated_values(summarised, pivot):
+    table = mixed_table()
+    options = ("--group-by", "x", *pivot, "--cols", "v", "--agg", "mean", "--missing", "mean", "--fit-on", "y > 0")
+    fitted = summarised("reduce", write(table), *options).summary["rows"]["fitted"]
+    assert fitted == (table.groupby("x", dropna=False)["y"].mean() > 0).sum()
