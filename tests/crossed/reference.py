@@ -59,6 +59,13 @@ class Reference:
         self.loadings, self.eigenvalues = loadings[:k].T, singular[:k] ** 2 / for_covariance
         self.sample_eigenvalues = singular[:k] ** 2 / (n - 1)
 
+    def adopt(self, summary):
+        """Take over pca's own fit, from its --summary."""
+        self.mean, self.scale = (pd.Series(summary[name], self.mean.index) for name in ("mean", "scale"))
+        self.loadings, eigenvalues = np.transpose(summary["components"]), summary["eigenvalues"][: self.recipe["k"]]
+        self.sample_eigenvalues *= eigenvalues / self.eigenvalues
+        self.eigenvalues = np.array(eigenvalues)
+
     def scores(self, values):
         scores = self._scaled(values) @ self.loadings
         if self.recipe["rotate"]:
