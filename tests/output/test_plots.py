@@ -286,3 +286,19 @@ def test_the_decathlon(plotted):
     axes = plotted("circle", published("decathlon.csv"), *options)[0].axes[0]
     tips = {text.get_text(): head.get_xy()[0] for text, head in zip(axes.texts, axes.patches, strict=True)}
     close([tips["Rank"][0], tips["Points"][0]], [-0.670510, 0.956154], 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("days", "wild"),
+    [
+        (["2024-01-13"] * 9, 1e300),
+        ([f"2024-01-13 10:00:00.00{at}" for at in range(9)], np.nan),
+        (["9999-12-31", *["2024-01-13"] * 7, ""], 0),
+    ],
+)
+def test_odd_times_and_wild_new_rows_are_drawn(pca, days, wild):
+    table = framed(correlated(9, 3)).assign(day=days)
+    pca("reduce", write(table), "--time", "day", "--save-model", "m.json")
+    options = ["--color", "day", "--plots", "p", "--plot", "timeline,biplot"]
+    pca("transform", write(table.assign(x0=[wild, *table.x0[1:]])), "-m", "m.json", *options)
+    assert all(np.asarray(Image.open(f"p/{name}.png")).std() > 5 for name in ("timeline", "biplot"))

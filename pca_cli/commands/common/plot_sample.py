@@ -18,6 +18,7 @@ from pca_cli.table.numbers import Floats, Indices, Mask, NumberFormat
 
 SAMPLE_ROWS = 10_000
 _STRETCHES = 1024  # a series is cut into at most this many, which is about one for each pixel
+_FARTHEST = 1e140  # a wild new value is drawn here, since its square would overflow
 _RANDOM_KEY, _PLACE, _T2, _Q, _SCORES = range(5)
 
 
@@ -115,7 +116,7 @@ class Sampler(NamedTuple):
 
     def _as_points(self, sample: Candidates) -> Points:
         fit, numbers = self.fit, sample.numbers
-        scores, centred = np.hsplit(numbers[_SCORES:].T, [fit.k])
+        scores, centred = np.hsplit(numbers[_SCORES:].T.clip(-_FARTHEST, _FARTHEST), [fit.k])
         shown = plot_columns.Shown(self.columns, sample.cells, sample.number_format)
         return Points(
             total=sample.scored,

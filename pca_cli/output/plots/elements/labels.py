@@ -44,7 +44,7 @@ class Labeller:
         scatters = [each for each in axes.collections if isinstance(each, PathCollection) and len(each.get_sizes())]
         spots = [self._on_page(np.asarray(each.get_offsets(), np.float64)) for each in scatters]
         self._crowd = _Crowd(np.vstack([np.empty((0, 2)), *spots]), self._frame)
-        self._radius = max((0.6 * float(each.get_sizes().max()) ** 0.5 for each in scatters), default=0)
+        self._radius = max((0.56 * float(each.get_sizes().max()) ** 0.5 for each in scatters), default=0)
 
     def arrows(
         self, tails: Floats, tips: Floats, names: Sequence[str], styles: Sequence[dict[str, Any]] | None = None

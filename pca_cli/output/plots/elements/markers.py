@@ -18,9 +18,10 @@ from pca_cli.output.findings import Colour, Floats, Shape
 from pca_cli.output.plots.elements.sheet import LegendGroup, Sheet
 from pca_cli.output.plots.elements.style import BLUE, GREY, MUTED, PALETTE
 from pca_cli.output.plots.elements.text import axis_room, size_in_points
-from pca_cli.output.plots.elements.time_axis import as_numbers, format_ticks
+from pca_cli.output.plots.elements.time_axis import as_numbers, format_ticks, limits_of
 
 _MARKERS = "o^sDvP*<"
+_EQUAL_INK = {"^": 1.35, "v": 1.35, "<": 1.35, "s": 0.85, "D": 0.75, "P": 1.3, "*": 2}  # so that no shape looks weaker
 _MISSING_MARKER, _OTHERS_MARKER = "X", "p"
 _COMMONEST = 8  # the classes that keep a look of their own, when there are too many to tell apart
 # Without its palest yellow, which white paper swallows.
@@ -62,6 +63,7 @@ def dots(axes: Axes, xy: Floats, crowd: int, enlarge: float = 1, **style: Any) -
     """Scatter some of a crowd of points. They are smaller and fainter in a larger crowd or a smaller panel."""
     room = min(1.0, (size_in_points(axes)[0] / 380) ** 0.8)
     area = float(np.clip(320 / np.sqrt(crowd + 1), 5, 40)) * room * enlarge
+    area *= _EQUAL_INK.get(style.get("marker", "o"), 1)
     # Thousands of vector marks make an SVG or a PDF slow to open.
     defaults = {"alpha": opacity(crowd), "linewidths": 0, "rasterized": crowd > 2000}
     options: dict[str, Any] = {**defaults, "zorder": 2, **style}
@@ -123,10 +125,9 @@ def _colours_of(looks: Sequence[Look]) -> Floats:
 def _colour_scale(sheet: Sheet, column: str, values: NDArray[Any]) -> Floats:
     amounts = as_numbers(values)
     is_known = np.isfinite(amounts)
-    known = amounts[is_known] if is_known.any() else np.zeros(1)
-    scale = ScalarMappable(Normalize(known.min(), known.max()), _AMOUNTS)
+    scale = ScalarMappable(Normalize(*limits_of(values)), _AMOUNTS)
     title = column if is_known.all() else f"{column} (grey: missing)"
-    bar = sheet.colour_bar(scale, title, axis_room(known) - 28 if values.dtype.kind == "f" else 50)
+    bar = sheet.colour_bar(scale, title, axis_room(amounts) - 28 if values.dtype.kind == "f" else 50)
     format_ticks(bar.ax.yaxis, values, 5)
     if not is_known.any():
         bar.set_ticks([])

@@ -14,6 +14,8 @@ from pca_cli.output.plots.elements.text import fitted, size_in_points
 
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 180, 240, 360, 720)  # in minutes
 _TICK_ROOM = 60  # in points
+_LEAST_DAYS = 8 / 86_400  # so that ticks are whole seconds apart
+_CALENDAR = np.array(["0001-01-01", "9999-12-31"], "datetime64[s]")  # matplotlib can't name a date outside it
 # What a tick shows when ticks are years, months, days, hours, minutes or seconds apart, and when a larger unit begins.
 _DATE_FORMATS = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
 _ROUND_DATE_FORMATS = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"]
@@ -27,9 +29,7 @@ def time_axis(axes: Axes, points: Points, titled: bool = True) -> Floats:
     if points.times is not None and np.isfinite(as_numbers(points.times.values)).any():
         values, title = points.times.values, points.times.column  # type: ignore[assignment]
     x, width = as_numbers(values), size_in_points(axes)[0]
-    first, last = (np.nanmin(x), np.nanmax(x)) if len(x) else (0, 1)
-    edge = 0.015 * (last - first) or 1
-    axes.set_xlim(first - edge, last + edge)
+    axes.set_xlim(*limits_of(values, margin=0.015))
     format_ticks(axes.xaxis, values, max(int(width / _TICK_ROOM), 2))
     if title == "Row":
         axes.xaxis.set_major_formatter("{x:,.0f}")
@@ -46,6 +46,18 @@ def as_numbers(values: NDArray[Any]) -> Floats:
     if values.dtype.kind == "M":
         return np.asarray(dates.date2num(values), np.float64)  # type: ignore[no-untyped-call]
     return np.asarray(values / np.timedelta64(1, "m") if values.dtype.kind == "m" else values, np.float64)
+
+
+def limits_of(values: NDArray[Any], margin: float = 0) -> tuple[float, float]:
+    """The ends of an axis for `as_numbers(values)`. They are always far enough apart to have a tick between them."""
+    known = (numbers := as_numbers(values))[np.isfinite(numbers)]
+    first, last = (known.min(), known.max()) if len(known) else (0, 0)
+    edge = margin * (last - first) if last > first else max(1, 1e-3 * abs(last) * (values.dtype.kind == "f"))
+    if values.dtype.kind != "M":
+        return first - edge, last + edge
+    edge = max(edge, (_LEAST_DAYS - (last - first)) / 2)
+    low, high = np.clip([first - edge, last + edge], *as_numbers(_CALENDAR))
+    return low, high
 
 
 def format_ticks(axis: Axis, values: NDArray[Any], most: int) -> None:
