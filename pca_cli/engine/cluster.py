@@ -1,78 +1,89 @@
-"""Running the work on parts on a Dask cluster. Workers read their own parts from storage that they share."""
+"""Running the work on a Dask cluster. Workers read their own blocks from storage that they share."""
 
 import logging
 import os
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from pca_cli.engine.pool import Item, Result, in_order
-from pca_cli.errors import PcaError, UsageError, quoted
+from pca_cli.errors import PcaError, UsageError, path_text, quoted
 from pca_cli.options import ReadOptions
-from pca_cli.read.sources import WORKBOOKS, Input
+from pca_cli.read.sources import Input, can_be_split
 from pca_cli.read.text.ranges import can_be_cut
-from pca_cli.read.text.source import TextSource
-from pca_cli.read.text.stream import (
-    display_name,
-    is_compressed,
-    suffix,
-)
-from pca_cli.read.typed.source import TypedLoader, TypedSource
-from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Source, SourceBlock
 from pca_cli.version import __version__
 
 _CONNECT_SECONDS = 5
 _NO_WORKER_SECONDS = 30
+_POLL_SECONDS = 2
 
 
-def connect(address: str, inputs: Sequence[Input], read: ReadOptions, files: ExitStack) -> "Cluster":
-    paths = [given for given in inputs if isinstance(given, str) and os.path.isfile(given) and given != "-"]
-    if len(paths) < len(inputs) or any(is_compressed(path) or suffix(path) in WORKBOOKS for path in paths):
+def connect(address: str, inputs: Sequence[Input], options: ReadOptions, files: ExitStack) -> "Cluster":
+    if not all(map(can_be_split, inputs)):
         raise UsageError("--scheduler needs files that workers can read from the middle: plain text, or Parquet.")
-    if read.transpose or not can_be_cut(read.encoding):
-        raise UsageError("--scheduler takes UTF-8 or a one-byte encoding such as latin-1, and no --transpose.")
+    if options.transpose:
+        raise UsageError("--transpose holds the whole table on one machine, so it can't be used with --scheduler.")
+    if not can_be_cut(options.encoding):
+        raise UsageError("--scheduler needs UTF-8, or a one-byte encoding such as latin-1.")
     try:
         import distributed
     except ImportError as error:
         raise PcaError(
             "--scheduler needs Dask.\nInstall pca with its cluster extra: pip install '.[cluster]'."
         ) from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for library in ("distributed", "tornado"):  # they log a traceback for each connection that is lost
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="distributed")
     try:
         client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise PcaError(f"Can't reach a Dask scheduler at {quoted(address)}: {error}") from error
-    files.callback(client.close, timeout=_CONNECT_SECONDS)
-    try:
-        client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-    except TimeoutError as error:
-        raise PcaError(f"The scheduler at {quoted(address)} has no workers.\nStart one with dask worker.") from error
-    cluster = Cluster(client)
-    cluster.require_visible(paths)
+    cluster = Cluster(client, f"The scheduler at {quoted(address)}")
+    files.callback(cluster.close)
+    cluster.require_ready()
+    cluster.require_visible(list(map(str, inputs)))
     return cluster
 
 
 class Cluster:
-    def __init__(self, client: Any) -> None:
+    def __init__(self, client: Any, name: str) -> None:
         self._client = client
+        self._name = name
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        # As a partial, the item is opaque to Dask, which would otherwise rebuild any tuple in it.
         def submit(item: Item) -> _Task:
-            return _Task(self._client.submit(partial(work, item), key=f"pca-{os.urandom(12).hex()}"), self._client)
+            # As a partial, the item is opaque to Dask, which would otherwise rebuild any tuple in it.
+            with self._connected():
+                future = self._client.submit(partial(_attempt, work, item), key=f"pca-{os.urandom(12).hex()}")
+            return _Task(partial(self._wait_for, future))
 
-        return in_order(submit, items, 3 * max(1, sum(self._client.nthreads().values())))
+        with self._connected():
+            threads = sum(self._client.nthreads().values())
+        return in_order(submit, items, 3 * max(1, threads))
+
+    def require_ready(self) -> None:
+        """The scheduler unpacks each task before it passes it on, so it needs pca too."""
+        with self._connected():
+            try:
+                version = self._client.run_on_scheduler(_look, [])[0]
+            except ImportError:
+                version = None
+            if version != __version__:
+                raise PcaError(
+                    f"{self._name} doesn't have pca {__version__}.\nInstall it there, as well as on each worker."
+                )
+            try:
+                self._client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+            except TimeoutError as error:
+                raise PcaError(f"{self._name} has no workers.\nStart one with dask worker.") from error
 
     def require_visible(self, paths: Sequence[str]) -> None:
         paths = [os.path.abspath(path) for path in paths]
-        try:
+        with self._connected():
             answers = self._client.run(_look, paths, on_error="return")
-        except Exception as error:  # a worker without the package can't even unpack the question
-            raise PcaError(f"The workers can't run pca: {error}\nInstall pca {__version__} on each.") from error
         for worker, answer in answers.items():
             if isinstance(answer, OSError):
                 continue  # it has just gone, and the scheduler will give its work to others
@@ -81,72 +92,62 @@ class Cluster:
             for path, theirs, ours in zip(paths, answer[1], _look(paths)[1], strict=True):
                 if theirs != ours:
                     raise PcaError(
-                        f"The worker at {worker} doesn't see {display_name(path)} as this machine does.\n"
+                        f"The worker at {worker} doesn't see {path_text(path)} as this machine does.\n"
                         "Use storage that every worker has at the same path."
                     )
 
-    def parts(self, path: str, source: Source, wanted: ColumnRequest) -> Iterator[BlockLoader]:
-        path = os.path.abspath(path)
-        if isinstance(source, TextSource):
-            return source.remote_loaders(path, wanted, self)
-        assert isinstance(source, TypedSource)
-        return _row_groups(path, source.origin(wanted), wanted, source.rows)
+    def close(self) -> None:
+        with suppress(Exception):  # the scheduler may have gone
+            self._client.close(timeout=_CONNECT_SECONDS)
 
+    def _wait_for(self, future: Any) -> Any:
+        last_worker_seen = time.monotonic()
+        while time.monotonic() - last_worker_seen < _NO_WORKER_SECONDS:
+            with self._connected():
+                try:
+                    result, error = future.result(timeout=_POLL_SECONDS)
+                except TimeoutError:
+                    last_worker_seen = time.monotonic() if self._client.nthreads() else last_worker_seen
+                    continue
+            if error is not None:
+                raise error
+            return result
+        raise PcaError(f"The cluster has had no workers for {_NO_WORKER_SECONDS} seconds.\nStart one with dask worker.")
 
-class _Task(NamedTuple):
-    future: Any
-    client: Any
-
-    def result(self) -> Any:
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        """Dask reports a lost scheduler by many kinds of exception, plain Exception among them."""
         import distributed
 
-        seen = time.monotonic()
-        while True:
-            try:
-                try:
-                    return self.future.result(timeout=2)
-                except TimeoutError:
-                    seen = time.monotonic() if self.client.nthreads() else seen
-            except (
-                distributed.KilledWorker,
-                distributed.CancelledError,
-                distributed.comm.CommClosedError,
-            ) as error:
-                raise PcaError(f"The cluster lost a part of the work: {error}") from error
-            if time.monotonic() - seen > _NO_WORKER_SECONDS:
-                raise PcaError(f"The cluster has had no workers for {_NO_WORKER_SECONDS} seconds.")
+        try:
+            yield
+        except distributed.KilledWorker as error:
+            raise PcaError(
+                "Several workers died on the same block, perhaps for lack of memory.\nSee the workers' logs."
+            ) from error
+        except PcaError:
+            raise
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, OSError | distributed.CancelledError):
+                raise
+            raise PcaError(f"{self._name} has stopped answering.\nStart it again, and repeat the run.") from error
 
 
-class _RowGroup(NamedTuple):
-    path: str
-    origin: Origin
-    wanted: ColumnRequest
-    group: int
-    first_row: int
-    rows: int
-
-    def load(self) -> SourceBlock:
-        from pca_cli.read.typed.parquet import ParquetTable
-
-        with open(self.path, "rb") as file:
-            table = ParquetTable(file, self.origin.name)
-            slab = next(table.slabs(sorted({*self.wanted.numbers, *self.wanted.texts}), self.rows, [self.group]))
-        return TypedLoader(self.origin, self.wanted, table.types, slab.first(self.rows), self.first_row).load()
+class _Task:
+    def __init__(self, result: Callable[[], Any]) -> None:
+        self.result = result
 
 
-def _row_groups(path: str, origin: Origin, wanted: ColumnRequest, last_row: int) -> Iterator[BlockLoader]:
-    import pyarrow.parquet as pq
-
-    with open(path, "rb") as file:
-        metadata, first_row = pq.read_metadata(file), 1
-    for group in range(metadata.num_row_groups):
-        if rows := min(metadata.row_group(group).num_rows, last_row - first_row + 1):
-            yield _RowGroup(path, origin, wanted, group, first_row, rows)
-        first_row += rows
+def _attempt(work: Callable[[Item], Result], item: Item) -> tuple[Result | None, Exception | None]:
+    """A failure of the work comes back as a value, so that it can't be taken for a failure of the cluster."""
+    try:
+        return work(item), None
+    except (PcaError, OSError, MemoryError) as error:
+        return None, error
 
 
 def _look(paths: Sequence[str]) -> tuple[str, list[int | None]]:
-    """This installation's version, and each path's size: -1 for a folder, None for one that can't be read."""
+    """This installation's version, and each path's size: -1 for a folder, and None for one that can't be read."""
     return __version__, [
         None if not os.access(path, os.R_OK) else -1 if os.path.isdir(path) else os.path.getsize(path) for path in paths
     ]

@@ -19,7 +19,7 @@ distributed = pytest.importorskip("distributed")
 
 
 @contextmanager
-def dask(*arguments, folder):
+def dask(*arguments, folder, **settings):
     command = [
         sys.executable,
         "-m",
@@ -31,7 +31,7 @@ def dask(*arguments, folder):
         "--dashboard-address",
         "127.0.0.1:0",
     ]
-    with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL, **settings) as process:
         try:
             yield process
         finally:
@@ -150,3 +150,75 @@ def test_an_unreachable_scheduler_and_a_missing_extra(pca, monkeypatch):
         says(pca("reduce", WINE, "--scheduler", address, status=1), "Can't reach")
     monkeypatch.setitem(sys.modules, "distributed", None)
     says(pca("reduce", WINE, "--scheduler", address, status=1), "cluster extra")
+
+
+@pytest.fixture
+def sensors(blocks_of):
+    blocks_of(5000)
+    table = (framed(correlated(240, 7)) + 20).round(3)
+    table.loc[150:190, "x2"] += 5
+    table.loc[[5, 99], "x4"] = None
+    days = pd.date_range("2024-01-01", periods=240).strftime("%Y-%m-%d")
+    write(table.assign(day=days, site=["a", "b", "c"] * 80, w=[1, 2] * 120))
+    write("site,region\na,north\nb,south\nc,south\n", "sites.csv")
+    return table
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--row-norm msc --savgol 5,2 --top 5",
+        "--row-norm size-factors --log-base 2 --max-missing 0",
+        "--diff --rotate varimax --fit-on x0>19",
+        "--categorical site --weights w --missing impute",
+        "--robust --metadata sites.csv --on site --supplementary w --file-column file",
+    ],
+)
+def test_every_step_and_fit_matches_a_local_run(pca, cluster, sensors, options):
+    arguments = ["reduce", "data.csv", "--cols", "x*", *options.split(), "--save-model"]
+    local, remote = pca(*arguments, "local.json"), pca(*arguments, "remote.json", "--scheduler", cluster[0])
+    pd.testing.assert_frame_equal(remote.table, local.table, rtol=0, atol=1e-6)
+    assert len({str(json.loads(Path(name).read_text())["runs"]) for name in ("local.json", "remote.json")}) == 1
+
+
+def test_an_alarm_is_the_same_on_a_cluster(pca, cluster, sensors):
+    pca("reduce", "data.csv", "--cols", "x*", "--fit-on", "day < '2024-05-01'", "--save-model", "m.json")
+    table = pd.read_csv("data.csv")
+    table.loc[200:, "x6"] = 20
+    arguments = ["check", write(table), "-m", "m.json", "-q", "--consecutive", 2, "--missing", "impute"]
+    local, remote = (pca(*arguments, *where, status=3) for where in ([], ["--scheduler", cluster[0]]))
+    same(remote.table, local.table)
+    assert remote.err == local.err
+    says(remote, "began at 2024-05-30", "x6 froze")
+
+
+def test_a_folder_of_parquet_parts_and_a_format_that_cannot_be_split(pca, cluster, sensors):
+    pd.read_csv("data.csv").to_parquet("parts", partition_cols=["site"])
+    same(pca("reduce", "parts", "--scheduler", cluster[0]).table, pca("reduce", "parts").table)
+    sensors.to_json("lines.txt", orient="records", lines=True)
+    says(pca("reduce", "lines.txt", "--scheduler", cluster[0], status=1), "can't be read with --scheduler")
+
+
+@contextmanager
+def own_scheduler(**settings):
+    with dask("scheduler", "--port", "0", "--scheduler-file", "own.json", folder=".", **settings) as scheduler:
+        distributed.Client(scheduler_file="own.json", timeout=60, set_as_default=False).close()
+        yield scheduler, json.loads(Path("own.json").read_text())["address"]
+
+
+def test_a_scheduler_without_pca(pca):
+    write("raise ModuleNotFoundError('No module named pca_cli')", "pca_cli.py")
+    with own_scheduler(env=os.environ | {"PYTHONPATH": os.getcwd()}) as (_, address):
+        says(pca("reduce", WINE, "--scheduler", address, status=1), "The scheduler at", "doesn't have pca")
+
+
+def test_a_scheduler_killed_in_mid_run(pca, sensors, blocks_of, monkeypatch):
+    blocks_of(1000)
+    add = Ledger.add
+    with own_scheduler() as (scheduler, address), dask("worker", address, "--nthreads", "1", "--no-nanny", folder="."):
+        with distributed.Client(address, set_as_default=False) as client:
+            client.wait_for_workers(1, timeout=60)
+        monkeypatch.setattr(Ledger, "add", lambda *arguments: (scheduler.kill(), add(*arguments)))
+        run = pca("reduce", "data.csv", "--scheduler", address, "-o", "out.csv", status=1)
+    assert (run.err.count("\n"), list(Path().glob("*out*")), list(Path().glob(".pca-*"))) == (2, [], [])
+    says(run, "has stopped answering")

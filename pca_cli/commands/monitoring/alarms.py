@@ -85,7 +85,8 @@ class Monitor:
             if early:  # a sensor that froze first is the likely cause of the outliers
                 onset, columns, reasons = frozen.onset, early + columns, [frozen.sentence, reason]
             else:
-                reasons.append(f"Later, at {frozen.onset}, {counted(len(frozen.columns), 'column')} stopped changing.")
+                reasons.append(f"Later, from {frozen.onset}, {listing(frozen.columns, causes.MOST)} froze.")
+                columns += frozen.columns * (len(frozen.columns) <= causes.MOST)  # many are an effect, not a cause
         return Alarm(reasons, onset, list(dict.fromkeys(columns)), dict(blame))
 
     def moved(self) -> str | None:
