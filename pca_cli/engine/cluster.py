@@ -1,12 +1,15 @@
 """Running the work on a Dask cluster. Workers read their own blocks from storage that they share."""
 
+import io
 import logging
 import os
+import pickle
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from types import MethodType, SimpleNamespace
 from typing import Any
 
 from pca_cli.engine.pool import Item, Result, in_order
@@ -54,11 +57,13 @@ class Cluster:
         self._name = name
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        def submit(item: Item) -> _Task:
+        pickled = _pickled(work)  # once, rather than for each task
+
+        def submit(item: Item) -> SimpleNamespace:
             # As a partial, the item is opaque to Dask, which would otherwise rebuild any tuple in it.
             with self._connected():
-                future = self._client.submit(partial(_attempt, work, item), key=f"pca-{os.urandom(12).hex()}")
-            return _Task(partial(self._wait_for, future))
+                future = self._client.submit(partial(_attempt, pickled, item), key=f"pca-{os.urandom(12).hex()}")
+            return SimpleNamespace(result=partial(self._wait_for, future))
 
         with self._connected():
             threads = sum(self._client.nthreads().values())
@@ -133,15 +138,24 @@ class Cluster:
             raise PcaError(f"{self._name} has stopped answering.\nStart it again, and repeat the run.") from error
 
 
-class _Task:
-    def __init__(self, result: Callable[[], Any]) -> None:
-        self.result = result
+def _pickled(work: object) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, value: Any) -> Any:
+            # cloudpickle would copy a class method's code, and fail if it has a decorator such as np.errstate.
+            if isinstance(value, MethodType) and isinstance(value.__self__, type):
+                return getattr, (value.__self__, value.__name__)
+            return super().reducer_override(value)
+
+    Pickler(file := io.BytesIO()).dump(work)
+    return file.getvalue()
 
 
-def _attempt(work: Callable[[Item], Result], item: Item) -> tuple[Result | None, Exception | None]:
+def _attempt(pickled_work: bytes, item: object) -> tuple[Any, Exception | None]:
     """A failure of the work comes back as a value, so that it can't be taken for a failure of the cluster."""
     try:
-        return work(item), None
+        return pickle.loads(pickled_work)(item), None
     except (PcaError, OSError, MemoryError) as error:
         return None, error
 

@@ -157,14 +157,16 @@ def _mean_row(dataset: Dataset) -> Floats:
 def _log_geometric_means(dataset: Dataset) -> Floats:
     """Not finite for a column that has a count of 0 or less."""
 
-    @np.errstate(all="ignore")
     def total(block: Block) -> Floats:
         values, weights = block.training_rows()
-        logs, present = np.log(values), np.full(values.shape[1], len(values) if weights is None else weights.sum())
+        with np.errstate(all="ignore"):
+            logs = np.log(values)
+        present = np.full(values.shape[1], len(values) if weights is None else weights.sum())
         if has_nan(values):
             logs[gaps := np.isnan(values)] = 0
             present = column_sums(~gaps * 1.0, weights)
-        return np.array([column_sums(logs, weights), present])
+        with np.errstate(all="ignore"):
+            return np.array([column_sums(logs, weights), present])
 
     with np.errstate(all="ignore"):
         sums, counts = np.asarray(sum(dataset.map(total)))

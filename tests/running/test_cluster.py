@@ -124,9 +124,9 @@ def test_a_worker_killed_in_mid_run(pca, cluster, table, monkeypatch):
     local = pca("reduce", "data.csv", "--skip-footer", 1).table
     worker, add = cluster[1](), Ledger.add
 
-    def kill_once_under_way(ledger, tally):
+    def kill_once_under_way(*arguments):
         worker.kill()
-        add(ledger, tally)
+        add(*arguments)
 
     monkeypatch.setattr(Ledger, "add", kill_once_under_way)
     same(pca("reduce", "data.csv", "--skip-footer", 1, "--scheduler", cluster[0]).table, local)
@@ -156,7 +156,7 @@ def test_an_unreachable_scheduler_and_a_missing_extra(pca, monkeypatch):
 def sensors(blocks_of):
     blocks_of(5000)
     table = (framed(correlated(240, 7)) + 20).round(3)
-    table.loc[150:190, "x2"] += 5
+    table.loc[150:190, "x2"] += 9
     table.loc[[5, 99], "x4"] = None
     days = pd.date_range("2024-01-01", periods=240).strftime("%Y-%m-%d")
     write(table.assign(day=days, site=["a", "b", "c"] * 80, w=[1, 2] * 120))
@@ -182,7 +182,7 @@ def test_every_step_and_fit_matches_a_local_run(pca, cluster, sensors, options):
 
 
 def test_an_alarm_is_the_same_on_a_cluster(pca, cluster, sensors):
-    pca("reduce", "data.csv", "--cols", "x*", "--fit-on", "day < '2024-05-01'", "--save-model", "m.json")
+    pca("reduce", "data.csv", "--cols", "x*", "--fit-on", "day < '2024-05-01'", "--scale", "none", "--save-model", "m.json")
     table = pd.read_csv("data.csv")
     table.loc[200:, "x6"] = 20
     arguments = ["check", write(table), "-m", "m.json", "-q", "--consecutive", 2, "--missing", "impute"]
