@@ -55,7 +55,7 @@ def test_the_message_names_the_file_the_time_the_column_and_the_report(
     if size is None:
         says(run, "The report is r.html.")
         page = re.sub("<style>.*</style>|<[^>]*>", "", Path("r.html").read_text(), flags=re.S)
-        assert re.search("Alarm: .* began at 2024-03-01 02:30.* x5", page[:400], re.S)
+        assert re.search("Alarm: .* began at 2024-03-01 02:30.*\sx5", page[:400], re.S)
 
 
 def test_the_onset_is_the_first_far_row_and_names_its_own_file(summarised, batch):
@@ -202,6 +202,7 @@ def test_a_batch_of_one_category_is_not_frozen(pca):
     assert "frozen" not in pca(*CHECK).err
 
 
+@pytest.mark.filterwarnings("ignore::pca_cli.PcaWarning")
 def test_stretches_of_real_air_data_are_not_frozen():
     air = pd.read_csv(published("air_quality.csv"), sep=";", decimal=",", na_values=[-200]).iloc[:9357, 2:15]
     air = air.drop(columns="NMHC(GT)")

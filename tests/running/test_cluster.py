@@ -182,7 +182,18 @@ def test_every_step_and_fit_matches_a_local_run(pca, cluster, sensors, options):
 
 
 def test_an_alarm_is_the_same_on_a_cluster(pca, cluster, sensors):
-    pca("reduce", "data.csv", "--cols", "x*", "--fit-on", "day < '2024-05-01'", "--scale", "none", "--save-model", "m.json")
+    pca(
+        "reduce",
+        "data.csv",
+        "--cols",
+        "x*",
+        "--fit-on",
+        "day < '2024-05-01'",
+        "--scale",
+        "none",
+        "--save-model",
+        "m.json",
+    )
     table = pd.read_csv("data.csv")
     table.loc[200:, "x6"] = 20
     arguments = ["check", write(table), "-m", "m.json", "-q", "--consecutive", 2, "--missing", "impute"]
@@ -196,7 +207,7 @@ def test_a_folder_of_parquet_parts_and_a_format_that_cannot_be_split(pca, cluste
     pd.read_csv("data.csv").to_parquet("parts", partition_cols=["site"])
     same(pca("reduce", "parts", "--scheduler", cluster[0]).table, pca("reduce", "parts").table)
     sensors.to_json("lines.txt", orient="records", lines=True)
-    says(pca("reduce", "lines.txt", "--scheduler", cluster[0], status=1), "can't be read with --scheduler")
+    says(pca("reduce", "lines.txt", "--scheduler", cluster[0], status=2), "Run without --scheduler")
 
 
 @contextmanager

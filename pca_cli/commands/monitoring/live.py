@@ -8,7 +8,6 @@ from pca_cli.output.outliers import Alarm
 
 # Testing again after every row would add up to many false alarms, most of them among the first few rows.
 _FEWEST_ROWS = 100
-_CALM_ROWS = 30  # after this many rows within the limits, the trouble is over
 
 
 class LiveAlarms:
@@ -31,6 +30,5 @@ class LiveAlarms:
             self._run.say.alert("alarm", str(alarm))
             self.first = self.first or alarm
             self._is_ringing = True
-        is_calm = monitor.episodes.rows - monitor.episodes.last_flagged > _CALM_ROWS
-        if self._is_ringing and is_calm and monitor.frozen(runs, only_now=True) is None:
+        if self._is_ringing and monitor.episodes.is_calm and monitor.frozen(runs, only_now=True) is None:
             self._monitor, self._is_ringing = self._new_monitor(self._whole_batch.episodes.rows), False

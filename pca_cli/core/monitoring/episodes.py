@@ -18,6 +18,7 @@ Indices = NDArray[np.intp]
 
 _RISE = 3
 _BLAMED_ROWS = 60  # later in an episode, a controlled plant has passed the fault on to other columns
+_FEWEST_CALM_ROWS, _MOST_CALM_ROWS = 10, 30
 _NO_BLAME = np.empty((0, causes.MOST, 2))
 _RECORD = 1.02  # an episode is remembered if it beats all earlier ones by this factor, which bounds their number
 
@@ -63,7 +64,7 @@ class Episodes:
     def __init__(self) -> None:
         self.rows = 0
         self.peaks = np.zeros(len(Measure))  # among all the outliers
-        self.last_flagged = -1
+        self._last_flagged = -1
         self._sum = 0  # as it stood at that row
         self._recent = _NO_BLAME  # for the last flagged rows
         self._open: Episode | None = None
@@ -73,6 +74,11 @@ class Episodes:
     @property
     def kept(self) -> list[Episode]:
         return [*self._records, self._open] if self._open else self._records
+
+    @property
+    def is_calm(self) -> bool:
+        """Whether any trouble is over. The sum would take too long to run down after a long episode."""
+        return self.rows - 1 - self._last_flagged >= min(max(self._sum, _FEWEST_CALM_ROWS), _MOST_CALM_ROWS)
 
     def first_reaching(self, measure: Measure, level: float) -> Episode:
         """Some outlier must have reached the level."""
@@ -87,9 +93,9 @@ class Episodes:
         self.rows += flagged.block_rows
         if not len(rows):
             return
-        unbounded = self._sum + (_RISE + 1) * np.arange(len(rows)) - (rows - self.last_flagged - 1)
+        unbounded = self._sum + (_RISE + 1) * np.arange(len(rows)) - (rows - self._last_flagged - 1)
         sums = unbounded - np.minimum(np.minimum.accumulate(unbounded), 0) + _RISE
-        self._sum, self.last_flagged = int(sums[-1]), int(rows[-1])
+        self._sum, self._last_flagged = int(sums[-1]), int(rows[-1])
 
         starts = np.flatnonzero(np.append(True, sums[1:] == _RISE))
         stops = np.append(starts[1:], len(rows))

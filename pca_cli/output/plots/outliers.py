@@ -20,6 +20,7 @@ from pca_cli.output.plots.elements.time_axis import time_axis
 from pca_cli.output.plots.wording import number
 
 _STRIP = 118  # the height of a panel along the rows, with its margin
+_MOST_NAMED, _WORST_NAMED = 20, 8  # of more flagged rows than the first, only the worst are named
 _FARTHEST = 1e20  # times the limit. Larger values, infinite ones too, are drawn here
 
 
@@ -99,9 +100,20 @@ def outliers(findings: Findings) -> Sheet:
     _flagged_dots(axes, xy, excess > 1)
     if not len(xy):
         say_empty(axes)
-    names = points.row_names or [f"row {row:,}" for row in points.rows]
-    Labeller(axes).points(xy, names, [at for at in np.argsort(-excess).tolist() if excess[at] > 1 and x[at] == x[at]])
+    flagged = [at for at in np.argsort(-excess).tolist() if excess[at] > 1 and np.isfinite(x[at])]
+    Labeller(axes).points(xy, _row_names(points), flagged if len(flagged) <= _MOST_NAMED else flagged[:_WORST_NAMED])
     return sheet
+
+
+def _row_names(points: Points) -> list[str]:
+    """Rows with no names go by their dates, or else by their numbers."""
+    if points.row_names is not None:
+        return points.row_names
+    names = [f"row {row:,}" for row in points.rows]
+    if points.times is None or points.times.values.dtype.kind != "M":
+        return names
+    dates = np.datetime_as_string(points.times.values.astype("datetime64[s]"), unit="auto").tolist()
+    return [name if date == "NaT" else date.replace("T", " ") for name, date in zip(names, dates, strict=True)]
 
 
 def _measures(points: Points, judged: Outliers) -> list[_Measure]:
