@@ -55,7 +55,7 @@ def test_the_message_names_the_file_the_time_the_column_and_the_report(
     if size is None:
         says(run, "The report is r.html.")
         page = re.sub("<style>.*</style>|<[^>]*>", "", Path("r.html").read_text(), flags=re.S)
-        assert re.search("Alarm: .* began at 2024-03-01 02:30.*\sx5", page[:400], re.S)
+        assert re.search(r"Alarm: .* began at 2024-03-01 02:30.*\sx5", page[:400], re.S)
 
 
 def test_the_onset_is_the_first_far_row_and_names_its_own_file(summarised, batch):
@@ -209,6 +209,16 @@ def test_stretches_of_real_air_data_are_not_frozen():
     for start in range(0, 9000, 1000):
         model = pca_cli.reduce(air[start : start + 300], missing="mean").model
         assert "frozen" not in str(pca_cli.check(air, model, missing="impute").alarm_reason)
+
+
+@pytest.mark.parametrize("options", [[], ["--row-norm", "msc", "--missing", "impute", "--robust"]])
+def test_a_model_saves_the_runs_of_all_its_rows(pca, blocks_of, options):
+    blocks_of(700)
+    table = plant(300, 0)
+    table.loc[100:139, "x0"] = 20
+    pca("reduce", write(table), *options, "--save-model", "m.json")
+    runs = json.loads(Path("m.json").read_text())["runs"]
+    assert (runs["rows"], runs["longest"][:2], runs["counts"][:2]) == (300, [40, 1], [261, 300])
 
 
 def test_damaged_runs_are_refused(pca, batch):

@@ -1,6 +1,7 @@
 """Measuring each column's runs of one value, before any step has changed the values."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -26,16 +27,10 @@ class RunTally:
 
 
 def with_training_runs(dataset: Dataset) -> Dataset:
-    measured: set[int] = set()
+    def tally(block: Block) -> RunTally:
+        return RunTally(Runs.of(block.values if block.may_fit is None else take_rows(block.values, block.may_fit)))
 
-    def measure(block: Block) -> Block:
-        if block.number in measured:  # in an earlier pass, which is the one that the ledger counts
-            return block
-        measured.add(block.number)
-        values = block.values if block.may_fit is None else take_rows(block.values, block.may_fit)
-        return block.counting(runs=RunTally(Runs.of(values)))
-
-    return dataset.then(measure, dataset.columns, is_costly=False)
+    return dataset.then(lambda block: block.counting(runs=partial(tally, block)), dataset.columns, is_costly=False)
 
 
 def training_runs(ledger: Ledger) -> TrainingRuns:
