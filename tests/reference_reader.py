@@ -8,6 +8,7 @@ from pca_cli.errors import PcaError
 from pca_cli.read.text.cuts import Cutter
 from pca_cli.read.text.loader import Columns, Dialect, TextLoader
 from pca_cli.read.text.stream import TextStream
+from pca_cli.table import sizes
 from pca_cli.table.blocks import ColumnRequest, Origin
 from pca_cli.table.numbers import NumberFormat
 
@@ -96,7 +97,7 @@ def expected_rows(text, sep, quote, decimal, width, request):
 
 def loaders(data, sep, quote, decimal, width, request, encoding=None):
     dialect = Dialect(Origin("text", "line", NumberFormat(decimal)), sep, quote, width, trusts_quotes=True)
-    blocks = TextStream(io.BytesIO(data), "text", encoding).blocks(Cutter(sep, quote).cut)
+    blocks = TextStream(io.BytesIO(data), "text", encoding).blocks(Cutter(sep, quote).cut, sizes.BLOCK_BYTES)
     return (TextLoader(dialect, Columns.of(request, dialect), *block) for block in blocks)
 
 

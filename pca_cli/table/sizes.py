@@ -21,6 +21,11 @@ def refuse_many_columns(count: int, table: str) -> None:
         raise PcaError(f"{table} has {count:,} columns, over the limit of {MAX_COLUMNS:,}.")
 
 
+def text_block_bytes(cells_per_byte: float) -> int:
+    """Short cells grow when they are read, so fewer bytes of them make a block."""
+    return max(1, int(1.5 * BLOCK_BYTES / (1 + 12 * min(cells_per_byte, 1))))
+
+
 def rows_per_block(columns: int) -> int:
     """For tables that are cut by rows, not bytes."""
     return max(1, BLOCK_BYTES // (8 * max(columns, 1)))

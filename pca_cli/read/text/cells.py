@@ -1,6 +1,9 @@
 """Turning the spans of cells, which the loop finds, into Polars series."""
 
+import mmap
+import threading
 from functools import cache
+from typing import Any
 
 import nanoarrow
 import numpy as np
@@ -16,6 +19,19 @@ Spans = NDArray[np.uint64]
 UTF8 = "utf-8"
 _STRING_VIEW = nanoarrow.c_schema(nanoarrow.string_view())
 _BINARY = nanoarrow.c_schema(nanoarrow.large_binary())
+_scratch = threading.local()
+
+
+def scratch(name: str, size: int, kind: type[np.generic]) -> NDArray[Any]:
+    """An array that this thread reuses. It is sized for the worst case, but pages never written take no memory."""
+    array: NDArray[Any] | None = getattr(_scratch, name, None)
+    if array is None or len(array) < size:
+        try:
+            pages = mmap.mmap(-1, (size + size // 4 + 1) * np.dtype(kind).itemsize, access=mmap.ACCESS_COPY)
+        except OSError as error:
+            raise MemoryError from error
+        setattr(_scratch, name, array := np.frombuffer(pages, kind))
+    return array[:size]
 
 
 def mark_code(mark: str | None) -> int:
@@ -27,11 +43,11 @@ def texts_of(data: Buffer, spans: Spans, quote: str | None, encoding: str = UTF8
     """The cells, without their padding and quotes, and null where empty. The spans must not overlap."""
     as_utf8 = _utf8_of_bytes(encoding)
     views, validity = np.empty(2 * len(spans), np.uint64), np.full(len(spans) // 8 + 1, 0xFF, np.uint8)
-    heap = np.empty(len(data) * (4 if len(as_utf8) else 1), np.uint8)
+    heap = scratch("heap", len(data) * (4 if len(as_utf8) else 1), np.uint8)
     used, may_be_padded = loop.copy_texts(
         data, spans.data, mark_code(quote), as_utf8.data, views.data, validity.data, heap.data
     )
-    heap.resize(used + 1, refcheck=False)
+    heap = heap[: used + 1].copy()
     buffers = [validity, views, heap, np.array([len(heap)], np.int64)]
     texts = pl.Series(nanoarrow.c_array_from_buffers(_STRING_VIEW, len(spans), buffers, validation_level="none"))
     if may_be_padded:  # inside its quotes, or with the likes of a no-break space

@@ -1,16 +1,14 @@
 """Loading a block of text: running the loop over it, and making its results into a `SourceBlock`."""
 
-import threading
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from pca_cli.errors import PcaError, quoted
 from pca_cli.read.text import loop
-from pca_cli.read.text.cells import UTF8, Spans, coded_of, find_distinct, is_decodable, mark_code, texts_of
+from pca_cli.read.text.cells import UTF8, Spans, coded_of, find_distinct, is_decodable, mark_code, scratch, texts_of
 from pca_cli.read.text.detect.widths import require_width
 from pca_cli.read.text.quotes import refuse_swallowed_rows
 from pca_cli.read.text.records import scan
@@ -18,8 +16,6 @@ from pca_cli.read.text.stream import Text, record_too_long
 from pca_cli.table import sizes
 from pca_cli.table.blocks import WIDE, BadCells, ColumnRequest, Origin, SourceBlock, table_of
 from pca_cli.table.numbers import Floats, Indices, fill_numbers
-
-_scratch = threading.local()
 
 
 class Dialect(NamedTuple):
@@ -78,8 +74,8 @@ class TextLoader(NamedTuple):
         is_wide = count > WIDE
         row_stride, column_stride = (count, 1) if is_wide else (1, room)
         cells, lines = np.empty(room * count), np.empty(room, np.int64)
-        spans = _reused("spans", room * (int(span_places.max()) + 1), np.uint64)
-        odd_slots, odd_spans = _reused("odd_slots", len(cells), np.int64), _reused("odd_spans", len(cells), np.uint64)
+        spans = scratch("spans", room * (int(span_places.max()) + 1), np.uint64)
+        odd_slots, odd_spans = scratch("odd_slots", len(cells), np.int64), scratch("odd_spans", len(cells), np.uint64)
         rows, rows_with_data, odd, blank_rows, repeated_headers, suspects, fault = loop.read_rows(
             text.data,
             text.size,
@@ -169,11 +165,3 @@ def _places(columns: Sequence[int], width: int) -> Indices:
     distinct, places = list(dict.fromkeys(columns)), np.full(width, -1, np.int64)
     places[distinct] = np.arange(len(distinct))
     return places
-
-
-def _reused(name: str, size: int, kind: type[np.generic]) -> NDArray[Any]:
-    """An array that this thread keeps between blocks. The pages that the loop never writes to take no memory."""
-    array: NDArray[Any] | None = getattr(_scratch, name, None)
-    if array is None or len(array) < size:
-        setattr(_scratch, name, array := np.empty(size + size // 4, kind))
-    return array[:size]

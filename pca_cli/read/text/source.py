@@ -12,6 +12,7 @@ from pca_cli.read.text.detect.layout import work_out
 from pca_cli.read.text.loader import Columns, Dialect, TextLoader
 from pca_cli.read.text.records import LINE_END, count_lines, quote_of, scan
 from pca_cli.read.text.stream import TextStream
+from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner
 from pca_cli.table.names import Names, unique
 from pca_cli.table.notation import settle
@@ -55,7 +56,9 @@ class TextSource:
 
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
         cutter, dialect, columns = self._settle(request)
-        return (TextLoader(dialect, columns, *block) for block in self.stream.blocks(cutter.cut))
+        head = self.stream.pending
+        block_bytes = sizes.text_block_bytes(count_lines(head) * dialect.width / max(1, len(head)))
+        return (TextLoader(dialect, columns, *block) for block in self.stream.blocks(cutter.cut, block_bytes))
 
     def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
         """Loaders that read their own byte ranges of the file, and can be sent to a cluster."""

@@ -136,7 +136,7 @@ class TextStream:
         if len(self.pending) - start > sizes.MAX_RECORD_BYTES:
             raise record_too_long(self.name, self.line + count_lines(self.pending[:start]))
 
-    def blocks(self, cut: Callable[[Text], int]) -> Iterator[tuple[Text, int, bool]]:
+    def blocks(self, cut: Callable[[Text], int], block_bytes: int) -> Iterator[tuple[Text, int, bool]]:
         """The rest of the text: each block, its number of lines, and whether it is ASCII.
 
         `cut` says how much of the text that has been read can go into a block.
@@ -154,10 +154,10 @@ class TextStream:
                 yield text._replace(size=end), lines, is_ascii
             if self.ended:
                 return
-            data, size = self._read_on(bytes(data[end:size]))
+            data, size = self._read_on(bytes(data[end:size]), block_bytes)
 
-    def _read_on(self, left_over: bytes) -> tuple[Buffer, int]:
-        wanted = max(sizes.BLOCK_BYTES, len(left_over) // 2)
+    def _read_on(self, left_over: bytes, block_bytes: int) -> tuple[Buffer, int]:
+        wanted = max(block_bytes, len(left_over) // 2)
         if not self.raw_encoding:
             self.pending = left_over
             self.fill(wanted)
