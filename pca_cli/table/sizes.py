@@ -6,7 +6,7 @@ HEAD_BYTES = 1 << 20  # the start of a file, from which its layout is decided
 HEAD_ROWS = 20
 BLOCK_BYTES = 4 << 20
 CLUSTER_BLOCK_BYTES = 32 << 20  # a task must outweigh the cost of scheduling it
-SPILL_MEMORY_BYTES = 16 << 20
+SPILL_MEMORY_BYTES = 4 << 20  # rows beyond these go to a temporary file
 PANEL_BYTES = 16 << 20  # rows gathered for one matrix product, when a table is read again
 
 MAX_RECORD_BYTES = 64 << 20
@@ -23,7 +23,7 @@ def refuse_many_columns(count: int, table: str) -> None:
 
 def text_block_bytes(cells_per_byte: float) -> int:
     """Short cells grow when they are read, so fewer bytes of them make a block."""
-    return max(1, int(1.5 * BLOCK_BYTES / (1 + 12 * min(cells_per_byte, 1))))
+    return max(1, int(BLOCK_BYTES / (1 + 6 * min(cells_per_byte, 1))))
 
 
 def rows_per_block(columns: int) -> int:
