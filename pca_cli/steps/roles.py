@@ -99,9 +99,12 @@ def holds_amounts(table: OpenTable, name: str, is_label: bool, is_named: bool) -
     term, source = table.compiler.term(name, "--supplementary"), table.source
     if term.kind not in (NUMBER, CLOCK):
         return False
-    if term.column is not None and not is_named:  # a column that the user didn't ask for must not stop the run
-        at = source.columns.position(term.column, "")
-        if (source.sample.forms[:, at] == Form.TEXT).any() or source.sample.zero_padded[at]:
+    if term.column is not None:
+        sample, at = source.sample, source.columns.position(term.column, "")
+        if sample.is_category[at]:
+            return False
+        # A column that the user didn't ask for must not stop the run.
+        if not is_named and ((sample.forms[:, at] == Form.TEXT).any() or sample.zero_padded[at]):
             return False
     if not is_label:
         return True

@@ -19,21 +19,21 @@ _UNIT = (
     "|person|animal|store|product|item|lot|run|trial|well|phone|accession|object|entry|sequence|seq|gene)"
 )
 _NUMBER = "(?:number|num|no|nr|nummer|numero|#|index|indice|key)"
-_ID_NAME = re.compile(
+_ID_NAME = (
     r"(?<!of )\b(?:ids?|idx|uid|uuid|identifier|codes?|codigo|codi|codice|zip|zipcode|postcode|fips|unnamed)\b"
-    rf"|^(?:.* )?{_UNIT} ?(?:id|code|{_NUMBER})$|^cod .|^(?:index|indice|rownames|seqn)$"
+    rf"|\b{_UNIT} ?(?:id|code|{_NUMBER})$|^cod .|^(?:index|indice|rownames|seqn)$"
     r"|^(?:sample|subject|patient|participant|respondent|specimen|station|site|plot|batch|replicate)$"
 )
-_SERIAL_NAME = re.compile(rf"(?:^| )(?:{_NUMBER}|cod|{_UNIT})$")  # also "atomic number" and "NO", so values decide
-_ORDINARY_WORD = re.compile(
+_SERIAL_NAME = rf"(?:^| )(?:{_NUMBER}|cod|{_UNIT})$"  # also "atomic number" and "NO", so values decide
+_ORDINARY_WORD = (
     "(?:ac|hum|lip|flu|liqu|sol|pa|val|gr|rap|cov|hybr|aph|squ|plasm|madr|turb|pyram|orch|ox|chlor|fluor|sulf|am"
     r"|[^e]o|\b(?:a|b|m|k|l|ar|sk|la|ra|dav))id$"
 )
-_YEAR_NAME = re.compile(r"(?<!per )\b(?:year|yr|yyyy|ano|anno|annee|jahr|jaar)\b|^(?:anio|fy|yob)$|[a-z]year$")
-_DATE_NAME = re.compile(r"\b(?:date|datetime|timestamp|datum|fecha|dob|yyyymm|yyyymmdd|yearmonth)\b")
-_TIME_NAME = re.compile(r"\b(?:time|period|month|day|season|vintage|cohort|years|epoch|unix|ts|created|updated)\b")
+_YEAR_NAME = r"(?<!per )\b(?:year|yr|yyyy|ano|anno|annee|jahr|jaar)\b|^(?:anio|fy|yob)$|[a-z]year$"
+_DATE_NAME = r"\b(?:date|datetime|timestamp|datum|fecha|dob|yyyymm|yyyymmdd|yearmonth)\b"
+_TIME_NAME = r"\b(?:time|period|month|day|season|vintage|cohort|years|epoch|unix|ts|created|updated)\b"
 _DATE_PARTS = {"month": 12, "day": 31, "hour": 24, "quarter": 4, "week": 53}
-_COUNTER_ROWS = 20
+_COUNTER_ROWS, _JUDGED_ROWS = 20, 2000
 
 
 def not_measurements(
@@ -52,11 +52,13 @@ def not_measurements(
             reasons |= dict.fromkeys(counters.tolist(), "a count of the rows")
         if not is_transposed:
             reasons |= _dates_and_identifiers(names, values, is_number)
+        reasons |= dict.fromkeys(np.flatnonzero(is_number & sample.is_category).tolist(), "categories")
         reasons |= dict.fromkeys(np.flatnonzero(is_number & sample.zero_padded).tolist(), "zero-padded codes")
     return reasons | {at: "row names" for at in row_names if sample.kinds[at] != EMPTY}
 
 
 def _dates_and_identifiers(names: Sequence[str], values: Floats, is_number: Mask) -> dict[int, str]:
+    values = values[:_JUDGED_ROWS]
     lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
     may_be_years = (lows >= 1500) & (highs <= 2100)
     is_whole = (np.floor(values) < values).sum(axis=0) == 0
@@ -89,7 +91,7 @@ def _dates_and_identifiers(names: Sequence[str], values: Floats, is_number: Mask
 
 def _may_matter(words: str) -> bool:
     patterns = (_ID_NAME, _SERIAL_NAME, _YEAR_NAME, _DATE_NAME, _TIME_NAME)
-    return words.endswith("id") or words in _DATE_PARTS or any(pattern.search(words) for pattern in patterns)
+    return words.endswith("id") or words in _DATE_PARTS or any(re.search(pattern, words) for pattern in patterns)
 
 
 def _words(name: str) -> str:
@@ -100,29 +102,31 @@ def _words(name: str) -> str:
 
 def _is_identifier(words: str, column: Floats) -> bool:
     """`column` holds whole numbers."""
-    if _ID_NAME.search(words):
+    if re.search(_ID_NAME, words):
         return True
-    if words.endswith("id") and not _ORDINARY_WORD.search(words):  # such as STAID
+    if words.endswith("id") and not re.search(_ORDINARY_WORD, words):  # such as STAID
         is_distinct = len(np.unique(column)) == len(column) > 2
         has_fixed_length = column.min() >= 1000 and len(f"{column.min():.0f}") == len(f"{column.max():.0f}")
         return bool(column.min() >= 0 and (is_distinct or has_fixed_length or (np.diff(column) >= 0).all()))
-    return len(column) > 3 and _SERIAL_NAME.search(words) is not None and bool((np.diff(column) == 1).all())
+    return len(column) > 3 and re.search(_SERIAL_NAME, words) is not None and bool((np.diff(column) == 1).all())
 
 
 def _time_reason(words: str, column: Floats, is_whole: bool) -> str | None:
     low, high = column.min(), column.max()
-    names_date = _DATE_NAME.search(words) is not None
-    names_time = names_date or _TIME_NAME.search(words) is not None
+    names_date = re.search(_DATE_NAME, words) is not None
+    names_time = names_date or re.search(_TIME_NAME, words) is not None
     if low >= 1500 and high <= 2100:
         steps = np.abs(np.diff(column))
         runs_by_year = is_whole and low >= 1900 and len(column) > 5 and steps.max() == 1 and steps.sum() == high - low
-        is_named = _YEAR_NAME.search(words) or _TIME_NAME.fullmatch(words) or names_date or words == "time period"
+        is_named = (
+            re.search(_YEAR_NAME, words) or re.fullmatch(_TIME_NAME, words) or names_date or words == "time period"
+        )
         if is_named or (runs_by_year and high - low > 2):
             return YEARS
-    if is_whole and _YEAR_NAME.fullmatch(words):
+    if is_whole and re.fullmatch(_YEAR_NAME, words):
         return YEARS
     # A "flowering date" in days is a measurement. Spreadsheet dates and Unix times are far larger.
-    if _DATE_NAME.fullmatch(words) or (names_date and low > 1e4):
+    if re.fullmatch(_DATE_NAME, words) or (names_date and low > 1e4):
         return DATES
     if names_time and any(6e8 < low / unit <= high / unit < 2.2e9 for unit in (1, 1e3, 1e6, 1e9)):
         return DATES

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
@@ -12,11 +11,9 @@ from numpy.typing import NDArray
 
 from pca_cli.column_text import as_text, number_text
 from pca_cli.options import Detected, ReadOptions
+from pca_cli.table.forms import OTHER_MARKS, SIGN, Forms, classify, digits_of
+from pca_cli.table.forms import Form as Form
 from pca_cli.table.numbers import (
-    APOSTROPHES,
-    BEYOND_LIMIT,
-    EITHER_WAY,
-    SPACE_MARKS,
     UNIT_SIGN,
     Floats,
     Indices,
@@ -27,33 +24,14 @@ from pca_cli.table.numbers import (
     grouped_digits,
     matches,
     to_numbers,
-    without_sign,
     without_suffix,
 )
 
 NUMBER, TEXT, EMPTY = "number", "text", "empty"
 
 _DEFAULTS = ReadOptions()
-_NOT_TEXT = -1
+_NOT_TEXT, _CATEGORY = -1, -2  # in place of a position among the text cells
 _NO_CELLS = pl.Series(dtype=pl.String)
-_OTHER_MARKS = SPACE_MARKS + APOSTROPHES
-_SIGN, _EXPONENT = "^[-+−]?", "(?:[eE][-+−]?[0-9]+)?$"
-# Meant as numbers, though not readable: these make a number column with errors, not a text column.
-_BROKEN = r"^(?:\([0-9][0-9.,]*\)|[0-9][0-9.,]*-|#[A-Z/0]+[!?]|[-+]?(?i-u:inf|infinity))$"
-
-
-class Form(IntEnum):
-    EMPTY = 0
-    MISSING = 1
-    TEXT = 2
-    NUMBER = 3  # and says nothing of the marks; all forms from here on are numbers
-    POINT = 4  # proves that the decimal mark is a point
-    COMMA = 5
-    POINT_EITHER_WAY = 6  # 1.234
-    COMMA_EITHER_WAY = 7
-
-
-Forms = NDArray[np.uint8]
 
 
 class Sample:
@@ -61,7 +39,7 @@ class Sample:
 
     def __init__(self, cells: pl.Series, places: Indices, forms: Forms, plain: Floats, options: ReadOptions) -> None:
         self.cells = cells  # the text cells, without their quotes and surrounding spaces
-        self._places = places  # (rows, columns): each cell's position in `cells`, or _NOT_TEXT
+        self._places = places  # (rows, columns): each cell's position in `cells`, if it is text
         self.forms = forms  # (rows, columns)
         self._plain = plain  # (rows, columns): the value of each cell that reads the same in every number format
         self.options = options
@@ -76,9 +54,7 @@ class Sample:
         plain = floats(cells.cast(pl.Float64, strict=False))
         plain[np.isinf(plain)] = np.nan
         places = np.arange(len(cells)).reshape(-1, width)
-        return cls(
-            cells, places, _classify(cells, plain, options).reshape(-1, width), plain.reshape(-1, width), options
-        )
+        return cls(cells, places, classify(cells, plain, options).reshape(-1, width), plain.reshape(-1, width), options)
 
     @classmethod
     def typed(
@@ -92,7 +68,7 @@ class Sample:
 
         `numbers` has a column for each of the table's, with NaN wherever a cell is not a true number. `texts` has
         the other cells by column position, as series of any type, with null wherever a cell is empty or a true
-        number. The columns in `categories` count as text, even if their values look like numbers.
+        number. In the columns in `categories`, text stays text even if it looks like a number.
         """
         numbers = np.asarray(numbers, np.float64)
         forms = np.where(np.isnan(numbers), np.uint8(Form.EMPTY), np.uint8(Form.NUMBER))
@@ -105,8 +81,11 @@ class Sample:
             cells, places, numbers = text.cells, places.copy(), numbers.copy()
             for ours, theirs in ((places, text._places), (forms, text.forms), (numbers, text._plain)):
                 ours[at] = theirs[rows, columns]
-        for column in categories:
-            forms[forms[:, column] != Form.EMPTY, column] = Form.TEXT
+        if categories:
+            places, listed = places.copy(), list(categories)
+            is_text, is_filled = places[:, listed] >= 0, forms[:, listed] != Form.EMPTY
+            forms[:, listed] = np.where(is_text, np.uint8(Form.TEXT), forms[:, listed])
+            places[:, listed] = np.where(is_filled & ~is_text, _CATEGORY, places[:, listed])
         return cls(cells, places, forms, numbers, options)
 
     def from_row(self, row: int) -> "Sample":
@@ -124,7 +103,7 @@ class Sample:
 
     def beside(self, right: "Sample") -> "Sample":
         """The columns of two samples that have equally many rows."""
-        shifted = np.where(right._places == _NOT_TEXT, _NOT_TEXT, right._places + len(self.cells))
+        shifted = np.where(right._places < 0, right._places, right._places + len(self.cells))
         return Sample(
             pl.concat([self.cells.alias(""), right.cells.alias("")]),
             np.hstack((self._places, shifted)),
@@ -145,7 +124,7 @@ class Sample:
     def texts(self, index: Any) -> pl.Series:
         """The cells that a numpy index picks, row after row, with true numbers written out for display."""
         places = self._places[index].ravel()
-        is_text = places != _NOT_TEXT
+        is_text = places >= 0
         if is_text.all():
             return self.cells.gather(places)
         written = number_text(pl.Series(self._plain[index].ravel())).fill_null("")
@@ -154,8 +133,10 @@ class Sample:
     @cached_property
     def is_number(self) -> Mask:
         """Columns that are mostly numbers."""
-        numbers = (self.forms >= Form.NUMBER).sum(axis=0)
-        mostly: Mask = numbers >= np.maximum(1, (self.forms == Form.TEXT).sum(axis=0))
+        numbers, words = (
+            mask.sum(axis=0, dtype=np.int32) for mask in (self.forms >= Form.NUMBER, self.forms == Form.TEXT)
+        )
+        mostly: Mask = numbers >= np.maximum(1, words)
         return mostly
 
     @cached_property
@@ -165,22 +146,36 @@ class Sample:
         return kinds
 
     @cached_property
+    def is_category(self) -> Mask:
+        """Columns of numbers that a typed table declares to be categories."""
+        declared: Mask = self._places.min(axis=0, initial=0) == _CATEGORY
+        return declared
+
+    @cached_property
     def values(self) -> Floats:
-        """The numbers, near enough to judge columns and headers by; the fit never sees these."""
-        if not (self.na or self._needs_marks.any()):
+        """The numbers, near enough to judge columns and headers by. The fit never sees these."""
+        if not (self.na or self._has_marks.any()):
             return self._plain
-        marks = self.number_format(ReadOptions(), Detected(), np.flatnonzero(self.is_number).tolist())
-        marks, values = marks._replace(decimal=marks.decimal or ".", na=self.na), self._plain.copy()
-        values[self._needs_marks] = to_numbers(self._digits(self._needs_marks), marks)[0]
-        blank_out(values, marks)
+        found = self.number_format(_DEFAULTS, Detected(), np.flatnonzero(self.is_number).tolist())
+        number_format, values = found._replace(decimal=found.decimal or ".", na=self.na), self._plain.copy()
+        if (unread := self._not_plain(number_format.decimal)).any():
+            values[unread] = to_numbers(self._digits(unread), number_format)[0]
+        blank_out(values, number_format)
         return values
 
     @cached_property
     def zero_padded(self) -> Mask:
         """Columns of codes like 007."""
-        padded = (self.forms <= Form.NUMBER).all(axis=0) & (self.forms == Form.NUMBER) & (self._places != _NOT_TEXT)
-        padded[padded] = matches(self.texts(padded), "^0[0-9]+$")
-        codes: Mask = padded.any(axis=0)
+        codes = np.zeros(self.width, np.bool_)
+        if len(self.cells) and self.rows:
+            starts_with_zero = self.cells.str.starts_with("0").to_numpy() & (self.cells.str.len_bytes() > 1).to_numpy()
+            whole = np.flatnonzero(self.forms.max(axis=0) == Form.NUMBER)
+            if len(whole) and starts_with_zero.any():
+                places = self._places[:, whole]
+                padded = (places >= 0) & starts_with_zero[np.maximum(places, 0)]
+                padded &= self.forms[:, whole] == Form.NUMBER
+                padded[padded] = matches(self.cells.gather(places[padded]), "^0[0-9]+$")
+                codes[whole] = padded.any(axis=0)
         return codes
 
     @cached_property
@@ -215,10 +210,11 @@ class Sample:
         """The currency or percent sign that most of a column's numbers have, for those of `columns` that have one."""
         read = np.zeros(self.width, np.bool_)
         read[list(columns)] = True
-        if not (cells := self._needs_marks & read).any():
+        if not (cells := self._has_marks & read).any():
             return {}
         texts = without_suffix(self.texts(cells)) if self.options.ignore_suffix else self.texts(cells)
-        signed = np.flatnonzero(matches(texts, UNIT_SIGN))
+        if not len(signed := np.flatnonzero(matches(texts, UNIT_SIGN))):
+            return {}
         found = texts.gather(signed).str.extract(UNIT_SIGN, 0)
         counts = Counter(zip(np.nonzero(cells)[1][signed].tolist(), found.to_list(), strict=True))
         numbers = ((self.forms >= Form.NUMBER) & (self._plain != 0)).sum(axis=0)
@@ -233,13 +229,17 @@ class Sample:
         return bool((self.forms[:, list(columns)] > Form.NUMBER).any())
 
     @cached_property
-    def _needs_marks(self) -> Mask:
-        """Numbers whose value depends on the marks."""
-        needing: Mask = (self.forms >= Form.NUMBER) & (np.isnan(self._plain) | (self.forms == Form.POINT_EITHER_WAY))
-        return needing
+    def _has_marks(self) -> Mask:
+        """Numbers that are not plain: they have a comma, a thousands mark, a sign or a suffix."""
+        marked: Mask = (self.forms >= Form.NUMBER) & np.isnan(self._plain)
+        return marked
+
+    def _not_plain(self, decimal: str | None) -> Mask:
+        """Beside decimal commas, 1.234 is not a plain number either."""
+        return self._has_marks | (self.forms == Form.POINT_EITHER_WAY) if decimal == "," else self._has_marks
 
     def _digits(self, cells: Mask) -> pl.Series:
-        return _digits_of(self.texts(cells), self.options)
+        return digits_of(self.texts(cells), self.options)
 
     def _proven_decimal(self, columns: Mask) -> str | None:
         forms = self.forms[:, columns]
@@ -264,57 +264,11 @@ class Sample:
         return bool(matches(self.texts((self.forms == form) & columns), other).any())
 
     def _thousands(self, columns: Mask, decimal: str) -> str | None:
-        marks = _OTHER_MARKS + ("," if decimal == "." else ".")
-        if not (cells := self._needs_marks & columns).any():
+        marks = OTHER_MARKS + ("," if decimal == "." else ".")
+        if not (cells := self._not_plain(decimal) & columns).any():
             return None
         found = self._digits(cells)
         found = found.filter(found.str.contains_any(list(marks)))
         if len(found):
-            found = found.filter(found.str.contains(f"{_SIGN}{grouped_digits(marks)}(?:[{decimal}][0-9]*)?$"))
+            found = found.filter(found.str.contains(f"{SIGN}{grouped_digits(marks)}(?:[{decimal}][0-9]*)?$"))
         return next(mark for mark in found[0] if mark in marks) if len(found) else None
-
-
-def _classify(cells: pl.Series, plain: Floats, options: ReadOptions) -> Forms:
-    forms = np.full(len(cells), Form.NUMBER, np.uint8)
-    has_point = cells.str.contains(".", literal=True).to_numpy()
-    forms[has_point] = Form.POINT
-    # Patterns are slow on a megabyte of cells, so each is tried only on those that could match.
-    short = np.flatnonzero(has_point & (np.abs(plain) >= 1) & (cells.str.len_bytes() <= len("-123.456")).to_numpy())
-    short = short[cells.gather(short).str.tail(4).str.starts_with(".").to_numpy()]
-    forms[short[matches(cells.gather(short), EITHER_WAY)]] = Form.POINT_EITHER_WAY
-    unread = np.isnan(plain)
-    if options.na:
-        unread |= cells.is_in([text.strip() for text in options.na]).to_numpy()
-    if unread.any():
-        forms[unread] = _classify_unread(cells.filter(unread), options)
-    return forms
-
-
-def _classify_unread(texts: pl.Series, options: ReadOptions) -> Forms:
-    """The forms of the cells that are not plain numbers."""
-    forms = np.full(len(texts), Form.TEXT, np.uint8)
-    if len(likely := np.flatnonzero(matches(texts, r"^[^\pL0-9]{0,4}[0-9]|^[A-Z]{1,2}\$|^#|^[-+]?[iI][nN][fF]"))):
-        written = texts.gather(likely)
-        bare, found = _digits_of(written, options), forms[likely]
-        found[matches(bare, _BROKEN)] = Form.NUMBER
-        for form, decimal, thousands in ((Form.POINT, ".", ","), (Form.COMMA, ",", ".")):
-            digits = f"(?:[0-9]+|{grouped_digits(thousands + _OTHER_MARKS)})"
-            number = f"{_SIGN}(?:{digits}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+){_EXPONENT}"
-            found[matches(bare, number)] = form
-        if (found >= Form.POINT).any():
-            found[(found >= Form.POINT) & ~matches(bare, "[.,]")] = Form.NUMBER
-            either_way = matches(bare, EITHER_WAY)
-            found[either_way] = Form.COMMA_EITHER_WAY
-            found[either_way & matches(written, "^-?[$£]")] = Form.POINT  # $29,280 is never 29 dollars
-            found[either_way & matches(bare, r"\.")] = Form.POINT_EITHER_WAY
-        forms[likely] = found
-    forms[texts.str.to_lowercase().is_in(NumberFormat(na=options.na).missing_texts).to_numpy()] = Form.MISSING
-    forms[(texts == "").to_numpy()] = Form.EMPTY
-    return forms
-
-
-def _digits_of(texts: pl.Series, options: ReadOptions) -> pl.Series:
-    """Cells like $5, 5% and <5 without what stands around the number."""
-    if not matches(texts, "[^-+0-9.,:/ ]").any():
-        return texts
-    return without_sign(without_suffix(texts) if options.ignore_suffix else texts).str.replace(BEYOND_LIMIT, "")

@@ -21,6 +21,7 @@ _MEMBERS = np.sort(_FAMILIES[~np.isnan(_FAMILIES)])
 _BITS = 1 << np.arange(_FAMILIES.shape[1], dtype=np.uint8)
 _QUICK_ROWS = 32  # so many rows are nearly always enough to show that an extreme is not apart
 _FEWEST_ROWS, _FEWEST_FOR_SHORT_CODES = 4, 8
+_MOST_COLUMNS = 2000
 _MOST_REPORTED = 3
 
 
@@ -101,7 +102,7 @@ class Sentinels(NamedTuple):
 
     def _measure(self, values: Floats, chosen: Mask) -> None:
         """Fill in the runners-up, the repeats and the members of the chosen ends."""
-        ends, columns = at = np.nonzero(chosen)
+        ends, columns = at = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
         if not len(ends):
             return
         signed, family = values[:, columns] * _SIGNS[ends, 0], _family_of(self.codes[at])
@@ -165,9 +166,16 @@ def _is_clear(code: float, repeats: Indices, covering: int) -> bool | None:
 @np.errstate(all="ignore")
 def _could_be_code(extremes: Floats) -> Mask:
     """A code is a negative whole number, or is large and has few decimals. Zero is never one."""
-    sizes = np.abs(extremes)
-    could: Mask = (sizes >= 9) & (np.abs(sizes.round(3) - sizes) <= 1e-7 * sizes) | (extremes == 8)
-    could[0] |= (extremes[0] > 0) & (sizes[0] == sizes[0].round())
+    could = np.ones(extremes.shape, np.bool_)
+    if extremes.shape[1] > _MOST_COLUMNS:
+        # Nearly any high count could be a code, so only some columns are searched for those that aren't like 999.
+        could = extremes >= np.array([[9], [999]])
+        could[1, could[1]] = _is_nines(extremes[1, could[1]])
+        could[:, :: extremes.shape[1] // _MOST_COLUMNS + 1] = True
+    ends, _ = at = np.divmod(np.flatnonzero(could), extremes.shape[1] or 1)
+    values, sizes = extremes[at], np.abs(extremes[at])
+    is_negative_whole = (ends == 0) & (values > 0) & (values == values.round())
+    could[at] = (sizes >= 9) & (np.abs(sizes.round(3) - sizes) <= 1e-7 * sizes) | (values == 8) | is_negative_whole
     return could
 
 

@@ -14,12 +14,11 @@ from pca_cli.table.sample import Form, Sample
 _TOTALS = r"total\w*|sum|suma|summe|somme|gesamt\w*|insgesamt|totaal"
 _TOTAL_LABEL = re.compile(rf"\b(?:{_TOTALS}|all)\b|合计|合計|итого", re.IGNORECASE)
 # Stricter, because it is the only evidence: "All Saints" and "Total Wine & More" are ordinary rows.
-_SUMMARY_LABEL = re.compile(
-    r"\W*(?:(?:\w+ ){0,2}(?:(?:sub)?totals?|totale?|totaal|sum|suma|summe|somme|(?:ins)?gesamt|mean|average|avg|median)"
-    r"(?: (?:general|général|of .*|for .*|all .*|\(.*|(?-i:[a-z]+)))?|all(?-i: [a-z]+)?|overall|sd|合计|合計|итого)\W*",
-    re.IGNORECASE,
+_SUMMARY_LABEL = (
+    r"(?i)\W*(?:(?:\w+ ){0,2}(?:(?:sub)?totals?|totale|totaal|sum|suma|summe|somme|(?:ins)?gesamt|mean|average|median)"
+    r"(?: (?:general|général|of .*|for .*|all .*|\(.*|(?-i:[a-z]+)))?|(?-i:All(?: [a-z]+)?)|overall|合计|合計|итого)\W*"
 )
-_NOTE = re.compile(r"[*#(©†]|(?:sources?|notes?|end|eof|fuente|quelle|generated|updated|exported)\b", re.IGNORECASE)
+_NOTE = r"(?i)[*#(©†]|(?:sources?|notes?|end|eof|fuente|quelle|generated|updated|exported)\b"
 _YEAR_OR_DATE = re.compile(r"(?:19|20)[0-9]{2}(?:[0-9]{2}){0,2}")
 _SUMMED_COLUMNS = 64  # a totals row shows itself in these
 
@@ -109,7 +108,9 @@ def count_footer_rows(last: Sample, head: Sample, is_short: Mask | None = None) 
     for count, row in enumerate(reversed(range(last.rows))):
         worded = np.flatnonzero(last.forms[row] == Form.TEXT)
         texts = last.texts((row, worded[:10])).to_list()
-        if any(_SUMMARY_LABEL.fullmatch(text) for text in texts[:2]):
+        labels = zip(worded[:2].tolist(), texts, strict=False)
+        # A label that recurs above, such as a grade of "Average", names a class.
+        if any(re.fullmatch(_SUMMARY_LABEL, text) and (head.column(at) == text).sum() < 2 for at, text in labels):
             continue
         # A row whose sensors all failed has no numbers either, but its label is like those above it.
         has_numbers = (last.forms[row] >= Form.NUMBER).any()
@@ -124,7 +125,7 @@ def count_footer_rows(last: Sample, head: Sample, is_short: Mask | None = None) 
 
 
 def is_note(text: str) -> bool:
-    return _NOTE.match(text) is not None or ": " in text
+    return re.match(_NOTE, text) is not None or ": " in text
 
 
 def is_total_label(text: str | None) -> bool:

@@ -1,6 +1,7 @@
 """Working out a text file's layout from its start, once. What can't be told is asked, never guessed."""
 
 import re
+import string
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from pca_cli.table.sample import Form, Sample
 from pca_cli.table.sizes import refuse_many_columns
 
 _SEP_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_FEW_CELLS, _FEW_ROWS = 1 << 14, 50
 
 
 class Layout(NamedTuple):
@@ -108,6 +110,8 @@ def _split_off_header(
     """`full` lists the records that are as wide as the table."""
     name, width = stream.name, int(records.widths[full[0]])
     refuse_changed_width(records, int(full[0]), name, stream.line)
+    if not stream.ended:
+        full = _worth_sampling(records, full, given)
     cells, full, short_header = _with_uneven_header(records, full, given)
     sample, lines = Sample.of(cells, width, given), stream.line + records.lines[full]
     if given.skip_rows is not None and len(above := np.flatnonzero(~records.blank[: full[0]])):
@@ -157,6 +161,23 @@ def _split_off_header(
     options = given.replace(skip_rows=int(lines[row if header is None else header]) - 1, header=header is not None)
     names = [] if header is None else sample.row(header)
     return Layout(options, names, body, first_line, header_lines, footer_rows, labels, notes)
+
+
+def _worth_sampling(records: Records, full: Indices, given: ReadOptions) -> Indices:
+    """In a large CSV file of plain numbers and words, the first few rows show all that a megabyte would."""
+    width = int(records.widths[full[0]])
+    few = full[: max(_FEW_CELLS // width, _FEW_ROWS + (given.skip_after_header or 0))]
+    if len(few) == len(full) or records.sep != "," or b'"' in records.data:
+        return full
+    start, end = records.start(int(few[len(few) // 2])), records.start(int(few[-1]))
+    seen, rest = records.data[start:end], records.data[end:]
+    is_new = bool(
+        rest.translate(None, bytes(set(seen[-4096:])) + (string.ascii_letters + string.digits + "+-.").encode())
+    )
+    # An empty column may fill later, and dates may show later whether the day or the month comes first.
+    last = records.cells(few[-1:]).to_list()
+    are_plain = all(re.fullmatch(r"[A-Za-z].*|-?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?", cell) for cell in last[:2000])
+    return few if are_plain and all(last) and not is_new and (b"N" not in rest or b"NA" not in rest) else full
 
 
 def _with_uneven_header(records: Records, full: Indices, given: ReadOptions) -> tuple[pl.Series, Indices, int | None]:

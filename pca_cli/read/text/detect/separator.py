@@ -10,11 +10,11 @@ from pca_cli.table import sizes
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)  # on equal evidence, the one least likely to be part of a cell
 _NUMBER_CELL = re.compile(r"[-+−<>]?[$£€¥]? ?[-+−]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?\s?[%€]?")
-_NUMBER_WITH_COMMA = re.compile(
+_NUMBER_WITH_COMMA = (
     rb"[-+]?(?:[0-9]+(?:(?:\.|\xc2\xa0)[0-9]{3})*,[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9]+(?:,[0-9]{3})+(?:\.[0-9]+)?)"
 )
 _VECTOR = re.compile(rb"\[[-+0-9.eEna, \r\n]{3,}\]")
-_JUDGED_ROWS, _JUDGED_CELLS = 10, 300
+_JUDGED_ROWS, _JUDGED_CELLS, _QUICK_BYTES = 10, 300, 1 << 15
 
 
 class _Evidence(NamedTuple):
@@ -29,6 +29,11 @@ def find_separator(head: bytes, quote: str | None) -> str:
     """The one that gives numbers, in rows of equal width."""
     if b"[" in head:  # the commas and spaces in a vector part no cells
         head = _VECTOR.sub(b"0", head)
+    if len(head) > 2 * _QUICK_BYTES:  # its start is usually enough
+        sep = find_separator(head[:_QUICK_BYTES], quote)
+        records = scan(head[:_QUICK_BYTES], sep, quote)
+        if len(records.ends) > sizes.HEAD_ROWS and sep != SPACES and _evidence(records) > (True, 0.95):
+            return sep
     present = [sep for sep in _SEPARATORS if sep.encode() in head]
     if len(present) < 2 and present != [SPACES]:
         return present[0] if present else ","
@@ -64,7 +69,7 @@ def _beats_spaces(head: bytes, sep: str, ours: _Evidence, spaces: _Evidence) -> 
         return ours.even_rows >= max(0.9, spaces.even_rows) and spaces.numbers < 0.5
     if sep == ",":  # which may instead be a mark inside numbers that spaces part
         words = [word for word in head[-4000:].replace(b'"', b"").split() if b"," in word]
-        if sum(_NUMBER_WITH_COMMA.fullmatch(word) is not None for word in words) * 2 > len(words):
+        if sum(re.fullmatch(_NUMBER_WITH_COMMA, word) is not None for word in words) * 2 > len(words):
             return False
     is_even = ours.even_rows >= min(0.9, spaces.even_rows)
     return is_even or (ours.even_rows > 0.6 and ours.numbers >= spaces.numbers)

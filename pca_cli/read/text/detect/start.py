@@ -12,7 +12,7 @@ from pca_cli.table.numbers import Indices, Mask, matches
 from pca_cli.table.sample import Form, Sample
 
 MOST_EXTRA_LINES = 5  # between the header and the data
-_NO_RESULT = re.compile(r"n\.?[da]\.?|bdl|<?lo[dq]|err(?:or)?|missing|fail(?:ed)?|fault|bad|offline|[.*:x-]+")
+_NO_RESULT = r"n\.?[da]\.?|bdl|<?lo[dq]|err(?:or)?|missing|fail(?:ed)?|fault|bad|offline|[.*:x-]+"
 _DATE = r"^[0-9]{1,4}[-/.:Q][0-9]|^(?:1[5-9]|20)[0-9]{2}(?:[0-9]{2}){0,2}$|^[0-9]{1,4}[- ]?\pL{1,3}[- ]?[0-9]{1,4}$"
 
 
@@ -123,7 +123,7 @@ def _is_text_row(below: Sample, row: int, numeric: Mask) -> bool:
     recurring = set(
         data.texts((data.forms == Form.TEXT) & numeric & (data.forms >= Form.NUMBER).any(axis=1, keepdims=True))
     )
-    if all(word in recurring or _NO_RESULT.fullmatch(word.lower()) for word in words):
+    if all(word in recurring or re.fullmatch(_NO_RESULT, word.lower()) for word in words):
         return False
     labels = (below.forms[row] == Form.TEXT) & ~numeric
     pairs = zip(below.texts((row, labels)), data.texts((0, labels)), strict=True)
