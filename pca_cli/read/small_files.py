@@ -43,7 +43,7 @@ def read_alike(given: Sequence[Input], start: int, first: Source, options: ReadO
     """The inputs from `start` on, while they are small, have one header, and have it where the `first` file does."""
     if not isinstance(first, TextSource) or first.layout.footer_rows or raw_encoding(options.encoding) is None:
         return []
-    titles = (first.layout.spec.skip_rows or 0) if first.layout.header else 0  # these may differ, as dates do
+    titles = (first.layout.options.skip_rows or 0) if first.layout.header else 0  # these may differ, as dates do
     quote, most = (quote_of(options) or "").encode(), sizes.BLOCK_BYTES // _FILES_IN_A_BLOCK
     files, size, header = list[SmallFile](), 0, None
     for number in range(start, len(given)):

@@ -44,7 +44,7 @@ Forms = NDArray[np.uint8]
 def classify(cells: pl.Series, plain: Floats, options: ReadOptions) -> Forms:
     """`plain` has the value of each cell that is a plain number, and NaN for the others."""
     has_point = cells.str.contains(".", literal=True).to_numpy()
-    forms = has_point + np.uint8(Form.NUMBER)
+    forms: Forms = has_point + np.uint8(Form.NUMBER)
     if has_point.any():
         # Patterns are slow on a megabyte of cells, so 1.234 is told from 1.23 and 1.2345 by its size and its length.
         lengths = cells.str.len_bytes().to_numpy()

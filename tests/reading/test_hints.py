@@ -103,10 +103,8 @@ CASES = {
 
 def printed_fixes(message):
     """Each run of options below the first line, as the shell would split it. An option with no value is no fix."""
-    fixes = []
-    for run in re.findall(
-        rf"{OPTION}(?: {OPTION})*", message.partition("\n")[2].replace("check --sep", "").replace(" or ", ", ")
-    ):
+    fixes, advice = [], re.sub(",? or |check --sep", ", ", message.partition("\n")[2])
+    for run in re.findall(rf"{OPTION}(?: {OPTION})*", advice):
         words = shlex.split(run)
         fixes.append(words[:-1] if words[-2:-1] and words[-2] in FLAGS and words[-1] not in FLAGS else words)
     return fixes

@@ -31,7 +31,7 @@ class TextSource:
         self.stream = stream
         self.name = stream.name
         self.layout = layout = work_out(stream, given, detected)
-        self.sep = layout.spec.sep or ","
+        self.sep = layout.options.sep or ","
         self.sample = layout.sample
         self.whole = stream.ended
         self.detected = detected
@@ -68,7 +68,7 @@ class TextSource:
 
     def _settle(self, request: ColumnRequest) -> tuple[Cutter, Dialect, Columns]:
         """Decide how the requested columns write their numbers, which completes the notes."""
-        layout, options, width = self.layout, self.layout.spec, self.sample.width
+        layout, options, width = self.layout, self.layout.options, self.sample.width
         settled = settle(self.sample, self.columns.all, request.numbers, options, self.detected, self.name, self.sep)
         self.assumes_points = settled.assumes_points
         self.notes[0] += settled.description
@@ -86,7 +86,7 @@ class TextSource:
         return cutter, dialect, Columns.of(request, dialect)
 
     def _description(self) -> str:
-        options, between = self.layout.spec, _SEPARATOR_WORDS.get(self.sep, repr(self.sep))
+        options, between = self.layout.options, _SEPARATOR_WORDS.get(self.sep, repr(self.sep))
         facts = [f"{counted(self.sample.width, 'column')} between {between}", options.encoding or "UTF-8"]
         if options.skip_rows:
             facts.append(f"{counted(options.skip_rows, 'line')} skipped above the table")

@@ -1,0 +1,94 @@
+"""Reading the start of a text file: enough whole rows to tell its layout from."""
+
+import re
+import string
+from collections.abc import Callable
+
+import numpy as np
+
+from pca_cli.errors import PcaError
+from pca_cli.options import Detected, ReadOptions
+from pca_cli.read.text.detect.separator import find_separator, share_of_numbers, usual_width
+from pca_cli.read.text.detect.widths import require_width
+from pca_cli.read.text.records import Records, after_lines, count_lines, quote_of, scan
+from pca_cli.read.text.stream import TextStream
+from pca_cli.read.text.unreadable import not_text
+from pca_cli.table import sizes
+from pca_cli.table.numbers import Indices
+from pca_cli.table.sizes import refuse_many_columns
+
+_SEP_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
+_FEW_CELLS, _FEW_ROWS = 1 << 14, 50
+
+
+def read_head(stream: TextStream, given: ReadOptions, detected: Detected) -> tuple[Records, Indices]:
+    """The first records, and the positions of those that are as wide as the table and worth sampling."""
+    _read_lines(stream, (given.skip_rows or 0) + 1, discard=given.skip_rows or 0)
+    least_rows = sizes.HEAD_ROWS + (given.skip_after_header or 0)
+    _read_lines(stream, least_rows + 2, is_enough=lambda: _shows_data(stream, given, detected))
+    if stream.pending.count(b"\0", 0, 200) > max(1, min(200, len(stream.pending)) // 4):
+        raise not_text(stream.name, stream.line, given.encoding or "utf-8", "it is full of zero bytes", stream.start)
+    sep, quote = given.sep, quote_of(given)
+    if announced := _SEP_LINE.match(stream.pending):
+        sep = sep or announced[1].decode(errors="replace")
+        stream.take(after_lines(stream.pending, 1))
+    sep = sep or find_separator(stream.pending, quote)
+
+    while True:
+        records = scan(stream.pending[: stream.table_end(sep, given.skip_footer or 0, quote)], sep, quote)
+        width = usual_width(records)
+        full = np.flatnonzero((records.widths == width) & ~records.blank)
+        if stream.ended or len(full) > least_rows or (len(full) and _shows_data(stream, given, detected)):
+            break
+        if not len(full):  # blank lines need not be held
+            stream.take(records.size)
+        stream.fill(max(sizes.HEAD_BYTES, len(stream.pending) // 4))
+    if not len(full):
+        require_width(records, width, stream.name, stream.line)
+        raise PcaError(f"{stream.name} has no rows{' after the skipped ones' if given.skip_rows else ''}.")
+    refuse_many_columns(width, stream.name)
+    return records, full if stream.ended else _worth_sampling(records, full, given)
+
+
+def _shows_data(stream: TextStream, given: ReadOptions, detected: Detected) -> bool:
+    """Has a live pipe paused after a row of numbers? That row must not wait for others."""
+    if not stream.paused:
+        return False
+    quote = quote_of(given)
+    sep = given.sep or find_separator(stream.pending, quote)
+    records = scan(stream.pending[: stream.table_end(sep, given.skip_footer or 0, quote)], sep, quote)
+    has_header = detected.header is not False if given.header is None else given.header
+    above = has_header + (given.skip_after_header or len(detected.below_header))
+    rows = np.flatnonzero(~records.blank)[above:]
+    return len(rows) > 0 and share_of_numbers(records, rows[-3:].tolist()) > 0
+
+
+def _read_lines(stream: TextStream, count: int, discard: int = 0, is_enough: Callable[[], bool] = bool) -> None:
+    """Read until `count` lines have arrived, and discard the first `discard` of them."""
+    line, searched = stream.line, 0
+    while not stream.ended and stream.line - line + searched < count and not is_enough():
+        if after_lines(stream.pending, count - (stream.line - line)) < len(stream.pending):
+            break
+        stream.refuse_long_record(start := max(map(stream.pending.rfind, (b"\n", b"\r"))) + 1)
+        if discard > stream.line - line + searched:
+            stream.take(start - stream.pending.endswith(b"\r"))
+        stream.fill(max(sizes.HEAD_BYTES, len(stream.pending) // 4))
+        searched = count_lines(stream.pending)
+    stream.take(after_lines(stream.pending, discard - (stream.line - line)))
+
+
+def _worth_sampling(records: Records, full: Indices, given: ReadOptions) -> Indices:
+    """In a large CSV file of plain numbers and words, the first few rows show all that a megabyte would."""
+    width = int(records.widths[full[0]])
+    few = full[: max(_FEW_CELLS // width, _FEW_ROWS + (given.skip_after_header or 0))]
+    if len(few) == len(full) or records.sep != "," or b'"' in records.data:
+        return full
+    start, end = records.start(int(few[len(few) // 2])), records.start(int(few[-1]))
+    seen, rest = records.data[start:end], records.data[end:]
+    is_new = bool(
+        rest.translate(None, bytes(set(seen[-4096:])) + (string.ascii_letters + string.digits + "+-.").encode())
+    )
+    # An empty column may fill later, and dates may show later whether the day or the month comes first.
+    last = records.cells(few[-1:]).to_list()
+    are_plain = all(re.fullmatch(r"[A-Za-z].*|-?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?", cell) for cell in last[:2000])
+    return few if are_plain and all(last) and not is_new and (b"N" not in rest or b"NA" not in rest) else full
