@@ -60,7 +60,7 @@ def _box(fit: Fit, tail: float) -> float | None:
     if not fit.discards:
         return None
     shares, counts = fit.discarded  # as shares, since the eigenvalues' own squares may overflow
-    first, second = counts @ shares, counts @ shares**2
+    first, second = float(counts @ shares), float(counts @ shares**2)
     return float(second / first * chi2_quantile(first**2 / second, np.array([tail]))[0] * fit.sample_eigenvalues[0])
 
 

@@ -40,4 +40,4 @@ def f_quantile(numerator: float, denominator: float, tails: Floats) -> Floats:
     for _ in range(_NEWTON_STEPS):
         found = beyond[right] + area(y, edges[right])
         y = np.clip(y + np.log(found / wanted) * found / density(y), edges[right - 1], edges[right])
-    return np.exp(y)
+    return np.asarray(np.exp(y))

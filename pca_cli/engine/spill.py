@@ -118,6 +118,9 @@ class _StoredTexts(Mapping[str, pl.Series]):
     def __getitem__(self, name: str) -> pl.Series:
         return self._columns[name]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
 

@@ -36,6 +36,9 @@ class Blame(NamedTuple):
     leading: Indices  # the heaviest columns, with -1 for none
     is_missing: Mask  # for each of those
 
+    def where(self, chosen: Mask) -> "Blame":
+        return self if chosen.all() else Blame(self.weights[chosen], self.leading[chosen], self.is_missing[chosen])
+
 
 class _Unusual(NamedTuple):
     """The most unusual rows of one block. They are put into words only if they are still the worst at the end."""
@@ -154,8 +157,8 @@ class Judge(NamedTuple):
         return np.asarray(block.gaps.any(axis=1) & ~block.scored)
 
     def _naming_texts(self, block: Block) -> dict[str, pl.Series]:
-        names = self.columns.annotate, *self.columns.keys, *self.columns.kept[:1]
-        return {name: block.texts[name] for name in names if name in block.texts}
+        names = {self.columns.annotate, *self.columns.keys, *self.columns.kept[:1]}
+        return {name: block.texts[name] for name in block.texts if name in names}
 
     def _described(self, unusual: _Unusual) -> list[UnusualRow]:
         block, suspects, is_outlier = unusual

@@ -105,7 +105,8 @@ class Monitor:
         allowed = longest_allowed(np.array(seen.longest), np.array(seen.counts), seen.rows, runs.rows)
         if not (found := [at for at in np.flatnonzero(held[LENGTH] > allowed).tolist() if names[at] in in_use]):
             return None
-        is_backwards = runs_backwards(*(tally.places[held[end, found[0]]] for end in (START, END)), self._columns)
+        start, end = held[START:, found[0]]
+        is_backwards = runs_backwards(tally.places[start], tally.places[end], self._columns)
         starts = held[END if is_backwards else START]
         found.sort(key=lambda at: -starts[at] if is_backwards else starts[at])
         first, others = found[0], len(found) - 1
@@ -127,6 +128,7 @@ class Monitor:
         allowed = self._options.outliers_allowed(batch_rows)
         if allowed is not None and self._outliers <= allowed:
             return None
+        found: tuple[str, Episode] | None
         if self._judged >= _CROWD_ROWS and self._outliers > _CROWD_SHARE * self._judged:
             found = f"{counts}, which is over a quarter.", self.episodes.main()
         elif moved := self.moved():

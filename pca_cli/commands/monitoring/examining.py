@@ -61,7 +61,9 @@ class Examiner(NamedTuple):
         verdicts = judge.verdicts(result, excess, is_outlier, self.lists_worst)
         moved = causes.moved_constants(judge.fit, suspects.centred)
         measures = np.fmax(np.column_stack((suspects.t2, suspects.q, moved.any(axis=1))), 0)
-        blamed = np.stack((blame.leading, np.take_along_axis(blame.weights, blame.leading, axis=1)), axis=2)
+        blamed = np.stack(
+            (blame.leading, np.take_along_axis(blame.weights, blame.leading, axis=1)), 2, dtype=np.float64
+        )
         evidence = Evidence(
             verdicts.rows,
             Flagged(block.rows, rows, counts, measures, blamed),
@@ -71,7 +73,7 @@ class Examiner(NamedTuple):
         gathered = {"verdicts": verdicts, "evidence": evidence}
         if self.sample is not None:
             gathered |= {"sample": self.sample(result), "causes": _causes(judge.fit, suspects, blame, counts)}
-        cause = judge.in_words(blame if counts.all() else Blame(*(each[counts] for each in blame)))
+        cause = judge.in_words(blame.where(counts))
         return self._output(result, is_outlier, cause), gathered
 
     def _score(self, block: Block) -> ScoredBlock:

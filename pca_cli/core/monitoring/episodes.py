@@ -104,7 +104,7 @@ class Episodes:
         self.peaks = np.maximum(self.peaks, peaks.max(axis=0))
         # Most episodes are one stray row. Only those at the block's ends, or that set a record in it, can matter.
         best_before = np.maximum.accumulate(np.vstack((self._record_peaks, peaks[:-1])))
-        matters = (peaks > best_before).any(axis=1)
+        matters = np.asarray((peaks > best_before).any(axis=1))
         matters[[0, -1]] = True
         blamed = np.concatenate((self._recent, flagged.blamed))
         for at in np.flatnonzero(matters):
