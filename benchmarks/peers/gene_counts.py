@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 from benchmarks.peers import task
 
 frame = pd.read_csv(task.source, engine="pyarrow").set_index("id")
-counts = frame.to_numpy(dtype=float)
+counts = frame.to_numpy(dtype=float, copy=True)
 logs = np.log(counts[(counts > 0).all(axis=1)])
 counts /= np.exp(np.median(logs - logs.mean(axis=1, keepdims=True), axis=0))
 counts += 1

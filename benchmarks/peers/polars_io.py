@@ -17,8 +17,9 @@ def parse() -> pl.DataFrame:
         return pl.read_parquet(task.source)
     if os.path.isdir(task.source):
         return pl.scan_csv(f"{task.source}/*.csv").collect()
-    # The first row shows every type, and inferring from more is most of the time on a wide file.
-    return pl.read_csv(sys.stdin.buffer if task.source == "-" else task.source, infer_schema_length=1)
+    # Unless it has gaps, the first row shows every type. Inferring from more is most of the time on a wide file.
+    rows = 100 if task.recipe == "impute" else 1
+    return pl.read_csv(sys.stdin.buffer if task.source == "-" else task.source, infer_schema_length=rows)
 
 
 def _scan_rail() -> pl.LazyFrame:
