@@ -12,7 +12,7 @@ from pca_cli.steps.group.groups import GroupedTable
 from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, SourceBlock, table_of
 from pca_cli.table.coded import CodedText
-from pca_cli.table.numbers import NumberFormat, floats, to_numbers
+from pca_cli.table.numbers import Floats, NumberFormat, floats, to_numbers
 from pca_cli.table.sample import Sample
 
 
@@ -29,11 +29,12 @@ class GroupedSource:
         self.vectors: dict[str, range] = {}
         self.notes, self.warnings, self.detected = list[str](), list[str](), Detected()
         self._origin = Origin(self.name, "group", number_format._replace(na=()))
-        self._places = dict(zip(table.names.positions(table.columns, ""), range(len(table.columns)), strict=True))
+        # From a column's position in the whole table to its position in `table.values`.
+        self._value_columns = {at: place for place, at in enumerate(table.names.positions(table.columns, ""))}
         head = table.values[: sizes.head_rows(len(table.names))]
         numbers = np.full((len(head), len(table.names)), np.nan)
-        numbers[:, list(self._places)] = head
-        keys = {at: key[: len(head)] for at, key in enumerate(table.keys) if at not in self._places}
+        numbers[:, list(self._value_columns)] = head
+        keys = {at: key[: len(head)] for at, key in enumerate(table.keys) if at not in self._value_columns}
         self.sample = Sample.typed(numbers, keys, ReadOptions(decimal=number_format.decimal))
 
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
@@ -46,21 +47,21 @@ class GroupedSource:
         def column(position: int) -> pl.Series:
             if position < len(keys):
                 return keys[position]
-            return pl.Series(values[:, self._places[position]], nan_to_null=True)
+            return pl.Series(values[:, self._value_columns[position]], nan_to_null=True)
 
-        numbers = table_of(
-            values[:, [self._places.get(at, 0) for at in request.numbers]] if request.numbers else values[:, :0]
-        )
+        # A key that isn't fitted has no column of values, so it takes the first for now and is filled in below.
+        numbers = table_of(values[:, [self._value_columns.get(position, 0) for position in request.numbers]])
         for place, position in enumerate(request.numbers):
-            if position not in self._places:  # a key
-                key = keys[position]
-                is_typed = key.dtype.is_numeric()
-                numbers[:, place] = (
-                    floats(key.cast(float)) if is_typed else to_numbers(as_text(key), self._origin.number_format)[0]
-                )
+            if position not in self._value_columns:
+                numbers[:, place] = self._as_numbers(keys[position])
         lines = np.arange(len(values)) + rows.start + 1
         coded = [CodedText.of(column(position)) for position in request.coded]
         return SourceBlock(self._origin, lines, numbers, list(map(column, request.texts)), coded=coded)
+
+    def _as_numbers(self, key: pl.Series) -> Floats:
+        if key.dtype.is_numeric():
+            return floats(key.cast(pl.Float64))
+        return to_numbers(as_text(key), self._origin.number_format)[0]
 
 
 class _GroupLoader(NamedTuple):
