@@ -62,7 +62,9 @@ class Scaling(NamedTuple):
     @property
     def dimensions(self) -> int:
         """The most components that the columns allow. A category's last level follows from its others."""
-        return int(np.count_nonzero(self.varies)) - len(self.categories)
+        # Each category's shares add up to 1.
+        category_count = round(float(self.origin[self.is_indicator & self.varies].sum()))
+        return int(np.count_nonzero(self.varies)) - category_count
 
     def centre(self, values: Floats, columns: slice = slice(None), out: Floats | None = None) -> Floats:
         centred: Floats = np.subtract(values, self.origin[columns], out=out)

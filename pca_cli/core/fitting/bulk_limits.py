@@ -72,6 +72,7 @@ def _q_limit(fit: Fit, q: Floats) -> float:
     return float(max(observed, expected, 1e-10 * fit.eigenvalues[0]))  # the last, so that rounding makes no outlier
 
 
+@np.errstate(over="ignore")
 def _cell_limit(fit: Fit, cells: Floats) -> float:
     """Bonferroni's limit for normal columns, or a wider one if extreme cells are usual in the bulk, as in counts."""
     logs = np.log(np.maximum(cells, 1))
