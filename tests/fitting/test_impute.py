@@ -7,8 +7,11 @@ from fitting_support import SURVEY, blanked, close_up_to_sign
 from support import close, correlated, framed, full_svd, published, says, write
 
 from pca_cli.core.fitting import impute, passes
+from pca_cli.core.fitting.method import fit_array
 from pca_cli.core.gaps import Imputer
+from pca_cli.core.rows import Rows
 from pca_cli.core.scaling import Scaling
+from pca_cli.options import FitOptions
 
 IMPUTE = ["--missing", "impute"]
 
@@ -134,3 +137,12 @@ def test_spectra_with_a_fifth_missing(pca):
         scores = pca("reduce", path, "--missing", rule, "-k", 3).scores[:, :2]
         scores = scores * np.sign((scores * complete).sum(axis=0))
         assert low < np.linalg.norm(scores - complete) / np.linalg.norm(complete) < high
+
+
+def test_a_large_table_needs_few_passes_and_is_still_accurate():
+    values = blanked(correlated(60_000, 20, rank=5), 0.1)
+    fitted = fit_array(Rows(values), FitOptions(k=3), [f"x{at}" for at in range(20)], missing="impute")
+    assert fitted.imputing_steps <= 7
+    scored = fitted.fit.score(values, "impute")
+    # At the fixed point, the filled table's own fit gives the same scores.
+    close(full_svd(scored.centred, 3)[2], scored.scores, 1e-4)

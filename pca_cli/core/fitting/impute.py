@@ -21,7 +21,7 @@ from pca_cli.errors import PcaError, counted
 
 MAX_STEPS = 500
 # A step that moves no mean, scale or loading by more than this, in deviations, is the last.
-_TOLERANCE, _TOLERANCE_IF_LARGE = 1e-9, 1e-6
+_TOLERANCE, _TOLERANCE_IF_LARGE = 1e-9, 1e-5
 _LARGE_CELLS = 1_000_000
 _REMEMBERED_STEPS = 8
 _ACCELERATE_BELOW = 0.02  # Extrapolating from further away could lead to a fixed point that the paper's steps avoid.
