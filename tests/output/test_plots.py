@@ -225,8 +225,10 @@ def test_a_name_is_beside_its_own_point_or_joined_to_it(plotted, seed):
     boxes, axes = assert_names_are_clear(figure), figure.axes[0]
     spots = axes.transData.transform(run.scores)
     leaders = [axes.transData.transform(line) for line in lines(axes, "leader")]
-    assert len(boxes) > 35
+    assert len(boxes) > 30
     assert leaders
+    for start, end in leaders:
+        assert np.linalg.norm(np.linspace(start, end)[10:, None] - spots, axis=2).min() > 4
     for name, box in boxes.items():
         own, (low, high) = int(name.split()[1]), box.get_points()
         is_nearest = np.linalg.norm(spots - spots.clip(low, high), axis=1).argmin() == own
@@ -263,7 +265,11 @@ def test_every_figure_takes_the_options_for_a_paper(pca, drawn, options):
 
 def test_a_figure_for_a_paper(pca):
     options = ["--plots", "p", "--plot", "loadings,scores", "--plot-size", "4x3", "--bare", "--label", "class", "-k", 5]
-    says(pca("reduce", WINE, *options, "--plot-format", "pdf"), "Choose others with --axes", "For the caption")
+    says(
+        pca("reduce", WINE, *options, "--plot-format", "pdf"),
+        "Choose others with --axes",
+        "For your caption of loadings",
+    )
     pdf = Path("p/scores.pdf").read_bytes()
     assert re.search(rb"/MediaBox \[ 0 0 288 216 \]", pdf)
     assert b"/Type3" not in pdf

@@ -86,12 +86,9 @@ def candidates(command: str, chosen: Sequence[str] = ()) -> list[str]:
 def to_draw(command: str, findings: Findings) -> list[str]:
     """Those of the candidates that apply to this run. A plot that was asked for and can't be drawn is an error."""
     names = candidates(command, findings.options.plot)
-    if findings.options.plot:
-        require_drawable(findings, names, "--plot")
-    else:
+    if not findings.options.plot:
         names = [name for name in names if PLOTS[name].is_possible(findings) and PLOTS[name].is_usual(findings)]
-    if findings.options.ellipses and findings.points.total and {"scores", "biplot"}.intersection(names):
-        _require_classes(findings)
+    require_drawable(findings, names, "--plot")
     return names
 
 
@@ -104,17 +101,15 @@ def reported(findings: Findings, names: Sequence[str]) -> list[str]:
     return [name for name in names if name not in left_out]
 
 
-def drawable(findings: Findings) -> list[str]:
-    return [name for name, plot in PLOTS.items() if plot.is_possible(findings)]
-
-
 def require_drawable(findings: Findings, names: Sequence[str], error_prefix: str) -> None:
     for name in names:
         if name not in PLOTS:
-            choices = ", ".join(drawable(findings))
+            choices = ", ".join(name for name, plot in PLOTS.items() if plot.is_possible(findings))
             raise UsageError(f"{error_prefix}: {quoted(name)} is not a plot.\nChoose among {choices}.")
         if not PLOTS[name].is_possible(findings):
             raise PcaError(f"{error_prefix}: the {name} plot needs {PLOTS[name].needs}")
+    if findings.options.ellipses and findings.points.total and {"scores", "biplot"}.intersection(names):
+        _require_classes(findings)
 
 
 def _require_classes(findings: Findings) -> None:

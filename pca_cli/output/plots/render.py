@@ -44,7 +44,7 @@ def render(findings: Findings, formats: Mapping[str, Collection[str]], warn: Cal
             pictures.files.setdefault(format, {})[name] = file.getvalue()
         pictures.hints.extend(hint for hint in sheet.hints if hint not in pictures.hints)
         if sheet.unprinted_note:
-            pictures.hints.append(f"For the caption of the {name} plot: {sheet.unprinted_note}")
+            pictures.hints.append(f"For your caption of {name}: {sheet.unprinted_note}")
     return pictures
 
 

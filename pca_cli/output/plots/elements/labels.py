@@ -1,7 +1,7 @@
 """Names for points and arrows. A name hides no point, and a leader line joins it to its own if there is any doubt."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,9 +18,10 @@ _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _RIGHTWARDS = np.array([0.5, 0.1])
 _POINT_GAPS = np.array([0, 6, 10, 15, 21, 28, 36, 46])
 _ARROW_GAPS = np.array([0, 6, 10, 15, 21, 28, 36, 46, 58, 72, 88, 106, 126, 150])
-_DOUBT = 5  # another point this near to a name could be taken for its owner
+_DOUBT, _ARROW_DOUBT = 5, 8  # another point, or tip, this near to a name could be taken for its owner
+_WORD_SPACE = np.array([3, 0])
 _MOST_NAMES, _MOST_TRIES = 60, 120
-_UNDER_THE_POINTS = 1.9
+_UNDER_THE_POINTS = 1.9  # the z-order of names
 
 
 def name_room(axes: Axes) -> float:
@@ -79,9 +80,6 @@ class Labeller:
                 break
         return int(named)
 
-    def beside(self, name: str, xy: Floats, heading: Floats) -> None:
-        self._place(name, self._on_page(xy), heading, TINY_SIZE, MUTED)
-
     def _on_page(self, xy: Floats) -> Floats:
         return np.asarray(self._to_inches.transform(xy) * 72, dtype=np.float64)
 
@@ -103,58 +101,74 @@ class Labeller:
     def _place(
         self, name: str, anchor: Floats, heading: Floats, size: float, colour: str, is_arrow: bool = False
     ) -> bool:
-        """Prefer a spot that is near, lies along the heading, and needs no line or one that crosses little."""
+        """Write the name in the cheapest spot that is allowed, if there is one."""
         if not np.isfinite(anchor).all():
             return False
         text = fitted(name, name_room(self._axes), size)
-        half = np.array([text_width(text, size) + 2, size + 1.5]) / 2
-        gaps = np.repeat(_ARROW_GAPS if is_arrow else _POINT_GAPS, len(_DIRECTIONS))
-        directions = np.resize(_DIRECTIONS, (len(gaps), 2))
-        # A box meets its ray at a corner or at the middle of a side, so that it clears the anchor.
-        sides = np.where(np.abs(directions) > 0.3, np.sign(directions), 0)
-        start = 2.5 if is_arrow else self._radius + 1.5
-        nearest = anchor + directions * (start + gaps[:, None] * np.abs(directions).max(axis=1, keepdims=True) ** -0.3)
-        nearest += sides * (1 - np.abs(directions)) * start * (gaps[:, None] == 0) * 0.8
-        low, high = nearest + (sides - 1) * half, nearest + (sides + 1) * half
-        leaders = np.stack([anchor + directions * (start - 1.5), nearest], axis=1)
-
-        own = 0 if is_arrow else self._crowd.count(anchor - 0.5, anchor + 0.5).clip(max=1)
-        covered = self._crowd.count(low - self._radius + 0.5, high + self._radius - 0.5)
-        margin = self._radius + _DOUBT
-        is_near_own = gaps <= _DOUBT
-        rivals = self._crowd.count(low - margin, high + margin) - own * is_near_own
-        if is_arrow:  # in a biplot, arrows' names are told from points' names by their look
-            rivals = _within(self._tips, low - 8, high + 8).sum(axis=1) - is_near_own
-        has_leader = gaps > 0
-        crossed = _meets_boxes(self._lines, low, high).sum(axis=1)
-        is_free = (
-            ((low >= self._frame[0]) & (high <= self._frame[1] + 6)).all(axis=1)
-            & ~((low[:, None] < self._boxes[:, 1] + [3, 0]) & (high[:, None] > self._boxes[:, 0] - [3, 0]))
-            .all(axis=2)
-            .any(axis=1)
-            & ~_meets_boxes(leaders, self._boxes[:, 0], self._boxes[:, 1]).any(axis=0)
-            & (has_leader | (rivals <= 0))
-            # An arrow must be named even in a cloud that fills the panel. Its name then lies under the points.
-            & (is_arrow | ((covered == 0) & (crossed == 0)))
-        )
-        if not is_free.any():
+        box = np.array([text_width(text, size) + 2, size + 1.5])
+        gaps, clearance = (_ARROW_GAPS, 2.5) if is_arrow else (_POINT_GAPS, self._radius + 1.5)
+        spots = _Spots.around(anchor, box, gaps, clearance)
+        costs = self._costs(spots, is_arrow) - 9 * spots.directions @ heading
+        if np.isinf(costs[best := int(costs.argmin())]):
             return False
-        steps = np.linspace(leaders[:, 0] + 2 * directions, leaders[:, 1], 6)
-        grazed = (self._crowd.count(steps - self._radius + 1, steps + self._radius - 1) > 0).sum(axis=0)
-        tangles = 14 * _crossings(leaders, self._lines).sum(axis=1) + (2 if is_arrow else 9) * grazed
-        cost = gaps + has_leader * (6 + tangles) + 7 * rivals.clip(0, 2) - 9 * directions @ heading
-        cost += 70 * crossed + 400 * (covered > 0) + 4 * covered
-        best = int(np.where(is_free, cost, np.inf).argmin())
 
-        self._boxes = np.concatenate([self._boxes, [[low[best], high[best]]]])
-        if has_leader[best]:
-            self._lines = np.concatenate([self._lines, leaders[best : best + 1]])
-            self._line(leaders[best], color=MUTED, linewidth=0.5, zorder=2.5, gid="leader")
-        x, y = self._in_data((low[best] + high[best]) / 2)
+        self._boxes = np.concatenate([self._boxes, [[spots.low[best], spots.high[best]]]])
+        if spots.gaps[best]:
+            self._lines = np.concatenate([self._lines, [spots.leaders[best]]])
+            self._line(spots.leaders[best], color=MUTED, linewidth=0.5, zorder=2.5, gid="leader")
+        x, y = self._in_data((spots.low[best] + spots.high[best]) / 2)
         backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3}
         style = {"ha": "center", "va": "center_baseline", "bbox": backing, "zorder": _UNDER_THE_POINTS}
         self._axes.text(x, y, text, style, size=size, color=colour)
         return True
+
+    def _costs(self, spots: "_Spots", is_arrow: bool) -> Floats:
+        """How bad each spot is, as the length of leader line that would be as bad. Infinite if it is not allowed."""
+        gaps, directions, low, high, leaders = spots
+        radius, has_leader = self._radius, gaps > 0
+        covered = self._crowd.count(low - radius + 0.5, high + radius - 0.5)
+        crossed = _meets_boxes(self._lines, low, high).sum(axis=1)
+        # The other points, or the other arrows' tips, that the name could be taken to belong to.
+        if is_arrow:
+            rivals = _within(self._tips, low - _ARROW_DOUBT, high + _ARROW_DOUBT).sum(axis=1) - ~has_leader
+        else:
+            rivals = self._crowd.count(low - radius - _DOUBT, high + radius + _DOUBT) - ~has_leader
+
+        is_inside = ((low >= self._frame[0]) & (high <= self._frame[1] + 6)).all(axis=1)
+        taken_low, taken_high = self._boxes[:, 0] - _WORD_SPACE, self._boxes[:, 1] + _WORD_SPACE
+        meets_a_name = ((low[:, None] < taken_high) & (high[:, None] > taken_low)).all(axis=2).any(axis=1)
+        meets_a_name |= _meets_boxes(leaders, self._boxes[:, 0], self._boxes[:, 1]).any(axis=0)
+        is_allowed = is_inside & ~meets_a_name & (has_leader | (rivals <= 0))
+        # A line that runs through another point would seem to start there.
+        along = np.linspace(leaders[:, 0] + 2 * directions, leaders[:, 1], 16)
+        grazed = has_leader * (self._crowd.count(along - radius + 1, along + radius - 1) > 0).mean(axis=0)
+        # An arrow must be named even in a cloud that fills the panel. Its name then lies under the points.
+        is_allowed &= is_arrow | ((covered == 0) & (crossed == 0) & (grazed == 0))
+
+        tangles = 14 * _crossings(leaders, self._lines).sum(axis=1) + 12 * grazed
+        costs = gaps + has_leader * (6 + tangles) + (25 if is_arrow else 9) * rivals.clip(0, 2)
+        return np.where(is_allowed, costs + 200 * crossed + 400 * (covered > 0) + 4 * covered, np.inf)
+
+
+class _Spots(NamedTuple):
+    """The places where one name could go."""
+
+    gaps: NDArray[np.int64]  # from the point or the tip; only a name with no gap goes without a leader line
+    directions: Floats
+    low: Floats  # the lower left corners
+    high: Floats
+    leaders: Floats  # the two ends of each line
+
+    @classmethod
+    def around(cls, anchor: Floats, box: Floats, gaps: NDArray[np.int64], clearance: float) -> "_Spots":
+        gaps = np.repeat(gaps, len(_DIRECTIONS))
+        directions = np.resize(_DIRECTIONS, (len(gaps), 2))
+        # A box meets its ray at a corner or at the middle of a side. A corner stands farther off, to clear a square.
+        sides = np.where(np.abs(directions) > 0.3, np.sign(directions), 0)
+        nearest = anchor + directions * (clearance + gaps[:, None])
+        nearest += 0.8 * clearance * sides * (1 - np.abs(directions)) * (gaps[:, None] == 0)
+        leaders = np.stack([anchor + directions * (clearance - 1.5), nearest], axis=1)
+        return cls(gaps, directions, nearest + (sides - 1) * box / 2, nearest + (sides + 1) * box / 2, leaders)
 
 
 class _Crowd:

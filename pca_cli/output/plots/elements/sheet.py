@@ -133,7 +133,7 @@ class Sheet:
             entry.set_label(fitted(str(entry.get_label()), self.width - left - 26))
         in_one_line = sum(text_width(str(entry.get_label())) + 26 for entry in entries) <= self.width - left
         columns = len(entries) if in_one_line else max(int((self.width - left) / (_widest_label(entries) + 26)), 1)
-        self._write(_TextBlock([title] if title else [], SMALL_SIZE), self._top + 6, INK)
+        self._write(_TextBlock([title] if title else [], SMALL_SIZE), self._top + 5.2, INK)
         self._legend(entries, "", left, self._top + 6, columns)
         taken = math.ceil(len(entries) / columns) * _LEGEND_LINE + 2
         self._top, self.height = self._top + taken, self.height - taken
