@@ -19,19 +19,19 @@ NAMES = (
     "Abara Alonso Bakker Berg Bianchi Costa Dahl Diallo Dubois Eze Farkas Fischer Gill Haddad Horvat Ibarra Ito Jansen "
     "Kaya Keane Kim Kovac Laine Lopes Marin Mensah Moreau Nagy Novak Okafor Olsen Park Petrov Quinn Rao Reyes Rossi "
     "Sato Silva Tan Ueda Varga Weber Yilmaz Zhou"
-).split()
+)
 
 
 def main() -> None:
-    random = np.random.default_rng(4)
-    is_elite = random.permutation(len(NAMES)) < 18
-    talents = random.normal(size=(len(NAMES), 3)) * [0.7, 0.85, 1] + np.outer(is_elite - 0.4, [1.5, 0.9, 0])
+    random, names = np.random.default_rng(4), NAMES.split()
+    is_elite = random.permutation(len(names)) < 18
+    talents = random.normal(size=(len(names), 3)) * [0.7, 0.85, 1] + np.outer(is_elite - 0.4, [1.5, 0.9, 0])
     means, deviations, weights = (np.array(each) for each in zip(*EVENTS.values(), strict=True))
-    standard = talents @ weights.T + 0.45 * random.normal(size=(len(NAMES), len(EVENTS)))
+    standard = talents @ weights.T + 0.45 * random.normal(size=(len(names), len(EVENTS)))
     points = 6400 + 70 * standard @ [-1, -1, 1, 1, 1, 1, 1, -1]
-    ages = 26 + 2 * talents[:, 1] - talents[:, 0] + 2 * random.normal(size=len(NAMES))
+    ages = 26 + 2 * talents[:, 1] - talents[:, 0] + 2 * random.normal(size=len(names))
     lines = [",".join(["athlete", *EVENTS, "points", "age", "meeting"])]
-    for row, name in enumerate(NAMES):
+    for row, name in enumerate(names):
         results = ",".join(f"{result:.2f}" for result in means + deviations * standard[row])
         lines.append(f"{name},{results},{points[row]:.0f},{ages[row]:.0f},{'world' if is_elite[row] else 'national'}")
     Path(__file__).with_name("athletes_synthetic.csv").write_text("\n".join(lines) + "\n", encoding="utf-8")
