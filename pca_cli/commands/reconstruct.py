@@ -13,7 +13,7 @@ from pca_cli.commands.common.run import Call, open_run
 from pca_cli.commands.common.scoring import DIAGNOSTICS, FILLED, SET_ASIDE
 from pca_cli.commands.common.writing import write_rows
 from pca_cli.engine.recipe import Recipe, apply_recipe
-from pca_cli.errors import PcaError
+from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.model.loading import model_from
 from pca_cli.model.model import Model
 from pca_cli.options import Detected, OutputOptions
@@ -86,6 +86,11 @@ def _score_columns(source: Source, model: Model, options: OutputOptions) -> list
     numbered = [f"{prefix}{number}" for number in range(1, k + 1)]
     vectors = Names(list(source.vectors), source.name)
     if options.vector is not None:
+        if vectors.find(options.vector) is None:
+            raise PcaError(
+                f"--vector: {source.name} has no column of vectors called {quoted(options.vector)}.\n"
+                f"Its columns are {listing([*vectors.all, *columns.all])}."
+            )
         span = source.vectors[vectors.spelling(options.vector, "--vector")]
         if len(span) != k:
             raise PcaError(

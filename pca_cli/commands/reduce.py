@@ -1,35 +1,36 @@
 """pca reduce: fit, and write the scores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
-from pca_cli.commands.common.account import account_for_rows, summarise
+from pca_cli.commands.common.account import Entries, account_for_rows, summarise
 from pca_cli.commands.common.drawing import chosen_axes, draw, findings_of
 from pca_cli.commands.common.fitting import components_of, default_prefix, fit_dataset, with_chosen_signs
 from pca_cli.commands.common.interpreting import (
     interpreting_gatherers,
-    missing_cells,
     show_associations,
-    statistics_of,
+    statistics_finder,
     supplementary_results,
     warn_of_dominant_rows,
 )
 from pca_cli.commands.common.run import Call, Run, open_run
-from pca_cli.commands.common.scoring import Scorer, fit_summary, write_scores
+from pca_cli.commands.common.scoring import Gatherer, Scorer, fit_summary, write_scores
 from pca_cli.commands.common.tables import all_tables, loadings_table
 from pca_cli.commands.monitoring.runs import training_runs, with_training_runs
 from pca_cli.core.calibration import Calibration, calibrate
 from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.decompose import LaterEigenvalues
+from pca_cli.core.fitting.method import Fitted
 from pca_cli.engine.recipe import Recipe, fit_recipe, new_reading, new_recipe
 from pca_cli.model.loading import model_from
 from pca_cli.model.model import Model, TrainingRuns
-from pca_cli.model.statistics import Statistics
+from pca_cli.model.statistics import Statistics, Supplementary
 from pca_cli.output.findings import Components, Findings
 from pca_cli.output.interpretation import Interpretation
-from pca_cli.output.results import show_loadings, show_variance
+from pca_cli.output.results import show_adequacy, show_loadings, show_variance
+from pca_cli.steps.step import Step
 from pca_cli.table.dataset import Columns
 
 
@@ -39,8 +40,9 @@ class Reduced:
 
     recipe: Recipe
     columns: Columns
-    scoring_fit: Fit  # it may lack the discarded eigenvalues, and so may the next
+    scoring_fit: Fit
     scoring_components: Components
+    # For a Python caller, the two above may lack the discarded eigenvalues, which this computes.
     later_eigenvalues: LaterEigenvalues | None
     counts: dict[str, Any]  # the part of the summary that costs nothing
     find_statistics: Callable[[], Statistics]
@@ -87,68 +89,90 @@ class Reduced:
 
 
 def reduce(call: Call) -> Reduced:
-    options, say, is_for_python = call.options, call.say, call.collector is not None
+    options, is_for_python = call.options, call.collector is not None
     earlier = None if options.signs.align is None else model_from(options.signs.align)
     with open_run(call, new_reading(options)) as run:
-        draws = run.out.draws or is_for_python
+        # A Python caller may ask for a plot or the model later, when the rows have gone.
+        draws, makes_model = is_for_python or run.out.draws, is_for_python or "save_model" in run.out.files
+
         passing = run.pass_through(draws)._replace(interprets=True, is_fitting=True)
-        wants_model = is_for_python or "save_model" in run.out.files
-        steps, dataset = fit_recipe(run.reader, options, passing, with_training_runs if wants_model else None)
+        steps, dataset = fit_recipe(run.reader, options, passing, with_training_runs if makes_model else None)
         columns, missing = dataset.columns, Recipe.of_steps(steps).missing
 
         fitted = fit_dataset(run, steps, missing, dataset, is_lazy=is_for_python)
         prefix = default_prefix(fitted.fit) if options.output.prefix is None else options.output.prefix
         fitted = with_chosen_signs(run, fitted, missing, dataset, prefix, earlier)
         fit, recipe = fitted.fit, new_recipe(run.reader, options, steps)
-        components, axes = components_of(fit, columns.fitted, prefix, fitted), chosen_axes(run, fit.k)
+        components = components_of(fit, columns.fitted, prefix, fitted)
 
-        gatherers = interpreting_gatherers(columns)
-        if draws:
-            from pca_cli.commands.common.judging import training_judge
-            from pca_cli.commands.common.plot_sample import Sampler
-
-            sampler, judge = Sampler(fit, axes, columns), training_judge(run, fit, columns)
-            gatherers |= {"sample": sampler.gather, "verdicts": judge.gather}
+        axes = chosen_axes(run, fit.k)
+        sketcher = _Sketcher(run, fit, columns, axes) if draws else None
+        gatherers = interpreting_gatherers(columns) | (sketcher.gatherers if sketcher else {})
         scorer = Scorer(fit, missing, fitted.is_outlying, recipe.select.single_precision)
         written, totals = write_scores(run, dataset, scorer, components, gatherers)
 
         supplementary = supplementary_results(run, columns, recipe.select.supplementary, totals)
         warn_of_dominant_rows(run, fitted, components.names, totals)
         entries = account_for_rows(run, steps, _fitted_entries(run, fit, fitted.set_aside), written)
-        show_variance(say, components)
-        show_loadings(say, components)
-        show_associations(run, supplementary, components.names)
-        if options.output.explain:
-            from pca_cli.commands.common.explain import explain
-
-            explain(say.always, fitted, components)
-
-        wants_statistics = wants_model or draws or run.out.takes_tables or "summary" in run.out.files
-        correlations = fitted.correlation_matrix() if wants_statistics and not columns.indicators else None
-        counts = summarise(
-            run,
-            recipe.steps,
-            columns,
-            fit_summary(fit, components),
-            written,
-            fitted=fit.rows,
-            set_aside=fitted.set_aside,
-        )
+        counts = summarise(run, recipe.steps, columns, {}, written, fitted=fit.rows, set_aside=fitted.set_aside)
         counts["steps"] += ["robust"] * options.fit.robust + ["rotate"] * bool(options.fit.rotate)
-        sketch = None
-        if draws:
-            points, outliers = sampler.points(totals["sample"]), judge.outliers(totals["verdicts"])
-            sketch = findings_of(run, steps, entries, components, points, outliers=outliers, fitted_rows=fit.rows)
-        shaped, gaps = run.ledger.count("shaped"), missing_cells(run, columns)
-        statistics = partial(statistics_of, shaped, gaps, correlations, fit.rows, supplementary)
-        calibration, runs = (calibrate(fitted), training_runs(run.ledger)) if wants_model else (None, None)
-        later = fitted.later_eigenvalues
-        result = Reduced(recipe, columns, fit, components, later, counts, statistics, calibration, runs, sketch)
+        has_adequacy = (
+            makes_model or draws or run.out.takes_tables or "summary" in run.out.files or _shows_adequacy(run)
+        )
+        result = Reduced(
+            recipe,
+            columns,
+            fit,
+            components,
+            fitted.later_eigenvalues,
+            counts,
+            statistics_finder(run, fitted, columns, supplementary, has_adequacy),
+            calibrate(fitted) if makes_model else None,
+            training_runs(run.ledger) if makes_model else None,
+            sketcher.findings(steps, entries, components, totals) if sketcher else None,
+        )
+        if run.say.is_heard or options.output.explain:
+            _show(run, result, fitted, supplementary)
         _write_files(run, result)
         return result
 
 
-def _fitted_entries(run: Run, fit: Fit, set_aside: int) -> list[tuple[str, int]]:
+class _Sketcher:
+    """Gathers what the plots need. A run that draws nothing doesn't even import that code."""
+
+    def __init__(self, run: Run, fit: Fit, columns: Columns, axes: tuple[int, ...]) -> None:
+        from pca_cli.commands.common.judging import training_judge
+        from pca_cli.commands.common.plot_sample import Sampler
+
+        self._run, self._sampler, self._judge = run, Sampler(fit, axes, columns), training_judge(run, fit, columns)
+        self.gatherers: dict[str, Gatherer] = {"sample": self._sampler.gather, "verdicts": self._judge.gather}
+
+    def findings(
+        self, steps: Sequence[Step], entries: Entries, components: Components, totals: dict[str, Any]
+    ) -> Findings:
+        points, outliers = self._sampler.points(totals["sample"]), self._judge.outliers(totals["verdicts"])
+        rows = self._sampler.fit.rows
+        return findings_of(self._run, steps, entries, components, points, outliers=outliers, fitted_rows=rows)
+
+
+def _shows_adequacy(run: Run) -> bool:
+    """These options mark the kind of analysis, as of a questionnaire, in which it is customary."""
+    return run.options.fit.rotate is not None or run.options.fit.k == "auto"
+
+
+def _show(run: Run, result: Reduced, fitted: Fitted, supplementary: Sequence[Supplementary]) -> None:
+    if _shows_adequacy(run):
+        show_adequacy(run.say, result.statistics.adequacy())
+    show_variance(run.say, result.components)
+    show_loadings(run.say, result.components)
+    show_associations(run, supplementary, result.components.names)
+    if run.options.output.explain:
+        from pca_cli.commands.common.explain import explain
+
+        explain(run.say.always, fitted, result.components)
+
+
+def _fitted_entries(run: Run, fit: Fit, set_aside: int) -> Entries:
     scored = run.ledger.count("shaped") - run.ledger.count("unscored") - run.ledger.count("earliest")
     given = run.options.columns
     reasons = ["not matching --fit-on"] * (given.fit_on is not None) + ["of weight 0"] * (given.weights is not None)

@@ -53,4 +53,6 @@ class Model(NamedTuple):
         heading = {"format": FORMAT, "version": VERSION, "written_by": f"pca {__version__}"}
         names = {"columns": self.columns, "prefix": self.prefix}
         fit = fit_fields(self.fit, self.calibration)
-        return as_json(heading | self.recipe._asdict() | names | fit | {"statistics": self.statistics, "runs": self.runs})
+        return as_json(
+            heading | self.recipe._asdict() | names | fit | {"statistics": self.statistics, "runs": self.runs}
+        )

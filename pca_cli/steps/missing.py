@@ -42,6 +42,8 @@ class Missing(PreparingStep, frozen=True, tag="missing"):
             if self.rule == "error" and incomplete.any():
                 raise _first_gap(block._replace(gaps=gaps), columns)
             lost = np.isnan(block.values).all(axis=1) & incomplete if self.fills_gaps else incomplete
+            if block.scored is not None:  # its indicators alone must not earn it a score
+                block = block._replace(values=np.where(block.scored[:, None], block.values, np.nan))
             block = block._replace(gaps=gaps, scored=~lost if block.scored is None else block.scored & ~lost).counting(
                 incomplete=int(np.count_nonzero(incomplete)),
                 unscored=int(np.count_nonzero(lost)),

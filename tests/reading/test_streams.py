@@ -109,7 +109,9 @@ def test_non_blocking_stdin_with_a_pause(pca):
 @pytest.mark.parametrize("command", ["transform", "check"])
 def test_each_row_of_a_slow_pipe_is_written_before_the_next_arrives(pca, command, end):
     pca("reduce", write(TEXT), "--save-model", "model.json")
-    expected = pca(command, "-m", "model.json", "data.csv", "-o", "-", status=(0, 3)).out.encode().splitlines(keepends=True)
+    expected = (
+        pca(command, "-m", "model.json", "data.csv", "-o", "-", status=(0, 3)).out.encode().splitlines(keepends=True)
+    )
     header, *rows = TEXT.splitlines()
     arguments = [*COMMAND, command, "-m", "model.json", "-o", "-", "-q"]
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as run:

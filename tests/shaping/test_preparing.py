@@ -167,6 +167,13 @@ def test_diff_refuses_rows_out_of_order(pca, blocks_of, block):
     says(pca("reduce", write(table), "--diff", status=1), "line 42", "the time is missing")
 
 
+@pytest.mark.parametrize("rule", ["skip", "mean", "impute"])
+def test_the_earliest_row_gets_no_score_from_its_category(pca, rule):
+    path = write(prices().assign(kind=["a", "b"] * 25))
+    scores = pca("reduce", path, "--diff", "--categorical", "kind", "--missing", rule).scores
+    assert list(np.flatnonzero(np.isnan(scores[:, 0]))) == [0]
+
+
 def test_diff_by_a_named_time_or_in_file_order(pca):
     table = prices().assign(day=np.arange(50, 0, -1) * 2.5)
     expected = full_svd(np.diff(table.iloc[:, 1:].to_numpy(), axis=0))[2]

@@ -19,6 +19,7 @@ from pca_cli.steps.levels import MAX_LEVELS, sorted_levels
 from pca_cli.table.dataset import Columns
 
 _DOMINANT_SHARE, _DOMINANT_ROWS = 0.4, 20
+_CONSTANT = "only one value among the fitted rows"
 _NOTABLE_R2, _MOST_DESCRIBED = 0.1, 10
 
 
@@ -76,7 +77,16 @@ def warn_of_dominant_rows(run: Run, fitted: Fitted, names: Sequence[str], totals
         )
 
 
-def statistics_of(
+def statistics_finder(
+    run: Run, fitted: Fitted, columns: Columns, supplementary: Sequence[Supplementary], with_adequacy: bool
+) -> Callable[[], Statistics]:
+    """Take what is needed of the rows now. The rest, which inverts a matrix, waits until the result is called."""
+    correlations = fitted.correlation_matrix() if with_adequacy and not columns.indicators else None
+    rows, missing = run.ledger.count("shaped"), _missing_cells(run, columns)
+    return partial(_statistics, rows, missing, correlations, fitted.fit.rows, supplementary)
+
+
+def _statistics(
     rows: int,
     missing: Floats,
     correlations: Callable[[], Floats] | None,
@@ -89,16 +99,13 @@ def statistics_of(
     return Statistics(rows, missing, found.kmo, found.column_kmo, found.chi2, supplementary)
 
 
-def missing_cells(run: Run, columns: Columns) -> Floats:
+def _missing_cells(run: Run, columns: Columns) -> Floats:
     """For each fitted column. The ledger counts a categorical column's gaps under its first indicator."""
     gaps = np.array(run.ledger.tallies.get("gaps", np.zeros(len(columns.fitted))), np.float64)
     first: dict[str, int] = {}
     for at in np.flatnonzero(columns.is_indicator).tolist():
         gaps[at] = gaps[first.setdefault(columns.indicators[columns.fitted[at]], at)]
     return gaps
-
-
-_CONSTANT = "only one value among the fitted rows"
 
 
 def _number_sums(name: str, result: ScoredBlock) -> NumberSums:

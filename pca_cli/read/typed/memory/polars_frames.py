@@ -50,7 +50,9 @@ class PolarsTable(TypedTable):
         rows = rows_for_columnar(rows)
         frame = self._frame
         for start in range(0, frame.height, rows):
-            yield _PolarsBlock(frame if rows >= frame.height else frame.slice(start, rows), self._is_all_floats, start + 1)
+            yield _PolarsBlock(
+                frame if rows >= frame.height else frame.slice(start, rows), self._is_all_floats, start + 1
+            )
 
 
 def _plain(column: pl.Series) -> pl.Series:

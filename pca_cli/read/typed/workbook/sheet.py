@@ -31,7 +31,16 @@ _NO_TEXT = -1
 _DELETE_STRAYS = "Delete the cells that lie far outside the table (Ctrl+End goes to the last), or save it as CSV."
 _NUMBER_TYPES = frozenset((float, int))
 _ODS_DURATION = re.compile(r"(-?)PT([0-9]{2,7})H([0-9]{2})M([0-9]{2}(?:\.[0-9]+)?)S")
-_DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ParseError, LookupError, ValueError)
+_DAMAGE = (
+    calamine.CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    ParseError,
+    LookupError,
+    ValueError,
+)
 
 
 class Sheet(NamedTuple):
