@@ -11,7 +11,7 @@ from pca_cli.core.moments import Moments, merged
 from pca_cli.core.rows import Floats, Mask, Result, RowBlocks, Rows, concatenate, zero_gaps
 from pca_cli.core.scaling import Scaling
 
-GATHERED_BYTES = 16 << 20  # rows or columns that are gathered for one matrix product
+GATHERED_BYTES = 8 << 20  # rows or columns that are gathered for one matrix product
 
 
 class RowRule(NamedTuple):
@@ -74,7 +74,7 @@ class CentredRows:
     def total(self, work: Callable[[Floats], Floats], result_bytes: int) -> Floats:
         """The sum of `work` over blocks of rows."""
         centre = self._centre
-        if result_bytes <= GATHERED_BYTES // 4:
+        if result_bytes <= GATHERED_BYTES // 2:
             results = self._rows.map(lambda rows: work(centre(rows)))
         else:
             # A large result is made from many blocks at once, with the cores sharing each product.
