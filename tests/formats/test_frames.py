@@ -62,6 +62,7 @@ def test_transposing_takes_names_from_the_index(kind):
         close(result.scores[["PC1", "PC2"]], full_svd(VALUES.T)[2])
 
 
+@pytest.mark.filterwarnings("ignore:.*constant columns")
 def test_transposing_loses_no_sample():
     counts = np.arange(40)[:, None] + np.random.default_rng(0).integers(0, 2, (40, 4)) * [0, 5, 9, 20]
     for data in (VALUES, pl.from_numpy(VALUES), counts, pd.DataFrame(counts)):

@@ -34,7 +34,7 @@ def load(path, name):
     if path.endswith(".jsonl"):
         return [json.loads(line)[name] for line in Path(path).read_text().splitlines()]
     if path.endswith((".csv", ".xlsx")):
-        cells = (pd.read_csv if path.endswith(".csv") else pd.read_excel)(path)[name]
+        cells = (pd.read_csv(path) if path.endswith(".csv") else pd.read_excel(path, engine="openpyxl"))[name]
         return [None if pd.isna(cell) else json.loads(cell) for cell in cells]
     return list((pd.read_parquet if path.endswith(".parquet") else pd.read_feather)(path)[name])
 

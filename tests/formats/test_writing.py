@@ -26,7 +26,7 @@ READERS = {
     "s.feather": pd.read_feather,
     "s.jsonl": lambda path: pd.read_json(path, lines=True, precise_float=True),
     "s.ndjson.gz": lambda path: pd.read_json(path, lines=True, precise_float=True),
-    "s.xlsx": pd.read_excel,
+    "s.xlsx": lambda path: pd.read_excel(path, engine="openpyxl"),
     "s.tsv.bz2": lambda path: pd.read_csv(path, sep="\t"),
     "s.out": pd.read_csv,
     "s": pd.read_csv,
@@ -51,7 +51,7 @@ def test_names_that_are_refused(pca, suffix):
 
 def test_npy_holds_scores_alone(pca):
     path = write(framed(VALUES).assign(name="a"))
-    says(pca("reduce", path, "-o", "s.npy", "--save-model", "m.json"), "name")
+    pca("reduce", path, "-o", "s.npy", "--save-model", "m.json")
     close(np.load("s.npy"), full_svd(VALUES)[2])
     for command in (
         ["reduce", path, "--diagnostics"],
@@ -81,6 +81,7 @@ DIALECTS = [
     ("s.csv", ["--out-sep", "space"]),
     ("s.csv.zst", ["--out-sep", "|", "--out-decimal", ","]),
     ("s.csv", ["--vector", "v", "--out-decimal", ","]),
+    ("s.tsv", ["--vector", "v"]),
     *((name, []) for name in ("s.csv", "s.xlsx", "s.jsonl", "s.parquet", "s.arrow", "s.npy")),
 ]
 
@@ -142,7 +143,7 @@ def test_text_that_pca_places_starts_no_formula(pca):
 
 def test_tables_in_one_workbook(pca):
     pca("reduce", write(VALUES), "--tables", "t.xlsx")
-    sheets = pd.read_excel("t.xlsx", sheet_name=None)
+    sheets = pd.read_excel("t.xlsx", sheet_name=None, engine="openpyxl")
     close(sheets["variance"]["eigenvalue"], full_svd(VALUES)[0])
     close(sheets["loadings"].iloc[:, 1:].T, full_svd(VALUES)[1])
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pca_cli.column_text import as_text
+from pca_cli.column_text import as_text, is_number_list
 from pca_cli.output.writers.base import OutputBlock, frame_of
 
 # A spreadsheet takes such text for a formula, unless it is a plain number or an apostrophe comes first.
@@ -49,9 +49,8 @@ class Delimited(NamedTuple):
             else:
                 numbers = self._number_cells(block.numbers[:, columns.start : columns.stop])
                 computed += [numbers.slice(column * height, height) for column in range(len(columns))]
-        return self._written(
-            frame_of(block.in_order([*map(self._cells, kept), *computed, *map(self._cells, verdicts)]))
-        )
+        columns = block.in_order([*map(self._cells, kept), *computed, *map(self._cells, verdicts)])
+        return self._written(frame_of(columns), bool(block.vectors) or any(is_number_list(column.dtype) for column in kept))
 
     @property
     def _needs_quotes(self) -> str:
@@ -78,11 +77,19 @@ class Delimited(NamedTuple):
     def _with_decimal_mark(self, numbers: pl.Series) -> pl.Series:
         return numbers.cast(pl.String).str.replace(".", ",", literal=True) if self.decimal == "," else numbers
 
-    def _written(self, frame: pl.DataFrame) -> bytes:
+    def _written(self, frame: pl.DataFrame, has_vectors: bool) -> bytes:
         # A lone 1,5 must be quoted or it would be two cells, and a blank line would be no row at all.
         sep, empty = (self.sep, self._empty_cell) if frame.width > 1 else (",", '""')
         text = io.BytesIO()
-        frame.write_csv(text, include_header=False, separator=sep, null_value=empty, batch_size=frame.height)
+        frame.write_csv(
+            text,
+            include_header=False,
+            separator=sep,
+            null_value=empty,
+            batch_size=frame.height,
+            # Whatever the separator, a vector's commas must not be taken for it.
+            quote_style="non_numeric" if has_vectors and sep != "," else "necessary",
+        )
         return text.getvalue()
 
     def _wide_rows(self, block: OutputBlock, width: int) -> bytes:
