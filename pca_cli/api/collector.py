@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from pca_cli.column_text import RAW_JSON, as_text
 from pca_cli.commands.common.run import Call
 from pca_cli.engine.recipe import Recipe
 from pca_cli.output.writers.tables import Encoder, OutputBlock, TableWriter
@@ -42,6 +43,8 @@ class Collector(TableWriter):
                 originals[name] = given.iloc[rows, positions[name]].array.copy()
 
         def joined(pieces: Sequence[pl.Series]) -> Any:
+            if len(dtypes := {piece.dtype for piece in pieces}) > 1 or RAW_JSON in dtypes:  # as in JSON Lines
+                pieces = list(map(as_text, pieces))
             return pl.concat(pieces).to_pandas().array
 
         kept = zip(columns.kept, zip(*(block.kept for block in blocks), strict=True), strict=True)

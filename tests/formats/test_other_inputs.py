@@ -3,6 +3,8 @@
 import gzip
 import json
 import pickle
+import subprocess
+import threading
 import zipfile
 from pathlib import Path
 
@@ -10,7 +12,9 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from support import close, correlated, framed, full_svd, process, says, write
+from support import COMMAND, close, correlated, framed, full_svd, process, says, write
+
+import pca_cli
 
 VALUES = correlated(80, 4)
 SCORES = full_svd(VALUES)[2]
@@ -96,6 +100,7 @@ def test_json_lines_are_known_without_a_name(pca):
         says(pca("reduce", write(json.dumps(records(), indent=1), name), status=1), "line 1", "jq -c")
 
 
+@pytest.mark.filterwarnings("ignore::pca_cli.PcaWarning")
 @pytest.mark.parametrize("block", [None, 300])
 def test_json_types_that_vary_late(summarised, blocks_of, block):
     blocks_of(block)
@@ -108,6 +113,7 @@ def test_json_types_that_vary_late(summarised, blocks_of, block):
     complete = np.array([[float(row[key]) for key in "nxy"] for at, row in enumerate(rows) if not 62 <= at <= 65])
     close(run.summary["mean"], complete.mean(axis=0))
     assert list(run.cells["id"][69:72]) == ["69", "b-70", str(2**70)]
+    assert list(pca_cli.reduce("d.jsonl", cols="n,x,y", missing="skip").scores["id"][69:71]) == ["69", "b-70"]
 
 
 @pytest.mark.parametrize(
@@ -181,3 +187,17 @@ def test_declared_missing_values(summarised, pca, name):
     close(np.delete(run.scores, [3, 7], axis=0), full_svd(np.delete(answers, [3, 7], axis=0))[2])
     assert (run.cells["town"][0], run.cells["day"][1]) == ("Ávila", "2024-01-02")
     says(pca("reduce", write(Path(name).read_bytes()[:300], name), status=1), "can't be read as")
+
+
+def test_json_lines_from_a_slow_pipe_are_scored_as_they_arrive(pca):
+    pca("reduce", lines(records()), "--save-model", "m.json")
+    command = [*COMMAND, "transform", "-m", "m.json", "-q"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as run:
+        watchdog = threading.Timer(60, run.kill)
+        watchdog.start()
+        for row, line in enumerate(Path("d.jsonl").read_bytes().splitlines(keepends=True)[:3]):
+            run.stdin.write(line)
+            assert row or run.stdout.readline() == b"PC1,PC2\n"
+            close(run.stdout.readline().split(b","), SCORES[row])
+        run.stdin.close()
+        watchdog.cancel()

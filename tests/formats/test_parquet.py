@@ -75,6 +75,10 @@ def test_a_column_of_any_type_passes_through(pca, kind):
     assert len(pca("reduce", path, *chosen, "--filter", "notna(it) or x0 < 99", "--label", "it").table) == 6
 
 
+def test_text_that_is_not_utf8_passes_through(pca):
+    assert pca("reduce", with_column(pa.array([b"caf\xe9"] * 6).view(pa.string()))).cells["it"][0] == "caf\\xe9"
+
+
 def test_unusual_types_can_be_used(summarised, pca):
     amounts = [Decimal(f"{number}.25") for number in (1, 7, 2, 9, 3, 5)]
     path = with_column(pa.array(amounts, pa.decimal256(50, 2)))

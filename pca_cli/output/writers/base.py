@@ -41,7 +41,7 @@ class OutputBlock(NamedTuple):
         flat = np.ascontiguousarray(numbers, np.float32 if self.single_precision else np.float64).ravel()
         gaps = np.isnan(numbers)
         column = pl.Series(flat, nan_to_null=bool(gaps.any())).reshape(numbers.shape).arr.to_list()
-        if (is_absent := gaps.all(axis=1)).any():
+        if (is_absent := np.asarray(gaps.all(axis=1))).any():
             return column.gather(pl.Series(np.arange(len(column))).set(pl.Series(is_absent), None))
         return column
 

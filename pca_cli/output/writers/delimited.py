@@ -49,8 +49,10 @@ class Delimited(NamedTuple):
             else:
                 numbers = self._number_cells(block.numbers[:, columns.start : columns.stop])
                 computed += [numbers.slice(column * height, height) for column in range(len(columns))]
-        columns = block.in_order([*map(self._cells, kept), *computed, *map(self._cells, verdicts)])
-        return self._written(frame_of(columns), bool(block.vectors) or any(is_number_list(column.dtype) for column in kept))
+        cells = block.in_order([*map(self._cells, kept), *computed, *map(self._cells, verdicts)])
+        return self._written(
+            frame_of(cells), bool(block.vectors) or any(is_number_list(column.dtype) for column in kept)
+        )
 
     @property
     def _needs_quotes(self) -> str:

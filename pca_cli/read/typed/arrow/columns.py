@@ -14,8 +14,12 @@ _SINGLE_PRECISION = frozenset(kind.id for kind in (pa.float16(), pa.float32()))
 _INTEGERS = frozenset(pa.type_for_alias(f"{sign}int{bits}").id for sign in ("", "u") for bits in (8, 16, 32, 64))
 PLAIN_NUMBERS = _INTEGERS | {pa.float32().id, pa.float64().id}
 _FLAT = PLAIN_NUMBERS | {
-    pa.type_for_alias(name).id
-    for name in ("bool", "string", "large_string", "string_view", "binary", "large_binary", "binary_view", "date32")
+    kind.id for kind in (pa.bool_(), pa.binary(), pa.large_binary(), pa.binary_view(), pa.date32())
+}
+_BYTES_OF_TEXT = {
+    pa.string().id: pa.binary(),
+    pa.large_string().id: pa.large_binary(),
+    pa.string_view().id: pa.binary_view(),
 }
 _OFFSET = re.compile(r"([-+])([0-9]{2}):?([0-9]{2})")
 _UUID_GROUPS = r"^(.{8})(.{4})(.{4})(.{4})(.{12})$"
@@ -49,6 +53,11 @@ def to_series(array: Any) -> pl.Series:
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
     kind = array.type
+    if kind.id in _BYTES_OF_TEXT:
+        try:  # neither Parquet's reader nor Polars checks that text is UTF-8
+            array.validate(full=True)
+        except pa.ArrowInvalid:
+            return as_text(pl.Series(array.view(_BYTES_OF_TEXT[kind.id])))
     if isinstance(kind, pa.BaseExtensionType):
         stored = to_series(array.storage)
         if kind.extension_name == "arrow.uuid":
@@ -104,7 +113,7 @@ def _polars_has(kind: Any) -> bool:
         pa.types.is_fixed_size_binary,
         pa.types.is_null,
     )
-    return kind.id in _FLAT or kind.id in _SINGLE_PRECISION or any(test(kind) for test in tests)
+    return kind.id in (*_FLAT, *_BYTES_OF_TEXT, *_SINGLE_PRECISION) or any(test(kind) for test in tests)
 
 
 def _is_time_zone(name: str) -> bool:

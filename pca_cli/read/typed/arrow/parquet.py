@@ -52,7 +52,7 @@ class ParquetTable(TypedTable):
             self.types = self.types._replace(numbers=numbers, categories=categories)
         if folder is not None:
             names = [path_text(os.path.relpath(part.state.path, folder)) for part in parts]
-            self.locate = _Locator(names, self._first_rows)
+            self.locate = partial(_place_in_part, names, self._first_rows)
             self.notes = [f"{name}: {counted(len(parts), 'Parquet part')}"]
 
         # A table that fits in one block is read once, for both the sample and the rows.
@@ -120,15 +120,10 @@ class _PartReader(NamedTuple):
         return pa.RecordBatch.from_arrays(arrays, [field.name for field in fields]) if arrays else batch.select([])
 
 
-class _Locator(NamedTuple):
-    """Gives the part, and the row within it, for a row of the whole folder."""
-
-    names: list[str]
-    first_rows: list[int]
-
-    def __call__(self, row: int, column: str | None) -> str:
-        part = bisect_right(self.first_rows, row) - 1
-        return Origin(self.names[part], "row").place(row - self.first_rows[part] + 1, column)
+def _place_in_part(names: Sequence[str], first_rows: Sequence[int], row: int, column: str | None) -> str:
+    """The part, and the row within it, for a row of the whole folder."""
+    part = bisect_right(first_rows, row) - 1
+    return Origin(names[part], "row").place(row - first_rows[part] + 1, column)
 
 
 @contextmanager

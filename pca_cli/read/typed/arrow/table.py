@@ -20,7 +20,7 @@ class ArrowColumns(NamedTuple):
     names: list[str]
     types: ColumnTypes
     periods: dict[int, str]  # each one's pandas type, such as period[M]
-    index: range | None  # pandas stores such an index as a note alone; here it is the last column
+    range_index: range | None  # pandas stores such an index as a note alone; here it is the last column
 
     @classmethod
     def of(cls, schema: Any, name: str, rows: int | None) -> "ArrowColumns":
@@ -56,12 +56,12 @@ class ArrowColumns(NamedTuple):
         return cls(names, ColumnTypes(numbers, single_precision, (), categories, lists, row_names), periods, index)
 
     def stored(self, positions: Sequence[int]) -> list[int]:
-        return [position for position in positions if self.index is None or position < len(self.names) - 1]
+        return [position for position in positions if self.range_index is None or position < len(self.names) - 1]
 
     def block(self, batch: Any, positions: Sequence[int], first_row: int) -> "ArrowBlock":
         """`batch` holds the stored columns among `positions`."""
-        if self.index is not None and batch.num_columns < len(positions):
-            labels = self.index[first_row - 1 : first_row - 1 + batch.num_rows]
+        if self.range_index is not None and batch.num_columns < len(positions):
+            labels = self.range_index[first_row - 1 : first_row - 1 + batch.num_rows]
             batch = batch.append_column("", pl.Series(np.arange(labels.start, labels.stop, labels.step)).to_arrow())
         return ArrowBlock(batch, positions, self.periods, first_row)
 

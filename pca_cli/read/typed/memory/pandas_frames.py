@@ -147,7 +147,9 @@ def with_index_as_names(frame: pd.DataFrame) -> pd.DataFrame | None:
     names = ["_".join(filter(None, labels)) for labels in zip(*levels, strict=True)]
     titled = frame.copy(deep=False)
     titled.columns = pd.Index(list(map(str, frame.columns)))
-    titled.insert(0, "_".join(str(name) for name in index.names if name is not None), pd.Categorical(names), True)
+    title = "_".join(str(name) for name in index.names if name is not None)
+    titled.insert(0, title, "", allow_duplicates=True)
+    titled.isetitem(0, pd.Categorical(names))  # so that names such as 400 stay text
     return titled
 
 

@@ -58,4 +58,4 @@ class PolarsTable(TypedTable):
 def _plain(column: pl.Series) -> pl.Series:
     if isinstance(dtype := column.dtype, pl.BaseExtension):
         return _plain(column.ext.storage())
-    return as_text(column) if isinstance(dtype, pl.Categorical | pl.Object | pl.Null) else column
+    return as_text(column) if isinstance(dtype, pl.Categorical | pl.Object | pl.Null | pl.Int128) else column
