@@ -39,6 +39,16 @@ def test_runs_match_a_plain_loop(seed):
                 assert run[:, at].tolist() == [len(rows), rows[0], rows[-1]]
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_quick_measure_misses_no_run_that_could_be_frozen(seed):
+    random = np.random.default_rng(seed)
+    values, starts = random.random((300, 100)), random.integers(0, 289, 100)
+    for column, start in enumerate(starts):
+        values[start : start + 12, column] = 7
+    found = reduce(Runs.merge, (Runs.of(values[start:stop], only_long=True) for start, stop in cuts(random, 300)))
+    assert found.longest.T.tolist() == [[12, start, start + 11] for start in starts]
+
+
 def often_constant(random, rows):
     def held(values, lengths):
         return np.repeat(values, lengths)[:rows]

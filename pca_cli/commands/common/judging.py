@@ -1,6 +1,7 @@
 """Judging rows against the limits: which are outliers, and why."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -128,19 +129,17 @@ class Judge(NamedTuple):
         is_missing = np.zeros(leading.shape, np.bool_) if gaps is None else np.take_along_axis(gaps, leading, axis=1)
         return Blame(weights, leading, is_missing)
 
-    def in_words(self, blame: Blame) -> pl.Series:
-        """The `cause` of each row."""
-        if not len(blame.leading):
-            return pl.Series(dtype=pl.String)
-        used, codes = np.unique(
-            np.where(blame.leading < 0, -1, 2 * blame.leading + blame.is_missing), return_inverse=True
-        )
+    def in_words(self, blame: Blame) -> tuple[list[str], Indices]:
+        """The distinct texts for `cause`, and which of them each row has."""
         fitted, categories = self.columns.fitted, self.columns.indicators
-        words = [
-            None if at < 0 else f"{categories.get(fitted[at], fitted[at])} (missing)" if is_missing else fitted[at]
-            for at, is_missing in (divmod(code, 2) for code in used.tolist())
-        ]
-        return pl.Series(words, dtype=pl.String).gather(codes.ravel()).reshape((-1, causes.MOST)).arr.join("; ")
+        cells = np.where(blame.leading < 0, 0, 1 + 2 * blame.leading + blame.is_missing)
+        one_number = cells @ (1 + 2 * len(fitted)) ** np.arange(causes.MOST)
+        _, firsts, places = np.unique(one_number, return_index=True, return_inverse=True)
+        rows, words = cells[firsts].tolist(), {}
+        for cell in set(chain.from_iterable(rows)) - {0}:
+            name = fitted[(cell - 1) // 2]
+            words[cell] = name if cell % 2 else f"{categories.get(name, name)} (missing)"
+        return ["; ".join([words[cell] for cell in row if cell]) for row in rows], places
 
     def outliers(self, found: Verdicts) -> Outliers:
         blocks = {id(unusual): unusual for _, unusual, _ in found.worst}
@@ -163,7 +162,7 @@ class Judge(NamedTuple):
     def _described(self, unusual: _Unusual) -> list[UnusualRow]:
         block, suspects, is_outlier = unusual
         place = block.origin.place if self.names_files else block.origin.within
-        names, words = row_names(block, self.columns), self.in_words(self.blame(suspects)).to_list()
+        names, (words, places) = row_names(block, self.columns), self.in_words(self.blame(suspects))
         return [
             UnusualRow(
                 "" if is_group(block) and names[at] else place(line),
@@ -171,7 +170,7 @@ class Judge(NamedTuple):
                 float(suspects.t2[at]),
                 None if self.q_limit is None else float(suspects.q[at]),
                 bool(is_outlier[at]),
-                words[at],
+                words[places[at]],
             )
             for at, line in enumerate(block.lines.tolist())
         ]

@@ -73,23 +73,23 @@ class Examiner(NamedTuple):
         gathered = {"verdicts": verdicts, "evidence": evidence}
         if self.sample is not None:
             gathered |= {"sample": self.sample(result), "causes": _causes(judge.fit, suspects, blame, counts)}
-        cause = judge.in_words(blame.where(counts))
-        return self._output(result, is_outlier, cause), gathered
+        return self._output(result, is_outlier, blame.where(counts)), gathered
 
     def _score(self, block: Block) -> ScoredBlock:
         """Whatever the rule for missing values, a row's distances come from the cells that it has."""
         return ScoredBlock(block, self.judge.fit.score(block.values, "impute"), None)
 
-    def _output(self, result: ScoredBlock, is_outlier: Mask, cause: pl.Series) -> OutputBlock:
+    def _output(self, result: ScoredBlock, is_outlier: Mask, blame: Blame) -> OutputBlock:
         block, distances = result.block, np.vstack(result.scored.distances[:2]).T
-        kept, rows = [block.texts[name] for name in self.judge.columns.kept], np.flatnonzero(is_outlier)
+        kept, lines = [block.texts[name] for name in self.judge.columns.kept], block.lines
+        words, of_outliers = self.judge.in_words(blame)
+        places = np.full(block.rows, len(words), np.uint32)
+        places[rows := np.flatnonzero(is_outlier)] = of_outliers
         if self.options.only_outliers:
             kept = [column.gather(rows) for column in kept]
-            return OutputBlock(kept, distances[rows], [pl.Series(is_outlier[rows]), cause], block.lines[rows])
-        places = np.full(block.rows, len(rows), np.uint32)
-        places[rows] = np.arange(len(rows))
-        cause = cause.extend_constant(None, 1).rechunk().gather(places)
-        return OutputBlock(kept, distances, [pl.Series(is_outlier), cause], block.lines)
+            distances, is_outlier, places, lines = distances[rows], is_outlier[rows], places[rows], lines[rows]
+        cause = pl.Series([*words, None], dtype=pl.String)[pl.Series(places)]  # quicker than gather
+        return OutputBlock(kept, distances, [pl.Series(is_outlier), cause], lines)
 
 
 @np.errstate(all="ignore")

@@ -42,7 +42,7 @@ def with_placed_runs(dataset: Dataset) -> Dataset:
     columns = dataset.columns
 
     def measure(block: Block) -> Block:
-        rows = _end_rows(runs := Runs.of(block.values))
+        rows = _end_rows(runs := Runs.of(block.values, only_long=True))
         places = places_of(bare_rows(block, columns, rows), columns)
         return block.counting(runs=RunTally(runs, dict(zip(rows.tolist(), places, strict=True))))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pca_cli.core.rows import Floats
+from pca_cli.core.rows import Floats, Mask
 
 Counts = NDArray[np.intp]
 
@@ -29,7 +29,8 @@ class Runs(NamedTuple):
     last_value: Floats
 
     @classmethod
-    def of(cls, values: Floats) -> "Runs":
+    def of(cls, values: Floats, only_long: bool = False) -> "Runs":
+        """`only_long` is quicker. It may overlook runs inside the block that are too short to be called frozen."""
         rows, columns = values.shape
         if not rows:
             return _measure(values.T, has_gaps=True)
@@ -37,7 +38,8 @@ class Runs(NamedTuple):
         first, last = (np.repeat([[1], [row], [row]], columns, axis=1) for row in (0, rows - 1))
         runs = cls(rows, np.full(columns, rows), first.copy(), first, last, values[0].copy(), values[-1].copy())
         has_gaps = np.isnan(values.max(axis=0))
-        if len(others := np.flatnonzero(has_gaps | (values[1:] == values[:-1]).any(axis=0))):
+        repeats = _may_be_frozen(values) if only_long and rows > 1 else (values[1:] == values[:-1]).any(axis=0)
+        if len(others := np.flatnonzero(has_gaps | repeats)):
             measured = _measure(values.T if len(others) == columns else values.T[others], bool(has_gaps.any()))
             for every_column, these_columns in zip(runs[1:], measured[1:], strict=True):
                 every_column[..., others] = these_columns
@@ -70,6 +72,13 @@ def longest_allowed(longest: Counts, counts: Counts, training_rows: int, rows: i
     with np.errstate(all="ignore"):
         allowed = _MARGIN * longest * np.log(expected_runs * len(longest) / _CHANCE) / np.log(counts)
     return np.where(counts > 1, np.maximum(allowed, _SHORTEST_FROZEN - 1), np.inf)
+
+
+def _may_be_frozen(values: Floats) -> Mask:
+    """A long run holds three successive rows of this sample, and a run at either end may go on in another block."""
+    sample = values[:: _SHORTEST_FROZEN // 3]
+    is_same = sample[1:] == sample[:-1]
+    return np.asarray((is_same[1:] & is_same[:-1]).any(axis=0) | (values[0] == values[1]) | (values[-1] == values[-2]))
 
 
 def _measure(by_column: Floats, has_gaps: bool) -> Runs:
