@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
+FUZZ_SECONDS ?= 60
 BIN := $(VENV)/bin
 COMPILED := $(shell grep -rlx --include='*.py' 'import cython' pca_cli)
 
-.PHONY: demo test test-bounds lint bench compile
+.PHONY: demo test test-bounds fuzz lint bench compile
 
 demo: $(VENV)/.installed
 	mkdir -p demo
@@ -22,6 +23,14 @@ test-bounds: $(VENV)/.installed-dev
 	PCA_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-base build/checked --build-lib build/checked/lib
 	PCA_BOUNDS_CHECKS=1 PYTHONPATH=$(CURDIR)/build/checked/lib $(BIN)/pytest -q -n auto tests/reading \
 	    -W error::pytest.PytestUnraisableExceptionWarning
+
+# Not part of CI. It needs GCC's address and undefined-behaviour sanitizers.
+fuzz: $(VENV)/.installed-dev
+	rm -rf build/fuzz
+	CFLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all' \
+	    $(BIN)/python setup.py -q build --build-base build/fuzz --build-lib build/fuzz/lib
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" ASAN_OPTIONS=detect_leaks=0 \
+	    PYTHONMALLOC=malloc PYTHONPATH=$(CURDIR)/build/fuzz/lib $(BIN)/python tests/fuzz_loop.py $(FUZZ_SECONDS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
