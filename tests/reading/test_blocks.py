@@ -68,6 +68,12 @@ def test_a_second_table_under_a_padded_title_is_no_joined_file(pca, header):
     close(pca("reduce", path, "--skip-footer", 12).scores, full_svd(VALUES[:50])[2])
 
 
+@pytest.mark.parametrize("name", ["Zimbabwe", "Plot 86", "2024-01-31"])
+def test_a_joined_file_may_end_with_a_row_of_gaps(summarised, name):
+    path = write(lines("id,a,b,c", *table()[:50], f"{name},,,", "id,a,b,c", *table()[50:]))
+    assert summarised("reduce", path, "--missing", "drop").summary["rows"]["incomplete"] == 1
+
+
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("sep", [" ", ","])
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Loading a block of text: running the loop over it, and making its results into a `SourceBlock`."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,8 @@ from pca_cli.read.text.stream import Text, record_too_long
 from pca_cli.table import sizes
 from pca_cli.table.blocks import WIDE, BadCells, ColumnRequest, Origin, SourceBlock, table_of
 from pca_cli.table.numbers import Floats, Indices, fill_numbers
+
+_NO_CELLS = pl.Series(dtype=pl.String)
 
 
 class Dialect(NamedTuple):
@@ -52,6 +54,19 @@ class Columns(NamedTuple):
         return cls(request, numbers, spans, runs, numbers[list(request.numbers)] if has_repeats else None)
 
 
+class _Read(NamedTuple):
+    """What the loop found. The spans are in this thread's scratch arrays, which the next block overwrites."""
+
+    lines: Indices
+    numbers: Floats
+    spans: Spans  # (text columns, rows)
+    odd_rows: Indices  # of the number cells that are not plain numbers
+    odd_columns: Indices
+    odd_spans: Spans
+    blank_rows: int
+    headers: int
+
+
 class TextLoader(NamedTuple):
     dialect: Dialect
     columns: Columns
@@ -64,54 +79,58 @@ class TextLoader(NamedTuple):
         return self._replace(columns=Columns.of(request, self.dialect))
 
     def load(self) -> SourceBlock:
-        dialect, text, (request, number_places, span_places, runs, repeats) = self.dialect, self.text, self.columns
+        dialect, text, request, places = self.dialect, self.text, self.columns.request, self.columns.span_places
         number_format, encoding = dialect.origin.number_format, UTF8 if self.is_ascii else text.encoding
         if not (self.is_ascii or is_decodable(text.data, text.size, encoding)):
             text.as_utf8()  # which raises the error, with its line
-
-        # Every record has a line end, and every row has a byte for each cell.
-        room, count = min(self.line_count, text.size // dialect.width + 1), int(number_places.max()) + 1
-        is_wide = count > WIDE
-        row_stride, column_stride = (count, 1) if is_wide else (1, room)
-        cells, lines = np.empty(room * count), np.empty(room, np.int64)
-        spans = scratch("spans", room * (int(span_places.max()) + 1), np.uint64)
-        odd_slots, odd_spans = scratch("odd_slots", len(cells), np.int64), scratch("odd_spans", len(cells), np.uint64)
-        rows, rows_with_data, odd, blank_rows, repeated_headers, suspects, fault = loop.read_rows(
-            text.data,
-            text.size,
-            text.first_line,
-            *map(mark_code, (dialect.sep, dialect.quote, number_format.decimal)),
-            dialect.header,
-            dialect.header_lines,
-            request.empty_rows != "none",
-            (number_places * column_stride).data,
-            runs.data,
-            row_stride,
-            column_stride,
-            (span_places * room).data,
-            *(array.data for array in (cells, spans, lines, odd_slots, odd_spans)),
-        )
-        if fault or (suspects and not dialect.trusts_quotes) or text.size > sizes.MAX_RECORD_BYTES:
-            self._refuse_faults(fault)
-        if request.empty_rows == "amid" and text.is_last:
-            blank_rows, rows = blank_rows + rows - rows_with_data, rows_with_data
-
-        numbers = table_of(cells.reshape((room, count), order="C" if is_wide else "F")[:rows])
-        odd_cells = np.unravel_index(odd_slots[:odd], (room, max(1, count)), order="C" if is_wide else "F")
-        if repeats is not None:
-            chosen, odd_columns = np.nonzero(odd_cells[1][:, None] == repeats)
-            numbers, odd_cells = table_of(numbers[:, repeats]), (odd_cells[0][chosen], odd_columns)
-            odd_spans, odd = odd_spans[chosen], len(chosen)
-        bad = self._finish_numbers(numbers, odd_cells[0], odd_cells[1], odd_spans[:odd], encoding)
-
-        spans = spans.reshape(-1, room)[:, :rows]
+        read = self._run_loop()
+        numbers, bad = self._finish_numbers(read, encoding)
+        texts = self._texts(read.spans, places[list(request.texts)], encoding) if len(request.texts) else []
         missing, bare_na = number_format.missing_in_text, number_format.bare_na
         coded = [
-            coded_of(text.data, spans[span_places[column]], dialect.quote, encoding, missing, bare_na)
+            coded_of(text.data, read.spans[places[column]], dialect.quote, encoding, missing, bare_na)
             for column in request.coded
         ]
-        texts = self._texts(spans, span_places[list(request.texts)], encoding) if len(request.texts) else []
-        return SourceBlock(dialect.origin, lines[:rows], numbers, texts, bad, blank_rows, coded, repeated_headers)
+        return SourceBlock(dialect.origin, read.lines, numbers, texts, bad, read.blank_rows, coded, read.headers)
+
+    def _run_loop(self) -> _Read:
+        dialect, text, columns = self.dialect, self.text, self.columns
+        # The loop checks no index. This is room enough, since a record has a line end, and a row a byte for each cell.
+        room = min(self.line_count, text.size // dialect.width + 1)
+        count = int(columns.number_places.max()) + 1
+        order: Literal["C", "F"] = "C" if count > WIDE else "F"
+        row_stride, column_stride = (count, 1) if order == "C" else (1, room)
+        cells, lines = np.empty(room * count), np.empty(room, np.int64)
+        spans = scratch("spans", room * (int(columns.span_places.max()) + 1), np.uint64)
+        odd_slots, odd_spans = scratch("odd_slots", len(cells), np.int64), scratch("odd_spans", len(cells), np.uint64)
+        rows, rows_with_data, odd, blank_rows, headers, suspects, faulty_line = loop.read_rows(
+            data=text.data,
+            size=text.size,
+            line=text.first_line,
+            sep=mark_code(dialect.sep),
+            quote=mark_code(dialect.quote),
+            point=mark_code(dialect.origin.number_format.decimal),
+            header=dialect.header,
+            header_lines=dialect.header_lines,
+            keeps_empty_rows=columns.request.empty_rows != "none",
+            number_slots=(columns.number_places * column_stride).data,
+            runs=columns.runs.data,
+            row_stride=row_stride,
+            column_stride=column_stride,
+            span_slots=(columns.span_places * room).data,
+            numbers=cells.data,
+            spans=spans.data,
+            lines=lines.data,
+            odd_slots=odd_slots.data,
+            odd_spans=odd_spans.data,
+        )
+        if faulty_line or (suspects and not dialect.trusts_quotes) or text.size > sizes.MAX_RECORD_BYTES:
+            self._refuse_faults(faulty_line)
+        if columns.request.empty_rows == "amid" and text.is_last:  # `Cutter` leaves the last empty rows to this block.
+            blank_rows, rows = blank_rows + rows - rows_with_data, rows_with_data
+        numbers, spans = cells.reshape((room, count), order=order)[:rows], spans.reshape(-1, room)[:, :rows]
+        odd_rows, odd_columns = np.unravel_index(odd_slots[:odd], (room, max(1, count)), order=order)
+        return _Read(lines[:rows], numbers, spans, odd_rows, odd_columns, odd_spans[:odd], blank_rows, headers)
 
     def _texts(self, spans: Spans, places: Indices, encoding: str) -> list[pl.Series]:
         """One long series, cut into columns, costs far less than thousands of short ones."""
@@ -119,12 +138,14 @@ class TextLoader(NamedTuple):
         cells = texts_of(self.text.data, spans[: places.max() + 1].ravel(), self.dialect.quote, encoding)
         return [cells.slice(place * rows, rows) for place in places.tolist()]
 
-    def _finish_numbers(
-        self, numbers: Floats, rows: Indices, columns: Indices, spans: Spans, encoding: str
-    ) -> BadCells | None:
+    def _finish_numbers(self, read: _Read, encoding: str) -> tuple[Floats, BadCells | None]:
         """Hand on the cells that the loop didn't read, less the missing-value marks, which are NaN already."""
-        number_format = self.dialect.origin.number_format
-        cells = _NO_CELLS
+        number_format, repeats = self.dialect.origin.number_format, self.columns.repeats
+        numbers, rows, columns, spans, cells = read.numbers, read.odd_rows, read.odd_columns, read.odd_spans, _NO_CELLS
+        if repeats is not None:
+            chosen, columns = np.nonzero(columns[:, None] == repeats)
+            numbers, rows, spans = numbers[:, repeats], rows[chosen], spans[chosen]
+        numbers = table_of(numbers)
         if len(spans):
             codes, distinct = find_distinct(self.text.data, spans)
             values = texts_of(self.text.data, distinct, self.dialect.quote, encoding)
@@ -132,7 +153,7 @@ class TextLoader(NamedTuple):
             chosen = np.flatnonzero(~is_missing[codes] & (rows < len(numbers)))
             rows, columns, cells = rows[chosen], columns[chosen], values.gather(codes[chosen])
         bad = BadCells(*fill_numbers(numbers, rows, columns, cells, number_format))
-        return bad if len(bad.rows) else None
+        return numbers, bad if len(bad.rows) else None
 
     def _refuse_faults(self, faulty_line: int) -> None:
         """Scan the block again, to say what is wrong with it. `faulty_line` is where the loop stopped, or 0."""
@@ -156,9 +177,6 @@ class TextLoader(NamedTuple):
             f"{name}, line {faulty_line}: a second table starts here, under the title {quoted(records.text(at))}.\n"
             f"Put each table in a file of its own{fix}."
         )
-
-
-_NO_CELLS = pl.Series(dtype=pl.String)
 
 
 def _places(columns: Sequence[int], width: int) -> Indices:

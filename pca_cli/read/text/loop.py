@@ -282,17 +282,19 @@ def _repeated_header(
 @cython.nogil
 @cython.exceptval(check=False)
 def _is_title(
-    data: cython.const[cython.uchar][::1], at: Index, size: Index, sep: cython.int, quote: cython.int
+    data: cython.const[cython.uchar][::1], at: Index, sep: cython.int, quote: cython.int, follows_gap: cython.bint
 ) -> cython.bint:
-    """Whether the record is some words in a first cell, padded with separators."""
+    """Whether a row has only its first cell, and either follows a blank row or has several words."""
     span: Word
     rest: Index
     _: Index
     ending: cython.int
-    span, rest, ending, _ = _cell(data, at, size, sep, quote)
-    at, _, _, _ = _record(data, at, size, sep, quote)
-    is_worded: cython.bint = span & 0x7FFFFFFE and data[span >> 32] >= ord("A")
-    return is_worded and ending == _SEPARATOR and _is_blank(data, rest, at, sep, quote)
+    span, rest, ending, _ = _cell(data, at, len(data), sep, quote)
+    at, _, _, _ = _record(data, at, len(data), sep, quote)
+    first: Index = span >> 32
+    length: Index = span >> 1 & 0x7FFFFFFF
+    is_worded: cython.bint = _find(data, first, _SPACE) < first + length and data[first + length - 1] > ord("9")
+    return ending == _SEPARATOR and length > 0 and (follows_gap or is_worded) and _is_blank(data, rest, at, sep, quote)
 
 
 # Numbers
@@ -499,7 +501,7 @@ def read_rows(
     lines: cython.longlong[::1],
     odd_slots: cython.longlong[::1],
     odd_spans: cython.ulonglong[::1],
-) -> tuple[Index, Index, Index, Index, Index, Index, Index]:
+) -> tuple[int, ...]:
     """Read whole records into rows, until one of them is faulty.
 
     Column c of row r goes to `numbers[number_slots[c] + r * row_stride]` and to `spans[span_slots[c] + r]`, unless
@@ -517,7 +519,10 @@ def read_rows(
     headers: Index = 0
     suspects: Index = 0
     fault: Index = 0
-    start: Index = 0  # of the latest row
+    data_start: Index = 0  # These three describe the latest row that was not blank.
+    data_line: Index = 0
+    follows_gap: cython.bint = False
+    is_blank: cython.bint = False
     after: Index
     stop: Index
     inner: Index
@@ -531,13 +536,12 @@ def read_rows(
         while at < size:
             after, inner = _repeated_header(data, at, size, header)
             if inner >= header_lines:
-                if rows and _is_title(data, start, at, sep, quote):  # Another table starts, not a joined file.
-                    fault = lines[rows - 1]
+                if data_line and _is_title(data, data_start, sep, quote, follows_gap):  # so another table starts
+                    fault = data_line
                     break
                 at, line, headers = after, line + inner, headers + 1
                 continue
-            previous: Index = start
-            start = at
+            start: Index = at
             earlier_odd: Index = odd
             column: Index = 0
             breaks: Index = 0
@@ -588,15 +592,17 @@ def read_rows(
             is_whole: cython.bint = ending == _LINE_END and column == width
             if not is_whole:
                 at, _, breaks, stop = _record(data, start, size, sep, quote)
-            is_blank: cython.bint = at <= size and _is_blank(data, start, at, sep, quote)
+            was_blank: cython.bint = is_blank
+            is_blank = at <= size and _is_blank(data, start, at, sep, quote)
             if is_blank and not (keeps_empty_rows and is_whole and data[start] not in (_LF, _CR)):
-                blank_rows, odd, start = blank_rows + 1, earlier_odd, previous
+                blank_rows, odd = blank_rows + 1, earlier_odd
             elif is_whole and at <= size:
                 if breaks and _lines_of_width(data, start, at, sep, width) > 1:
                     suspects += 1
                 lines[rows] = line
                 rows += 1
-                rows_with_data = rows_with_data if is_blank else rows
+                if not is_blank:
+                    rows_with_data, data_start, data_line, follows_gap = rows, start, line, was_blank
             else:
                 fault = line
                 break
@@ -751,6 +757,9 @@ def copy_texts(
             elif not (_SPACE < data[at] < 0x80 and _SPACE < data[stop - 1] < 0x80):
                 may_be_padded = True
             if length > 12 or is_quoted or (head | rest) & recoded:
+                if used + length * (4 if recoded else 1) + 16 > len(heap):
+                    with cython.gil:
+                        raise ValueError("the heap is too small for these spans")
                 end: Index = used
                 while at < stop:
                     word: Word = _word(data, at)

@@ -37,7 +37,6 @@ class TextSource:
         self.detected = detected
         self.single_precision: set[int] = set()
         self.vectors: dict[str, range] = {}
-        self.warnings: list[str] = []
         if not layout.header and detected.width not in (None, self.sample.width):
             raise PcaError(
                 f"{self.name} has no header and {counted(self.sample.width, 'column')}, but the model's file "

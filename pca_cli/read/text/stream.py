@@ -198,7 +198,9 @@ class TextStream:
                 arrived, self._added_line_feed = arrived.removeprefix(b"\n"), False
             view[count : count + len(arrived)] = arrived
             count, deadline = count + len(arrived), deadline or time.monotonic() + _GATHER_SECONDS
-        if self.paused and self.raw_encoding and count and view[count - 1] == ord("\r"):  # Its row must not wait for a line feed.
+        if (
+            self.paused and self.raw_encoding and count and view[count - 1] == ord("\r")
+        ):  # Its row must not wait for a line feed.
             view[count], count, self._added_line_feed = ord("\n"), count + 1, True
         return count
 
