@@ -1,6 +1,6 @@
 """A table in memory in which any cell may be a true number or text: a sheet, or a transposed table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,17 +39,25 @@ class Cells(NamedTuple):
         numbers[new_rows] = self.numbers
         return Cells(numbers, new_rows[self.rows], self.columns, self.texts)
 
-    def text_cells(self, positions: Sequence[int]) -> Iterator[tuple[Indices, pl.Series]]:
-        """The rows and the texts of each column's text cells."""
-        order = np.argsort(self.columns, kind="stable")
-        columns, rows, texts = self.columns[order], self.rows[order], self.texts.gather(order)
-        starts, stops = (np.searchsorted(columns, positions, side).tolist() for side in ("left", "right"))
-        return ((rows[start:stop], texts.slice(start, stop - start)) for start, stop in zip(starts, stops, strict=True))
+    def text_columns(self, positions: Sequence[int], decimal: str | None = None) -> dict[int, pl.Series]:
+        """The columns' text cells. A true number is null, unless `decimal` says how to spell it."""
+        height, width = self.numbers.shape
+        places = np.full(width, -1)
+        places[list(positions)] = np.arange(len(positions))
+        is_chosen = places[self.columns] >= 0
+        # One long column costs far less than thousands of short ones.
+        if decimal is None:
+            cells = pl.repeat(None, height * len(positions), dtype=pl.String, eager=True)
+        else:
+            cells = number_text(pl.Series(self.numbers[:, list(positions)].ravel("F")))
+            cells = cells.str.replace(".", decimal, literal=True)
+        at = places[self.columns[is_chosen]] * height + self.rows[is_chosen]
+        cells = cells.scatter(at, self.texts.filter(is_chosen))
+        return {position: cells.slice(place * height, height) for place, position in enumerate(positions)}
 
     def sample(self, options: ReadOptions, categories: Sequence[int] = ()) -> Sample:
-        positions, height = np.unique(self.columns).tolist(), len(self.numbers)
-        columns = (_nulls(height).scatter(rows, texts) for rows, texts in self.text_cells(positions))
-        return Sample.typed(self.numbers, dict(zip(positions, columns, strict=True)), options, categories)
+        with_text = np.flatnonzero(np.bincount(self.columns)).tolist()
+        return Sample.typed(self.numbers, self.text_columns(with_text), options, categories)
 
 
 class _Selection(NamedTuple):
@@ -93,18 +101,12 @@ class CellLoader(NamedTuple):
         return self._replace(selection=_select(self.cells, request))
 
     def _columns(self) -> dict[int, pl.Series]:
-        types, columns = self.selection.types, dict[int, pl.Series]()
-        for position, (rows, texts) in zip(types, self.cells.text_cells(list(types)), strict=True):
-            if len(rows) == len(self.lines) and types[position] == pl.String:
-                columns[position] = texts
-                continue
-            numbers = pl.Series(self.cells.numbers[:, position], nan_to_null=True)
-            if types[position] != pl.String:
-                columns[position] = numbers.cast(types[position])
-                continue
-            # Numbers among text are spelled as the numbers in that text would be.
-            spelled = number_text(numbers).str.replace(".", self.origin.number_format.decimal or ".", literal=True)
-            columns[position] = spelled.scatter(rows, texts)
+        cells, types = self.cells, self.selection.types
+        # Numbers among text are spelled as the numbers in that text would be.
+        decimal = self.origin.number_format.decimal or "."
+        columns = cells.text_columns([at for at, kind in types.items() if kind == pl.String], decimal)
+        for at in types.keys() - columns.keys():
+            columns[at] = pl.Series(cells.numbers[:, at], nan_to_null=True).cast(types[at])
         return columns
 
     def _coded(self, column: pl.Series) -> CodedText:
@@ -140,7 +142,3 @@ def _type_of(numbers: Floats) -> type[pl.DataType]:
     if np.isnan(numbers).all():
         return pl.String
     return pl.Float64 if ((np.floor(numbers) < numbers) | (np.abs(numbers) > 2**53)).any() else pl.Int64
-
-
-def _nulls(count: int) -> pl.Series:
-    return pl.Series(dtype=pl.String).clear(count)
