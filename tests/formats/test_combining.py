@@ -77,20 +77,6 @@ def test_joining_after_transposing(pca):
 def test_airway_counts_and_their_sample_sheet(summarised):
     counts, sheet = published("airway_counts.csv"), published("airway_samples.csv")
     recipe = shlex.split("--transpose --row-norm size-factors --log-base 2 --top 500 --scale none -k 4 --label dex")
-        "--transpose",
-        "--row-norm",
-        "size-factors",
-        "--log-base",
-        "2",
-        "--top",
-        "500",
-        "--scale",
-        "none",
-        "-k",
-        "4",
-        "--label",
-        "dex",
-    ]
     run = summarised("reduce", counts, "--metadata", sheet, *recipe, "--save-model", "m.json")
     assert dict(run.cells[["row", "dex"]].to_numpy()) == dict(pd.read_csv(sheet)[["id", "dex"]].to_numpy())
     says(run, "PC1  celltype (R² 1.00)", "PC4  dex (R² 0.96)")
