@@ -1,6 +1,7 @@
 """A source with more columns than its file has: joined ones, a vector's elements, or the file's name."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -12,7 +13,7 @@ from pca_cli.table.blocks import BadCells, BlockLoader, ColumnRequest, Runner, S
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import Names
 from pca_cli.table.numbers import Indices, Mask, to_numbers
-from pca_cli.table.sample import NUMBER, Sample
+from pca_cli.table.sample import EMPTY, NUMBER, Sample
 from pca_cli.table.sizes import refuse_many_columns
 
 
@@ -157,6 +158,12 @@ def with_texts(
     sample = Sample.typed(np.full((rows, len(names)), np.nan), dict.fromkeys(positions, column), categories=positions)
     addition = _Texts(pl.Series(values, dtype=pl.String), np.asarray(starts, np.intp))
     return ExtendedSource(source, Added(names, sample, addition))
+
+
+def naming_column(source: Source) -> int:
+    """The row names or else the first column, not counting an empty margin at the left of a sheet."""
+    kinds, positions = source.sample.kinds, chain(sorted(source.row_names), range(len(source.columns)))
+    return next((at for at in positions if kinds[at] != EMPTY or at not in source.nameless), 0)
 
 
 def with_kinds(sample: Sample, kinds: list[str]) -> Sample:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 
-from pca_cli.errors import PcaError, UsageError, counted, listing, quoted
+from pca_cli.errors import PcaError, UsageError, listing, quoted
 from pca_cli.options import Detected, JoinOptions, ReadOptions
+from pca_cli.read.commentary import FEW_FILES, Commentary
 from pca_cli.read.extended import remote_loaders, with_texts
 from pca_cli.read.small_files import JoinedFiles, SmallFile, read_alike
 from pca_cli.read.sources import Input, open_source
@@ -16,7 +17,6 @@ from pca_cli.table.numbers import Indices
 from pca_cli.table.sample import EMPTY
 
 _NO_JOIN = JoinOptions()
-_FEW_FILES, _KINDS_DESCRIBED = 3, 6
 
 Numbered = tuple[BlockLoader, int]  # with the number of the input that it reads
 
@@ -39,7 +39,7 @@ class Inputs:
         if join.on is not None and join.metadata is None:
             raise UsageError("--on needs --metadata, to say which table to join.")
         self._given, self._read, self._live = given, read, live
-        self._commentary = _Commentary()
+        self._notes, self._warnings = Commentary(), Commentary()
         self.unused_exclude = tuple(exclude)  # the terms that named no column of a file before --transpose
         self._not_samples = detected.not_samples
         self._transposed: list[Source] = []
@@ -51,10 +51,10 @@ class Inputs:
 
         self._first_file = self._transposed[0] if self._transposed else self._open_plain(given[0], detected, files)
         while not self._first_file.sample.rows and self.are_several:  # it shows nothing of its columns
-            self._commentary.notes.append(([self._first_file.name], [f"{self._first_file.name} has no rows"]))
+            self._notes.add([self._first_file.name], [f"{self._first_file.name} has no rows"])
             self._given = self._given[1:]
             self._first_file = self._open_plain(self._given[0], detected, files)
-        self._commentary.append(self._first_file)
+        self._take_notes(self._first_file)
         self.first = self._with_file_column(self._first_file, [self._file_name(self._first_file, 0)], [0])
         self._join = None
         if join.metadata is not None:
@@ -70,11 +70,11 @@ class Inputs:
 
     @property
     def notes(self) -> list[str]:
-        return [*_briefly(self._commentary.notes), *([] if self._join is None else self._join.notes)]
+        return [*self._notes.lines(), *([] if self._join is None else self._join.notes)]
 
     @property
     def warnings(self) -> list[str]:
-        return [*_briefly(self._commentary.warnings), *([] if self._join is None else self._join.warnings)]
+        return [*self._warnings.lines(), *([] if self._join is None else self._join.warnings)]
 
     @property
     def detected(self) -> Detected:
@@ -99,8 +99,8 @@ class Inputs:
             return ((loader, number) for loader in loaders)
 
         yield from loaders_of(self.first, 0)
-        # Only a file of its own tells which empty rows lie amid its data.
-        may_join = cluster is None and first_request.empty_rows == "none" and len(self._given) > _FEW_FILES
+        # In joined files, the empty rows that end one file would seem to lie amid the data.
+        may_join = cluster is None and first_request.empty_rows == "none" and len(self._given) > FEW_FILES
         number = 1
         while number < len(self._given):
             alike = read_alike(self._given, number, self._first_file, self._read) if may_join else []
@@ -110,25 +110,25 @@ class Inputs:
     def _later_loaders(
         self, number: int, alike: Sequence[SmallFile], loaders_of: Callable[[Source, int], Iterator[Numbered]]
     ) -> Iterator[Numbered]:
-        """Those of one input, or of the small files that start with it."""
+        """The loaders of input `number`, or of the small files `alike`, which start with that input."""
         if len(alike) < 2:
             with ExitStack() as files:
                 if self._transposed:
                     source = self._transposed[number]
                 else:
                     source = self._open_plain(self._given[number], self.first.detected, files)
-                self._commentary.append(source)
+                self._take_notes(source)
                 yield from loaders_of(self._like_first(source, [self._file_name(source, number)], [0]), number)
             return
         try:
             joined = JoinedFiles(alike, self._read, self.first.detected)
             loaders = loaders_of(self._like_first(with_vectors(joined), joined.file_names, joined.starts), number)
-        except PcaError:
+        except PcaError:  # smaller groups narrow the trouble down to files that are then read by themselves
             step = -(-len(alike) // 8)
             for start in range(0, len(alike), step):
                 yield from self._later_loaders(number + start, alike[start : start + step], loaders_of)
         else:
-            self._commentary.append(joined, joined.file_names)
+            self._take_notes(joined, joined.file_names)
             yield from loaders
 
     def _require_same_vectors(self, source: Source, request: ColumnRequest) -> None:
@@ -170,36 +170,9 @@ class Inputs:
             )
         return with_texts(source, [column.strip()], file_names, starts)
 
+    def _take_notes(self, source: Source, file_names: Sequence[str] = ()) -> None:
+        self._notes.add(file_names or [source.name], source.notes)
+        self._warnings.add(file_names or [source.name], source.warnings)
+
     def _file_name(self, source: Source, number: int) -> str:
         return display_name(given) if isinstance(given := self._given[number], str) else source.name
-
-
-class _Commentary:
-    """The notes and warnings of each source. A source adds to its own as it is read, so the lists are shared."""
-
-    def __init__(self) -> None:
-        self.notes: list[tuple[Sequence[str], list[str]]] = []  # each with the names of the files that it is about
-        self.warnings: list[tuple[Sequence[str], list[str]]] = []
-
-    def append(self, source: Source, file_names: Sequence[str] = ()) -> None:
-        self.notes.append((file_names or [source.name], source.notes))
-        self.warnings.append((file_names or [source.name], source.warnings))
-
-
-def _briefly(by_file: list[tuple[Sequence[str], list[str]]]) -> list[str]:
-    """Of many files, those that were read alike are described once."""
-    by_file = [(names, lines) for names, lines in by_file if lines]
-    if sum(len(names) for names, _ in by_file) <= _FEW_FILES:
-        return [line for _, lines in by_file for line in lines]
-    kinds: dict[str, tuple[list[str], list[str]]] = {}
-    for names, lines in by_file:
-        kind = "\n".join(line.removeprefix(names[0]) for line in lines)
-        kinds.setdefault(kind, ([], lines))[0].extend(names)
-    alike, brief = list(kinds.values()), []
-    for (_, *others), lines in alike[:_KINDS_DESCRIBED]:
-        brief += lines
-        if others:
-            brief.append(f"the same for {counted(len(others), 'more file')}: {listing(others, 3)}")
-    if rest := sum(len(names) for names, _ in alike[_KINDS_DESCRIBED:]):
-        brief.append(f"and {counted(rest, 'more file')}; pca peek describes any one of them")
-    return brief

@@ -12,7 +12,7 @@ from pca_cli import memory
 from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError, argument, counted, listing, quoted
 from pca_cli.options import Detected, JoinOptions, ReadOptions
-from pca_cli.read.extended import Added, ExtendedSource, merged_bad_cells, with_kinds
+from pca_cli.read.extended import Added, ExtendedSource, merged_bad_cells, naming_column, with_kinds
 from pca_cli.read.sources import open_source
 from pca_cli.table.blocks import ColumnRequest, Origin, Refusal, Source, SourceBlock
 from pca_cli.table.coded import CodedText
@@ -143,22 +143,24 @@ def _open(join: JoinOptions, options: ReadOptions, files: ExitStack) -> Source:
 def _keys(on: str | None, source: Source, table: Source) -> tuple[str, int]:
     """The name of the data's key, and the position of the second table's."""
     ours, theirs = source.columns, table.columns
-    default = ours.all[min(source.row_names, default=0)]
+    default = ours.all[naming_column(source)]
     if on is None:
-        return default, min(table.row_names, default=0)
+        return default, naming_column(table)
     # A name may itself hold an equals sign.
     splits = [(on, on), *((on[:at].strip(), on[at + 1 :].strip()) for at, mark in enumerate(on) if mark == "=")]
     for name, their_name in splits:
         if (position := ours.find(name)) is not None and (their_position := theirs.find(their_name)) is not None:
             return ours.all[position], their_position
-    if source.row_names and (their_position := theirs.find(on)) is not None:  # row names have no name to give
+    if (
+        naming_column(source) in source.row_names and (their_position := theirs.find(on)) is not None
+    ):  # row names have no name to give
         return default, their_position
     name, their_name = splits[min(1, len(splits) - 1)]
     name = ours.spelling(name, "--on")
     if "=" not in on:
         raise PcaError(
             f"--on: {table.name} has no column {quoted(on)}. It has {listing(theirs.all)}.\n"
-            f"Name its key too, as in --on {argument(f'{name}={theirs.all[0]}')}."
+            f"Name its key too, as in --on {argument(f'{name}={theirs.all[naming_column(table)]}')}."
         )
     return name, theirs.position(their_name, "--on")
 

@@ -101,6 +101,39 @@ def test_a_bad_cell_has_its_place_in_the_file(pca, blocks_of):
     assert len(pca("reduce", "data.csv", "--transpose", "--exclude", "g25").table) == 6
 
 
+@pytest.mark.parametrize("shape", [(101, 2500), (2000, 150)])
+def test_blocks_large_enough_to_be_given_back(pca, shape):
+    values = correlated(*shape).round(3)
+    path = write(framed(values).set_axis([f"s{at}" for at in range(shape[0])]).T.to_csv())
+    close(pca("reduce", path, "--transpose").scores, full_svd(values)[2])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_saved_form_gives_the_scores_of_the_clean_table(pca, blocks_of, seed):
+    random = np.random.default_rng(seed)
+    blocks_of(random.choice([None, 400]))
+    values = correlated(random.integers(5, 12), random.integers(8, 40), seed).round(6)
+    samples = [f"s{at}" for at in range(len(values))]
+    groups = pd.DataFrame({"id": samples, "group": [f"g{at % 2}" for at in range(len(samples))]})
+    table = framed(values).set_axis(samples).T.rename_axis("gene").reset_index()
+    table.insert(1, "Length", random.integers(200, 9000, len(table)))
+    table.insert(random.integers(1, 5), "about", "some text")
+    save = [
+        lambda table, name: write(table, f"{name}.csv", sep=";", decimal=","),
+        lambda table, name: write(table, f"{name}.tsv", sep="\t"),
+        lambda table, name: table.to_excel(f"{name}.xlsx", index=False, startrow=1) or f"{name}.xlsx",
+        lambda table, name: table.to_parquet(f"{name}.parquet") or f"{name}.parquet",
+    ]
+    halves = [table] if seed % 2 else [table.drop(columns=samples[2:]), table.drop(columns=samples[:2])]
+    files = [save[random.integers(4)](half, f"part{at}") for at, half in enumerate(halves)]
+    sheet = save[random.integers(4)](groups.sample(frac=1, random_state=seed).reset_index(drop=True), "sheet")
+    options = ("--transpose", "--metadata", sheet, "--exclude", "s3,x1", "--save-model", "m.json")
+    run = pca("reduce", *files, *options)
+    close(run.scores, full_svd(np.delete(np.delete(values, 3, axis=0), 1, axis=1))[2])
+    assert list(run.cells["group"]) == list(groups["group"].drop(3))
+    close(pca("transform", save[random.integers(4)](table, "whole"), "-m", "m.json").scores, run.scores)
+
+
 def test_a_row_in_percent(pca):
     text = "item,u,v,w,x\nsize,10,52,11,48\nshare,30%,20%,28%,35%\nage,7,9,30,2\n"
     expected = full_svd(np.array([[10, 52, 11, 48], [30, 20, 28, 35], [7, 9, 30, 2]]).T)[2]

@@ -103,6 +103,16 @@ def test_labels_merged_across_samples(pca):
     close(run.scores, SCORES)
 
 
+def test_an_empty_margin_names_nothing(summarised):
+    genes = [[None, name, *row] for name, row in zip("ab", np.transpose(NUMBERS), strict=True)]
+    data = workbook([["Counts"], [], [None, "gene", *"uvwxyz"], *genes])
+    keys = [[None, name, "old" if name < "x" else "new", at**2 + 0.5] for at, name in enumerate("uvwxyz")]
+    sheet = workbook([["Samples"], [], [None, "name", "group", "mass"], *keys], name="sheet.xlsx")
+    run = summarised("reduce", data, "--transpose", "--metadata", sheet)
+    assert run.summary["columns"] == ["a", "b"]
+    assert list(run.cells["group"]) == ["old"] * 3 + ["new"] * 3
+
+
 @pytest.mark.parametrize("suffix", ["xls", "ods"])
 def test_other_formats(pca, suffix):
     run = pca("reduce", ROOT / f"tests/reference/workbooks/plots.{suffix}")

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from pca_cli.table.blocks import WIDE
+from pca_cli.table.blocks import WIDE, Runner
 from pca_cli.table.numbers import Floats
 
-_BANDS = 12  # the blocks and the matrix overlap by one band of rows
+_BANDS = 16  # the blocks and the matrix both hold the bands of rows that are being copied
 _SMALL = 1 << 16  # cells
 
 
@@ -25,16 +25,25 @@ def held(numbers: Floats) -> Floats:
     return copy
 
 
-def side_by_side(blocks: Sequence[Floats]) -> Floats:
+def side_by_side(blocks: Sequence[Floats], runner: Runner) -> Floats:
     """One read-only matrix, in the memory order that suits its width. This wipes the blocks that `held` made."""
     height, width = len(blocks[0]), sum(block.shape[1] for block in blocks)
     matrix = np.empty((height, width), order="C" if width > WIDE else "F")
     band = -(-height // _BANDS) if width > WIDE else height
-    for top in range(0, height, band):
+
+    def fill(top: int) -> None:
         left = 0
         for block in blocks:
             matrix[top : top + band, left : (left := left + block.shape[1])] = block[top : top + band]
-            if isinstance(block.base, mmap.mmap):
-                block.base.madvise(mmap.MADV_DONTNEED, 0, block[: top + band].nbytes // mmap.PAGESIZE * mmap.PAGESIZE)
+            _give_back(block, block[:top].nbytes, block[: top + band].nbytes)
+
+    list(runner.map(fill, range(0, height, band)))
     matrix.flags.writeable = False
     return matrix
+
+
+def _give_back(block: Floats, start: int, stop: int) -> None:
+    """Free the pages that lie wholly between two byte positions."""
+    start, stop = start + -start % mmap.PAGESIZE, stop - stop % mmap.PAGESIZE
+    if isinstance(block.base, mmap.mmap) and start < stop:
+        block.base.madvise(mmap.MADV_DONTNEED, start, stop - start)

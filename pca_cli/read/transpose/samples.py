@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.errors import PcaError, argument, quoted
+from pca_cli.read.extended import naming_column
 from pca_cli.table.blocks import Source
 from pca_cli.table.identifiers import IDENTIFIER, not_measurements
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Form
@@ -39,12 +40,9 @@ def choose_samples(
         left_out = {at: "not in --samples" for at in range(len(names)) if at not in positions}
     left_out |= {source.columns.position(name, "--exclude"): "excluded" for name in excluded}
 
-    names_column = min(source.row_names, default=0)
-    is_settled = names_column in left_out or chosen is not None
-    if kinds[names_column] == NUMBER and not source.row_names:
-        is_sample = names_column not in left_out if is_settled else _first_is_a_sample(source)
-    else:
-        is_sample = False
+    names_column, is_sample = naming_column(source), False
+    if kinds[names_column] == NUMBER and names_column not in {*source.row_names, *left_out}:
+        is_sample = chosen is not None or (names_column == 0 and _first_is_a_sample(source))
     others = [at for at in range(len(names)) if is_sample or at != names_column]
     left_out |= {at: "text" for at in others if kinds[at] == TEXT and (chosen is None or at in left_out)}
     left_out |= dict.fromkeys(source.row_names, "row names")

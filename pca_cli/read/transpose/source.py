@@ -19,7 +19,7 @@ from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner, Source, SourceBlock
 from pca_cli.table.names import Names, unique
 from pca_cli.table.notation import settle
-from pca_cli.table.numbers import Indices, Mask, matches
+from pca_cli.table.numbers import Indices, matches
 from pca_cli.table.sample import EMPTY, NUMBER
 from pca_cli.table.suspects import Ending, is_total_label
 
@@ -39,14 +39,14 @@ class TransposedSource:
         headings = [name for block in blocks for name in block.names]
         names, renamed = unique(["row", *(name or f"c{number}" for number, name in enumerate(headings, 1))])
         self.columns = Names(names, self.name)
-        has_numbers = np.concatenate([[False], *(block.has_numbers for block in blocks)])
-        self._cells = _assemble(blocks, self._samples)
+        self._cells = _assemble(blocks, self._samples, runner)
         self._refuse_total_sample()
 
         self.known_rows: int | None = len(self._samples)
         self.sample = self._cells.between(0, sizes.head_rows(len(names))).sample(options, categories=[0])
         self.whole = self.sample.rows == self.known_rows
         if EMPTY in self.sample.kinds:  # a column may have its first value in a later row
+            has_numbers = ~np.isnan(np.fmax.reduce(self._cells.numbers, axis=0))
             kinds = zip(self.sample.kinds, has_numbers.tolist(), strict=True)
             with_kinds(self.sample, [NUMBER if kind == EMPTY and has else kind for kind, has in kinds])
         self.row_names, self.nameless = {0}, {0}
@@ -110,7 +110,6 @@ class _FileBlock(NamedTuple):
     lines: Indices
     names: list[str | None]
     cells: Cells  # transposed; its text cells are in no order
-    has_numbers: Mask
     ending: Ending | None
 
 
@@ -139,8 +138,8 @@ def _read(source: Source, choice: SampleChoice, options: ReadOptions, runner: Ru
 
 def _load(loader: Any, request: ColumnRequest, has_codes: bool) -> _FileBlock:
     block: SourceBlock = loader.load()
-    for refusal in block.refusals:
-        raise PcaError(refusal.describe(refusal.rows))
+    if block.refusals:
+        raise PcaError(block.refusals[0].describe(block.refusals[0].rows))
     numbers = held(block.numbers.T)
     none = np.zeros(0, np.intp)
     rows, columns, texts = block.bad or (none, none, pl.Series(dtype=pl.String))
@@ -148,9 +147,8 @@ def _load(loader: Any, request: ColumnRequest, has_codes: bool) -> _FileBlock:
     if has_codes or len(rows):
         cells = _with_label_rows(cells, loader, request, has_codes)
     names = as_text(block.texts[0]).to_list() if block.texts else [None] * len(block.lines)
-    has_numbers = ~np.isnan(np.fmax.reduce(numbers, axis=0))
     ending = Ending.of(block, np.ones(len(block.lines), np.bool_))
-    return _FileBlock(block.origin, block.lines, names, cells, has_numbers, ending)
+    return _FileBlock(block.origin, block.lines, names, cells, ending)
 
 
 def _with_label_rows(cells: Cells, loader: Any, request: ColumnRequest, has_codes: bool) -> Cells:
@@ -174,14 +172,14 @@ def _with_label_rows(cells: Cells, loader: Any, request: ColumnRequest, has_code
     )
 
 
-def _assemble(blocks: list[_FileBlock], samples: list[str]) -> Cells:
+def _assemble(blocks: list[_FileBlock], samples: list[str], runner: Runner) -> Cells:
     """One table, with the samples' names first. The blocks' numbers can't be used afterwards."""
     starts = np.cumsum([1, *(len(block.lines) for block in blocks)]).tolist()
     rows = np.concatenate([np.arange(len(samples)), *(block.cells.rows for block in blocks)])
     shifted = (block.cells.columns + start for block, start in zip(blocks, starts, strict=False))
     columns = np.concatenate([np.zeros(len(samples), np.intp), *shifted])
     texts = pl.concat([pl.Series(samples, dtype=pl.String), *(block.cells.texts for block in blocks)])
-    numbers = side_by_side([np.full((len(samples), 1), np.nan), *(block.cells.numbers for block in blocks)])
+    numbers = side_by_side([np.full((len(samples), 1), np.nan), *(block.cells.numbers for block in blocks)], runner)
     order = np.argsort(rows, kind="stable")
     return Cells(numbers, rows[order], columns[order], texts.gather(order))
 

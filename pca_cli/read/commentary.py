@@ -1,0 +1,35 @@
+"""What is said about each input, kept short when there are many."""
+
+from collections.abc import Sequence
+
+from pca_cli.errors import counted, listing
+
+FEW_FILES = 3
+_KINDS_DESCRIBED = 6
+
+
+class Commentary:
+    def __init__(self) -> None:
+        self._entries: list[tuple[Sequence[str], list[str]]] = []
+
+    def add(self, file_names: Sequence[str], lines: list[str]) -> None:
+        """The list is shared, because a source adds to its lines as it is read."""
+        self._entries.append((file_names, lines))
+
+    def lines(self) -> list[str]:
+        """Of many files, those that were read alike are described once."""
+        entries = [(names, lines) for names, lines in self._entries if lines]
+        if sum(len(names) for names, _ in entries) <= FEW_FILES:
+            return [line for _, lines in entries for line in lines]
+        kinds: dict[str, tuple[list[str], list[str]]] = {}
+        for names, lines in entries:
+            kind = "\n".join(line.removeprefix(names[0]) for line in lines)
+            kinds.setdefault(kind, ([], lines))[0].extend(names)
+        alike, brief = list(kinds.values()), []
+        for (_, *others), lines in alike[:_KINDS_DESCRIBED]:
+            brief += lines
+            if others:
+                brief.append(f"the same for {counted(len(others), 'more file')}: {listing(others, 3)}")
+        if rest := sum(len(names) for names, _ in alike[_KINDS_DESCRIBED:]):
+            brief.append(f"and {counted(rest, 'more file')}; pca peek describes any one of them")
+        return brief
