@@ -22,7 +22,7 @@ from pca_cli.table.suspects import has_total_label, is_total_label
 
 _OTHER_FORMATS = (NumberFormat(".", None), NumberFormat(",", None), *map(NumberFormat, ",..,.", ".,  '"))
 _FOOTER_ROWS = 200  # a block's last rows are taken for the file's, since few blocks end so soon after a bad row
-_MOST_MARKS = 4
+_MOST_MARKS, _MOST_LEVELS = 4, 100
 
 
 def describe_bad_cell(
@@ -35,13 +35,13 @@ def describe_bad_cell(
     exclude = f"leave the column out with --exclude {argument(name)}" if can_exclude else None
     if problem := _misspelled_number(text, dict(number_format.signs).get(column, ""), exclude, number_format):
         return problem
-    is_number = ~np.isnan(block.numbers)
     in_column = bad.texts.filter(bad.columns == column).unique(maintain_order=True)
-    if len(block.lines) > 1 and len(in_column) > 1 and not is_number[:, column].any() and not _is_list(text):
-        fit = f"Fit it as categories with --categorical {argument(name)}, or {exclude}."
-        return f"{quoted(text)} is not a number, and the column holds only text.\n" + (
-            fit if exclude else "A column of numbers is needed here."
-        )
+    is_mark = len(in_column) == 1 and not (can_exclude and block.lines[0] == block.origin.first_row)
+    if len(block.lines) > 1 and np.isnan(block.numbers[:, column]).all() and not (is_mark or _is_list(text)):
+        has_few_levels = 1 < len(in_column) <= min(len(block.lines) // 2, _MOST_LEVELS)
+        fit = f"Fit it as categories with --categorical {argument(name)}" if has_few_levels else "Make it numbers"
+        fix = _choices(fit, exclude) if exclude else "A column of numbers is needed here."
+        return f"{quoted(text)} is not a number, and the column holds only text.\n{fix}"
     if fix := _fix_for_row(block, row, text, skip_footer):
         return f"{quoted(text)} is not a number.\n{fix}"
     return not_a_number(text, name if can_exclude else None, number_format, in_column.head(50))
@@ -156,7 +156,7 @@ def _fix_for_row(block: SourceBlock, row: int, text: str, skip_footer: int | Non
         return None
     if block.lines[row] == block.origin.first_row:
         return "If this row holds units, or more of the header, skip it with --skip-after-header 1."
-    if rows_left <= _FOOTER_ROWS and not has_numbers[0]:
+    if row > 2 and rows_left <= _FOOTER_ROWS and not has_numbers[0]:
         return f"If another table starts here, leave it out with {footer}, or put each in a file of its own."
     return "Most of this row is text. Remove it, or put each table in a file of its own."
 
@@ -166,7 +166,7 @@ def _is_list(text: str) -> bool:
 
 
 def _could_mean_missing(text: str) -> bool:
-    return len(text) <= 20 and len(text.split()) <= 3 and text.isprintable() and not re.search("[0-9](?!!)", text)
+    return len(text) <= 20 and len(text.split()) <= 3 and text.isprintable() and not re.search(r"\d(?!!)", text)
 
 
 def _choices(*fixes: str | None) -> str:

@@ -29,10 +29,10 @@ _ORDINARY_WORD = (
     "(?:ac|hum|lip|flu|liqu|sol|pa|val|gr|rap|cov|hybr|aph|squ|plasm|madr|turb|pyram|orch|ox|chlor|fluor|sulf|am"
     r"|[^e]o|\b(?:a|b|m|k|l|ar|sk|la|ra|dav))id$"
 )
-_YEAR_NAME = r"(?<!per )\b(?:year|yr|yyyy|ano|anno|annee|jahr|jaar)\b|^(?:anio|fy|yob)$|[a-z]year$"
+_YEAR_NAME = r"(?<!per )\b(?:year|yr|yyyy|ano|anno|annee|jahr|jaar)\b|^(?:anio|fy|yob|# yy|yy)$|[a-z]year$"
 _DATE_NAME = r"\b(?:date|datetime|timestamp|datum|fecha|dob|yyyymm|yyyymmdd|yearmonth)\b"
 _TIME_NAME = r"\b(?:time|period|month|day|season|vintage|cohort|years|epoch|unix|ts|created|updated)\b"
-_DATE_PARTS = {"month": 12, "day": 31, "hour": 24, "quarter": 4, "week": 53}
+_DATE_PARTS = {"month": 12, "day": 31, "hour": 24, "quarter": 4, "week": 53, "mm": 12, "dd": 31, "hh": 24}
 _COUNTER_ROWS, _JUDGED_ROWS = 20, 2000
 
 

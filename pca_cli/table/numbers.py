@@ -19,7 +19,7 @@ APOSTROPHES = "'’"
 # One mark with three digits after it: 1.234 is one and a bit, or over a thousand.
 EITHER_WAY = r"^[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 # A currency or percent sign. The patterns here are for Polars, not for Python's `re`.
-UNIT_SIGN = r"(?:[A-Z]{1,2}\$|\p{Sc}|[%‰])"
+UNIT_SIGN = r"(?:[A-Z]{1,2}\$|\p{Sc}|[%‰]|(?:USD|EUR|GBP|CHF|JPY)(?-u:\b))"
 # A number, and a flag, a unit or a margin after it. Dates, times, ranges and addresses don't match.
 SUFFIXED = (
     r"^([^\pL0-9(\[]{0,3}[0-9](?:[0-9.,'’\s]*[0-9])?(?:[eE][-+]?[0-9]+)?)"

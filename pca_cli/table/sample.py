@@ -167,15 +167,13 @@ class Sample:
     def zero_padded(self) -> Mask:
         """Columns of codes like 007."""
         codes = np.zeros(self.width, np.bool_)
-        if len(self.cells) and self.rows:
+        whole = np.flatnonzero(self.forms.max(axis=0, initial=0) == Form.NUMBER)
+        if len(self.cells) and len(whole):
             starts_with_zero = self.cells.str.starts_with("0").to_numpy() & (self.cells.str.len_bytes() > 1).to_numpy()
-            whole = np.flatnonzero(self.forms.max(axis=0) == Form.NUMBER)
-            if len(whole) and starts_with_zero.any():
-                places = self._places[:, whole]
-                padded = (places >= 0) & starts_with_zero[np.maximum(places, 0)]
-                padded &= self.forms[:, whole] == Form.NUMBER
-                padded[padded] = matches(self.cells.gather(places[padded]), "^0[0-9]+$")
-                codes[whole] = padded.any(axis=0)
+            places = self._places[:, whole]
+            padded = (places >= 0) & starts_with_zero[np.maximum(places, 0)] & (self.forms[:, whole] == Form.NUMBER)
+            padded[padded] = matches(self.cells.gather(places[padded]), "^0[0-9]+$")
+            codes[whole] = padded.any(axis=0)
         return codes
 
     @cached_property
@@ -207,7 +205,7 @@ class Sample:
         return NumberFormat(decimal, thousands, given.na)
 
     def signs(self, columns: Sequence[int]) -> dict[int, str]:
-        """The currency or percent sign that most of a column's numbers have, for those of `columns` that have one."""
+        """The currency or percent sign that is commonest in each of `columns` whose numbers mostly have one."""
         read = np.zeros(self.width, np.bool_)
         read[list(columns)] = True
         if not (cells := self._has_marks & read).any():
@@ -216,9 +214,11 @@ class Sample:
         if not len(signed := np.flatnonzero(matches(texts, UNIT_SIGN))):
             return {}
         found = texts.gather(signed).str.extract(UNIT_SIGN, 0)
-        counts = Counter(zip(np.nonzero(cells)[1][signed].tolist(), found.to_list(), strict=True))
+        places = np.nonzero(cells)[1][signed]
+        counts = Counter(zip(places.tolist(), found.to_list(), strict=True))
         numbers = ((self.forms >= Form.NUMBER) & (self._plain != 0)).sum(axis=0)
-        return {at: sign for (at, sign), count in reversed(counts.most_common()) if count * 2 >= numbers[at]}
+        is_signed = np.bincount(places, minlength=self.width) * 2 >= numbers
+        return {at: sign for (at, sign), _ in reversed(counts.most_common()) if is_signed[at]}
 
     def only_suggests_points(self, columns: Sequence[int]) -> bool:
         """Cells like 1.234, and none that proves what they mean."""

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from support import close, correlated, framed, full_svd, says, write
 
+import pca_cli
+
 VALUES = (correlated(40, 3) * [9, 3000, 1]).round(2)
 SCORES = full_svd(VALUES)[2]
 
@@ -27,6 +29,7 @@ def german(number):
     [
         (("{}%".format, "${:,.2f}".format), ","),
         (("{} %".format, lambda x: f"{'-' * (x < 0)}£{abs(x):,.2f}", "R$ {}".format), "\t"),
+        (("{}%".format, "USD {}".format, "{} EUR".format), ","),
         ((lambda x: german(x) + "\u00a0%", lambda x: german(x) + " €", german), ";"),
     ],
 )
@@ -111,7 +114,5 @@ def test_missing_in_a_text_column(pca, sex, gap, options, rows):
 
 
 def test_signs_in_a_dataframe():
-    import pca_cli
-
     result = pca_cli.reduce(pd.DataFrame({"a": ["5%", "7.5%", "1%"], "b": [1.0, 2.0, 6.0]}))
     close(result.summary["mean"], [4.5, 3])

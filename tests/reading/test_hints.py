@@ -68,6 +68,7 @@ CASES = {
     "a header of numbers": ("1,0,3\n" + lines(label="").replace("\n,", "\n")[1:], [], [VALUES, above([1, 0, 3])]),
     "a row of codes": (HEADER + "Method:,5,2,6\n" + lines(), [], [VALUES, above([5, 2, 6])]),
     "units and codes": (HEADER + ",kg,m,s\nMethod:,5,2,6\n" + lines(), [], [VALUES, above([5, 2, 6])]),
+    "codes between lines of text": (HEADER + "Unit:,kg,m,s\nTimes:,1,1,1\nKey:,A/1,A/2,A/3\n" + lines(), [], [VALUES]),
     "units with a number": (HEADER + ",kg,1,s\n" + lines(label="site"), [], [VALUES]),
     "a short line of units with a number": (HEADER + "kg,1000\n" + lines(), [], [VALUES]),
     "a total": (CLEAN + lines([TOTALS], "Total"), [], [VALUES, np.vstack((VALUES, TOTALS))]),

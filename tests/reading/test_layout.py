@@ -50,6 +50,7 @@ def test_numbered_rows_with_few_number_columns(summarised, names):
         ("yyyy-mm-dd,ppm,ppm,-\n\n", "1 line"),
         ('When?,"How much,\nroughly?",Why 2?,Who?\n' + ",".join(['"{""ImportId"":""QID1""}"'] * 4) + "\n", "2 lines"),
         ("degC,mm\n", "1 line"),
+        ("---,---,---,---\n", "1 line"),
         ("all in kg, as weighed, on site, dry, at noon\n", "1 line"),
     ],
 )
@@ -90,6 +91,18 @@ def test_rows_of_codes(pca, lines, count):
     close(pca("reduce", path, "--skip-after-header", count, "--save-model", "m.json").scores, SCORES)
     close(pca("transform", "-m", "m.json", path).scores, SCORES)
     close(pca("transform", "-m", "m.json", write(HEADER + BODY)).scores, SCORES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + "tcode,5,2,6\n" + BODY.replace("2020-01-", "Jan 20"),
+        HEADER + "LOD,0.1,0.5,0.01\n" + BODY.replace("2020-01-", "S"),
+        "site," + HEADER + "".join(f"x,{row}" for row in ["rule,5,2,6\n", *ROWS]),
+    ],
+)
+def test_rows_of_codes_under_other_labels(pca, text):
+    says(pca("reduce", write(text), status=1), "--skip-after-header 1,")
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from pca_cli.table.numbers import Indices
 from pca_cli.table.sizes import refuse_many_columns
 
 _SEP_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
-_FEW_CELLS, _FEW_ROWS = 1 << 14, 50
+_FEW_CELLS, _FEW_ROWS, _QUICK_BYTES = 1 << 14, 50, 1 << 15
 
 
 def read_head(stream: TextStream, given: ReadOptions, detected: Detected) -> tuple[Records, Indices]:
@@ -65,10 +65,10 @@ def _shows_data(stream: TextStream, given: ReadOptions, detected: Detected) -> b
 
 def _read_lines(stream: TextStream, count: int, discard: int = 0, is_enough: Callable[[], bool] = bool) -> None:
     """Read until `count` lines have arrived, and discard the first `discard` of them."""
-    line, searched = stream.line, 0
+    line, searched = stream.line, stream.pending.count(b"\n", 0, _QUICK_BYTES)
+    if searched < count:
+        searched = count_lines(stream.pending)
     while not stream.ended and stream.line - line + searched < count and not is_enough():
-        if after_lines(stream.pending, count - (stream.line - line)) < len(stream.pending):
-            break
         stream.refuse_long_record(start := max(map(stream.pending.rfind, (b"\n", b"\r"))) + 1)
         if discard > stream.line - line + searched:
             stream.take(start - stream.pending.endswith(b"\r"))

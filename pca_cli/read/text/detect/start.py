@@ -8,12 +8,17 @@ import numpy as np
 from pca_cli.errors import PcaError, counted, quoted
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.text.detect.header import Verdict, find_first_row, first_data_row
-from pca_cli.table.numbers import Indices, Mask, matches
+from pca_cli.table.numbers import Floats, Indices, Mask
 from pca_cli.table.sample import Form, Sample
 
 MOST_EXTRA_LINES = 5  # between the header and the data
 _NO_RESULT = r"n\.?[da]\.?|bdl|<?lo[dq]|err(?:or)?|missing|fail(?:ed)?|fault|bad|offline|[.*:x-]+"
-_DATE = r"^[0-9]{1,4}[-/.:Q][0-9]|^(?:1[5-9]|20)[0-9]{2}(?:[0-9]{2}){0,2}$|^[0-9]{1,4}[- ]?\pL{1,3}[- ]?[0-9]{1,4}$"
+_DATE = (
+    r"^\d{1,4}[-/:]\d|^\d{1,4}\.\d\d?\.\d|^(?:1[5-9]|20)\d\d(?:\d\d){0,2}$|^\d{4}[- ]?[QMW]\d|^Q\d[- ]\d"
+    r"|(?i:(?<![a-z])(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-. ]+\d\d)"
+)
+_CODE_LABELS = {"method", "transform", "tcode", "code", "factors", "scale", "lod", "loq", "mdl", "detection limit"}
+_LABEL_COLUMNS, _JUDGED_ROWS = 3, 50
 
 
 class Start(NamedTuple):
@@ -52,10 +57,14 @@ def rows_under_header(
         known += 1
     worded, coded = (known + count for count in _count_extra_rows(below.from_row(known)))
     if coded > max(worded, len(labels)):
+        fix = f"Skip {'it' if coded == worded + 1 else 'such rows'} with --skip-after-header {distances[coded - 1]}"
+        if not ((below.forms[worded:coded] == Form.TEXT) & below.is_number)[:, 1:].any():
+            fix += (
+                f", or keep {'it' if coded == worded + 1 else 'them'} with --skip-after-header {distances[worded] - 1}"
+            )
         raise PcaError(
             f"{name}, {unit} {lines[worded]}: {_shown(below, worded)} looks like a row of codes, not like the data "
-            f"below it.\nSkip it with --skip-after-header {distances[coded - 1]}, or keep it with "
-            f"--skip-after-header {distances[worded] - 1}."
+            f"below it.\n{fix}."
         )
     return coded, labels
 
@@ -103,11 +112,7 @@ def _count_extra_rows(below: Sample) -> tuple[int, int]:
     worded = 0
     while worded < most and _is_text_row(below, worded, numeric):
         worded += 1
-    body = below.from_row(worded).take_rows(slice(50))
-    for count in range(1, min(3, body.rows - 3) + 1):
-        if _are_code_rows(body, count, numeric):
-            return worded, worded + count
-    return worded, worded
+    return worded, worded + _count_code_rows(below.take_rows(slice(worded, worded + _JUDGED_ROWS)), numeric)
 
 
 def _is_text_row(below: Sample, row: int, numeric: Mask) -> bool:
@@ -120,6 +125,8 @@ def _is_text_row(below: Sample, row: int, numeric: Mask) -> bool:
         return False
     data = below.from_row(row + int(np.argmax(has_numbers)))
     words = set(below.texts((row, is_word)))
+    if all(len(cell) > 2 and not cell.strip("-=") for cell in below.row(row)):  # it underlines the header
+        return True
     recurring = set(
         data.texts((data.forms == Form.TEXT) & numeric & (data.forms >= Form.NUMBER).any(axis=1, keepdims=True))
     )
@@ -130,24 +137,41 @@ def _is_text_row(below: Sample, row: int, numeric: Mask) -> bool:
     return not any("9" in _shape(ours) and _shape(ours) == _shape(theirs) for ours, theirs in pairs)
 
 
-def _are_code_rows(body: Sample, count: int, numeric: Mask) -> bool:
-    """Rows of numbers under a label that ends in a colon, or under one that stands in a column of dates."""
-    if body.forms[count - 1, 0] >= Form.NUMBER or not (body.forms[:count] >= Form.NUMBER).any(axis=1).all():
-        return False
-    if (body.forms[:count, 1:][:, numeric[1:]] == Form.TEXT).any():  # those cells will be refused as they are
-        return False
-    column = body.column(0)
-    labels, others = column.head(count).to_list(), column.slice(count)
-    if re.search("[0-9]", "".join(labels)) or not re.search("[0-9]" if labels[-1][-1:] != ":" else "[^:]$", others[0]):
-        return False
-    if labels[-1].endswith(":"):
-        return not others.str.ends_with(":").any()
-    if not matches(others, _DATE).all():
-        return False
-    codes, data = body.values[:count, 1:][:, numeric[1:]], body.values[count:, 1:][:, numeric[1:]]
+def _count_code_rows(body: Sample, numeric: Mask) -> int:
+    """Rows of numbers whose labels end in a colon, or that have odd labels and are unlike the rows below."""
+    for column in range(min(_LABEL_COLUMNS, body.width)):
+        if body.rows < 4 or (body.forms[0, column] >= Form.NUMBER and body.forms[1, column] >= Form.NUMBER):
+            continue
+        labels = body.column(column).to_list()
+        for is_odd in (_ends_in_colon, _names_codes, _is_no_date):
+            count = next((row for row, label in enumerate(labels[: MOST_EXTRA_LINES + 1]) if not is_odd(label)), 0)
+            if not count or count > body.rows - 3 or any(map(is_odd, labels[count:])):
+                continue
+            measured = numeric & (np.arange(body.width) != column)
+            has_numbers = (body.forms[:count, measured] >= Form.NUMBER).any()
+            if has_numbers and (is_odd is _ends_in_colon or _are_unlike(body.values[:, measured], count)):
+                return count
+    return 0
+
+
+def _ends_in_colon(label: str) -> bool:
+    return label.endswith(":")
+
+
+def _names_codes(label: str) -> bool:
+    return label.lower() in _CODE_LABELS
+
+
+def _is_no_date(label: str) -> bool:
+    return not any(map(str.isdigit, label)) or re.search(_DATE, label) is None
+
+
+def _are_unlike(values: Floats, count: int) -> bool:
+    """Are most numbers of the first rows outside the range of those below, or whole where those are not?"""
+    codes, data = values[:count], values[count:]
     is_outside = (codes < np.fmin.reduce(data)) | (codes > np.fmax.reduce(data))
     is_unlike = is_outside | ((codes % 1 == 0) & ((data % 1 > 0).mean(axis=0) > 0.6))
-    return bool((is_unlike.sum(axis=1) * 3 >= np.maximum(1, 2 * (~np.isnan(codes)).sum(axis=1))).all())
+    return bool((is_unlike.sum(axis=1) * 3 >= 2 * (~np.isnan(codes)).sum(axis=1)).all())
 
 
 def _shape(text: str) -> str:
