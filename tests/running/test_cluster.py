@@ -171,6 +171,7 @@ def sensors(blocks_of):
         "--row-norm size-factors --log-base 2 --max-missing 0",
         "--diff --rotate varimax --fit-on x0>19",
         "--categorical site --weights w --missing impute",
+        "--robust --missing impute --weights w --rotate promax",
         "--robust --metadata sites.csv --on site --supplementary w --file-column file",
     ],
 )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.commands.monitoring.places import Place, places_of, runs_backwards
+from pca_cli.commands.monitoring.places import Place, bare_rows, places_of, runs_backwards
 from pca_cli.commands.monitoring.runs import RunTally
 from pca_cli.core import causes, limits
 from pca_cli.core.calibration import Calibration
@@ -60,7 +60,7 @@ class Monitor:
         needed = {row for episode in self.episodes.kept for row in (episode.start, episode.end)}
         self._places = {row: self._places[row] for row in needed if row < offset}
         if new := sorted(needed - self._places.keys()):
-            rows = evidence.rows.take(np.searchsorted(flagged.rows, np.array(new) - offset))
+            rows = bare_rows(evidence.rows, self._columns, np.searchsorted(flagged.rows, np.array(new) - offset))
             self._places |= zip(new, places_of(rows, self._columns), strict=True)
 
     def alarm(self, tally: RunTally | None, fewest_rows: int = 1) -> Alarm | None:

@@ -29,8 +29,9 @@ class Place(NamedTuple):
 def bare_rows(block: Block, columns: Columns, rows: Indices) -> Block:
     """These rows, with only what `places_of` needs."""
     names = [*(columns.keys if is_group(block) else ()), *([columns.time.name] if columns.time else ())]
-    texts = {name: block.texts[name] for name in names}
-    return Block(block.origin, block.lines, block.values[:, :0], texts).take(rows)
+    chosen = pl.Series(rows.astype(np.uint32))
+    texts = {name: block.texts[name][chosen] for name in names}  # several times quicker than gather
+    return Block(block.origin, block.lines[rows], np.empty((len(rows), 0)), texts)
 
 
 def places_of(block: Block, columns: Columns) -> list[Place]:
