@@ -13,7 +13,7 @@ from pca_cli.formats import Format
 from pca_cli.output.files import Target
 from pca_cli.output.writers.base import Encoder, OutputBlock, TableWriter
 
-_ROW_GROUP_BYTES = 16 << 20
+_ROW_GROUP_BYTES = 8 << 20
 _LEAST_COLUMN_BYTES = 4 << 10  # else a wide file would be mostly its row groups' metadata
 
 

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any
 
 import polars as pl
@@ -57,7 +58,7 @@ def to_series(array: Any) -> pl.Series:
         try:  # neither Parquet's reader nor Polars checks that text is UTF-8
             array.validate(full=True)
         except pa.ArrowInvalid:
-            return as_text(pl.Series(array.view(_BYTES_OF_TEXT[kind.id])))
+            return as_text(_imported(array.view(_BYTES_OF_TEXT[kind.id])))
     if isinstance(kind, pa.BaseExtensionType):
         stored = to_series(array.storage)
         if kind.extension_name == "arrow.uuid":
@@ -67,19 +68,19 @@ def to_series(array: Any) -> pl.Series:
         values = to_series(array.dictionary)
         if kind.ordered and values.dtype == pl.String:
             values = values.cast(pl.Enum(values.drop_nulls().unique(maintain_order=True)))
-        return values.gather(pl.Series(array.indices))
+        return values.gather(_imported(array.indices))
     if pa.types.is_timestamp(kind) and not _polars_has(kind):
         return _time_with_offset(array)
     if pa.types.is_null(kind):
-        return pl.Series(array).cast(pl.String)
+        return _imported(array).cast(pl.String)
     if pa.types.is_float16(kind):
-        return pl.Series(array).cast(pl.Float32)
+        return _imported(array).cast(pl.Float32)
     if _polars_has(kind):
-        return pl.Series(array)
+        return _imported(array)
     if pa.types.is_decimal(kind):
         with suppress(pa.ArrowException):
-            return pl.Series(array.cast(pa.decimal128(38, min(38, max(0, kind.scale)))))
-        return pl.Series(array.cast(pa.string()))
+            return _imported(array.cast(pa.decimal128(38, min(38, max(0, kind.scale)))))
+        return _imported(array.cast(pa.string()))
     return pl.Series([str(value) if value.is_valid else None for value in array], dtype=pl.String)
 
 
@@ -90,6 +91,12 @@ def period_text(ordinals: pl.Series, dtype: str) -> pl.Series:
     distinct = ordinals.drop_nulls().unique()
     periods = pd.PeriodIndex.from_ordinals(distinct.to_numpy(), freq=dtype.removeprefix("period[").removesuffix("]"))
     return ordinals.replace_strict(distinct, list(map(str, periods)), default=None, return_dtype=pl.String)
+
+
+def _imported(array: Any) -> pl.Series:
+    """Given a pyarrow array itself, Polars imports pyarrow.compute, which takes a tenth of a short run."""
+    exporter: Any = SimpleNamespace(__arrow_c_array__=array.__arrow_c_array__)
+    return pl.Series(exporter)
 
 
 def _is_list(kind: Any) -> bool:
@@ -126,6 +133,6 @@ def _is_time_zone(name: str) -> bool:
 
 def _time_with_offset(array: Any) -> pl.Series:
     """The local time and its offset, as text. With an unknown time zone, the time is UTC."""
-    times = pl.Series(array.view(pa.timestamp(array.type.unit)))
+    times = _imported(array.view(pa.timestamp(array.type.unit)))
     sign, hours, minutes = offset.groups() if (offset := _OFFSET.fullmatch(array.type.tz)) else ("+", "00", "00")
     return as_text(times.dt.offset_by(f"{sign.strip('+')}{hours}h{minutes}m")) + f"{sign}{hours}:{minutes}"
