@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 Input: TypeAlias = "str | pd.DataFrame | pl.DataFrame | NDArray[Any]"
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _JSON_OBJECT = rb'(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:'  # alone, or the first of an array
 _JSON_NUMBER_LIST = rb"\[[-+0-9.eE nulNa]+(?:,[-+0-9.eE nulNa]+)+\] *\r?\n"
 _JSON_START = re.compile(rb"\s*(?:%b|%b)" % (_JSON_OBJECT, _JSON_NUMBER_LIST))

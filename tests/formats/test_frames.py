@@ -80,6 +80,7 @@ def test_a_model_from_decimal_commas_reads_true_numbers():
 def test_columns_of_every_kind_can_be_filtered_on():
     frame = framed(VALUES).assign(
         band=pd.cut(np.arange(40), 4, labels=["low", "mid", "high", "extreme"]),
+        floor=pd.Categorical([1, 2, 10, None] * 10),
         span=pd.cut(np.arange(40), 2),
         took=pd.to_timedelta(np.arange(40), "h"),
         month=pd.period_range("2020-01", periods=40, freq="M"),
@@ -89,7 +90,9 @@ def test_columns_of_every_kind_can_be_filtered_on():
         anything=[{"a": 1}, ("x",), None, 1j] * 10,
     )
     kept = {"band >= 'high'": 20, "took > '20:00:00'": 19, "hour(at) < 3": 6, "day < '2024-01-11'": 10, "ok": 20}
-    for condition, rows in (kept | {"month != '2020-02'": 39, "notna(anything) and notna(span)": 30}).items():
+    for condition, rows in (
+        kept | {"floor >= 2": 20, "month != '2020-02'": 39, "notna(anything) and notna(span)": 30}
+    ).items():
         result = pca_cli.reduce(frame, filter=condition)
         assert (len(result.scores), list(result.loadings.index)) == (rows, ["x0", "x1", "x2", "x3"])
 

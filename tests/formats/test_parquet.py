@@ -101,7 +101,10 @@ def test_what_pandas_notes_is_kept(summarised):
     assert list(run.cells["month"][1:3]) == ["2023-12", "2024-01"]
     assert list(run.cells["quarter"][4:]) == ["2024Q1", ""]
     assert list(run.cells["site"][:3]) == ["30", "10", "20"]
-    assert summarised("reduce", "d.parquet", "--cols", "x0,site").summary["mean"][1] == 20
+    table.to_feather("d.feather")
+    for path in ("d.parquet", "d.feather"):
+        assert summarised("reduce", path, "--filter", "site > 15").summary["columns"] == ["x0", "x1"]
+        assert summarised("reduce", path, "--cols", "x0,site").summary["mean"][1] == 20
     assert list(summarised("reduce", "d.parquet", "--transpose").summary["columns"][:2]) == ["1990", "1995"]
 
 

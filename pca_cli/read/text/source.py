@@ -16,7 +16,6 @@ from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner
 from pca_cli.table.names import Names, unique
 from pca_cli.table.notation import settle
-from pca_cli.table.numbers import SPACE_MARKS, NumberFormat
 
 ROW_NAMES = "row"
 _SEPARATOR_WORDS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars"}
@@ -106,10 +105,3 @@ def name_columns(header: Sequence[str], width: int) -> tuple[set[int], set[int],
     names, renamed = unique(names)
     notes = [f"repeated column names got a suffix: {listing(renamed)}"] if renamed else []
     return nameless & {0}, nameless, names, notes
-
-
-def describe_marks(marks: NumberFormat) -> str:
-    description = ", decimal commas" if marks.decimal == "," else ""
-    if marks.thousands:
-        description += f", {'spaces' if marks.thousands in SPACE_MARKS else repr(marks.thousands)} between thousands"
-    return description

@@ -75,7 +75,7 @@ class TypedLoader:
         numbers = numbers.copy(order="K")
         rows, places, cells = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)], [pl.Series(dtype=pl.String)]
         for place, column in zip(to_parse, self._series(block, [positions[place] for place in to_parse]), strict=True):
-            if column.dtype.is_numeric() or column.dtype == pl.Boolean:  # such as categories that are numbers
+            if column.dtype == pl.Boolean:
                 numbers[:, place] = column.cast(pl.Float64).to_numpy()
             rows.append(np.flatnonzero(~np.isfinite(numbers[:, place]) & column.is_not_null().to_numpy()))
             places.append(np.full(len(rows[-1]), place))

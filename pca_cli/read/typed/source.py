@@ -75,9 +75,8 @@ class TypedSource:
     def _positions(self, request: ColumnRequest) -> Sequence[int]:
         if self._judges_footer:  # any column may hold the word Total
             return range(len(self.columns))
-        return sorted(
-            {*request.numbers, *request.texts, *request.coded, *(self.vectors[n][0] for n in request.vectors)}
-        )
+        in_vectors = (self.vectors[name][0] for name in request.vectors)
+        return sorted({*request.numbers, *request.texts, *request.coded, *in_vectors})
 
     def _without_footer(self, blocks: Iterator[TypedBlock]) -> Iterator[tuple[TypedBlock, int]]:
         """Each block, and how many of its rows come before the footer."""
@@ -87,8 +86,9 @@ class TypedSource:
             held.append(block)
             rows += len(block.lines)
             while held and rows - len(held[0].lines) >= self._footer_rows:
-                rows -= len(held[0].lines)
-                yield held[0], len(held.popleft().lines)
+                first = held.popleft()
+                rows -= len(first.lines)
+                yield first, len(first.lines)
         footer = min(rows, self._footer_rows)
         if footer and self._judges_footer:
             last = self._sample([block.opened() for block in held], slice(rows - footer, rows))

@@ -13,7 +13,7 @@ from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin, Refusal
 from pca_cli.table.numbers import Floats, Indices
 
-_WIDE_COLUMNS = 2_000  # a wider table gets blocks of as many rows as this one would, up to ten times the usual size
+_WIDE_COLUMNS = 2_000
 
 
 class ColumnTypes(NamedTuple):
@@ -105,7 +105,10 @@ class TypedTable(ABC):
 
 
 def rows_for_columnar(rows: int) -> int:
-    """A block of a table that is stored by column has a cost for each column, so a wide table gets larger blocks."""
+    """A table that is stored by column pays for each column of each block, so a wide one gets larger blocks.
+
+    They have as many rows as at 2,000 columns, but are at most ten times the usual size.
+    """
     return max(rows, min(10 * rows, sizes.rows_per_block(_WIDE_COLUMNS)))
 
 

@@ -27,6 +27,8 @@ _UUID_GROUPS = r"^(.{8})(.{4})(.{4})(.{4})(.{12})$"
 
 
 def holds_numbers(kind: Any) -> bool:
+    if isinstance(kind, pa.DictionaryType):
+        return holds_numbers(kind.value_type)
     return kind.id in PLAIN_NUMBERS or kind.id in _SINGLE_PRECISION or bool(pa.types.is_decimal(kind))
 
 

@@ -47,9 +47,8 @@ class ParquetTable(TypedTable):
         self._columns = ArrowColumns.of(self._schema, name, self.rows if folder is None else None)
         self.names, self.types = self._columns.names, self._columns.types
         if keys:
-            added = set(range(len(self.names) - len(keys), len(self.names)))
-            numbers, categories = set(self.types.numbers) - added, {*self.types.categories, *added}
-            self.types = self.types._replace(numbers=numbers, categories=categories)
+            added = range(len(self.names) - len(keys), len(self.names))
+            self.types = self.types._replace(categories={*self.types.categories, *added})
         if folder is not None:
             names = [path_text(os.path.relpath(part.state.path, folder)) for part in parts]
             self.locate = partial(_place_in_part, names, self._first_rows)

@@ -45,9 +45,9 @@ class ArrowColumns(NamedTuple):
                     title = "" if level["name"] is None else str(level["name"])
                     if (title or labels != range(len(labels))) and title not in position_of:
                         index, names = labels, [*names, title or "__index_level_0__"]
-        numbers = {position for position, kind in kinds if columns.holds_numbers(kind)} - categories
+        numbers = {position for position, kind in kinds if columns.holds_numbers(kind)}.difference(periods)
         others = [(position, kind) for position, kind in kinds if position not in numbers]
-        categories.update(position for position, kind in others if pa.types.is_dictionary(kind))
+        categories.update(position for position, kind in kinds if isinstance(kind, pa.DictionaryType))
         single_precision = {position for position, kind in kinds if columns.is_single_precision(kind)} & numbers
         if index is not None:
             numbers.add(len(kinds))

@@ -49,6 +49,8 @@ class PandasTable(TypedTable):
         stored = dtype.pyarrow_dtype if isinstance(dtype, pd.ArrowDtype) else None
         if isinstance(dtype, pd.CategoricalDtype | pd.PeriodDtype) or (stored and pa.types.is_dictionary(stored)):
             types.categories.update(positions)
+            if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind in "iuf":
+                types.numbers.update(positions)
         elif dtype.kind in "iuf" or (stored is not None and holds_numbers(stored)):
             types.numbers.update(positions)
             if isinstance(dtype, np.dtype):
