@@ -5,6 +5,7 @@ import math
 import os
 import random
 import re
+import shutil
 import struct
 from decimal import Decimal
 from pathlib import Path
@@ -30,6 +31,7 @@ def form(request, monkeypatch):
     return request.param
 
 
+@pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
 def test_the_loop_is_compiled():
     assert not loop.__file__.endswith(".py")
     assert compiled.slow_build_note() is None

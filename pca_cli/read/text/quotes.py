@@ -1,6 +1,7 @@
 """Refusing stray quotes, which would otherwise merge rows without a sign."""
 
 import re
+from itertools import islice
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from pca_cli.read.text.records import LINE_END, Records, count_lines, scan
 from pca_cli.table.numbers import MISSING_MARKS, Indices
 
 _NUMBER = re.compile(r"[^\w\s]{0,3}[0-9][0-9.,eE+-]*%?")
+_JUDGED_LINES = 50  # of one record, besides its last
 _QUOTE_NONE = "If quotes are ordinary text in this file, give --quote none."
 
 
@@ -35,14 +37,15 @@ def refuse_swallowed_rows(records: Records, width: int, name: str, first_line: i
     lines = scan(records.data, records.sep, None)
     tops, bottoms = records.lines[chosen], np.searchsorted(lines.ends, records.ends[chosen]) + 1
     wide_lines = np.concatenate(([0], np.cumsum((lines.widths == width) & ~lines.blank)))
-    if not (is_suspect := wide_lines[bottoms] - wide_lines[tops] > 1).any():
-        return
-    cells = lines.cells(np.arange(len(lines.ends))).to_list()
-    cell_starts = np.concatenate(([0], np.cumsum(lines.widths))).tolist()
-    for record, top, bottom in np.column_stack((chosen, tops, bottoms))[is_suspect].tolist():
-        rows = [
-            cells[cell_starts[line] : cell_starts[line + 1]] for line in range(top, bottom) if not lines.blank[line]
-        ]
+    is_suspect = wide_lines[bottoms] - wide_lines[tops] > 1
+    suspects = np.column_stack((chosen, tops, bottoms))[is_suspect].tolist()
+    judged = [
+        [line for line in (*range(top, bottom - 1)[:_JUDGED_LINES], bottom - 1) if not lines.blank[line]]
+        for _, top, bottom in suspects
+    ]
+    cells = iter(lines.cells(np.array([line for some in judged for line in some], np.intp)).to_list())
+    for (record, top, bottom), some in zip(suspects, judged, strict=True):
+        rows = [list(islice(cells, width_found)) for width_found in lines.widths[some].tolist()]
         if _are_rows(rows, width, str(records.quote)):
             fix = _QUOTE_NONE
             if records.widths[record] == width:
@@ -55,7 +58,8 @@ def refuse_swallowed_rows(records: Records, width: int, name: str, first_line: i
 
 def _are_rows(lines: list[list[str]], width: int, quote: str) -> bool:
     """Do all the lines of a record, or two inside it, have the table's width and numbers in the same columns?"""
-    wide = [line for line in lines if len(line) == width]
+    if not (wide := [line for line in lines if len(line) == width]):
+        return False
     columns = [
         column
         for column in range(width)
