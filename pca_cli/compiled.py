@@ -10,6 +10,6 @@ def slow_build_note() -> str | None:
     if any(os.path.exists(loop + suffix) for suffix in EXTENSION_SUFFIXES):
         return None
     return (
-        "pca was installed without a C compiler, so it reads text about 100 times more slowly. For the fast build, "
-        "install a C compiler and Python's headers, then install pca again with pip's --force-reinstall --no-cache-dir."
+        "pca was installed without a C compiler, so it reads text hundreds of times more slowly. For the fast build, "
+        "install a C compiler and Python's headers, then repeat the pip install with --force-reinstall --no-cache-dir."
     )

@@ -40,12 +40,13 @@ def mark_code(mark: str | None) -> int:
 
 
 def texts_of(data: Buffer, spans: Spans, quote: str | None, encoding: str = UTF8) -> pl.Series:
-    """The cells, without their padding and quotes, and null where empty. The spans must not overlap."""
+    """The cells in one series, without padding and quotes, and null where empty. `spans` may be (columns, rows)."""
+    rows, spans = spans.shape[-1], spans.ravel()
     as_utf8 = _utf8_of_bytes(encoding)
     views, validity = np.empty(2 * len(spans), np.uint64), np.full(len(spans) // 8 + 1, 0xFF, np.uint8)
     heap = scratch("heap", len(data) * (4 if len(as_utf8) else 1), np.uint8)
     used, may_be_padded = loop.copy_texts(
-        data, spans.data, mark_code(quote), as_utf8.data, views.data, validity.data, heap.data
+        data, spans.data, rows, mark_code(quote), as_utf8.data, views.data, validity.data, heap.data
     )
     heap = heap[: used + 1].copy()
     buffers = [validity, views, heap, np.array([len(heap)], np.int64)]

@@ -135,7 +135,7 @@ class TextLoader(NamedTuple):
     def _texts(self, spans: Spans, places: Indices, encoding: str) -> list[pl.Series]:
         """One long series, cut into columns, costs far less than thousands of short ones."""
         rows = spans.shape[1]
-        cells = texts_of(self.text.data, spans[: places.max() + 1].ravel(), self.dialect.quote, encoding)
+        cells = texts_of(self.text.data, spans[: places.max() + 1], self.dialect.quote, encoding)
         return [cells.slice(place * rows, rows) for place in places.tolist()]
 
     def _finish_numbers(self, read: _Read, encoding: str) -> tuple[Floats, BadCells | None]:

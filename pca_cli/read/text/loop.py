@@ -728,6 +728,7 @@ def find_distinct(
 def copy_texts(
     data: cython.const[cython.uchar][::1],
     spans: cython.const[cython.ulonglong][::1],
+    rows: Index,
     quote: cython.int,
     as_utf8: cython.const[cython.uint][::1],
     views: cython.ulonglong[::1],
@@ -736,16 +737,19 @@ def copy_texts(
 ) -> tuple[Index, cython.bint]:
     """Make Arrow's string views of the cells, with doubled quotes undone. An empty cell is null.
 
+    `spans` holds whole columns of `rows` cells. They are visited row by row, so that the text is read only once.
     `as_utf8` holds the UTF-8 of each byte of a one-byte encoding, or is empty. `validity` starts as all ones.
     Returns the bytes of `heap` used, and whether some cell may start or end with white space.
     """
     used: Index = 0
     may_be_padded: cython.bint = False
     recoded: Word = _HIGHS if len(as_utf8) else 0
-    cell: Index
+    cell: Index = -rows
+    _: Index
     place: Index
     with cython.nogil:
-        for cell in range(len(spans)):
+        for _ in range(len(spans)):
+            cell += rows if cell + rows < len(spans) else rows + 1 - len(spans)
             at: Index = spans[cell] >> 32
             length: Index = spans[cell] >> 1 & 0x7FFFFFFF
             is_quoted: cython.bint = spans[cell] & 1
