@@ -25,9 +25,10 @@ def tune(jobs: int | None) -> None:
             os.environ.pop(name, None)
     if (affordable := _cores_within_memory_ulimits()) is not None:
         jobs = min(jobs or cores, affordable)
-        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own allocator reserves a gigabyte
     if jobs is not None and jobs < cores:
         os.environ.update(dict.fromkeys(_THREAD_SETTINGS, str(jobs)))
+    # Arrow's own allocator reserves a gigabyte, and holds on to more of what is freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # By default, OpenBLAS's idle threads spin for a tenth of a second after loading, and after each product.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     # Loading the libraries makes a great many objects and no garbage.

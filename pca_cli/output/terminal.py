@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TextIO
 
@@ -120,6 +120,7 @@ class Commentary(Screen):
         self.always = Screen(stream) if quiet else self  # for what -q doesn't silence
         self.notes: list[str] = []
         self.warnings: list[str] = []
+        self.hides_progress: Callable[[], bool] = lambda: False
         self._started = time.monotonic()
         self._status: Any = None
 
@@ -148,7 +149,9 @@ class Commentary(Screen):
             self.always.line(line)
 
     def progress(self, text: str) -> None:
-        if self.is_terminal and (elapsed := time.monotonic() - self._started) > _PROGRESS_AFTER_SECONDS:
+        if self.hides_progress():
+            self.end_progress()
+        elif self.is_terminal and (elapsed := time.monotonic() - self._started) > _PROGRESS_AFTER_SECONDS:
             from rich.text import Text
 
             if self._status is None:

@@ -1,5 +1,7 @@
 """A slow pipe, as from tail -f. Each wait would never end if the run held rows back, so nothing here is timed."""
 
+import os
+import pty
 import select
 import subprocess
 
@@ -51,6 +53,19 @@ def test_each_row_is_written_before_the_next_arrives(pca, log, arguments):
         lines = [line for row in range(3) for line in follower.send(log[row : row + 1])]
         assert follower.finish() == (0, "")
     assert [float(line.split(",")[0]) for line in lines] == pytest.approx(expected)
+
+
+def test_a_terminal_gets_each_row_rather_than_a_preview(log):
+    ours, theirs = pty.openpty()
+    command = [*COMMAND, "transform", "-m", "m.json", "-q"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=theirs, bufsize=0) as run, run.stdin:
+        run.stdin.write(log[:15].to_csv(index=False).encode())
+        shown = b""
+        while shown.count(b"\n") < 16:
+            assert select.select([ours], [], [], 60)[0], "nothing was written"
+            shown += os.read(ours, 4096)
+    os.close(ours), os.close(theirs)
+    assert (run.returncode, shown.splitlines()[0]) == (0, b"PC1,PC2,PC3")
 
 
 def test_each_new_trouble_is_announced_once_while_the_pipe_is_open(log):

@@ -149,7 +149,7 @@ def test_a_full_disk(rows):
     assert (run.returncode, os.listdir()) == (1, [])
     assert b"No space left" in run.stderr
     write("old", "out.csv")
-    for copies, phrase in ((3, b"Can't write out.csv"), (45, b"Set TMPDIR")):
+    for copies, phrase in ((2, b"Can't write out.csv"), (45, b"Set TMPDIR")):
         run = process(
             "reduce",
             "-o",
@@ -251,7 +251,7 @@ def test_a_terminal_gets_no_raw_escapes(pca):
 
 def test_a_terminal_gets_the_first_rows_and_colour():
     text = on_a_terminal("reduce", WINE, COLUMNS="0")
-    assert "The first 10 of 178 rows" in text
+    assert "the first 10 of 178 rows" in text
     assert "\x1b[" in text
     assert on_a_terminal("reduce", WINE, "-q", "-o", "-").count("\n") == 179
     assert "Name a file" in on_a_terminal("reduce")

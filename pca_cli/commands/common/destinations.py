@@ -10,6 +10,7 @@ from pca_cli.errors import UsageError, counted, path_text
 from pca_cli.options import Options
 from pca_cli.options.output import TABLES
 from pca_cli.output.files import STDOUT, Outputs, Staged, Target
+from pca_cli.output.following import PreviewOrFollow
 from pca_cli.output.json_text import as_json
 from pca_cli.output.results import Preview
 from pca_cli.output.terminal import Commentary, Screen
@@ -72,6 +73,14 @@ class Destinations:
     @property
     def takes_tables(self) -> bool:
         return self._options.output.tables is not None
+
+    def follow_slow_pipe(self, has_paused: Callable[[], bool]) -> None:
+        def open_stdout() -> TableWriter:
+            self.preview = None
+            return open_table(self._outputs.claim(STDOUT, "the scores"), self._options.output, self._files)
+
+        if self.preview is not None:
+            self.writers[-1] = PreviewOrFollow(self.preview, has_paused, open_stdout)
 
     def expect(self, rows: int) -> None:
         for writer in self.writers:

@@ -42,6 +42,10 @@ class Run(NamedTuple):
     def ledger(self) -> Ledger:
         return self.reader.engine.ledger
 
+    def has_paused(self) -> bool:
+        """Whether the input is a slow pipe, whose rows are handed on as they arrive."""
+        return bool(getattr(self.reader.source, "has_paused", False))
+
     def pass_through(self, draws: bool | None = None) -> PassThrough:
         """The columns that this run's output needs."""
         draws = self.out.draws if draws is None else draws
@@ -76,4 +80,8 @@ def open_run(call: Call, reading: Reading, writes_rows: bool = True) -> Iterator
         shape = options.shape
         if call.command == "reduce" and not (may_omit_rows or shape.filter or shape.drop_time or shape.group_by):
             out.expect(reader.source.known_rows or 0)
-        yield Run(call, out, reader)
+        run = Run(call, out, reader)
+        if reading.live and reader.cluster is None:
+            out.follow_slow_pipe(run.has_paused)
+            call.say.hides_progress = run.has_paused  # it would get in the way of the rows and the alarms
+        yield run

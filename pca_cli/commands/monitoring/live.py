@@ -21,7 +21,7 @@ class LiveAlarms:
 
     def add(self, evidence: Evidence) -> None:
         """Call this once the whole batch's monitor has had the block."""
-        if not getattr(self._run.reader.source, "has_paused", False):
+        if not self._run.has_paused():
             return
         monitor, runs = self._monitor, self._run.ledger.tallies.get("runs")
         if monitor is not self._whole_batch:
