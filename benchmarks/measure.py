@@ -1,5 +1,6 @@
 """The time and the peak memory of one process."""
 
+import os
 import shlex
 import subprocess
 import sys
@@ -10,6 +11,8 @@ from typing import Any, NamedTuple
 from benchmarks.contenders import Contender
 
 HERE = Path(__file__).resolve().parent
+# An installed package has its bytecode cached. Without this, a checkout could be compiled anew in every run.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
 class RunError(Exception):
@@ -27,7 +30,9 @@ def measure(contender: Contender, words: list[str], pipe_from: Path | None) -> C
         if pipe_from:
             stdin = stack.enter_context(subprocess.Popen(["cat", pipe_from], stdout=subprocess.PIPE)).stdout
         launcher = [sys.executable, "-I", "-S", str(HERE / "launch.py"), *words]
-        done = subprocess.run(launcher, stdin=stdin, capture_output=True, errors="replace", cwd=HERE.parent)
+        done = subprocess.run(
+            launcher, stdin=stdin, capture_output=True, errors="replace", cwd=HERE.parent, env=ENVIRONMENT
+        )
     if done.returncode:
         raise RunError(f"could not start {words[0]}: {done.stderr.splitlines()[-1]}")
     *printed, status, seconds, peak = done.stdout.split()
