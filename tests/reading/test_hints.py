@@ -132,3 +132,47 @@ def test_a_column_of_categories_is_not_told_to_be_missing(pca, summarised):
     as_categories, left_out = printed_fixes(pca(*command, status=1).err)
     assert "sex=male" in summarised(*command, *as_categories).summary["columns"]
     close(summarised(*command, *left_out).summary["mean"], VALUES.mean(axis=0))
+
+
+GAPPY = VALUES.astype(object)
+GAPPY[np.arange(12), np.arange(12) % 3] = ["", "", "", *[""] * 6, 9.5, 9.5, 9.5]
+SHUFFLED = HEADER + "".join(CLEAN.splitlines(keepends=True)[row] for row in (2, 1, *range(3, 13)))
+BY_GENE = "gene,s1,s2,s3,Total\n" + lines(np.c_[VALUES, VALUES.sum(axis=1).round(2)], "g{}")
+VECTORS = "id,v\n" + "".join(f'r{row},"{cells}"\n' for row, cells in enumerate(VALUES.tolist())) + "r12,failed\n"
+DIFFERENCES = np.diff(VALUES, axis=0)
+
+# Refusals from beyond the reader: the file, the options, how the fix starts, and the table that it should fit.
+LATER_CASES = {
+    "a negative weight": (with_cell(-1), ["--weights", "b"], "--fit-on", None),
+    "dates out of order": (SHUFFLED, ["--diff"], "--group-by", DIFFERENCES),
+    "counts of zero": ("a,b,c\n0,2,3\n4,0,6\n1,5,0\n", ["--row-norm", "size-factors"], "--row-norm", None),
+    "a window wider than the row": (
+        "400,402,404\n" + lines(label="").replace("\n,", "\n")[1:],
+        ["--savgol", "5,1"],
+        "--savgol",
+        None,
+    ),
+    "many gaps": (HEADER + lines(GAPPY), ["-k", 1], "--missing impute", None),
+    "a total among the samples": (BY_GENE, ["--transpose"], "--exclude", VALUES.T),
+    "a word among vectors": (VECTORS, ["--missing", "drop"], "--na", VALUES),
+    "a direction from an unused column": (CLEAN, ["--cols", "a,c", "--positive", "b"], "--supplementary", WITHOUT_B),
+}
+
+
+@pytest.mark.parametrize("case", LATER_CASES)
+def test_the_fix_for_a_later_step_works(pca, summarised, case):
+    content, options, start, values = LATER_CASES[case]
+    command = ["reduce", write(content), *options]
+    message = pca(*command, status=(1, 2)).err
+    (fix,) = [fix for fix in printed_fixes(message) if " ".join(fix).startswith(start)]
+    run = summarised(*command, *fix)
+    assert np.isfinite(run.scores).any()
+    if values is not None:
+        close(run.summary["mean"], values.mean(axis=0))
+
+
+def test_the_fix_for_a_late_value_works(pca, summarised, blocks_of):
+    blocks_of(100)
+    command = ["reduce", write("day,a,b,c,d\n" + lines(MANY).replace("\n", ",\n") + "end,,,,7\n")]
+    fix = printed_fixes(pca(*command, status=1).err)[-1]
+    close(summarised(*command, *fix).summary["mean"], VALUES.mean(axis=0))
