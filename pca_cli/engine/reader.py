@@ -21,9 +21,9 @@ from pca_cli.steps.filter import Filters
 from pca_cli.steps.query import Loaded, OpenTable, Query
 from pca_cli.table.blocks import BlockLoader, Source, SourceBlock
 from pca_cli.table.dataset import Block, Columns, take_rows
+from pca_cli.table.footers import Ending
 from pca_cli.table.numbers import Floats
 from pca_cli.table.sentinels import Sentinels
-from pca_cli.table.suspects import Ending
 
 if TYPE_CHECKING:
     from pca_cli.engine.cluster import Cluster

@@ -8,6 +8,7 @@ import polars as pl
 
 from pca_cli.errors import argument, listing, quoted
 from pca_cli.table.blocks import SourceBlock
+from pca_cli.table.footers import has_total_label, is_total_label
 from pca_cli.table.numbers import (
     EITHER_WAY,
     UNIT_SIGN,
@@ -18,7 +19,6 @@ from pca_cli.table.numbers import (
     without_suffix,
 )
 from pca_cli.table.sample import Form, Sample
-from pca_cli.table.suspects import has_total_label, is_total_label
 
 _OTHER_FORMATS = (NumberFormat(".", None), NumberFormat(",", None), *map(NumberFormat, ",..,.", ".,  '"))
 _FOOTER_ROWS = 200  # a block's last rows are taken for the file's, since few blocks end so soon after a bad row
@@ -42,8 +42,8 @@ def describe_bad_cell(
         fit = f"Fit it as categories with --categorical {argument(name)}" if has_few_levels else "Make it numbers"
         fix = _choices(fit, exclude) if exclude else "A column of numbers is needed here."
         return f"{quoted(text)} is not a number, and the column holds only text.\n{fix}"
-    if fix := _fix_for_row(block, row, text, skip_footer):
-        return f"{quoted(text)} is not a number.\n{fix}"
+    if row_fix := _fix_for_row(block, row, text, skip_footer):
+        return f"{quoted(text)} is not a number.\n{row_fix}"
     return not_a_number(text, name if can_exclude else None, number_format, in_column.head(50))
 
 

@@ -12,7 +12,7 @@ from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Sample
 TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 NO_VALUES, IDENTIFIER, DATES, YEARS = "no values", "an identifier", "dates", "years"
 
-# The patterns are matched against a name's words, in lower case and parted by single spaces.
+# The patterns are matched against a name's words, in lower case and separated by single spaces.
 _UNIT = (
     "(?:sample|subject|subj|patient|participant|respondent|specimen|station|site|plot|batch|replicate|record|row"
     "|obs|observation|case|serial|customer|client|user|account|order|invoice|ticket|employee|student|household"
@@ -33,6 +33,8 @@ _YEAR_NAME = r"(?<!per )\b(?:year|yr|yyyy|ano|anno|annee|jahr|jaar)\b|^(?:anio|f
 _DATE_NAME = r"\b(?:date|datetime|timestamp|datum|fecha|dob|yyyymm|yyyymmdd|yearmonth)\b"
 _TIME_NAME = r"\b(?:time|period|month|day|season|vintage|cohort|years|epoch|unix|ts|created|updated)\b"
 _DATE_PARTS = {"month": 12, "day": 31, "hour": 24, "quarter": 4, "week": 53, "mm": 12, "dd": 31, "hh": 24}
+_ALL_WORDS = " ".join((_ID_NAME, _SERIAL_NAME, _YEAR_NAME, _DATE_NAME, _TIME_NAME, *_DATE_PARTS))
+_WORD_STARTS = tuple(set(re.findall("[a-z]{2,}", _ALL_WORDS.replace(r"\b", " "))))
 _COUNTER_ROWS, _JUDGED_ROWS = 20, 2000
 
 
@@ -90,8 +92,8 @@ def _dates_and_identifiers(names: Sequence[str], values: Floats, is_number: Mask
 
 
 def _may_matter(words: str) -> bool:
-    patterns = (_ID_NAME, _SERIAL_NAME, _YEAR_NAME, _DATE_NAME, _TIME_NAME)
-    return words.endswith("id") or words in _DATE_PARTS or any(re.search(pattern, words) for pattern in patterns)
+    """Does any word start with one from the patterns? Most runs are thus spared the cost of compiling them."""
+    return words.endswith(("id", "year", "#")) or any(word.startswith(_WORD_STARTS) for word in words.split())
 
 
 def _words(name: str) -> str:

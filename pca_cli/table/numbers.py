@@ -1,4 +1,4 @@
-"""From the text of cells to numbers."""
+"""Reading the text of cells as numbers."""
 
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -38,10 +38,6 @@ class NumberFormat(NamedTuple):
     ignore_suffix: bool = False
     signs: tuple[tuple[int, str], ...] = ()  # the currency or percent signs, by position among the columns read
     bare_na: bool = False  # the number columns use NA, so an unquoted NA is missing in text columns too
-
-    @property
-    def trusts_points(self) -> bool:
-        return self.decimal == "."
 
     @property
     def missing_in_text(self) -> list[str]:
@@ -88,7 +84,7 @@ def to_numbers(cells: pl.Series, number_format: NumberFormat) -> tuple[Floats, I
     quick = cells.str.replace(",", ".", literal=True) if number_format.decimal == "," else cells
     values = floats(quick.cast(pl.Float64, strict=False))
     doubtful = ~np.isfinite(values)
-    if not number_format.trusts_points:
+    if number_format.decimal != ".":
         doubtful |= matches(cells, r"\.")
     bad = places = np.flatnonzero(doubtful)
     if len(places):
@@ -112,7 +108,7 @@ def blank_out(values: Floats, number_format: NumberFormat, precision: type[np.fl
 
 
 def composed(texts: pl.Series) -> pl.Series:
-    """With accents composed and plain spaces, so that texts that look the same are."""
+    """Compose accents and make no-break spaces plain, so that texts that look the same are equal."""
     if texts.str.len_bytes().equals(texts.str.len_chars()):  # ASCII, which is far quicker to tell
         return texts
     return texts.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
@@ -149,7 +145,7 @@ def _read_carefully(texts: pl.Series, number_format: NumberFormat) -> Floats:
     decimal, digits, bare = number_format.decimal or ".", "[0-9]*", texts.str.replace_all("−", "-", literal=True)
     if number_format.thousands:
         alike = next(
-            (kin for kin in (SPACE_MARKS, APOSTROPHES) if number_format.thousands in kin), number_format.thousands
+            (kind for kind in (SPACE_MARKS, APOSTROPHES) if number_format.thousands in kind), number_format.thousands
         )
         digits = f"(?:{digits}|{grouped_digits(alike)})"
         bare = bare.str.replace_many(list(alike), [""] * len(alike))

@@ -1,4 +1,4 @@
-"""The cells at the start of a table, and what they show: each column's kind, and how numbers are spelled."""
+"""The cells at the start of a table, and what they show: each column's kind, and how numbers are written."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -132,7 +132,7 @@ class Sample:
 
     @cached_property
     def is_number(self) -> Mask:
-        """Columns that are mostly numbers."""
+        """Which columns are mostly numbers."""
         numbers, words = (
             mask.sum(axis=0, dtype=np.int32) for mask in (self.forms >= Form.NUMBER, self.forms == Form.TEXT)
         )
@@ -185,7 +185,7 @@ class Sample:
     def number_format(
         self, given: ReadOptions, detected: Detected, columns: Sequence[int], sep: str = ","
     ) -> NumberFormat:
-        """The marks that are given, else proven by `columns`, else by any column, else detected."""
+        """The marks come from the options, or else from `columns`, from any number column, or from `detected`."""
         read = np.zeros(self.width, np.bool_)
         read[list(columns)] = True
         decimal = given.decimal or {",": ".", ".": ","}.get(given.thousands or "")
@@ -221,7 +221,7 @@ class Sample:
         return {at: sign for (at, sign), _ in reversed(counts.most_common()) if is_signed[at]}
 
     def only_suggests_points(self, columns: Sequence[int]) -> bool:
-        """Cells like 1.234, and none that proves what they mean."""
+        """Whether there are cells like 1.234, and none that proves what they mean."""
         has_proof = self._proven_decimal(self.is_number) is not None
         return not has_proof and bool((self.forms[:, list(columns)] == Form.POINT_EITHER_WAY).any())
 
@@ -250,7 +250,7 @@ class Sample:
         return None if not points + commas else "." if points >= commas else ","
 
     def _points_are_decimal(self, columns: Mask, sep: str) -> bool:
-        """Without proof, is 1.234 one and a bit? It is in doubt beside 567, unless commas or spaces part the cells."""
+        """Without proof, is 1.234 one and a bit? It is in doubt beside 567, unless the separator is , or space."""
         either_way = (self.forms[:, columns] == Form.POINT_EITHER_WAY).any(axis=0)
         whole = (self.forms[:, columns] == Form.NUMBER).any(axis=0)
         if sep == ";":

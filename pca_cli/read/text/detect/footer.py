@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from pca_cli.read.text.records import Records
+from pca_cli.table.footers import count_footer_rows, is_note
 from pca_cli.table.numbers import Indices
 from pca_cli.table.sample import Sample
-from pca_cli.table.suspects import count_footer_rows, is_note
 
 
 def count_notes_and_totals(records: Records, last: Indices, head: Sample) -> int:

@@ -55,7 +55,7 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
     def names(row: int) -> int:
         return len({cell for cell, counts in zip(sample.row(row), numeric, strict=True) if cell and counts})
 
-    # Of the last paragraph above the data, the first line with the most names: not group names, not units.
+    # In the last paragraph above the data, group names and units repeat, so take the first line with the most names.
     paragraph = np.cumsum(follows_gap)
     candidates = [int(row) for row in worded[paragraph[worded] == paragraph[worded[-1]]][-50:]]
     best = max(candidates, key=lambda row: (names(row), not sample.row(row)[0].startswith("#")))

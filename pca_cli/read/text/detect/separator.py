@@ -1,4 +1,4 @@
-"""Which character parts the cells, and how many cells make a row."""
+"""Which character separates the cells, and how many cells make a row."""
 
 import re
 from typing import NamedTuple
@@ -65,9 +65,9 @@ def _evidence(records: Records) -> _Evidence:
 
 def _beats_spaces(head: bytes, sep: str, ours: _Evidence, spaces: _Evidence) -> bool:
     """Spaces often stand inside cells or pad them, so they separate only when nothing else does."""
-    if not ours.has_numbers:  # "word<tab>1 2 3" is parted by spaces, but "Plot 86<tab>red" is not
+    if not ours.has_numbers:  # "word<tab>1 2 3" is split on spaces, but "Plot 86<tab>red" is not
         return ours.even_rows >= max(0.9, spaces.even_rows) and spaces.numbers < 0.5
-    if sep == ",":  # which may instead be a mark inside numbers that spaces part
+    if sep == ",":  # which may instead be a mark inside numbers that spaces separate
         words = [word for word in head[-4000:].replace(b'"', b"").split() if b"," in word]
         if sum(re.fullmatch(_NUMBER_WITH_COMMA, word) is not None for word in words) * 2 > len(words):
             return False
