@@ -50,6 +50,5 @@ def blocks_of(monkeypatch):
         if size is not None:
             for name in ("HEAD_BYTES", "BLOCK_BYTES", "CLUSTER_BLOCK_BYTES", "SPILL_MEMORY_BYTES"):
                 monkeypatch.setattr(sizes, name, size)
-            monkeypatch.setattr(sizes, "PANEL_BYTES", 4 * size)
 
     return use

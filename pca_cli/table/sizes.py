@@ -7,7 +7,6 @@ HEAD_ROWS = 20
 BLOCK_BYTES = 4 << 20
 CLUSTER_BLOCK_BYTES = 32 << 20  # a task must outweigh the cost of scheduling it
 SPILL_MEMORY_BYTES = 4 << 20  # rows beyond these go to a temporary file
-PANEL_BYTES = 16 << 20  # rows gathered for one matrix product, when a table is read again
 
 MAX_RECORD_BYTES = 64 << 20
 MAX_COLUMNS = 1_000_000
