@@ -62,7 +62,7 @@ def yields(random: np.random.Generator, rows: int = 180) -> pd.DataFrame:
     }
     decay = np.array(list(maturities.values())) / 2
     slope = (1 - np.exp(-decay)) / decay
-    factors = [4.5, -1.5, 0.5] + random.normal(0, [0.05, 0.04, 0.07], (rows, 3)).cumsum(axis=0)
+    factors = np.array([4.5, -1.5, 0.5]) + random.normal(0, [0.05, 0.04, 0.07], (rows, 3)).cumsum(axis=0)
     curves = factors @ [np.ones(9), slope, slope - np.exp(-decay)] + random.normal(0, 0.002, (rows, 9))
     table = pd.DataFrame(curves.round(2), columns=list(maturities))
     table.insert(0, "Date", pd.bdate_range("2024-01-02", periods=rows).strftime("%m/%d/%Y"))
