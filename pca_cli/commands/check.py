@@ -48,7 +48,8 @@ def check(call: Call) -> tuple[Recipe, Columns, dict[str, Any]]:
         judge = Judge(fit, columns, options.confidence, t2_limit, q_limit, len(call.inputs) > 1, is_check=True)
         sampler = Sampler(fit, chosen_axes(run, fit.k), columns)
         examiner = Examiner(judge, options, draws or say.is_heard, sampler.gather if draws else None)
-        new_monitor = partial(Monitor, model, calibration, options, columns)
+        inputs = run.reader.source.name + " and the other inputs" * (len(call.inputs) > 1)
+        new_monitor = partial(Monitor, model, calibration, options, columns, inputs)
         monitor = new_monitor()
         live = LiveAlarms(run, new_monitor, monitor)
 
@@ -96,7 +97,9 @@ def _describe_limits(calibration: Calibration | None) -> str:
 
 def _warn_of_gaps(run: Run, missing: Missing, columns: Columns) -> None:
     rows, unscored = run.ledger.count("shaped") - run.ledger.count("earliest"), run.ledger.count("unscored")
-    if not missing.fills_gaps and unscored:
+    if not rows:
+        run.say.warn("No row was checked. Under --diff, a batch must also hold the row before the first one to check.")
+    elif not missing.fills_gaps and unscored:
         run.say.warn(
             f"{counted(unscored, 'incomplete row')}, counted as outliers. The columns with most missing: "
             f"{worst_columns(run, columns)}. To judge such rows by the cells that they have, add --missing impute."

@@ -122,6 +122,22 @@ def test_fault_1_is_caught_through_gaps(pca):
         assert pca(*CHECK, status=3).table["outlier"][160:].mean() > 0.98
 
 
+def test_a_group_is_named_by_its_key(pca, batch):
+    grouping = ("--group-by", "site", "--agg", "mean", "--save-model", "m.json")
+    pca("reduce", write(plant(2000, 0).assign(site=[f"site {at // 10}" for at in range(2000)])), *grouping)
+    batch.loc[70:79, "x1"] += 5
+    save(batch.assign(site=[f"site {at // 10}" for at in range(400)]))
+    run = pca(*CHECK, status=3)
+    says(run, "alarm: new.csv: ", "began at site 7, and the column most responsible is x1")
+    assert not re.search(r"group \d", run.err)
+
+
+def test_a_batch_with_nothing_to_check_says_so(pca, batch):
+    pca("reduce", "data.csv", "--diff", "--save-model", "m.json")
+    save(batch[:1])
+    says(pca(*CHECK, "-q"), "warning: No row was checked")
+
+
 def test_a_dead_sensor_is_mentioned_even_when_quiet(pca, batch):
     save(batch.assign(x3=np.nan))
     says(pca(*CHECK, "--missing", "impute", "-q"), "no values at all, so they went unchecked: x3")

@@ -41,10 +41,16 @@ class Monitor:
     """Takes the blocks in order. `first_row` is the number of rows that came before the first of them."""
 
     def __init__(
-        self, model: Model, calibration: Calibration | None, options: CheckOptions, columns: Columns, first_row: int = 0
+        self,
+        model: Model,
+        calibration: Calibration | None,
+        options: CheckOptions,
+        columns: Columns,
+        inputs: str,
+        first_row: int = 0,
     ) -> None:
         self._model, self._calibration, self._options, self._columns = model, calibration, options, columns
-        self._first_row = first_row
+        self._inputs, self._first_row = inputs, first_row
         self.episodes = Episodes()
         self._places: dict[int, Place] = {}
         self._moved: dict[str, None] = {}
@@ -72,7 +78,7 @@ class Monitor:
         reason, episode = trouble
         is_backwards = runs_backwards(self._places[episode.start], self._places[episode.end], self._columns)
         row, blame = episode.end if is_backwards else episode.start, episode.blame(at_end=is_backwards)
-        onset, names = self._places[row].as_onset(self._first_row + row), cell_names(self._columns)
+        onset, names = self._places[row].as_onset(self._first_row + row, self._inputs), cell_names(self._columns)
         columns = [names[at] for at, share in blame[: causes.MOST] if share >= causes.NOTABLE * blame[0][1]]
         reasons = [reason]
         if frozen is not None:
@@ -116,7 +122,7 @@ class Monitor:
             + f" {counted(others, 'other column')} froze too."
             * bool(others)
         )
-        onset = tally.places[starts[first]].as_onset(int(starts[first]))
+        onset = tally.places[starts[first]].as_onset(int(starts[first]), self._inputs)
         return Frozen(sentence, onset, [names[at] for at in found], (starts[found] + 1).tolist(), is_backwards)
 
     def _trouble(self, batch_rows: int) -> tuple[str, Episode] | None:

@@ -21,9 +21,11 @@ class Place(NamedTuple):
     group: str  # a group's keys; empty for a row of the input
     time: Any  # the cell, in its own type; None if there is none
 
-    def as_onset(self, row: int) -> Onset:
+    def as_onset(self, row: int, inputs: str) -> Onset:
+        """A group has no file of its own, so `inputs` stands for it."""
         time = None if self.time is None else as_text(pl.Series([self.time])).item()
-        return Onset(row + 1, self.origin.name, self.line, self.group or self.origin.within(self.line), time)
+        file = inputs if self.group else self.origin.name
+        return Onset(row + 1, file, self.line, self.group or self.origin.within(self.line), time)
 
 
 def bare_rows(block: Block, columns: Columns, rows: Indices) -> Block:

@@ -29,7 +29,7 @@ def causes(findings: Findings) -> Sheet:
     if judged.alarm is not None and judged.alarm.shares and judged.count > 1:
         at_onset = np.zeros(len(columns))
         at_onset[list(judged.alarm.shares)] = list(judged.alarm.shares.values())
-        panels = {"When the trouble began": at_onset} | panels
+        panels = {"At the onset": at_onset} | panels
     shares = np.array(list(panels.values()))
     room = _MOST_BARS if size is None else int(np.clip((size[1] * 72 - 130) / LEAST_BAR_HEIGHT, 3, _MOST_BARS))
     shown = np.argsort(-shares.max(axis=0), kind="stable")[:room]
@@ -43,7 +43,11 @@ def causes(findings: Findings) -> Sheet:
     for place, title in enumerate(panels):
         axes = sheet.panel(Margins(left + place * step, (len(panels) - 1 - place) * step + 18, top=26))
         ranked_bars(axes, [] if place else names, 100 * shares[place, shown], color=BLUE if place else RED)
-        axes.set(xlim=(0, 108 * shares.max() or 1), xlabel="Share of the blame (%)", title=title)
+        axes.set(
+            xlim=(0, 108 * shares.max() or 1),
+            xlabel="Share of the blame (%)" if step > 150 else "Blame (%)",
+            title=title,
+        )
     return sheet
 
 

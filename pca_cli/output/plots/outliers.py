@@ -20,6 +20,7 @@ from pca_cli.output.plots.elements.time_axis import time_axis
 from pca_cli.output.plots.wording import number
 
 _STRIP = 118  # the height of a panel along the rows, with its margin
+_LONG_TITLE_ROOM = 260  # a lower panel gets short axis titles
 _MOST_NAMED, _WORST_NAMED = 20, 8  # of more flagged rows than the first, only the worst are named
 _FARTHEST = 1e20  # times the limit. Larger values, infinite ones too, are drawn here
 
@@ -50,7 +51,10 @@ class _Measure:
             ticks = [0, *10 ** np.arange(first, last + 1, 1 + (last - first) // (3 if brief else 6))]
             axis.set_ticks(ticks, [number(tick) if tick < 1e6 else f"{tick:.0e}" for tick in ticks])
             axis.set_minor_locator(NullLocator())
-            title, bounds = f"{title} (log scale)", (-0.1 * 10**first, top * (top / 10**first) ** 0.08)
+            title, bounds = (
+                f"{title} (log{'' if brief else ' scale'})",
+                (-0.1 * 10**first, top * (top / 10**first) ** 0.08),
+            )
         axes.set(**{f"{which}lim": bounds, f"{which}label": title})
         rule(self.limit, color=INK, linestyle=(0, (4, 3)), linewidth=0.9, zorder=3)
 
@@ -76,33 +80,38 @@ def outliers(findings: Findings) -> Sheet:
         height=330 + 2 * _STRIP * has_strips,
     )
     sheet.legend_above([Look("within the limits", BLUE).entry(), Look("beyond a limit", RED, "^").entry()])
-    if has_strips:
-        # The charts along time come first, since they show when the trouble began.
-        series, split = findings.series or points, 0.5 * sheet.height
-        strips = sheet.stack([1, 1], Margins(left=72, top=16, bottom=sheet.height - split + 40))
-        for strip, measure in zip(strips, _measures(series, judged), strict=True):
-            x = time_axis(strip, series, titled=strip is strips[-1])
-            measure.set_axis(strip, "y", brief=True)
-            _flagged_dots(strip, np.column_stack([x, measure.values]), measure.excess > 1, 0.6)
-            _mark_onset(strip, x, series, judged, is_named=strip is strips[0])
-        (axes,) = sheet.stack([1], Margins(left=72, top=split + 12))
-    else:
-        axes = sheet.panel(Margins(left=72, top=16))
+    if not has_strips:
+        _draw_rows(sheet.panel(Margins(left=72, top=16)), points, judged, sheet.height < _LONG_TITLE_ROOM)
+        return sheet
+    # The charts along time come first, since they show when the trouble began. A low sheet has only those.
+    series, below = findings.series or points, sheet.height / 2 if sheet.height > 3 * _STRIP else 0
+    strips = sheet.stack([1, 1], Margins(left=72, top=16, bottom=below + 40))
+    for strip, measure in zip(strips, _measures(series, judged), strict=True):
+        x = time_axis(strip, series, titled=strip is strips[-1])
+        measure.set_axis(strip, "y", brief=True)
+        _flagged_dots(strip, np.column_stack([x, measure.values]), measure.excess > 1, 0.6)
+        _mark_onset(strip, x, series, judged, is_named=strip is strips[0])
+    if below:
+        _draw_rows(sheet.stack([1], Margins(left=72, top=below + 12))[0], points, judged, below < _LONG_TITLE_ROOM)
+    return sheet
 
-    if has_q:
+
+def _draw_rows(axes: Axes, points: Points, judged: Outliers, is_low: bool) -> None:
+    """Q against T², or T² along time if there is no Q, with the flagged rows named."""
+    measures = _measures(points, judged)
+    if len(measures) == 2:
         x = measures[0].values
-        measures[0].set_axis(axes, "x")
+        measures[0].set_axis(axes, "x", brief=is_low)
     else:
         x = time_axis(axes, points)
         _mark_onset(axes, x, points, judged, is_named=True)
     xy, excess = np.column_stack([x, measures[-1].values]), np.max([each.excess for each in measures], axis=0)
-    measures[-1].set_axis(axes, "y")
+    measures[-1].set_axis(axes, "y", brief=is_low)
     _flagged_dots(axes, xy, excess > 1)
     if not len(xy):
         say_empty(axes)
     flagged = [at for at in np.argsort(-excess).tolist() if excess[at] > 1 and np.isfinite(x[at])]
     Labeller(axes).points(xy, _row_names(points), flagged if len(flagged) <= _MOST_NAMED else flagged[:_WORST_NAMED])
-    return sheet
 
 
 def _row_names(points: Points) -> list[str]:
