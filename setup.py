@@ -28,6 +28,7 @@ extensions = cythonize(
         "initializedcheck": CHECKS_BOUNDS,
         "wraparound": False,
         "cdivision": True,
+        "show_performance_hints": False,
     },
     quiet=True,
 )

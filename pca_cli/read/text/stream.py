@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import os
 import select
 import sys
 import time
@@ -13,6 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from pca_cli import compression
 from pca_cli.errors import PcaError, path_text
+from pca_cli.formats import file_type
 from pca_cli.read.text import loop
 from pca_cli.read.text.cells import UTF8, Buffer
 from pca_cli.read.text.files import guarded
@@ -23,14 +23,6 @@ from pca_cli.table import sizes
 STDIN = "-"
 _START_BYTES = 400
 _GATHER_SECONDS = 0.2  # how long rows from a live pipe wait for more to join their block
-
-
-def suffix(path: str) -> str:
-    return os.path.splitext(path)[1].lower()
-
-
-def is_compressed(path: str) -> bool:
-    return suffix(path) in compression.SUFFIXES
 
 
 def display_name(path: str) -> str:
@@ -44,7 +36,8 @@ def open_bytes(path: str, files: ExitStack) -> BinaryIO:
     file = guarded(raw, display_name(path))
     if file.seekable():  # Closing a pipe would wait for a read that may never return.
         files.enter_context(file)
-    return compression.decompressing(file, suffix(path)) if is_compressed(path) else file
+    suffix = file_type(path).compression
+    return compression.decompressing(file, suffix) if suffix else file
 
 
 @cache
