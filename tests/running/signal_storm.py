@@ -87,8 +87,10 @@ def storm(folder, signals, runs=RUNS, seed=0):
         durations.append(time.monotonic() - start)
     chance, outcomes = random.Random(seed), Counter()
     while (sent := outcomes.total() - outcomes["had finished"]) < signals:
-        run, duration = runs[sent % len(runs)], durations[sent % len(runs)]
-        outcomes[attempt(folder, *run, chance.choice(SIGNALS), chance.uniform(0, duration))] += 1
+        delay = chance.uniform(0, durations[which := sent % len(runs)])
+        outcomes[outcome := attempt(folder, *runs[which], chance.choice(SIGNALS), delay)] += 1
+        if outcome == "had finished":  # the machine is less busy than when the run was timed
+            durations[which] = min(durations[which], 1.1 * delay)
     return outcomes
 
 
