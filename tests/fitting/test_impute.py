@@ -146,3 +146,15 @@ def test_a_large_table_needs_few_passes_and_is_still_accurate():
     scored = fitted.fit.score(values, "impute")
     # At the fixed point, the filled table's own fit gives the same scores.
     close(full_svd(scored.centred, 3)[2], scored.scores, 1e-4)
+
+
+def test_imputing_does_not_make_noise_look_like_structure(summarised):
+    values = blanked(np.random.default_rng(3).normal(size=(300, 12)), 0.3)
+    imputed = summarised("reduce", write(values), *IMPUTE, "-k", 3).summary
+    by_means = summarised("reduce", write(np.where(np.isnan(values), np.nanmean(values, axis=0), values), "means.csv"))
+    close(imputed["kmo"], by_means.summary["kmo"])
+    close(imputed["bartlett"]["chi2"], by_means.summary["bartlett"]["chi2"])
+    assert imputed["bartlett"]["p"] > 0.05
+    says(summarised("reduce", "data.csv", *IMPUTE, "-k", "auto"), "no component above the noise")
+    options, names = FitOptions(k="auto"), [f"x{at}" for at in range(12)]
+    assert fit_array(Rows(values), options, names, missing="impute").noise_thresholds is None

@@ -13,6 +13,7 @@ from pca_cli.core.fitting.decompose import LaterEigenvalues, Problem, RequireMem
 from pca_cli.core.fitting.passes import CentredRows, FittedRows, RowRule
 from pca_cli.core.moments import EAGER_COLUMNS, Moments, measure
 from pca_cli.core.rows import Floats, Mask, RowBlocks, Rows, RowsInMemory
+from pca_cli.core.scaling import Scaling
 from pca_cli.core.signs import with_largest_positive
 from pca_cli.errors import PcaError, counted, listing, quoted
 from pca_cli.options import FitOptions
@@ -32,6 +33,7 @@ class Fitted(NamedTuple):
     rows: FittedRows
     moments: Moments  # of those rows, with imputed gaps filled
     later_eigenvalues: LaterEigenvalues | None  # those that `fit` still lacks
+    before_imputing: tuple[Scaling, Moments]
 
     def with_all_eigenvalues(self) -> "Fitted":
         later = self.later_eigenvalues
@@ -56,12 +58,14 @@ class Fitted(NamedTuple):
 
     def correlation_matrix(self) -> Callable[[], Floats] | None:
         """Of the columns that vary, computed when it is called; None for a wide table. Call this while the rows can
-        still be read: it takes a pass if gaps were filled by means."""
-        varying, moments = np.flatnonzero(self.fit.scaling.varies), self.moments
+        still be read: it takes a pass if there are gaps. Means fill those, since imputed values correlate even
+        in noise."""
+        varying, (scaling, moments) = np.flatnonzero(self.fit.scaling.varies), self.before_imputing
         if len(self.columns) > EAGER_COLUMNS or len(varying) >= self.fit.rows:
             return None
         if moments.products is None:
-            products = self.centred.total(lambda centred: centred.T @ centred, 8 * len(self.columns) ** 2)
+            rows = CentredRows(self.rows.without_imputing(), scaling, moments.gaps > 0)
+            products = rows.total(lambda centred: centred.T @ centred, 8 * len(self.columns) ** 2)
             moments = moments._replace(products=products, corrections=())
         return partial(_correlations, moments, varying)
 
@@ -100,20 +104,24 @@ def fit_rows(
             f"{quoted(columns[column])} has no values to fill its gaps from{where}.\nLeave it out with --exclude."
         )
     fit, route, thresholds, later = decompose(rows, moments, problem)
+    # Imputing strengthens the components that it fills from, so whether they are noise is judged before it.
+    before_imputing = fit.scaling, moments
+    if thresholds is not None and not _above_noise(fit, thresholds):
+        warnings.append("-k auto found no component above the noise, and kept the first one all the same.")
     if missing == "impute" and moments.gaps:
         from pca_cli.core.fitting.impute import impute
 
         rows = rows._replace(table=table.local(), on_pass=lambda: progress(f"Imputing, pass {next(passes)}"))
         rows, moments, draft, imputing_steps, has_converged = impute(rows, fit, problem)
-        fit, route, _, later = decompose(rows, moments, problem, draft.k)
+        start, (fit, route, _, later) = fit, decompose(rows, moments, problem, draft.k)
+        if thresholds is not None and _above_noise(fit, thresholds) != _above_noise(start, thresholds):
+            thresholds = None  # drawn beside the new eigenvalues, they would suggest another verdict
         if not has_converged:
             warnings.append(
                 f"--missing impute did not converge in {imputing_steps} steps, so the filled values are uncertain. "
                 "Keep fewer components with -k, or leave out the emptiest columns with --max-missing."
             )
 
-    if thresholds is not None and fit.eigenvalues[0] <= thresholds[0]:
-        warnings.append("-k auto found no component above the noise, and kept the first one all the same.")
     if constant := [columns[at] for at in np.flatnonzero(~fit.scaling.varies).tolist()]:
         warnings.insert(0, f"{counted(len(constant), 'constant column')}, given zero loadings: {listing(constant)}.")
     fit = with_largest_positive(fit)
@@ -130,7 +138,20 @@ def fit_rows(
         if not has_converged:
             warnings.append(f"--rotate {options.rotate} did not converge. Keep fewer components, with -k.")
     rows, set_aside = FittedRows(rows.table, rows.rule), offered_rows - moments.rows
-    return Fitted(fit, route, warnings, thresholds, set_aside, imputing_steps, missing, columns, rows, moments, later)
+    return Fitted(
+        fit,
+        route,
+        warnings,
+        thresholds,
+        set_aside,
+        imputing_steps,
+        missing,
+        columns,
+        rows,
+        moments,
+        later,
+        before_imputing,
+    )
 
 
 def fit_array(
@@ -145,6 +166,11 @@ def fit_array(
     table = RowsInMemory(rows)
     moments = _require_rows(measure(table, with_products=len(rows.values) >= len(columns)))
     return fit_rows(table, moments, options, columns, is_indicator, missing, lowers_k=lowers_k)
+
+
+def _above_noise(fit: Fit, thresholds: Floats) -> int:
+    count = min(len(fit.eigenvalues), len(thresholds))
+    return int(np.cumprod(fit.eigenvalues[:count] > thresholds[:count]).sum())
 
 
 def _correlations(moments: Moments, varying: NDArray[np.intp]) -> Floats:
