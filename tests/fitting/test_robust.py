@@ -112,3 +112,14 @@ def test_a_dirty_plant_record_still_detects_fault_4(pca, faulty):
     assert set_aside[500:].all()
     assert set_aside[:500].mean() < 0.01
     assert pca("check", write(faults[4][160:]), "-m", "m.json", status=3).table["outlier"].mean() > 0.98
+
+
+@pytest.mark.parametrize("gaps", [0, 0.05])
+def test_a_faulty_column_is_found_though_q_holds_real_variation(pca, gaps):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(300, 1)) + random.normal(size=(300, 12)) * np.r_[0.2, np.linspace(0.3, 1.5, 11)]
+    values[:12, 0] += 4
+    values[:, 1:] = blanked(values[:, 1:], gaps)
+    set_aside = pca("reduce", write(values), "--robust", "--missing", "impute", "-k", 1).table["set_aside"]
+    assert set_aside[:12].all()
+    assert set_aside[12:].mean() < 0.02

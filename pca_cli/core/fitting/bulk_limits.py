@@ -1,50 +1,88 @@
 """How far a row may lie from a fit of the bulk before --robust sets it aside.
 
-A row has three measures: T², Q, and the square of its most extreme standardised cell. The last catches a fault in one
-column, which Q dilutes among all the others. The quantiles are approximations in closed form, to save importing SciPy.
+A row has four measures: T², Q, and the squares of its most extreme standardised cell and standardised residual. The
+last two catch a fault in one column, which Q dilutes among all the others, above all when few components are kept. The
+quantiles are approximations in closed form, to save importing SciPy.
 """
 
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pca_cli.core.fit import Fit, Scored
 from pca_cli.core.rows import Floats, Mask
 
 _TAIL = 0.002  # the share of normal rows beyond the limit of T², and beyond that of Q
 _CELL_TAIL = 0.0001
+_ROUNDING = 1e-10  # a variance under this share of the largest eigenvalue must make no outlier
+_FEWEST_VALUES = 3  # for the approximation to Student's t
 
 
 class BulkLimits(NamedTuple):
     fit: Fit
-    limits: Floats  # (3,)
+    residual_units: Floats  # (p,)
+    limits: Floats  # (4,)
 
     @classmethod
-    def of(cls, fit: Fit, measured: Floats) -> "BulkLimits":
-        """`measured` is (3, rows) for the bulk, as new rows."""
-        return cls(fit, np.array([_t2_limit(fit), _q_limit(fit, measured[1]), _cell_limit(fit, measured[2])]))
+    def of(cls, fit: Fit, scored: Scored, is_fitted: Mask, is_present: Mask) -> tuple["BulkLimits", Floats]:
+        """The limits of the fitted rows among those scored, and the excess of all of them."""
+        units = _residual_units(fit, scored, is_fitted, is_present)
+        measured = _as_new_rows(fit, _measures(fit, scored, units), is_fitted)
+        _, q, cells, residuals = measured[:, is_fitted]
+        limits = np.array([_t2_limit(fit), _q_limit(fit, q), _cell_limit(fit, cells), _cell_limit(fit, residuals)])
+        return cls(fit, units, limits), _excess(measured, limits)
 
-    @np.errstate(all="ignore")
-    def excess(self, measured: Floats) -> Floats:
-        """Above 1 for a row beyond any limit. An overflow counts as far out."""
-        return np.asarray(np.nan_to_num((measured / self.limits[:, None]).max(axis=0), nan=np.inf))
+    def is_beyond(self, values: Floats) -> Mask:
+        return _excess(_measures(self.fit, self.fit.score(values, "impute"), self.residual_units), self.limits) > 1
 
 
 @np.errstate(all="ignore")
-def measures(fit: Fit, scored: Scored) -> Floats:
-    """(3, rows)"""
+def _excess(measured: Floats, limits: Floats) -> Floats:
+    """Above 1 for a row beyond any limit. An overflow counts as far out."""
+    return np.asarray(np.nan_to_num((measured / limits[:, None]).max(axis=0), nan=np.inf))
+
+
+@np.errstate(all="ignore")
+def _measures(fit: Fit, scored: Scored, residual_units: Floats) -> Floats:
+    """(4, rows)"""
     cells = np.multiply(scored.centred, 1 / np.where(fit.scaling.varies, fit.scaling.deviation, np.inf), order="F")
-    return np.array([*scored.distances[:2], np.abs(cells, out=cells).max(axis=1) ** 2])
+    residuals = np.multiply(scored.centred, 1 / fit.scaling.scale / residual_units, order="F")
+    residuals -= ((fit.loadings / residual_units).T @ scored.projected.T).T
+    extremes = (np.abs(each, out=each).max(axis=1) ** 2 for each in (cells, residuals))
+    return np.array([*scored.distances[:2], *extremes])
 
 
 @np.errstate(all="ignore")
-def as_new_rows(fit: Fit, measured: Floats, is_fitted: Mask) -> Floats:
+def _residual_units(fit: Fit, scored: Scored, is_fitted: Mask, is_present: Mask) -> Floats:
+    """Each column's residual deviation for new rows, widened if the column has few values to estimate it from."""
+    residuals = fit.residuals(scored.centred[is_fitted], scored.projected[is_fitted])
+    residuals /= _free(fit, scored.distances.t2[is_fitted])[:, None]
+    is_present = is_present[is_fitted]
+    counts = np.maximum(is_present.sum(axis=0), _FEWEST_VALUES)
+    variances = (residuals**2).sum(axis=0, where=is_present) / counts
+    tail = _CELL_TAIL / 2 / len(counts)
+    widening = _deviate(tail, counts) / _deviate(tail, max(fit.rows, _FEWEST_VALUES))
+    units = np.sqrt(np.maximum(variances, _ROUNDING * fit.eigenvalues[0])) * widening
+    return np.where(fit.scaling.varies & fit.discards, units, np.inf)
+
+
+@np.errstate(all="ignore")
+def _as_new_rows(fit: Fit, measured: Floats, is_fitted: Mask) -> Floats:
     """About what the fitted rows would measure against a fit without them, by their leverage, as in regression."""
-    (t2, q, cell), n = measured, fit.rows
-    free, free_of_cell = np.maximum(1 - 1 / n - np.array([t2, cell]) / (n - 1), 1e-6)
-    scaled = 1 + 2 * (fit.options.scale != "none") / max(n - 3, 1)  # a row also enlarges the deviations that scale it
-    return np.where(is_fitted, [t2 / free, q * scaled / free**2, cell / free_of_cell], measured)
+    t2, q, cell, residual = measured
+    free = _free(fit, t2)
+    # A row also enlarges the deviations that scale it.
+    scaled = 1 + 2 * (fit.options.scale != "none") / max(fit.rows - 3, 1)
+    residual = residual / free**2
+    as_new = [t2 / free, q * scaled / free**2, cell / _free(fit, cell), residual / _free(fit, residual)]
+    return np.where(is_fitted, as_new, measured)
+
+
+def _free(fit: Fit, squared_distances: Floats) -> Floats:
+    """One less the leverage of each fitted row."""
+    return np.maximum(1 - 1 / fit.rows - squared_distances / (fit.rows - 1), 1e-6)
 
 
 def _t2_limit(fit: Fit) -> float:
@@ -69,7 +107,7 @@ def _q_limit(fit: Fit, q: Floats) -> float:
     freedom = second**3 / third**2
     chi2 = freedom * (1 - 2 / (9 * freedom) + deviate * np.sqrt(2 / (9 * freedom))) ** 3
     expected = q.mean() * (1 + third / second * (chi2 - freedom) / first)
-    return float(max(observed, expected, 1e-10 * fit.eigenvalues[0]))  # the last, so that rounding makes no outlier
+    return float(max(observed, expected, _ROUNDING * fit.eigenvalues[0]))
 
 
 @np.errstate(over="ignore")
@@ -77,10 +115,10 @@ def _cell_limit(fit: Fit, cells: Floats) -> float:
     """Bonferroni's limit for normal columns, or a wider one if extreme cells are usual in the bulk, as in counts."""
     logs = np.log(np.maximum(cells, 1))
     observed = np.exp(logs.mean() + _deviate(_CELL_TAIL, len(logs)) * logs.std(ddof=1))
-    return float(max(observed, _deviate(_CELL_TAIL / 2 / len(fit.scaling.scale), len(logs)) ** 2))
+    return float(np.maximum(observed, _deviate(_CELL_TAIL / 2 / len(fit.scaling.scale), len(logs)) ** 2))
 
 
-def _deviate(tail: float, rows: int) -> float:
+def _deviate(tail: float, rows: int | NDArray[np.intp]) -> Floats:
     """How many deviations from the mean of `rows` normal values a new one exceeds with this chance (Student's t)."""
     z, freedom = NormalDist().inv_cdf(tail), rows - 1
-    return float(np.sqrt(freedom * np.expm1(z * z * (freedom - 1.5) / (freedom - 1) ** 2) * (1 + 1 / rows)))
+    return np.asarray(np.sqrt(freedom * np.expm1(z * z * (freedom - 1.5) / (freedom - 1) ** 2) * (1 + 1 / rows)))

@@ -1,7 +1,7 @@
 """Finding the rows that lie outside the bulk of a table, as ROBPCA does (Hubert, Rousseeuw and Vanden Branden, 2005).
 
 1. Take the three quarters of a seeded sample that are least outlying in any direction, by medians and MADs.
-2. Fit them, and take the three quarters that are nearest by T², Q and their most extreme cell, a few times over.
+2. Fit them, and take the three quarters that are nearest by the measures of `bulk_limits`, a few times over.
 3. Readmit every row within the limits of the fit so far, until no more come or go.
 
 The result is a rule that judges any row by itself, so one more pass applies it to a table of any length. Each row
@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pca_cli.core.fitting.bulk_limits import BulkLimits, as_new_rows, measures
+from pca_cli.core.fitting.bulk_limits import BulkLimits
 from pca_cli.core.fitting.decompose import Problem, decompose_array
 from pca_cli.core.fitting.passes import FittedRows
 from pca_cli.core.rows import Floats, Mask, Rows, has_no_values
@@ -51,8 +51,7 @@ class Screen(NamedTuple):
         is_outlying = np.asarray((np.abs(values[:, self.tied_columns] - self.usual) > self.reach).any(axis=1))
         if self.limits is not None:
             spread = values[:, self.spread_columns]
-            beyond = self.limits.excess(measures(self.limits.fit, self.limits.fit.score(spread, "impute"))) > 1
-            is_outlying |= beyond & ~has_no_values(spread)
+            is_outlying |= self.limits.is_beyond(spread) & ~has_no_values(spread)
         return is_outlying
 
 
@@ -90,7 +89,7 @@ def _sample(rows: FittedRows, row_count: int, problem: Problem) -> Floats:
     """Rows are chosen by their number in the table, so the sample doesn't depend on where blocks end."""
     width = len(problem.columns)
     size = min(row_count, int(np.clip(_SAMPLE_CELLS // width, *_SAMPLE_ROWS)))
-    problem.reserve(5 * 8 * size * width, f"--robust on {width:,} columns", "Choose fewer, with --top.")
+    problem.reserve(6 * 8 * size * width, f"--robust on {width:,} columns", "Choose fewer, with --top.")
     chosen = np.sort(np.random.default_rng(0).choice(row_count, size, replace=False, shuffle=False))
     sample, start = np.empty((size, width)), 0
     for values, _ in rows.blocks():
@@ -112,17 +111,15 @@ def _limits_of_bulk(
     # With more components than this, the bulk's own distances would be too uncertain to judge by.
     k = min(k, max(size // 5, 1))
     problem = problem.draft(k + _DISCARDED, _TOLERANCE)
-    filled, seen = sample, set()
+    filled, is_present, seen = sample, sample == sample, set()
     for step in range(MAX_STEPS):
         on_step()
         fit = decompose_array(Rows(filled).where(is_kept), problem)
         fit = replace(fit, loadings=fit.loadings[:k])
         scored = fit.score(sample, "impute")
-        if np.isnan(sample).any():
+        if not is_present.all():
             filled = scored.centred + fit.scaling.origin
-        measured = as_new_rows(fit, measures(fit, scored), is_kept)
-        limits = BulkLimits.of(fit, measured[:, is_kept])
-        excess = limits.excess(measured)
+        limits, excess = BulkLimits.of(fit, scored, is_kept, is_present)
         is_kept = _smallest(excess, size)
         if step >= _CONCENTRATION_STEPS:
             is_kept |= excess <= 1
