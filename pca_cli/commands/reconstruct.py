@@ -43,6 +43,10 @@ def reconstruct(call: Call) -> tuple[Recipe, Columns]:
         fills_gaps = model.recipe.missing.rule == "impute" and all(
             step.is_reversible for step in model.recipe.preparing
         )
+        # The cells are still as the training file wrote them, so its missing-value marks and decimal mark apply.
+        detected = model.recipe.detected
+        number_format = NumberFormat(detected.decimal or ".", detected.thousands, model.recipe.read.na)
+        levels = next((step.levels for step in inverses if isinstance(step, Categorical)), {})
 
         def rebuild(block: Block, as_imputed: bool) -> Block:
             with np.errstate(all="ignore"):
@@ -54,11 +58,14 @@ def reconstruct(call: Call) -> tuple[Recipe, Columns]:
             return rebuilt
 
         def compute(block: Block) -> tuple[OutputBlock, dict[str, object]]:
-            if fills_gaps and layout.passed_on:
-                imputed = rebuild(block, as_imputed=True).values
+            if fills_gaps and layout.passed_on_names:
+                imputed = rebuild(block._replace(texts={}), as_imputed=True)
                 filled = {
-                    name: _filled(block.texts[name], imputed[:, at], model.recipe)
+                    name: _filled(block.texts[name], imputed.values[:, at], number_format)
                     for name, at in layout.passed_on.items()
+                } | {
+                    name: _filled_levels(block.texts[name], imputed.texts[fitted], levels[fitted], number_format)
+                    for name, fitted in layout.passed_on_categories.items()
                 }
                 block = block._replace(texts={**block.texts, **filled})
             return layout.output(rebuild(block, as_imputed=False)), {}
@@ -68,7 +75,7 @@ def reconstruct(call: Call) -> tuple[Recipe, Columns]:
         describe_input(run, scores.steps, dataset.columns)
         if undone := [f"--{step.name}" for step in inverses if isinstance(step, Log | Categorical)]:
             run.say.note("Undone", ", ".join(undone))
-        if layout.passed_on:
+        if layout.passed_on_names:
             filled = ", with their gaps filled in" if fills_gaps else ""
             run.say.note("Kept", f"fitted columns that came with the scores are passed on{filled}, not rebuilt")
         for loss in losses:
@@ -76,7 +83,7 @@ def reconstruct(call: Call) -> tuple[Recipe, Columns]:
         account_for_rows(run, scores.steps, [], written)
         results = {"columns": model.columns, "k": model.fit.k}
         run.out.publish(run.say, summarise(run, scores.steps, dataset.columns, results, written))
-        return scores, dataset.columns._replace(kept=layout.kept, changed=list(layout.passed_on) * fills_gaps)
+        return scores, dataset.columns._replace(kept=layout.kept, changed=layout.passed_on_names * fills_gaps)
 
 
 def _score_columns(source: Source, model: Model, options: OutputOptions) -> list[str]:
@@ -125,6 +132,7 @@ class _Layout(NamedTuple):
     kept: list[str]  # the text columns: those that came with the scores, then the rebuilt categories
     rebuilt: list[int]  # the fitted number columns that didn't come with the scores
     passed_on: dict[str, int]  # those that did, such as a group key: they are better than their estimates
+    passed_on_categories: dict[str, str]  # the categorical columns that came, each with its name in the model
     order: list[int]
     vectors: list[range]
     single_precision: bool
@@ -140,7 +148,8 @@ class _Layout(NamedTuple):
             if (found := came.find_spelling(name)) and (found == name or found not in position)
         }
         rebuilt = sorted(set(range(len(numbers))).difference(passed_on.values()))
-        categories = [name for name in select.categorical if came.find(name) is None]
+        came_categories = {found: name for name in select.categorical if (found := came.find_spelling(name))}
+        categories = [name for name in select.categorical if name not in came_categories.values()]
 
         # The columns to add, each with its position in the training table.
         added = [(numbers[at], position[numbers[at]]) for at in rebuilt]
@@ -158,7 +167,12 @@ class _Layout(NamedTuple):
         names, order = [*given, *(name for name, _ in added)], order + last
         ranges = [range(vector.start, vector.stop) for vector in vectors]
         kept = [*given, *categories]
-        return cls([names[at] for at in order], kept, rebuilt, passed_on, order, ranges, select.single_precision)
+        names = [names[at] for at in order]
+        return cls(names, kept, rebuilt, passed_on, came_categories, order, ranges, select.single_precision)
+
+    @property
+    def passed_on_names(self) -> list[str]:
+        return [*self.passed_on, *self.passed_on_categories]
 
     def output(self, block: Block) -> OutputBlock:
         values = block.values[:, self.rebuilt] if self.passed_on else block.values
@@ -166,15 +180,29 @@ class _Layout(NamedTuple):
         return OutputBlock(kept, values, (), block.lines, self.order, self.vectors, self.single_precision)
 
 
-def _filled(cells: pl.Series, estimates: Floats, recipe: Recipe) -> pl.Series:
-    """The cells are still as the training file wrote them, so its missing-value marks and decimal mark apply."""
-    number_format = NumberFormat(recipe.detected.decimal or ".", recipe.detected.thousands, recipe.read.na)
+def _filled(cells: pl.Series, estimates: Floats, number_format: NumberFormat) -> pl.Series:
     if cells.dtype.is_numeric():
         values = floats(cells.cast(float))
         blank_out(values, number_format)
         return pl.Series(np.where(np.isnan(values), estimates, values), nan_to_null=True)
+    written = number_text(pl.Series(estimates)).str.replace(".", number_format.decimal or ".", literal=True)
+    return written.zip_with(_is_gap(cells, number_format), as_text(cells))
+
+
+def _filled_levels(
+    cells: pl.Series, likeliest: pl.Series, levels: Sequence[str], number_format: NumberFormat
+) -> pl.Series:
+    """A level of the fit is never a gap, even if it is spelled like one, as "NA" is."""
+    is_gap = _is_gap(cells, number_format) & ~as_text(cells).is_in(levels).fill_null(False)
+    if cells.dtype == pl.Boolean:
+        return (likeliest.str.to_lowercase() == "true").zip_with(is_gap, cells)
+    if cells.dtype.is_numeric():
+        return likeliest.cast(cells.dtype, strict=False).zip_with(is_gap, cells)
+    return likeliest.zip_with(is_gap, as_text(cells))
+
+
+def _is_gap(cells: pl.Series, number_format: NumberFormat) -> pl.Series:
     values, unreadable = to_numbers(as_text(cells), number_format)
     is_gap = np.isnan(values)
     is_gap[unreadable] = False
-    written = number_text(pl.Series(estimates)).str.replace(".", number_format.decimal or ".", literal=True)
-    return written.zip_with(pl.Series(is_gap), as_text(cells))
+    return pl.Series(is_gap)

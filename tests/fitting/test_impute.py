@@ -158,3 +158,16 @@ def test_imputing_does_not_make_noise_look_like_structure(summarised):
     says(summarised("reduce", "data.csv", *IMPUTE, "-k", "auto"), "no component above the noise")
     options, names = FitOptions(k="auto"), [f"x{at}" for at in range(12)]
     assert fit_array(Rows(values), options, names, missing="impute").noise_thresholds is None
+
+
+@pytest.mark.parametrize("scores", ["scores.csv", "scores.parquet"])
+@pytest.mark.parametrize("keep", ["all", "kind,code"])
+def test_reconstruct_fills_a_category_with_its_likeliest_level(pca, scores, keep):
+    values = correlated(80, 4, rank=1, noise=0.05)
+    is_high = values[:, 0] > 0
+    whole = framed(values).assign(kind=np.where(is_high, "high", "low"), code=np.where(is_high, "1", "2"))
+    table, ends = whole.copy(), [values[:, 0].argmin(), values[:, 0].argmax()]
+    table.loc[ends, "kind"], table.loc[ends, "code"] = ["", "unknown"], ["9", "NA"]
+    options = ["--categorical", "kind,code", "--na", "unknown", "--na", 9, "-k", 1, "--keep", keep]
+    pca("reduce", write(table), *IMPUTE, *options, "--save-model", "m.json", "-o", scores)
+    assert pca("reconstruct", scores, "-m", "m.json").cells[["kind", "code"]].equals(whole[["kind", "code"]])
