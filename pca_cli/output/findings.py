@@ -119,6 +119,8 @@ class Points:
     shape: Shape | None = None
     times: Times | None = None
     keys: list[str] | None = None  # (n,) what identifies each row: its group keys, its row name or a text column
+    filled: NDArray[np.int64] | None = None  # (n,) cells that were missing, and were filled in
+    cells: int = 0  # in a complete row; a category counts as one
     is_random: NDArray[np.bool_] | None = None  # (n,) False for a row that is in the sample only for being extreme
     series: "Points | None" = None  # if these are a sample of rows with a time: the same rows, and the peaks between
     hints: Sequence[str] = ()  # for stderr, about a column that can't be drawn
@@ -162,6 +164,8 @@ class Findings:
     interpretation: Interpretation = field(default_factory=Interpretation)
     options: PlotOptions = field(default_factory=PlotOptions)
     fitted_rows: int | None = None  # the rows that the fit learned from; None if they are `points.total`
+    filled_rows: int = 0  # incomplete, and scored with their gaps filled in
+    unscored_rows: int = 0  # incomplete, and not scored
 
     @property
     def series(self) -> Points:

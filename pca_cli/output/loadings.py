@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pca_cli import sequences
 from pca_cli.output.findings import Components, Findings, Floats
 
-MOST_PANELS = 4
+MOST_PANELS, MOST_BAR_PANELS = 4, 6  # of curves, and of bars; a questionnaire often has five or six components
 _FEWEST_COUNTED = 16  # fewer numbered columns can look smooth by chance
 
 
@@ -23,10 +23,10 @@ def sequence_of(components: Components) -> sequences.Axis | None:
     return axis if is_smooth and len(components.columns) >= _FEWEST_COUNTED else None
 
 
-def most_panels(findings: Findings, side: int, inches_each: float) -> int:
+def most_panels(findings: Findings, side: int, inches_each: float, most: int = MOST_PANELS) -> int:
     """How many panels fit across (side 0) or down (side 1) the figure. The components of --axes always get one."""
     size = findings.options.plot_size
-    return MOST_PANELS if size is None else int(np.clip(size[side] / inches_each, len(findings.axes), MOST_PANELS))
+    return most if size is None else int(np.clip(size[side] / inches_each, len(findings.axes), most))
 
 
 def shown_components(findings: Findings, most: int) -> list[int]:

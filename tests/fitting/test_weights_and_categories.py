@@ -121,3 +121,10 @@ def test_published_numbers(summarised, name, options, rows, eigenvalues):
     run = summarised("reduce", published(name), *options, *FACTOMINER)
     assert (run.summary["rows"]["fitted"], np.isfinite(run.scores[:, 0]).sum()) == rows
     close(run.summary["eigenvalues"][: len(eigenvalues)], eigenvalues, 1e-6)
+
+
+def test_the_warning_of_a_dominant_row_suggests_no_option_that_is_given(pca):
+    values = correlated(60, 4)
+    values[41] *= 40
+    run = pca("reduce", write(framed(values).assign(w=1 + np.arange(60) % 3)), "--weights", "w", "-q")
+    says(run, "Check its values and its weight", "--filter, or use --robust.")

@@ -308,3 +308,22 @@ def test_odd_times_and_wild_new_rows_are_drawn(pca, days, wild):
     options = ["--color", "day", "--plots", "p", "--plot", "timeline,biplot"]
     pca("transform", write(table.assign(x0=[wild, *table.x0[1:]])), "-m", "m.json", *options)
     assert all(np.asarray(Image.open(f"p/{name}.png")).std() > 5 for name in ("timeline", "biplot"))
+
+
+def test_the_ranking_marks_rows_that_are_mostly_filled_in(plotted):
+    table = framed(correlated(20, 5)).assign(kind=list("abc" * 7)[:20], name=[f"row {at}" for at in range(20)])
+    table.loc[3, ["x0", "x1", "x2", "kind"]] = table.loc[4, ["x0", "x1"]] = None
+    figure, _ = plotted("ranking", write(table), "-k", 1, "--missing", "impute", "--categorical", "kind")
+    assert [text.get_text() for text in figure.axes[0].texts if "[" in text.get_text()] == ["row 3 [2 of 6]"]
+
+
+def test_a_small_class_gets_no_ellipse(pca):
+    table = framed(correlated(31, 3)).assign(kind=["many"] * 20 + ["six"] * 6 + ["five"] * 5)
+    run = pca("reduce", write(table), "--color", "kind", "--ellipses", "--plots", "plots", "--plot", "scores")
+    says(run, "An ellipse needs 6 rows, so there is none for five.")
+
+
+@pytest.mark.parametrize("columns", [24, 40])
+def test_the_loadings_show_six_components(plotted, columns):
+    figure, _ = plotted("loadings", write(correlated(90, columns)), "-k", 6, "--rotate", "varimax")
+    assert [axes.get_title()[:3] for axes in figure.axes] == [f"RC{number}" for number in range(1, 7)]

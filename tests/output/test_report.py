@@ -128,3 +128,12 @@ def test_names_stay_text(pca, drawn):
     for page in (Path("r.html").read_text("utf-8"), fragment(drawn[0])):
         assert {"<b>x</b>", "<u>.csv"} <= set(re.findall(r"<b>x</b>|<u>\.csv", words(page)))
         assert not re.search("<b>x|<script|<i>|<u>|<img>", page)
+
+
+@pytest.mark.parametrize(
+    ("rule", "phrase"), [("impute", "7 of the 30 rows had gaps"), ("drop", "7 incomplete rows got no scores")]
+)
+def test_the_headline_counts_the_incomplete_rows(reported, rule, phrase):
+    values = correlated(30, 4)
+    values[:7, 1] = np.nan
+    assert phrase in words(reported(write(values), "--missing", rule).split("<h2>")[0])

@@ -35,6 +35,8 @@ def findings_of(
         name=os.path.basename(run.reader.source.name),
         steps=described(steps),
         options=run.options.plots,
+        filled_rows=run.ledger.count("incomplete") - run.ledger.count("unscored"),
+        unscored_rows=run.ledger.count("unscored"),
         outliers=more.pop("outliers", None),
         evaluation=more.pop("evaluation", None),
         **more,

@@ -71,9 +71,11 @@ def warn_of_dominant_rows(run: Run, fitted: Fitted, names: Sequence[str], totals
             by_row.setdefault(found.rows[at], []).append(f"{shares[at]:.0%} of {names[at]}")
     if by_row:
         findings = "; ".join(f"{row} supplies {listing(shares, 3)}" for row, shares in list(by_row.items())[:3])
+        is_weighted = run.options.columns.weights is not None
+        unused = ["--weights"] * (not is_weighted) + ["--robust"] * (not fitted.fit.options.robust)
         run.say.warn(
-            f"One row makes much of a component: {findings}. Check its values. To lessen its pull, drop it with "
-            "--filter, or use --weights or --robust."
+            f"One row makes much of a component: {findings}. Check its values{' and its weight' * is_weighted}. "
+            f"To lessen its pull, drop it with --filter{', or use ' * bool(unused)}{' or '.join(unused)}."
         )
 
 

@@ -61,7 +61,7 @@ class Candidates:
     selection: Selection
     rows: int  # in the blocks that they were drawn from
     scored: int
-    numbers: Floats  # a row for each of: a random key, the place, T², Q, the k scores and the first two columns
+    numbers: Floats  # a row for each of: a random key, the place, T², Q, the k scores, the first two columns, the gaps
     cells: dict[str, pl.Series]  # of the columns that colour, shape, name and date the points
     number_format: NumberFormat
 
@@ -102,7 +102,8 @@ class Sampler(NamedTuple):
                 cells[name] = block.coded[name].take(chosen).decoded()
             elif name in block.texts:
                 cells[name] = compact(block.texts[name].gather(chosen))
-        kept = np.vstack([*(each[chosen] for each in numbers[:_SCORES]), *rest])
+        gaps = np.zeros(len(chosen)) if block.gaps is None else block.gaps[chosen].sum(axis=1)
+        kept = np.vstack([*(each[chosen] for each in numbers[:_SCORES]), *rest, gaps])
         return Candidates(selection, block.rows, len(scored), kept, cells, block.origin.number_format)
 
     def points(self, candidates: Candidates) -> Points:
@@ -116,7 +117,7 @@ class Sampler(NamedTuple):
 
     def _as_points(self, sample: Candidates) -> Points:
         fit, numbers = self.fit, sample.numbers
-        scores, centred = np.hsplit(numbers[_SCORES:].T.clip(-_FARTHEST, _FARTHEST), [fit.k])
+        scores, centred = np.hsplit(numbers[_SCORES:-1].T.clip(-_FARTHEST, _FARTHEST), [fit.k])
         shown = plot_columns.Shown(self.columns, sample.cells, sample.number_format)
         return Points(
             total=sample.scored,
@@ -132,6 +133,8 @@ class Sampler(NamedTuple):
             shape=shown.shape(),
             times=shown.times(),
             keys=shown.keys(),
+            filled=numbers[-1].astype(np.int64),
+            cells=len(self.columns.fitted) - len(self.columns.indicators) + len(self.columns.categorical),
             hints=shown.hints(),
         )
 

@@ -6,7 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pca_cli.output.findings import Findings
-from pca_cli.output.loadings import MOST_PANELS, most_panels, sequence_of, shown_components, sorted_columns, strongest
+from pca_cli.output.loadings import (
+    MOST_BAR_PANELS,
+    most_panels,
+    sequence_of,
+    shown_components,
+    sorted_columns,
+    strongest,
+)
 from pca_cli.output.plots.elements.bars import BAR_HEIGHT, LEAST_BAR_HEIGHT, bar_names, ranked_bars
 from pca_cli.output.plots.elements.curves import curve, sequence_axis
 from pca_cli.output.plots.elements.sheet import Margins, Sheet
@@ -48,7 +55,7 @@ def _loading_axis(axes: Axes, limit: float) -> None:
 
 def _all_columns(findings: Findings) -> Sheet:
     """One list of columns, with a panel of bars for each component."""
-    components, shown = findings.components, shown_components(findings, most_panels(findings, 0, 1.5))
+    components, shown = findings.components, shown_components(findings, most_panels(findings, 0, 1.3, MOST_BAR_PANELS))
     weights, count = components.weights[shown], len(components.columns)
     order = strongest(weights[0], count) if len(shown) == 1 else sorted_columns(weights, count)
     caption = "The longer its bar, the more a column counts in the component."
@@ -69,10 +76,10 @@ def _strongest_columns(findings: Findings) -> Sheet:
     components = findings.components
     size = findings.options.plot_size
     across = 2 if components.k > 1 and (size is None or size[0] >= 5) else 1
-    shown = shown_components(findings, min(across * (2 if size is None else max(int(size[1] / 2), 1)), MOST_PANELS))
+    shown = shown_components(findings, min(across * (3 if size is None else max(int(size[1] / 2), 1)), MOST_BAR_PANELS))
     down = math.ceil(len(shown) / across)
     caption = f"Of the {len(components.columns):,} columns, these count most in each component."
-    bars = _RANKED_BARS if down == 2 else _RANKED_BARS + 5
+    bars = _RANKED_BARS if down > 1 else _RANKED_BARS + 5
     sheet = _sheet(findings, shown, caption, down * (_TITLE_ROOM + _AXIS_ROOM + bars * _RANKED_BAR_HEIGHT))
     width, height = sheet.width / across, sheet.height / down
     bars = int(np.clip((height - _TITLE_ROOM - _AXIS_ROOM) / _RANKED_BAR_HEIGHT, 2, 2 * _MOST_BARS))

@@ -4,12 +4,12 @@ import numpy as np
 from matplotlib.transforms import blended_transform_factory
 
 from pca_cli.errors import counted
-from pca_cli.output.findings import EXTREMES, Findings
-from pca_cli.output.plots.elements.bars import LEAST_BAR_HEIGHT, bar_names, named_rows
+from pca_cli.output.findings import EXTREMES, Findings, Points
+from pca_cli.output.plots.elements.bars import LEAST_BAR_HEIGHT, named_rows
 from pca_cli.output.plots.elements.markers import Markers
 from pca_cli.output.plots.elements.sheet import Margins, Sheet
-from pca_cli.output.plots.elements.style import MUTED, TINY_SIZE
-from pca_cli.output.plots.elements.text import component_name, component_title, text_width
+from pca_cli.output.plots.elements.style import MUTED, SMALL_SIZE, TINY_SIZE
+from pca_cli.output.plots.elements.text import component_name, component_title, fitted, text_width, widest
 
 _MOST_ROWS, _ROW_HEIGHT = 2 * EXTREMES + 1, 12
 _SMALL_PRINT = {"va": "center", "size": TINY_SIZE, "color": MUTED}
@@ -21,7 +21,10 @@ def ranking(findings: Findings) -> Sheet:
     scores, total = points.scores[:, index], points.total
     title = f"Ranking by {component_name(components, index)}"
     caption = f"The {counted(total, 'row')}, from the highest score to the lowest. Zero is the fitted average."
-    sheet = Sheet(findings.options, title, caption, height=56 + max(_ROW_HEIGHT * min(total, _MOST_ROWS), 140))
+    marks = _marks(points)
+    note = "Brackets mark a row that lacks half of its values or more, and say how many it has. Its place is uncertain."
+    height = 56 + max(_ROW_HEIGHT * min(total, _MOST_ROWS), 140)
+    sheet = Sheet(findings.options, title, caption, [note * any(marks)], height)
     markers = Markers(sheet, len(scores), points.colour, points.shape)
 
     # A sample is sure to hold only the extremes.
@@ -39,7 +42,11 @@ def ranking(findings: Findings) -> Sheet:
             + " A taller --plot-size has room for more." * (len(scores) == total)
         )
 
-    texts, left = bar_names([points.row_names[row] for row in order], 0.36 * sheet.width)
+    texts = [
+        fitted(points.row_names[row], 0.36 * sheet.width - text_width(marks[row], SMALL_SIZE)) + marks[row]
+        for row in order
+    ]
+    left = widest(texts) + 18
     rank_room = text_width(f"{total:,}", TINY_SIZE) + 8
     axes = sheet.panel(Margins(left + rank_room))
     names = [""] * (places[-1] + 1)
@@ -55,3 +62,11 @@ def ranking(findings: Findings) -> Sheet:
     markers.draw(axes, np.column_stack([scores[order], places]), order, crowd=70, alpha=1)
     axes.set_xlabel(component_title(components, index, "" if sheet.is_narrow else " of the variance"))
     return sheet
+
+
+def _marks(points: Points) -> list[str]:
+    """What follows each name. It is empty unless the row's score rests on half of its values or fewer."""
+    filled = [0] * len(points.rows) if points.filled is None else points.filled.tolist()
+    return [
+        f" [{points.cells - gaps:,} of {points.cells:,}]" if 2 * gaps >= points.cells > 0 else "" for gaps in filled
+    ]

@@ -98,7 +98,7 @@ def _map_of_rows(
     markers = Markers(sheet, len(xy), points.colour, points.shape)
     axes = plane_panel(sheet, xy, len(findings.axes))
     markers.draw(axes, xy, alpha=opacity(len(xy), is_behind_arrows=bool(names)))
-    outlines = draw_ellipses(axes, xy, markers.classes, points) if _has_ellipses(findings) else []
+    outlines = draw_ellipses(sheet, axes, xy, markers.classes, points) if _has_ellipses(findings) else []
     frame(axes, np.vstack([xy, *outlines]), component_titles(findings, sheet), tips, names)
     return axes
 
