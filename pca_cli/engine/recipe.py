@@ -102,7 +102,7 @@ def shape_table(
     """Group the rows if the options ask for it, and give the columns their roles."""
     require_something_to_fit(table, choice, options)
     reader.engine.ledger.warnings += choice.warnings
-    passing = passing._replace(needs_time=passing.needs_time or options.prepare.diff)
+    passing = passing._replace(needs_time=passing.needs_time or options.prepare.diff, orders_rows=options.prepare.diff)
     steps: list[Step] = []
     hidden: Sequence[str] = ()
     if choice.keys:

@@ -14,6 +14,7 @@ MINUTE = 60e6
 ISO = "%Y-%m-%d"
 
 _TIME_OF_DAY = r"(?:T|,? +)[0-9]{1,2}[:.][0-9]{2}.*$"
+_WEEKDAY = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
 _ZONE = r"(:[0-9]{2}(?:\.[0-9]+)?) ?(?:Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)$"
 _TIME_FORMATS = (
     *("", " %H:%M:%S", "T%H:%M:%S", " %H:%M", "T%H:%M", " %H:%M:%S%.f", "T%H:%M:%S%.f"),
@@ -24,11 +25,19 @@ _DATE_SHAPES = {
     r"[0-9]{4}([-/.])[0-9]{1,2}\1[0-9]{1,2}": ("%Y-%m-%d",),
     r"[0-9]{1,2}([-/.])[0-9]{1,2}\1[0-9]{4}": ("%d-%m-%Y", "%m-%d-%Y"),
     r"[0-9]{1,2}([-/.])[0-9]{1,2}\1[0-9]{2}": ("%d-%m-%y", "%m-%d-%y", "%y-%m-%d"),
-    r"[0-9]{1,2}([-/ ])[A-Za-z]{3,9}\1[0-9]{4}": ("%d-%B-%Y",),
-    r"[0-9]{1,2}([-/ ])[A-Za-z]{3,9}\1[0-9]{2}": ("%d-%B-%y",),
+    r"[0-9]{1,2}([-/ ]?)[A-Za-z]{3,9}\1[0-9]{4}": ("%d-%B-%Y",),
+    r"[0-9]{1,2}([-/ ]?)[A-Za-z]{3,9}\1[0-9]{2}": ("%d-%B-%y",),
     r"[A-Za-z]{3,9}( )[0-9]{1,2},? [0-9]{4}": ("%B %d, %Y", "%B %d %Y"),
     r"(?:19|20)[0-9]{6}()": ("%Y%m%d",),
+    r"[0-9]{4}年[0-9]{1,2}月[0-9]{1,2}日()": ("%Y年%m月%d日",),
+    r"[0-9]{4}年[0-9]{1,2}月()": ("%Y年%m月",),
     r"[0-9]{4}([-/])[0-9]{2}": ("%Y-%m",),
+    r"(?:1[89]|20)[0-9]{2}([-: ]?[Mm])[0-9]{1,2}": ("%Y-%m",),
+    r"[0-9]{2}([-/])(?:1[89]|20)[0-9]{2}": ("%m-%Y",),
+    r"[A-Za-z]{3,9}([-/ ]?)[0-9]{4}": ("%B-%Y",),
+    r"[0-9]{4}([-/ ])[A-Za-z]{3,9}": ("%Y-%B",),
+    r"[0-9]{4}([-: ]?[Qq])[1-4]": ("%Y-%q",),
+    r"Q[1-4]([-/ ])[0-9]{4}": ("Q%q-%Y",),
 }
 _DIRECTIVE = re.compile(r"%(?:[-_0:]|\.[369]?)?(.?)", re.DOTALL)
 # The C library's shorthands, in the directives that Python has.
@@ -36,9 +45,9 @@ _SHORTHANDS = {
     **{"F": ISO, "D": "%m/%d/%y", "x": "%m/%d/%y", "c": "%a %b %d %H:%M:%S %Y", "h": "%b", "e": "%d"},
     **{"T": "%H:%M:%S", "X": "%H:%M:%S", "R": "%H:%M", "r": "%I:%M:%S %p", "k": "%H", "l": "%I", "P": "%p"},
 }
-_PYTHON_DIRECTIVES = frozenset("aAbBdfGHIjmMpSuUVwWyYzZ%")
+_PYTHON_DIRECTIVES = frozenset("aAbBdfGHIjmMpqSuUVwWyYzZ%")
 # The sets of directives, in sorted order, that Polars reads as Python does. It is about 50 times as fast.
-_POLARS_DIRECTIVES = re.compile(r"B?(?:HMS?|IMS?)?Y?b?df?m?p?y?|Ym")
+_POLARS_DIRECTIVES = re.compile(r"B?(?:HMS?|IMS?)?Y?b?df?m?p?y?|Ym|BY")
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -46,7 +55,7 @@ def date_formats(cells: pl.Series) -> list[str]:
     """The formats that read the most of these cells: several if they are ambiguous, and none if they aren't dates."""
     if _is_typed_date(cells):
         return [ISO]
-    dates = as_text(cells).drop_nulls().str.replace(_TIME_OF_DAY, "").unique(maintain_order=True)
+    dates = _without_weekdays(as_text(cells).drop_nulls()).str.replace(_TIME_OF_DAY, "").unique(maintain_order=True)
     formats = {
         form.replace("-", found[1]): None
         for date in dates.head(20)
@@ -54,7 +63,9 @@ def date_formats(cells: pl.Series) -> list[str]:
         if (found := re.fullmatch(shape, date))
         for form in forms
     }
-    counts = {form: np.count_nonzero(~np.isnan(_read_with_polars(dates, form))) for form in formats}
+    counts = {
+        form: np.count_nonzero(~np.isnan(_read_with_polars(*_quarters_as_months(dates, form)))) for form in formats
+    }
     return [form for form, count in counts.items() if 0 < count == max(counts.values())]
 
 
@@ -66,7 +77,9 @@ def read_dates(cells: pl.Series, form: str) -> Floats:
     if _is_typed_date(cells):
         stamps = cells.dt.replace_time_zone(None) if cells.dtype == pl.Datetime else cells
         return floats(stamps.cast(pl.Datetime("us"), strict=False).to_physical().cast(pl.Float64))
-    texts, form = as_text(cells), _spelled_out(form)
+    texts, form = _quarters_as_months(as_text(cells), _spelled_out(form))
+    if set(_directives(form)).isdisjoint("aA"):
+        texts = _without_weekdays(texts)
     if form == "%s":
         seconds = floats(texts.cast(pl.Float64, strict=False))
         return np.where(np.abs(seconds) < 2.5e11, np.round(seconds * 1e6), np.nan)  # up to the year 9999
@@ -104,6 +117,20 @@ def _is_typed_date(cells: pl.Series) -> bool:
     return cells.dtype in (pl.Date, pl.Datetime)
 
 
+def _without_weekdays(texts: pl.Series) -> pl.Series:
+    has_weekdays = any(re.match(_WEEKDAY, text) for text in texts.drop_nulls().head(1))
+    return texts.str.replace(_WEEKDAY, "") if has_weekdays else texts
+
+
+def _quarters_as_months(texts: pl.Series, form: str) -> tuple[pl.Series, str]:
+    """Neither Polars nor Python reads %q, so each quarter becomes its first month."""
+    if "%q" not in form:
+        return texts, form
+    for quarter, month in ((4, "10"), (3, "07"), (2, "04"), (1, "01")):
+        texts = texts.str.replace(rf"([Qq]){quarter}\b", "${1}" + month)
+    return texts, form.replace("%q", "%m")
+
+
 def _spelled_out(form: str) -> str:
     return _DIRECTIVE.sub(lambda found: _SHORTHANDS.get(found[1], "." * ("." in found[0]) + f"%{found[1]}"), form)
 
@@ -137,6 +164,8 @@ def _read_quickly(texts: pl.Series, form: str) -> Floats:
 
 
 def _read_with_polars(texts: pl.Series, form: str) -> Floats:
+    if "%d" not in form:  # a month stands for its first day
+        texts, form = "01 " + texts, "%d " + form
     stamps = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
     if "%y" in form:  # POSIX and Python read 69 as 1969, and Polars reads it as 2069
         stamps = stamps.dt.offset_by("-100y").zip_with((stamps.dt.year() == 2069).fill_null(False), stamps)

@@ -75,7 +75,12 @@ class ColumnOptions(OptionGroup, frozen=True):
         tuple[str, ...], Option("COLS", "Keep these out of the fit, and relate them to the components.")
     ] = ()
     time: Annotated[
-        str | None, Option("COL", "The rows' time. Default: the first unfitted column of dates.", commands=_ANY_RECIPE)
+        str | None,
+        Option(
+            "COL",
+            "The rows' time, or none for the file's order. Default: the first unfitted column of dates.",
+            commands=_ANY_RECIPE,
+        ),
     ] = None
     weights: Annotated[str | None, Option("COL", "Weight the rows by this column.")] = None
     fit_on: Annotated[str | None, Option("EXPR", "Fit on the rows where this holds, and score all of them.")] = None

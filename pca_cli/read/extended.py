@@ -9,7 +9,16 @@ import polars as pl
 
 from pca_cli.errors import UsageError
 from pca_cli.options import Detected
-from pca_cli.table.blocks import BadCells, BlockLoader, ColumnRequest, Runner, Source, SourceBlock, table_of
+from pca_cli.table.blocks import (
+    BadCells,
+    BlockLoader,
+    ColumnRequest,
+    Runner,
+    Source,
+    SourceBlock,
+    index_columns,
+    table_of,
+)
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import Names
 from pca_cli.table.numbers import Indices, Mask, to_numbers
@@ -56,6 +65,7 @@ class ExtendedSource:
             sample if added.replaces is None else sample.take_columns(self._order),
             [*kinds[:start], *added.sample.kinds, *kinds[stop:]],
         )
+        self.index_columns = index_columns(source)
         self.row_names, self.nameless = all_moved(source.row_names), all_moved(source.nameless)
         self.single_precision = all_moved(source.single_precision)
         self.vectors = {name: range(moved(at.start), moved(at.start) + len(at)) for name, at in source.vectors.items()}

@@ -11,7 +11,7 @@ from pca_cli.read.small_files import JoinedFiles, SmallFile, read_alike
 from pca_cli.read.sources import Input, open_source
 from pca_cli.read.text.stream import display_name
 from pca_cli.read.vectors import with_vectors
-from pca_cli.table.blocks import BlockLoader, ColumnRequest, Runner, Source
+from pca_cli.table.blocks import BlockLoader, ColumnRequest, Runner, Source, index_columns
 from pca_cli.table.names import Names
 from pca_cli.table.numbers import Indices
 from pca_cli.table.sample import EMPTY
@@ -150,13 +150,14 @@ class Inputs:
         first = self._first_file
         if source.columns.all != first.columns.all:
             kinds = zip(source.columns.all, source.sample.kinds, strict=True)
-            if extra := [name for name, kind in kinds if kind != EMPTY and first.columns.find(name) is None]:
+            filled = (name for name, kind in kinds if kind != EMPTY and name not in index_columns(source))
+            if extra := [name for name in filled if first.columns.find(name) is None]:
                 source.warnings.append(
                     f"{source.name} has columns that the first file lacks, which went unused: {listing(extra)}."
                 )
             # A separator at the end of the first file's lines makes a column that the others need not have.
             unused = (first.columns.all[at] for at in sorted(first.nameless) if first.sample.kinds[at] == EMPTY)
-            if absent := [name for name in unused if source.columns.find(name) is None]:
+            if absent := [name for name in (*unused, *index_columns(first)) if source.columns.find(name) is None]:
                 source = with_texts(source, absent, [None], [0])
         source = self._with_file_column(source, file_names, starts)
         return source if self._join is None else self._join.applied_to(source)

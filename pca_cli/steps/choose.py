@@ -7,6 +7,7 @@ from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.expr.terms import CLOCK
 from pca_cli.options import Options
 from pca_cli.steps.query import OpenTable
+from pca_cli.table.blocks import index_columns
 from pca_cli.table.hints import left_out_warnings
 from pca_cli.table.identifiers import NO_VALUES, not_measurements
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
@@ -43,7 +44,7 @@ def choose(table: OpenTable, options: Options, exclude: Sequence[str], joined: S
     empty = _empty_columns(table) if options.prepare.max_missing is None else nameless_columns(table)
     warnings: list[str] = []
     if given.cols:
-        candidates: Sequence[str] = names.select(given.cols, "--cols")
+        candidates: Sequence[str] = selected(table, given.cols, "--cols")
         left_out = (
             dict.fromkeys(set(empty).intersection(candidates) - names.named_singly(given.cols), NO_VALUES) | left_out
         )
@@ -55,9 +56,17 @@ def choose(table: OpenTable, options: Options, exclude: Sequence[str], joined: S
         source = table.source
         as_text = [at for at, name in enumerate(source.columns.all) if left_out.get(name) == "text"]
         warnings = left_out_warnings(source.columns.all, source.sample, as_text)
-    fitted = [name for name in candidates if name not in left_out]
-    left_out = {name: left_out[name] for name in names.all if name in left_out}
+    fitted, index = [name for name in candidates if name not in left_out], index_columns(table.source)
+    left_out = {name: left_out[name] for name in names.all if name in left_out and name not in index}
     return Choice(fitted, left_out, keys, pivot, later, warnings)
+
+
+def selected(table: OpenTable, selectors: Sequence[str], option: str) -> list[str]:
+    """A DataFrame's index is chosen by its name alone, and not by a range or a pattern."""
+    names = table.names
+    chosen, index = names.select(selectors, option), index_columns(table.source)
+    unwanted = set(index) - names.named_singly(selectors) if index else set()
+    return [name for name in chosen if name not in unwanted]
 
 
 def require_something_to_fit(table: OpenTable, choice: Choice, options: Options) -> None:

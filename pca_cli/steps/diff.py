@@ -10,7 +10,7 @@ from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError, argument, quoted
 from pca_cli.options import PrepareOptions
 from pca_cli.steps.step import PreparingStep
-from pca_cli.steps.time_column import read_times
+from pca_cli.steps.time_column import OR_FILE_ORDER, read_times
 from pca_cli.table.dataset import Block, Dataset, TimeColumn
 from pca_cli.table.numbers import Floats
 
@@ -90,12 +90,13 @@ def _direction(time: str, previous: Block | None, block: Block, direction: int) 
         if steps[at] == 0:
             raise PcaError(
                 f"{place} is also the time of the row above, so --diff can't order the two.\nMake one row of each "
-                f"time with --group-by {argument(time)} (and --pivot for several series), or name a finer --time."
+                f"time with --group-by {argument(time)} (and --pivot for several series), or name a finer --time. "
+                + OR_FILE_ORDER
             )
         order = "oldest" if direction == _OLDEST_FIRST else "newest"
         raise PcaError(
             f"{place} is out of order: the rows above it run {order} first.\n"
-            f"Sort the file, or have the rows sorted with --group-by {argument(time)} --agg mean."
+            f"Sort the file, or have the rows sorted with --group-by {argument(time)} --agg mean. {OR_FILE_ORDER}"
         )
     return direction
 

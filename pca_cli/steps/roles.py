@@ -7,12 +7,13 @@ import numpy as np
 
 from pca_cli.expr.terms import CLOCK
 from pca_cli.options import PlotOptions
-from pca_cli.steps.choose import Choice, nameless_columns
+from pca_cli.steps.choose import Choice, nameless_columns, selected
 from pca_cli.steps.query import Loaded, OpenTable
-from pca_cli.steps.time_column import first_time_column, time_column
+from pca_cli.steps.time_column import FILE_ORDER, first_time_column, time_column
+from pca_cli.table.blocks import index_columns
 from pca_cli.table.dataset import Columns, TimeColumn
-from pca_cli.table.identifiers import DATES
-from pca_cli.table.sample import NUMBER, TEXT, Form
+from pca_cli.table.identifiers import DATES, YEARS, is_named_like_a_time, not_measurements
+from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Form
 
 _MOST_CLASSES = 16  # a label with more numbers than this is an amount
 
@@ -25,6 +26,7 @@ class PassThrough(NamedTuple):
     draws: bool = False
     names_rows: bool = False  # by their keys and their time
     needs_time: bool = False
+    orders_rows: bool = False  # for a new --diff, which must not overlook a column of times
     interprets: bool = False  # with the supplementary columns
     is_fitting: bool = False  # so that --weights and --fit-on apply, and the label gives each row's class
 
@@ -53,24 +55,28 @@ def loaded_for(table: OpenTable, columns: Columns, passing: PassThrough) -> Load
 
 
 def kept_columns(table: OpenTable, choice: Choice, keep: Sequence[str] | None, hidden: Collection[str]) -> list[str]:
-    names = table.names
+    names, index = table.names, index_columns(table.source)
     if keep is None:
         return []
     if list(keep) in (["all"], ["none"]) and names.find(keep[0]) is None:
-        chosen = list(names.all) if keep[0] == "all" else []
+        chosen = [name for name in names.all if name not in index] if keep[0] == "all" else []
     elif keep:
-        chosen = names.select(keep, "--keep")
+        chosen = selected(table, keep, "--keep")
     else:
-        unwanted = {*choice.fitted, *nameless_columns(table), *hidden}
+        unwanted = {*choice.fitted, *nameless_columns(table), *hidden, *index}
         chosen = [name for name in names.all if name not in unwanted]
     return _with_whole_vectors(table, _distinct([*choice.keys, *chosen]))
 
 
-def find_time(table: OpenTable, choice: Choice, named: str | None, categorical: Collection[str]) -> TimeColumn | None:
+def find_time(
+    table: OpenTable, choice: Choice, named: str | None, categorical: Collection[str], orders_rows: bool
+) -> TimeColumn | None:
     """The column that is named, if the table has it. Otherwise, the first unfitted column of dates."""
     compiler, kinds = table.compiler, table.source.sample.kinds
     if named is not None and (name := compiler.columns.find_spelling(named)) is not None:
         return time_column(compiler, name)
+    if named == FILE_ORDER:
+        return None
     fitted = {*choice.fitted, *categorical}
     # Among number columns, only these can be dates, written like 20240115.
     compact_dates = {name for name, reason in choice.left_out.items() if reason == DATES} | set(choice.keys)
@@ -79,7 +85,19 @@ def find_time(table: OpenTable, choice: Choice, named: str | None, categorical: 
         for at, name in enumerate(compiler.columns.all)
         if name not in fitted and (name in compiler.derived or kinds[at] == TEXT or name in compact_dates)
     )
-    return first_time_column(compiler, candidates, compact_dates)
+    index = index_columns(table.source)
+    found = first_time_column(compiler, sorted(candidates, key=lambda name: name not in index), compact_dates)
+    return _likely_time(table, fitted) if found is None and orders_rows else found
+
+
+def _likely_time(table: OpenTable, fitted: Collection[str]) -> TimeColumn | None:
+    """Numbers that stand for dates or years, or else a column that is named like a time, which must then be one."""
+    names, sample = table.source.columns.all, table.source.sample
+    unfitted = [at for at, name in enumerate(names) if name not in fitted and sample.kinds[at] != EMPTY]
+    reasons = not_measurements(names, sample, (), is_transposed=False)
+    likely = [at for reason in (DATES, YEARS) for at in unfitted if reasons.get(at) == reason]
+    likely += [at for at in unfitted if is_named_like_a_time(names[at])]
+    return time_column(table.compiler, names[likely[0]], "--diff needs the rows' order, but") if likely else None
 
 
 def naming_columns(table: OpenTable, choice: Choice, label: str | None, time: TimeColumn | None) -> list[str]:

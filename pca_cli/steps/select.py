@@ -7,10 +7,11 @@ import msgspec
 
 from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.options import ColumnOptions
-from pca_cli.steps.choose import JOINED, Choice, nameless_columns
+from pca_cli.steps.choose import JOINED, Choice, nameless_columns, selected
 from pca_cli.steps.query import OpenTable
 from pca_cli.steps.roles import PassThrough, find_time, holds_amounts, kept_columns, loaded_for, naming_columns
 from pca_cli.steps.step import Step
+from pca_cli.steps.time_column import FILE_ORDER
 from pca_cli.table.dataset import Columns, Dataset
 from pca_cli.table.names import Names
 
@@ -41,8 +42,8 @@ class Select(Step, frozen=True, tag="select"):
     def of(cls, table: OpenTable, choice: Choice, given: ColumnOptions) -> Self:
         names, source = table.names, table.source
 
-        categorical = names.select(given.categorical, "--categorical")
-        supplementary = names.select(given.supplementary, "--supplementary")
+        categorical = selected(table, given.categorical, "--categorical")
+        supplementary = selected(table, given.supplementary, "--supplementary")
         label = _spelled(names, given.label, "--label")
         if both := [name for name in categorical if name in supplementary]:
             raise PcaError(f"--categorical and --supplementary both name {listing(both)}.\nTake it out of one.")
@@ -53,7 +54,7 @@ class Select(Step, frozen=True, tag="select"):
             categorical,
             label,
             supplementary,
-            _spelled(names, given.time, "--time"),
+            FILE_ORDER if given.time == FILE_ORDER else _spelled(names, given.time, "--time"),
             _spelled(names, given.weights, "--weights"),
             given.fit_on,
             _vectors(table, positions[: len(choice.fitted)]),
@@ -95,7 +96,10 @@ class Select(Step, frozen=True, tag="select"):
         label = None if self.label is None else names.find_spelling(self.label)  # new rows need not have a class
         time = None
         if passing.names_rows or passing.needs_time:
-            time = find_time(table, choice, self.time, categorical)
+            time = find_time(table, choice, self.time, categorical, passing.orders_rows)
+        left_out = {name: reason for name, reason in choice.left_out.items() if name not in categorical}
+        if time is not None and time.name in left_out:
+            left_out[time.name] = "the time"
         supplementary = []
         if passing.interprets:
             joined = [name for name, reason in choice.left_out.items() if reason == JOINED]
@@ -116,7 +120,7 @@ class Select(Step, frozen=True, tag="select"):
             color=_spelled(names, plots.color, "--color"),
             shape=_spelled(names, plots.shape, "--shape"),
             annotate=_spelled(names, plots.annotate, "--annotate"),
-            left_out={name: reason for name, reason in choice.left_out.items() if name not in categorical},
+            left_out=left_out,
             changed=list(table.compiler.derived),
         )
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from pca_cli.column_text import as_text
-from pca_cli.errors import PcaError, listing, quoted
+from pca_cli.errors import PcaError, argument, listing, quoted
 from pca_cli.expr import clocks, times
 from pca_cli.expr.compiler import Compiler
 from pca_cli.expr.terms import CLOCK, DATE
@@ -13,6 +13,8 @@ from pca_cli.table.dataset import Block, TimeColumn
 from pca_cli.table.numbers import Floats, floats, matches, to_numbers
 from pca_cli.table.sample import EMPTY, NUMBER
 
+FILE_ORDER = "none"  # as the value of --time
+OR_FILE_ORDER = f"If the rows already run oldest first, --time {FILE_ORDER} takes them as they come."
 _FIRST_VALUES = 5
 
 
@@ -23,13 +25,13 @@ def first_time_column(compiler: Compiler, candidates: Iterable[str], dates: Coll
         if term.kind == EMPTY or (term.kind in (NUMBER, CLOCK) and name not in dates):
             continue
         first = as_text(term.series(compiler.head).drop_nulls().head(_FIRST_VALUES))
-        if matches(first, "^[A-Za-z ]{0,10}[0-9]").all() and (formats := _date_formats(compiler, name)):
+        if matches(first, "^[A-Za-z ,./-]{0,22}[0-9]").all() and (formats := _date_formats(compiler, name)):
             return TimeColumn(name, "date", formats)
     return None
 
 
-def time_column(compiler: Compiler, name: str) -> TimeColumn:
-    """The column that --time names. It may also hold plain numbers, such as years, or times of day."""
+def time_column(compiler: Compiler, name: str, option: str = "--time") -> TimeColumn:
+    """The column that --time names, or that --diff takes for the time. It may also hold numbers or times of day."""
     term = compiler.term(name, "--time")
     if formats := _date_formats(compiler, name):
         return TimeColumn(name, "date", formats)
@@ -38,9 +40,11 @@ def time_column(compiler: Compiler, name: str) -> TimeColumn:
     cells = term.series(compiler.head).drop_nulls()
     if np.count_nonzero(~np.isnan(clocks.read_minutes(cells))) * 2 > len(cells):
         return TimeColumn(name, "clock")
+    derive = argument(f'when = date(`{name}`, "%d/%m/%Y")')
     raise PcaError(
-        f"--time {quoted(name)} holds neither dates, times of day nor numbers: {listing(as_text(cells[:3]).to_list())}."
-        f"\nIf they are dates, give their format, as in --derive \"when = date(`{name}`, '%d/%m/%Y')\" --time when."
+        f"{option} {quoted(name)} holds neither dates, times of day nor numbers that pca can read: "
+        f"{listing(as_text(cells[:3]).to_list())}."
+        f"\nIf they are dates, give their format, as in --derive {derive} --time when. {OR_FILE_ORDER}"
     )
 
 

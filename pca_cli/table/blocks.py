@@ -105,6 +105,11 @@ class Source(Protocol):
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]: ...
 
 
+def index_columns(source: Source) -> Sequence[str]:
+    """The columns that stand for a DataFrame's index. They name the rows or give their time, and don't pass through."""
+    return getattr(source, "index_columns", ())
+
+
 def table_of(matrix: Floats) -> Floats:
     """One memory order for a given width, however a block was parsed, so that sums round alike."""
     return np.asfortranarray(matrix) if matrix.shape[1] <= WIDE else np.ascontiguousarray(matrix)

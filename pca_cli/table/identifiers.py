@@ -59,6 +59,14 @@ def not_measurements(
     return reasons | {at: "row names" for at in row_names if sample.kinds[at] != EMPTY}
 
 
+def is_named_like_a_time(name: str) -> bool:
+    words = _words(name)
+    is_whole_name = re.fullmatch(
+        f"{_YEAR_NAME}|{_TIME_NAME}|dates|week|quarter|time (?:period|stamp)|year (?:month|week|quarter)", words
+    )
+    return bool(is_whole_name or re.search(_DATE_NAME, words)) or name in ("日期", "日付", "时间", "Дата")
+
+
 def _dates_and_identifiers(names: Sequence[str], values: Floats, is_number: Mask) -> dict[int, str]:
     values = values[:_JUDGED_ROWS]
     lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)

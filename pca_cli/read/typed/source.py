@@ -49,6 +49,8 @@ class TypedSource:
         self.single_precision = set(types.single_precision)
         self.row_names, self.nameless, names, renamed = name_columns(list(map(str.strip, self._table.names)), width)
         self.row_names |= set(types.row_names)
+        self.index_columns = names[width - table.index_levels :]
+        self.row_names.update(range(width - table.index_levels, width))
         self.columns = Names(names, name)
         self.notes = [self._description(), *table.notes, *renamed]
         self.warnings = list(table.warnings)
@@ -128,7 +130,7 @@ class TypedSource:
         return Sample.typed(numbers, texts, self._options, types.categories)
 
     def _description(self) -> str:
-        facts = [counted(len(self.columns), "column")]
+        facts = [counted(len(self.columns) - len(self.index_columns), "column")]
         facts += [f"{name} read as a vector of {len(positions):,}" for name, positions in self.vectors.items()]
         if self._table.rows is not None:
             facts.append(counted(self._table.rows, "row"))

@@ -74,6 +74,7 @@ class TypedTable(ABC):
     types: ColumnTypes
     rows: int | None = None
     unit = "row"
+    index_levels = 0  # how many of the last columns hold a DataFrame's index
     has_header = True
     is_bare_matrix = False  # nothing in it names the rows or the columns
     in_memory = False  # its blocks can all be kept and opened again, at almost no cost in memory or time

@@ -21,9 +21,13 @@ def open_in_memory(given: Any, is_transposed: bool) -> tuple[TypedTable, str]:
     if isinstance(given, pl.DataFrame):
         return PolarsTable(given), _FRAME
     if "pandas" in sys.modules and isinstance(given, sys.modules["pandas"].DataFrame):
-        from pca_cli.read.typed.memory.pandas_frames import PandasTable, with_index_as_names
+        from pca_cli.read.typed.memory.pandas_frames import PandasTable, with_index_as_names, with_index_last
 
-        titled = with_index_as_names(given) if is_transposed else None
+        if not is_transposed:
+            table = PandasTable(with_index_last(given), _FRAME)
+            table.index_levels = len(table.names) - given.shape[1]
+            return table, _FRAME
+        titled = with_index_as_names(given)
         table = PandasTable(given if titled is None else titled, _FRAME)
         if titled is not None:
             table.types = table.types._replace(row_names={0})

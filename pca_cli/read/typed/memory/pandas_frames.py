@@ -140,6 +140,23 @@ class _PandasBlock(TypedBlock):
         return to_series(pa.array(converted, pa.large_list(pa.float64())))
 
 
+def with_index_last(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with a column for each level of its index, unless that only numbers the rows or repeats a column."""
+    index, levels = frame.index, dict[str, Any]()
+    for at, name in enumerate(index.names):
+        if name is None and index.nlevels == 1 and index.dtype.kind in "iu":
+            continue
+        title = str(name) if name is not None else "index" if index.nlevels == 1 else f"level_{at}"
+        if name is None or name not in frame.columns:
+            level = index.get_level_values(at)
+            levels[title] = (level.to_timestamp() if isinstance(level, pd.PeriodIndex) else level).array
+    if not levels or not frame.shape[1]:
+        return frame
+    plain = frame.copy(deep=False)
+    plain.index, plain.columns = pd.RangeIndex(len(frame)), pd.Index(list(map(str, frame.columns.tolist())))
+    return pd.concat([plain, pd.DataFrame(levels, copy=False)], axis=1)
+
+
 def with_index_as_names(frame: pd.DataFrame) -> pd.DataFrame | None:
     """The frame with its index as a first column of text, or None if the index only counts the rows."""
     index = frame.index
