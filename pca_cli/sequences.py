@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ _AXIS_WORD = re.compile(
     re.I,
 )
 _FEWEST_COLUMNS = 5
+_SHORTEST_SPECTRUM = 10
+_MOST_STRAYS = 0.2  # as a share of the columns
 _NEIGHBOURS = 4  # the steps on each side that a step is compared with
 
 
@@ -46,6 +48,8 @@ def positions(names: Sequence[str]) -> Axis | None:
     if not numbered or len({(found[1], found[3]) for found in numbered}) > 1:
         return None
     numbers, words = _numbers(numbered), f"{numbered[0][1]} {numbered[0][3]}".strip()
+    if words.lower() in ("r", "y", "rate", "yield") and _are_months_to_maturity(numbers):
+        return Axis(numbers / 12, "maturity", [slice(0, len(names))])
     runs, has_axis_word = _between_gaps(numbers), bool(_AXIS_WORD.search(words))
     if len(runs) > max(2, len(names) // 10):
         return None
@@ -71,6 +75,24 @@ def runs(names: Sequence[str]) -> list[slice]:
         for start, stop in pairwise([0, *changes, len(names)])
         for run in _between_gaps(numbers[start:stop])
     ]
+
+
+def spectra_among_strays(names: Sequence[str]) -> list[slice]:
+    """The long stretches of numbered columns, if they are nearly all of the columns but a few others stand by them."""
+    spectra, start = [], 0
+    for words, alike in groupby(map(_NUMBERED.fullmatch, names), lambda found: found and (found[1], found[3])):
+        length = sum(1 for _ in alike)
+        if words and length >= _SHORTEST_SPECTRUM:
+            spectra.append(slice(start, start + length))
+        start += length
+    strays = len(names) - sum(each.stop - each.start for each in spectra)
+    return spectra if 0 < strays <= _MOST_STRAYS * len(names) else []
+
+
+def _are_months_to_maturity(numbers: NDArray[np.float64]) -> bool:
+    """As in `r1, r3, r6, r12, r36, r60`, where those past a year are whole half years."""
+    long = numbers[numbers > 12]
+    return bool(len(long) >= 2 and (np.diff(numbers) > 0).all() and not (long % 6).any())
 
 
 def _match_all(pattern: re.Pattern[str], names: Sequence[str]) -> list[re.Match[str]]:

@@ -85,6 +85,8 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         top: int | None = None,
         missing: str | None = None,
         na: Any = None,
+        below_limit: float | str | None = None,
+        ignore_suffix: bool = False,
     ) -> None:
         parameters = dict(locals())
         for name in parameters.keys() - {"self"}:

@@ -11,7 +11,7 @@ from pca_cli.errors import PcaError
 from pca_cli.expr.filters import Filter
 from pca_cli.expr.terms import Term
 from pca_cli.options import Detected, JoinOptions, Options, PrepareOptions, ReadOptions
-from pca_cli.steps.choose import EXCLUDED, Choice, choose, require_something_to_fit
+from pca_cli.steps.choose import EXCLUDED, JOINED, Choice, choose, require_something_to_fit, require_spectrum_alone
 from pca_cli.steps.derive import Derive
 from pca_cli.steps.diff import Diff
 from pca_cli.steps.filter import Filters
@@ -101,6 +101,7 @@ def shape_table(
 ) -> tuple[list[Step], Dataset]:
     """Group the rows if the options ask for it, and give the columns their roles."""
     require_something_to_fit(table, choice, options)
+    require_spectrum_alone(table, choice, options)
     reader.engine.ledger.warnings += choice.warnings
     passing = passing._replace(needs_time=passing.needs_time or options.prepare.diff, orders_rows=options.prepare.diff)
     steps: list[Step] = []
@@ -114,7 +115,9 @@ def shape_table(
         fitted = [name for name in source.table.fitted if name not in others]
         if not fitted and not options.columns.categorical:
             raise PcaError("--exclude leaves no column to fit.")
-        choice = choice._replace(fitted=fitted, left_out=choice.left_out | dict.fromkeys(excluded, EXCLUDED))
+        lost = [name for name, reason in choice.left_out.items() if reason == JOINED and name not in table.names.all]
+        left_out = choice.left_out | dict.fromkeys(lost, "from --metadata, and not aggregated")
+        choice = choice._replace(fitted=fitted, left_out=left_out | dict.fromkeys(excluded, EXCLUDED))
     select = Select.of(table, choice, options.columns)
     dataset = cast(Dataset, select.open(table, choice, passing, hidden))
     if dataset.columns.time is not None:

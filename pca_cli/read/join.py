@@ -34,6 +34,13 @@ class _Column(NamedTuple):
     numbers: Floats | None  # None for a text column
     bad_rows: Indices
 
+    @property
+    def kind(self) -> str:
+        """The whole column is known, so one cell of text makes it text. It can still be asked for as numbers."""
+        if self.numbers is not None and not len(self.bad_rows):
+            return NUMBER
+        return TEXT if self.texts.is_not_null().any() else EMPTY
+
 
 class Join:
     def __init__(self, join: JoinOptions, read: ReadOptions, first: Source) -> None:
@@ -54,7 +61,11 @@ class Join:
         names, renamed = unique([*first.columns.all, *(column.name for column in columns)])
         self.names = names[len(first.columns) :]
         columns = [column._replace(name=name) for column, name in zip(columns, self.names, strict=True)]
-        self._lookup = _Lookup(origin, lines, self._key, key.name, *_index(key, origin, lines), columns)
+        keys, key_rows = _index(key, origin, lines)
+        fix = "Add the missing rows to it, drop them with --filter, or name other columns with --on COL=THEIR_COL."
+        if 2 * int(keys.is_in(list(first.columns.all)).sum()) > min(len(keys), len(first.columns)):
+            fix = f"They name the data's columns, so {'leave out' if read.transpose else 'add'} --transpose."
+        self._lookup = _Lookup(origin, lines, self._key, key.name, keys, key_rows, columns, fix)
         self.notes = [
             *table.notes,
             f"joined from {table.name}, where {quoted(key.name)} matches {quoted(self._key)}: {listing(self.names)}",
@@ -69,11 +80,11 @@ class Join:
         key, columns = source.columns.position(self._key, "--on"), self._lookup.columns
         rows = self._lookup.rows_of(source.sample.column(key))
         numbers = np.full((len(rows), len(columns)), np.nan)
-        texts = {at: column.texts.gather(rows) for at, column in enumerate(columns) if column.numbers is None}
+        texts = {at: column.texts.gather(rows) for at, column in enumerate(columns) if column.kind != NUMBER}
         for at, column in enumerate(columns):
-            if column.numbers is not None:
+            if column.numbers is not None and at not in texts:
                 numbers[:, at] = column.numbers[rows]
-        sample = with_kinds(Sample.typed(numbers, texts, self._options, list(texts)), list(map(_kind, columns)))
+        sample = with_kinds(Sample.typed(numbers, texts, self._options, list(texts)), [each.kind for each in columns])
         return ExtendedSource(source, Added(self.names, sample, self._lookup, [key], is_always_loaded=True))
 
 
@@ -85,6 +96,7 @@ class _Lookup(NamedTuple):
     keys: pl.Series  # sorted, so that a block costs no more with a long table than with a short one
     key_rows: Indices
     columns: list[_Column]
+    unmatched_fix: str
 
     def rows_of(self, keys: pl.Series) -> Indices:
         """Each key's row in the second table, or the row past its last."""
@@ -122,7 +134,7 @@ class _Lookup(NamedTuple):
             f"{block.origin.place(int(block.lines[rows[0]]), self.key_name)}: {lacking[0]} has no row in "
             f"{self.origin.name}.{others}\nIts column {quoted(self.their_key_name)} has keys such as "
             f"{listing(list(map(quoted, self.keys.head(_EXAMPLES))))}, and keys must match exactly.\n"
-            "Add the missing rows to it, drop them with --filter, or name other columns with --on COL=THEIR_COL."
+            f"{self.unmatched_fix}"
         )
 
     def _describe_bad(self, column: _Column, their_rows: Indices, rows: Indices) -> str:
@@ -211,7 +223,3 @@ def _index(key: _Column, origin: Origin, lines: Indices) -> tuple[pl.Series, Ind
 
 def _as_keys(column: pl.Series) -> pl.Series:
     return composed(as_text(column).fill_null("")).str.strip_chars()
-
-
-def _kind(column: _Column) -> str:
-    return NUMBER if column.numbers is not None else TEXT if column.texts.is_not_null().any() else EMPTY

@@ -1,6 +1,7 @@
 """Opening one input, whatever its kind. Each format imports its own library, so that a CSV pays for none of them."""
 
 import errno
+import io
 import os
 import re
 from contextlib import ExitStack
@@ -25,6 +26,14 @@ if TYPE_CHECKING:
 
 Input: TypeAlias = "str | pd.DataFrame | pl.DataFrame | NDArray[Any]"
 
+_SIGNATURES = {
+    b"PAR1\x15": ".parquet",  # with the first byte of a page, since a CSV's first column may be called PAR1
+    b"ARROW1\0": ".arrow",
+    b"\x93NUMPY": ".npy",
+    b"$FL2@": ".sav",
+    b"$FL3@": ".zsav",
+    b"<stata_dta>": ".dta",
+}
 _JSON_OBJECT = rb'(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:'  # alone, or the first of an array
 _JSON_NUMBER_LIST = rb"\[[-+0-9.eE nulNa]+(?:,[-+0-9.eE nulNa]+)+\] *\r?\n"
 _JSON_START = re.compile(rb"\s*(?:%b|%b)" % (_JSON_OBJECT, _JSON_NUMBER_LIST))
@@ -58,6 +67,9 @@ def open_source(given: Input, options: ReadOptions, detected: Detected, files: E
 
     path = given if os.path.isfile(given) and not kind.compression else None
     file = open_bytes(given, files)
+    if path is None and kind.format is Format.TEXT and isinstance(file, io.BufferedReader) and not kind.compression:
+        start = file.peek()  # a pipe has no name to tell its format by
+        kind = next((file_type(f"input{end}") for mark, end in _SIGNATURES.items() if start.startswith(mark)), kind)
     if kind.format is Format.ZIP:
         from pca_cli.read.archive import open_member
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pca_cli.errors import PcaError, listing, quoted
+from pca_cli import sequences
+from pca_cli.errors import PcaError, argument, listing, quoted
 from pca_cli.expr.terms import CLOCK
 from pca_cli.options import Options
 from pca_cli.steps.query import OpenTable
@@ -78,6 +79,26 @@ def require_something_to_fit(table: OpenTable, choice: Choice, options: Options)
     raise PcaError(
         f"{table.source.name} has no number column to fit: {by_reason(choice.left_out)}.\n"
         + " ".join([*choice.warnings, fix])
+    )
+
+
+def require_spectrum_alone(table: OpenTable, choice: Choice, options: Options) -> None:
+    """A step that treats each row as one curve must not take in a few other columns, unless --cols asks for them."""
+    prepare, fitted = options.prepare, choice.fitted
+    if options.columns.cols or not (prepare.savgol or prepare.row_norm in ("snv", "msc")):
+        return
+    if not (spectra := sequences.spectra_among_strays(fitted)):
+        return
+    inside, ranges = {name for each in spectra for name in fitted[each]}, []
+    for each in spectra:
+        ends = [fitted[each.start], fitted[each.stop - 1]]
+        if {",", ":"} & set("".join(ends)):  # such names can't be the ends of a range
+            ends = [str(at + 1) for at in table.names.positions(ends, "")]
+        ranges.append(":".join(ends))
+    raise PcaError(
+        f"{'--savgol' if prepare.savgol else f'--row-norm {prepare.row_norm}'} treats each row as one spectrum, and "
+        f"would mix in {listing([name for name in fitted if name not in inside])}.\n"
+        f"Fit the spectrum alone with --cols {argument(','.join(ranges))}. If the others belong to it, name them too."
     )
 
 

@@ -41,6 +41,9 @@ class Missing(PreparingStep, frozen=True, tag="missing"):
             incomplete = np.asarray(gaps.any(axis=1))
             if self.rule == "error" and incomplete.any():
                 raise _first_gap(block._replace(gaps=gaps), columns)
+            # Where a step has blanked a row's numbers, there is nothing left to fill them from.
+            numbers = block.values[:, : len(columns.fitted) - len(columns.indicators) or None]
+            block = block.counting(unfillable=int(np.count_nonzero(np.isnan(numbers[incomplete]).all(axis=1))))
             lost = np.isnan(block.values).all(axis=1) & incomplete if self.fills_gaps else incomplete
             if block.scored is not None:  # its indicators alone must not earn it a score
                 block = block._replace(values=np.where(block.scored[:, None], block.values, np.nan))

@@ -177,8 +177,12 @@ def test_the_earliest_row_gets_no_score_from_its_category(pca, rule):
 def test_diff_by_a_named_time_or_in_file_order(pca):
     table = prices().assign(day=np.arange(50, 0, -1) * 2.5)
     expected = full_svd(np.diff(table.iloc[:, 1:].to_numpy(), axis=0))[2]
-    close(pca("reduce", write(table), "--diff", "--exclude", "day", "--missing", "drop").scores, expected)
-    close(pca("reduce", "data.csv", "--diff", "--time", "day").scores[:-1], -expected)
+    close(
+        pca("reduce", write(table), "--diff", "--exclude", "day", "--time", "none", "--missing", "drop").scores,
+        expected,
+    )
+    for role in ("--time", "--exclude"):
+        close(pca("reduce", "data.csv", "--diff", role, "day").scores[:-1], -expected)
 
 
 @pytest.mark.parametrize(

@@ -29,3 +29,7 @@ def test_sequences(names, kind, runs):
 def test_runs_end_where_the_words_change():
     names = [f"{sensor}_{at}" for sensor in ("vis", "swir") for at in range(6)]
     assert sequences.runs(names) == [slice(0, 6), slice(6, 12)]
+
+
+def test_months_to_maturity():
+    assert sequences.positions([f"r{months}" for months in (1, 2, 3, 5, 6, 11, 12, 36, 60, 120)]).kind == "maturity"

@@ -11,7 +11,9 @@ from pca_cli.output.results import show_ledger
 from pca_cli.steps.choose import by_reason
 from pca_cli.steps.filter import Filters
 from pca_cli.steps.group.step import Group
+from pca_cli.steps.join import Join
 from pca_cli.steps.missing import Missing, cell_names
+from pca_cli.steps.select import Select
 from pca_cli.steps.step import PreparingStep, Step
 from pca_cli.table.dataset import Columns
 
@@ -30,7 +32,7 @@ def describe_input(run: Run, steps: Sequence[Step], columns: Columns) -> None:
     say.note("Columns", _in_short(columns.fitted))
     if columns.left_out:
         say.note("Left out", by_reason(columns.left_out))
-    _notes(run, "Steps", described(steps))
+    _notes(run, "Steps", described([step for step in steps if inputs.joined or not isinstance(step, Join)]))
     from_steps = [
         text for step in steps if isinstance(step, PreparingStep) for text in step.warnings(run.ledger.tallies)
     ]
@@ -40,7 +42,11 @@ def describe_input(run: Run, steps: Sequence[Step], columns: Columns) -> None:
 
 def described(steps: Sequence[Step]) -> list[str]:
     """Filters are left to the account of the rows, which gives their counts too."""
-    return [line for step in steps if not isinstance(step, Filters) for line in step.describe()]
+    lines, group = list[str](), next((step for step in steps if isinstance(step, Group)), None)
+    for step in steps:
+        lines += [] if isinstance(step, Filters) else step.describe()
+        lines += group.describe_weights(step.weights) if group and isinstance(step, Select) else []
+    return lines
 
 
 def worst_columns(run: Run, columns: Columns) -> str:
@@ -58,16 +64,40 @@ def judge_gaps(run: Run, missing: Missing, columns: Columns) -> None:
         run.say.warn(f"{unscored:,} of {rows:,} rows {cause}, and get no scores.")
     if missing.rule is not None or not incomplete:
         return
+    can_fill = run.ledger.count("unfillable") * 2 <= incomplete
     if incomplete * 2 > rows:
-        others = "" if run.options.saved.model is not None else "leave such columns out with --exclude, or "
-        raise PcaError(
-            f"Only {rows - incomplete:,} of {counted(rows, 'row')} are complete. {worst}\n"
-            f"Fill the gaps with --missing impute, or {others}choose --missing skip, drop or mean."
-        )
-    run.say.warn(
-        f"{incomplete:,} of {rows:,} rows are incomplete, and get no scores. {worst} "
-        "Choose what happens to them with --missing."
-    )
+        complete, is_fitting = rows - incomplete - run.ledger.count("earliest"), run.options.saved.model is None
+        fixes = _ways_to_fewer_gaps(run, columns, can_fill)
+        fixes += ["fill the gaps with --missing impute or mean"] * can_fill
+        fixes += ["name columns to leave out with --exclude"] * is_fitting
+        fixes += ["use only the complete rows with --missing skip or drop"] * (complete >= 2 or not is_fitting)
+        raise PcaError(f"Only {complete:,} of {counted(rows, 'row')} are complete. {worst}\n{_either(fixes)}")
+    fixes = ["choose what happens to them with --missing"]
+    if not can_fill:
+        fixes = [*_ways_to_fewer_gaps(run, columns, can_fill), "accept that with --missing skip or drop"]
+    run.say.warn(f"{incomplete:,} of {rows:,} rows are incomplete, and get no scores. {worst} {_either(fixes)}")
+
+
+def _ways_to_fewer_gaps(run: Run, columns: Columns, can_fill: bool) -> list[str]:
+    """--max-missing is offered only with a share that is sure to leave most of the columns and of the rows."""
+    options, tallies, rows = run.options, run.ledger.tallies, run.ledger.count("shaped")
+    fixes = ["read values below a limit as half of it with --below-limit 0.5"]
+    fixes *= options.read.below_limit == "missing" and not can_fill
+    if options.saved.model is not None or tallies.get("rows_without_norm") or tallies.get("cells_without_log"):
+        return fixes
+    gaps, is_number = tallies["gaps"], ~columns.is_indicator
+    # With these options, --max-missing would count the gaps otherwise than they were counted here.
+    is_inexact = options.prepare.diff or options.prepare.top or options.columns.weights or options.columns.fit_on
+    for share in (0,) if is_inexact else (0.5, 0.2, 0.1, 0.05, 0):
+        dropped = is_number & (gaps > share * rows)
+        if 0 < dropped.sum() <= min(is_number.sum() / 2, len(gaps) - 2) and gaps[~dropped].sum() * 4 <= rows:
+            return [*fixes, f"leave out the worst columns with --max-missing {share}"]
+    return fixes
+
+
+def _either(fixes: Sequence[str]) -> str:
+    text = ", or ".join(filter(None, [", ".join(fixes[:-1]), fixes[-1]]))
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def reading_entries(run: Run, steps: Sequence[Step]) -> Entries:

@@ -136,6 +136,9 @@ def _rising(run: Run, scorer: Scorer, dataset: Dataset, prefix: str) -> Fit:
     for name in names:
         if name not in columns.fitted and name not in columns.amounts:
             fix = "Name a number column." if name in columns.supplementary else f"Add --supplementary {argument(name)}."
+            if levels := [level for level, of in columns.indicators.items() if of == name]:
+                fix = f"Name one of its levels, as in --positive {argument(levels[0])}."
+                raise PcaError(f"--positive {quoted(name)} is categorical, so it has no direction.\n{fix}")
             raise PcaError(f"--positive {quoted(name)} is neither fitted nor a supplementary number column.\n{fix}")
     sums: dict[str, NumberSums] = {}
     if outside := [name for name in names if name not in columns.fitted]:

@@ -5,7 +5,7 @@ from typing import Self
 
 import msgspec
 
-from pca_cli.errors import PcaError, counted, listing, quoted
+from pca_cli.errors import PcaError, argument, counted, listing, quoted
 from pca_cli.expr.syntax import parse
 from pca_cli.expr.terms import CLOCK, CONDITION
 from pca_cli.options import Options
@@ -88,6 +88,15 @@ class Group(Step, frozen=True, tag="group"):
     @property
     def summary_names(self) -> list[str]:
         return ["group"] if self.pivot is None else ["group", "pivot"]
+
+    def describe_weights(self, name: str | None) -> list[str]:
+        """How a column of weights was aggregated. One with several functions has them in its new names."""
+        if name is None or name not in (*self.others, *self.columns):
+            return []
+        functions = dict[str | None, str](self.aggregations)
+        function = functions.get(name) or functions.get(None, "sum")
+        fix = "" if function == "sum" else f"; for its total, add --agg {argument(f'{name}=sum')}"
+        return [f"--weights: a group's weight is the {function} of its rows' {name}{fix}"]
 
     def describe(self) -> list[str]:
         functions = [
