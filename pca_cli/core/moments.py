@@ -13,6 +13,7 @@ EAGER_COLUMNS = 1_024  # up to here, each block's products are taken as it is re
 # A mean within this many deviations of 0 can be subtracted after a product, at a cost of two digits at most.
 NEAR_ZERO = 8
 _PROBED_ROWS = 32
+_BAND = 128
 _PENDING_CORRECTIONS = 64
 
 
@@ -30,7 +31,8 @@ class Moments(NamedTuple):
     origin: Floats  # (p,)
     offset: Floats  # (p,)
     squares: Floats  # (p,) centred sums of squares
-    products: Floats | None  # (p, p) centred sums of products, before `corrections`; None if wide or with gaps
+    # (p, p) centred sums of products, before `corrections`; None if wide or with gaps. Only the upper triangle counts.
+    products: Floats | None
     # Each (sign, v) adds sign × vv' to the products. They are cheaper to multiply out together.
     corrections: tuple[tuple[float, Floats], ...] = ()
 
@@ -66,7 +68,7 @@ class Moments(NamedTuple):
         if given_weights is not None:
             centred *= np.sqrt(weights)[:, None]
         excess = offset * np.sqrt(counts)  # what is left of the mean in the sums below
-        products = centred.T @ centred if with_products and not gaps and width <= EAGER_COLUMNS else None
+        products = _upper_products(centred) if with_products and not gaps and width <= EAGER_COLUMNS else None
         squares = (np.einsum("ij,ij->j", centred, centred) if products is None else products.diagonal()) - excess**2
         return cls(rows, gaps, weight, weight_norm, counts, origin, offset, squares, products, ((-1, excess),))
 
@@ -107,6 +109,7 @@ class Moments(NamedTuple):
         vectors = np.reshape([vector for _, vector in self.corrections], (len(signs), len(self.products)))
         products: Floats = (vectors.T * signs) @ vectors
         products += self.products
+        np.copyto(products, products.T, where=np.tri(len(products), k=-1, dtype=np.bool_))
         return products
 
     @property
@@ -126,6 +129,18 @@ def merged(blocks: Iterable[Moments | None]) -> Moments | None:
         if block is not None:
             total = block if total is None else total.merge(block)
     return total
+
+
+def _upper_products(centred: Floats) -> Floats:
+    """For hundreds of columns, numpy takes a third as long to mirror a product as to compute it. Bands avoid that."""
+    width = centred.shape[1]
+    products = np.empty((width, width))
+    for start in range(0, width, _BAND):
+        band, after = slice(start, start + _BAND), slice(start + _BAND, None)
+        products[band, :start] = 0
+        np.matmul(centred[:, band].T, centred[:, band], out=products[band, band])
+        np.matmul(centred[:, band].T, centred[:, after], out=products[band, after])
+    return products
 
 
 def _is_near_zero(values: Floats, mean: Floats) -> bool:

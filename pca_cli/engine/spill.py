@@ -7,7 +7,7 @@ import pickle
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin
 from pca_cli.table.dataset import Block
 from pca_cli.table.numbers import Floats
+from pca_cli.table.string_views import buffers_of, series_of
 
 _ALIGNMENT = 64
 
@@ -40,16 +41,14 @@ class Spill:
             if self._bytes_in_memory + size <= sizes.SPILL_MEMORY_BYTES or not block.rows:
                 self._bytes_in_memory += size
                 return lambda: block
-        texts = io.BytesIO()
-        if block.texts:  # with positions for names, since Polars reads some names as patterns
-            pl.DataFrame({str(at): column for at, column in enumerate(block.texts.values())}).write_ipc(texts)
+        texts, offset = _packed(list(block.texts.values()))
         # Pickling hands over the contiguous arrays without a copy.
         values = _narrowed(block.values if block.values.flags.forc else block.values.copy("K"))
         arrays: list[pickle.PickleBuffer] = []
         rest = pickle.dumps(block._replace(values=values, texts={})[1:], 5, buffer_callback=arrays.append)
-        start, spans = self._write([memoryview(rest), texts.getbuffer(), *(array.raw() for array in arrays)])
+        start, spans = self._write([memoryview(rest), *texts, *(array.raw() for array in arrays)])
         assert self._file is not None
-        return _Spilled(self._file, start, spans, block.origin, tuple(block.texts)).load
+        return _Spilled(self._file, start, spans, block.origin, tuple(block.texts), len(texts), offset).load
 
     def _write(self, buffers: Sequence[memoryview]) -> tuple[int, list[slice]]:
         """Returns where the first buffer starts in the file, and where each lies from there."""
@@ -83,16 +82,42 @@ class _Spilled(NamedTuple):
     spans: list[slice]
     origin: Origin
     text_names: tuple[str, ...]
+    text_buffers: int
+    text_offset: int | None  # as `_packed` gives it
 
     def load(self) -> Block:
         """No copy is made, and the pages count against the process only while the block is held."""
         size = max(span.stop for span in self.spans if span.stop > span.start)
         data = memoryview(mmap.mmap(self.file.fileno(), size, access=mmap.ACCESS_READ, offset=self.start))
-        rest, texts, *arrays = (data[span] for span in self.spans)
-        block = Block(self.origin, *pickle.loads(rest, buffers=arrays))
-        return block._replace(
-            values=block.values.astype(np.float64, copy=False), texts=_StoredTexts(self.text_names, texts)
-        )
+        rest, *buffers = (data[span] for span in self.spans)
+        block = Block(self.origin, *pickle.loads(rest, buffers=buffers[self.text_buffers :]))
+        unpack = partial(_unpacked, buffers[: self.text_buffers], self.text_offset, block.rows, len(self.text_names))
+        values = block.values.astype(np.float64, copy=False)
+        return block._replace(values=values, texts=_StoredTexts(self.text_names, unpack))
+
+
+def _packed(columns: list[pl.Series]) -> tuple[list[memoryview], int | None]:
+    """Plain text as its own buffers and their offset, which is several times faster. Anything else as Arrow IPC."""
+    if not columns:
+        return [], None
+    if all(column.dtype == pl.String for column in columns):
+        texts = pl.concat(columns, rechunk=True)
+        buffers, offset = buffers_of(texts)
+        # A few rows of a large column still refer to all of its text.
+        if sum(map(len, buffers)) <= 2 * (16 * len(texts) + texts.estimated_size()):
+            return buffers, offset
+    ipc = io.BytesIO()
+    # Positions serve as names, since Polars reads some names as patterns.
+    pl.DataFrame({str(at): column for at, column in enumerate(columns)}).write_ipc(ipc)
+    return [ipc.getbuffer()], None
+
+
+def _unpacked(buffers: list[memoryview], offset: int | None, rows: int, count: int) -> list[pl.Series]:
+    """They are copied, since a few kept cells would otherwise hold the file's mapping open."""
+    if offset is None:
+        return pl.read_ipc(bytes(buffers[0])).get_columns()
+    texts = series_of(rows * count, [np.array(buffer) for buffer in buffers], offset)
+    return [texts.slice(at * rows, rows) for at in range(count)]
 
 
 def _narrowed(values: Floats) -> NDArray[Any]:
@@ -108,12 +133,12 @@ def _narrowed(values: Floats) -> NDArray[Any]:
 class _StoredTexts(Mapping[str, pl.Series]):
     """They are decoded on first use, which most passes never make."""
 
-    def __init__(self, names: Sequence[str], data: memoryview) -> None:
-        self._names, self._data = names, data
+    def __init__(self, names: Sequence[str], unpack: Callable[[], list[pl.Series]]) -> None:
+        self._names, self._unpack = names, unpack
 
     @cached_property
     def _columns(self) -> dict[str, pl.Series]:
-        return dict(zip(self._names, pl.read_ipc(bytes(self._data)).get_columns(), strict=True))
+        return dict(zip(self._names, self._unpack(), strict=True))
 
     def __getitem__(self, name: str) -> pl.Series:
         return self._columns[name]

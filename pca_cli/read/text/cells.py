@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from pca_cli.read.text import loop
 from pca_cli.table.coded import CodedText
+from pca_cli.table.string_views import series_of
 
 Buffer = bytes | bytearray  # text that `loop.SLACK` follows
 Spans = NDArray[np.uint64]
 
 UTF8 = "utf-8"
-_STRING_VIEW = nanoarrow.c_schema(nanoarrow.string_view())
 _BINARY = nanoarrow.c_schema(nanoarrow.large_binary())
 _scratch = threading.local()
 
@@ -50,7 +50,7 @@ def texts_of(data: Buffer, spans: Spans, quote: str | None, encoding: str = UTF8
     )
     heap = heap[: used + 1].copy()
     buffers = [validity, views, heap, np.array([len(heap)], np.int64)]
-    texts = pl.Series(nanoarrow.c_array_from_buffers(_STRING_VIEW, len(spans), buffers, validation_level="none"))
+    texts = series_of(len(spans), buffers)
     if may_be_padded:  # inside its quotes, or with the likes of a no-break space
         texts = texts.str.strip_chars()
         if (is_empty := texts == "").any():

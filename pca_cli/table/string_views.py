@@ -1,0 +1,26 @@
+"""Text columns as Arrow's raw string-view buffers. Polars takes them as they are, with no copy and no check."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import nanoarrow
+import polars as pl
+
+_STRING_VIEW = nanoarrow.c_schema(nanoarrow.string_view())
+
+
+def series_of(length: int, buffers: Sequence[Any], offset: int = 0) -> pl.Series:
+    """`buffers` are the validity bits, the views, each heap of text, and the heaps' sizes. The text must be UTF-8."""
+    validity = buffers[0] if len(buffers[0]) else None
+    array = nanoarrow.c_array_from_buffers(
+        _STRING_VIEW, length, [validity, *buffers[1:]], offset=offset, validation_level="none"
+    )
+    return pl.Series(array)
+
+
+def buffers_of(texts: pl.Series) -> tuple[list[memoryview], int]:
+    """The buffers and the offset, as `series_of` takes them. A slice comes with all the heaps of its parent."""
+    view = next(iter(nanoarrow.c_array_stream(texts.rechunk()))).view()
+    return [
+        memoryview(buffer).cast("B") if buffer.size_bytes else memoryview(b"") for buffer in view.buffers
+    ], view.offset
