@@ -31,7 +31,7 @@ class Moments(NamedTuple):
     origin: Floats  # (p,)
     offset: Floats  # (p,)
     squares: Floats  # (p,) centred sums of squares
-    # (p, p) centred sums of products, before `corrections`; None if wide or with gaps. Only the upper triangle counts.
+    # (p, p) centred sums of products, before `corrections`, as `_upper_products` gives them; None if wide or with gaps.
     products: Floats | None
     # Each (sign, v) adds sign × vv' to the products. They are cheaper to multiply out together.
     corrections: tuple[tuple[float, Floats], ...] = ()
@@ -109,7 +109,8 @@ class Moments(NamedTuple):
         vectors = np.reshape([vector for _, vector in self.corrections], (len(signs), len(self.products)))
         products: Floats = (vectors.T * signs) @ vectors
         products += self.products
-        np.copyto(products, products.T, where=np.tri(len(products), k=-1, dtype=np.bool_))
+        for start in range(_BAND, len(products), _BAND):
+            products[start : start + _BAND, :start] = products[:start, start : start + _BAND].T
         return products
 
     @property
@@ -132,7 +133,7 @@ def merged(blocks: Iterable[Moments | None]) -> Moments | None:
 
 
 def _upper_products(centred: Floats) -> Floats:
-    """For hundreds of columns, numpy takes a third as long to mirror a product as to compute it. Bands avoid that."""
+    """The products, with zeros to the left of each band's diagonal block. Mirroring them for every block is slow."""
     width = centred.shape[1]
     products = np.empty((width, width))
     for start in range(0, width, _BAND):

@@ -32,9 +32,10 @@ def largest(
     """Eigenvalues (k,) and eigenvectors (k, size).
 
     `multiply` takes vectors as rows (b, size) and returns their images, in the same shape.
-    If `passes` is given, the search takes no more, and gives up halfway if it has made little progress.
+    `passes` makes it a quick try on a small matrix: it takes no more, gives up halfway if it has made little
+    progress, and uses narrow blocks, since a pass then costs less than the work between passes.
     """
-    random, width, most = np.random.default_rng(0), block_size(k), basis_size(size, k)
+    random, width, most = np.random.default_rng(0), k + 2 if passes else block_size(k), basis_size(size, k)
     basis, reduced = np.empty((most, size)), np.zeros((most, most))
     block, used = _orthonormal(random.standard_normal((width, size)), basis[:0]), 0
     for done in range(passes or MAX_PASSES):

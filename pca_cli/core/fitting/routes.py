@@ -16,7 +16,7 @@ from pca_cli.core.fitting.passes import CentredRows
 from pca_cli.core.rows import Floats
 
 _SMALL_MATRIX = 200  # up to this size, nothing is quicker than computing every eigenvector
-_QUICK_PASSES = 14
+_QUICK_PASSES = 20
 _QUICK_TOLERANCE = 1e-13
 
 
