@@ -66,5 +66,5 @@ def test_the_short_help_fits_a_page(pca, name):
 def test_links_lead_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            text = (page.parent / target if target else page).read_text("utf-8")
+            text = (page.parent / target if target else page).read_text("utf-8", "replace")  # or a picture
             assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text.lower(), (page.name, anchor)

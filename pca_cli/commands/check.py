@@ -15,6 +15,7 @@ from pca_cli.commands.common.run import Call, Run, open_run
 from pca_cli.commands.common.scoring import fit_summary
 from pca_cli.commands.common.writing import require_no_clash, write_rows
 from pca_cli.commands.monitoring.alarms import Monitor
+from pca_cli.commands.monitoring.blanks import FEWEST_BLANK_ROWS, Blanks
 from pca_cli.commands.monitoring.examining import Examiner
 from pca_cli.commands.monitoring.live import LiveAlarms
 from pca_cli.commands.monitoring.runs import with_placed_runs
@@ -29,7 +30,6 @@ from pca_cli.steps.missing import Missing, cell_names
 from pca_cli.table.dataset import Columns
 
 VERDICTS = ["T2", "Q", "outlier", "cause"]
-_FEWEST_DEAD_ROWS = 20  # in a smaller batch, a column with no values may only be a gap
 
 
 def check(call: Call) -> tuple[Recipe, Columns, dict[str, Any]]:
@@ -47,15 +47,20 @@ def check(call: Call) -> tuple[Recipe, Columns, dict[str, Any]]:
         t2_limit, q_limit = limits.for_new_rows(fit, calibration, 1 - options.confidence)
         judge = Judge(fit, columns, options.confidence, t2_limit, q_limit, len(call.inputs) > 1, is_check=True)
         sampler = Sampler(fit, chosen_axes(run, fit.k), columns)
-        examiner = Examiner(judge, options, draws or say.is_heard, sampler.gather if draws else None)
+        sample = sampler.gather if draws else None
+        examiner = Examiner(judge, options, draws or say.is_heard, recipe.missing.fills_gaps, sample)
         inputs = run.reader.source.name + " and the other inputs" * (len(call.inputs) > 1)
         new_monitor = partial(Monitor, model, calibration, options, columns, inputs)
         monitor = new_monitor()
-        live = LiveAlarms(run, new_monitor, monitor)
+        live, blanks = LiveAlarms(run, new_monitor, monitor), Blanks(model, columns, inputs)
 
         def follow(gathered: dict[str, Any]) -> None:
             monitor.add(evidence := gathered.pop("evidence"))
             live.add(evidence)
+            if "gaps" in gathered:
+                blanks.add(gathered.pop("gaps"))
+                if run.has_paused() and (warning := blanks.new_warning(more_to_come=True)):
+                    say.warn(warning)
 
         dataset, names = examiner.with_streaks(dataset), [*columns.kept, *VERDICTS]
         written, totals = write_rows(run, dataset, names, examiner.examine, follow)
@@ -70,6 +75,8 @@ def check(call: Call) -> tuple[Recipe, Columns, dict[str, Any]]:
         describe_input(run, recipe.steps, columns)
         say.note("Limits", _describe_limits(calibration))
         _warn_of_gaps(run, recipe.missing, columns)
+        if warning := blanks.new_warning(more_to_come=False):
+            say.warn(warning)
         _warn_of_what_raised_no_alarm(run, monitor, alarm)
         counts = [("checked", outliers.rows), ("outliers", outliers.count)]
         entries = account_for_rows(run, recipe.steps, counts, written)
@@ -106,7 +113,7 @@ def _warn_of_gaps(run: Run, missing: Missing, columns: Columns) -> None:
         )
     elif unscored:
         run.say.warn(f"{counted(unscored, 'incomplete row')} had too few values to judge, and counted as outliers.")
-    if missing.fills_gaps and rows >= _FEWEST_DEAD_ROWS:
+    if missing.fills_gaps and rows >= FEWEST_BLANK_ROWS:
         names = cell_names(columns)
         if dead := [names[at] for at in np.flatnonzero(run.ledger.tallies.get("gaps", 0) == rows)]:
             run.say.warn(f"These columns have no values at all, so they went unchecked: {listing(dead)}.")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pca_cli.errors import listing, printable
 
 Floats = NDArray[np.float64]
+OFF_THE_SCALE = "off the scale"  # a distance whose square overflowed
 _MOST_LISTED = 3
 
 
@@ -42,6 +43,7 @@ class Alarm:
     onset: Onset
     columns: Sequence[str]  # the most responsible first
     shares: Mapping[int, float]  # of the blame around the onset, by the columns' positions in the fit
+    frozen: Sequence[str] = ()  # the columns with which the trouble began, if they froze. No distance need show them
 
     def __str__(self) -> str:
         subject = "column most responsible is" if len(self.columns) == 1 else "columns most responsible are"

@@ -70,6 +70,88 @@ def test_the_onset_is_the_first_far_row_and_names_its_own_file(summarised, batch
     assert (calm["alarm_onset"], calm["alarm_columns"]) == (None, [])
 
 
+@pytest.mark.parametrize("newest_first", [False, True])
+def test_a_column_that_leads_in_the_first_rows_is_named_beside_its_valve(summarised, batch, newest_first):
+    batch.loc[150:153, "x2"] += 6
+    batch.loc[154:, "x5"] += 9
+    save(batch[::-1] if newest_first else batch)
+    assert summarised(*CHECK, status=3).summary["alarm_columns"] == ["x5", "x2"]
+
+
+@pytest.mark.parametrize("size", [None, 700])
+def test_each_distance_in_an_alarm_has_its_own_place_and_columns(pca, blocks_of, batch, size):
+    blocks_of(size)
+    batch.loc[40, "x2"] += 5
+    save(batch)
+    assert "worst row" not in pca(*CHECK, "-q", status=3).err
+    batch.loc[300, "x6"] += 50
+    save(batch)
+    run = pca(*CHECK, "-q", status=3)
+    says(
+        run,
+        f"Q is {run.table['Q'][40]:.4g} at 2024-03-01 00:40 (line 42), where",
+        "began at 2024-03-01 00:40 (line 42), and the column most responsible is x2.",
+        f"worst row, Q is {run.table['Q'][300]:.4g} at 2024-03-01 05:00 (line 302), mostly because of x6.",
+    )
+
+
+@pytest.mark.parametrize("size", [None, 700])
+@pytest.mark.parametrize("newest_first", [False, True])
+def test_a_sensor_that_goes_blank_is_named_with_its_time(pca, blocks_of, batch, size, newest_first):
+    blocks_of(size)
+    batch.loc[359:, "x3"] = batch.loc[100:119, "x1"] = batch.loc[200:218, "x7"] = np.nan
+    save(batch[::-1] if newest_first else batch)
+    run = pca(*CHECK, "--missing", "impute", "-q")
+    assert re.search(r"x3 went blank at 2024-03-01 05:59 \(line \d+\) of new.csv, [a-z ]* 41 rows\.", run.err)
+    assert re.search(r"x1 went blank at 2024-03-01 01:40 \(line \d+\) of new.csv, [a-z ]* 20 rows\.", run.err)
+    assert "x7" not in run.err
+
+
+def test_a_column_that_is_seldom_read_is_not_called_blank(pca):
+    def with_lab(table):
+        return table.assign(x0=table["x0"][::30])
+
+    pca("reduce", write(with_lab(plant(2000, 0))), "--missing", "mean", "--save-model", "m.json")
+    save(with_lab(plant(400, 1)))
+    assert "blank" not in pca(*CHECK, "-q", "--max-outliers", "100%").err
+
+
+def test_a_sensor_that_froze_later_is_not_blamed_for_the_onset(summarised, batch):
+    batch.loc[40, "x2"] += 9
+    batch.loc[385:, "x3"] = batch.loc[385, "x3"]
+    save(batch)
+    run = summarised(*CHECK, status=3)
+    assert (run.summary["alarm_line"], run.summary["alarm_columns"]) == (42, ["x2"])
+    says(run, "Later, from 2024-03-01 06:25 (line 387), x3 froze.")
+
+
+def report_of(pca):
+    pca(*CHECK, "--report", "r.html", status=3)
+    return " ".join(re.sub('<style>.*</style>|src="[^"]*"', "", Path("r.html").read_text(), flags=re.S).split())
+
+
+@pytest.mark.parametrize("is_far", [False, True])
+def test_the_report_of_a_frozen_sensor_does_not_lead_with_other_columns(pca, batch, is_far):
+    batch.loc[380:, "x3"] = 20
+    batch.loc[380:, batch.columns[:8].drop("x3")] = 20 + 0.01 * np.random.default_rng(0).normal(size=(20, 7))
+    batch.loc[390, "x1"] += 30 if is_far else 5
+    save(batch)
+    page = report_of(pca)
+    assert "most responsible is <var>x3</var>." in page
+    assert ("The outliers began at 2024-03-01 06:30 (line 392), mostly because of x1." in page) == is_far
+    assert "Start with <var>x3</var>" in page
+    assert "stand out here" not in page
+    assert page.index("The outliers plot") < page.index("The causes plot") < page.index("and not the alarm")
+
+
+def test_a_report_puts_an_overflowing_distance_into_words(pca, batch):
+    batch.loc[5, "x0"] = 1e200
+    save(batch)
+    page = report_of(pca)
+    assert "is off the scale at 2024-03-01 00:05" in page
+    assert not re.search(r"\binf\b", page)
+
+
 @pytest.mark.parametrize("training", [["tep_d00_te.dat"], ["tep_d00.dat", "--transpose", "--no-header"]])
 @pytest.mark.parametrize(("fault", "sensors"), [(1, {"c1", "c44"}), (4, {"c51"}), (6, {"c1", "c44"})])
 def test_tennessee_eastman_faults_are_placed_and_blamed(pca, summarised, training, fault, sensors):
@@ -80,6 +162,8 @@ def test_tennessee_eastman_faults_are_placed_and_blamed(pca, summarised, trainin
     run = summarised("check", published(f"tep_d0{fault}_te.dat"), "-m", "m.json", "-q", status=3)
     assert 161 <= run.summary["alarm_onset"] <= 171
     assert run.summary["alarm_columns"][0] in sensors
+    if not training[1:]:
+        assert set(run.summary["alarm_columns"]) == sensors
     says(run, f"tep_d0{fault}_te.dat", f"began at line {run.summary['alarm_onset']},", *run.summary["alarm_columns"])
 
 

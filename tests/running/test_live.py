@@ -83,6 +83,16 @@ def test_each_new_trouble_is_announced_once_while_the_pipe_is_open(log):
     assert "x4 is frozen" in second and "line 202" in second
 
 
+def test_a_blank_sensor_is_mentioned_once_while_the_pipe_is_open(log):
+    log.loc[30:, "x1"] = None
+    with Follower("check", "--missing", "impute") as follower:
+        follower.send(log[:40]), follower.send(log[40:50])
+        said = follower.line(follower.run.stderr)
+        follower.send(log[50:90])
+        assert follower.finish() == (0, "")
+    assert said == "warning: x1 went blank at line 32 of stdin, and so went unchecked for 20 rows so far.\n"
+
+
 def test_an_alarm_that_the_whole_batch_does_not_bear_out_is_withdrawn(log):
     log.loc[:9, "x1"] = None
     with Follower("check") as follower:

@@ -13,7 +13,7 @@ from pca_cli.core.monitoring.frozen import END, LENGTH, START, longest_allowed
 from pca_cli.errors import counted, listing
 from pca_cli.model.model import Model
 from pca_cli.options import CheckOptions
-from pca_cli.output.outliers import Alarm, Onset
+from pca_cli.output.outliers import OFF_THE_SCALE, Alarm, Onset
 from pca_cli.steps.missing import cell_names
 from pca_cli.table.dataset import Block, Columns
 
@@ -35,6 +35,12 @@ class Frozen(NamedTuple):
     columns: list[str]  # the earliest first
     starts: list[int]  # the row at which each froze, from 1
     is_backwards: bool  # the newest row comes first
+
+
+class _Trouble(NamedTuple):
+    reason: str
+    episode: Episode
+    worst_row: str | None = None  # a sentence, if the reason and the episode's columns don't account for that row
 
 
 class Monitor:
@@ -63,7 +69,9 @@ class Monitor:
         self._outliers += int(np.count_nonzero(flagged.is_outlier))
         self._moved |= dict.fromkeys(self._columns.fitted[at] for at in evidence.moved)
         self.episodes.add(flagged)
-        needed = {row for episode in self.episodes.kept for row in (episode.start, episode.end)}
+        kept = self.episodes.kept
+        needed = {row for episode in kept for row in (episode.start, episode.end)}
+        needed |= {far.row for episode in kept for far in episode.farthest.values()}
         self._places = {row: self._places[row] for row in needed if row < offset}
         if new := sorted(needed - self._places.keys()):
             rows = bare_rows(evidence.rows, self._columns, np.searchsorted(flagged.rows, np.array(new) - offset))
@@ -74,13 +82,14 @@ class Monitor:
         trouble = self._trouble(max(self._judged, fewest_rows))
         frozen = self.frozen(tally) if self._options.max_outliers is None else None
         if trouble is None:
-            return None if frozen is None else Alarm([frozen.sentence], frozen.onset, frozen.columns, {})
-        reason, episode = trouble
-        is_backwards = runs_backwards(self._places[episode.start], self._places[episode.end], self._columns)
-        row, blame = episode.end if is_backwards else episode.start, episode.blame(at_end=is_backwards)
-        onset, names = self._places[row].as_onset(self._first_row + row, self._inputs), cell_names(self._columns)
-        columns = [names[at] for at, share in blame[: causes.MOST] if share >= causes.NOTABLE * blame[0][1]]
-        reasons = [reason]
+            return (
+                None if frozen is None else Alarm([frozen.sentence], frozen.onset, frozen.columns, {}, frozen.columns)
+            )
+        reason, episode, worst_row = trouble
+        is_backwards, names = self._is_backwards(episode), cell_names(self._columns)
+        onset = self._onset(episode.end if is_backwards else episode.start)
+        columns = [names[at] for at in episode.culprits(at_end=is_backwards)]
+        reasons, early = [reason, *([worst_row] if worst_row else [])], []
         if frozen is not None:
             direction = -1 if frozen.is_backwards else 1
             early = [
@@ -89,11 +98,11 @@ class Monitor:
                 if (at - onset.row) * direction <= 0
             ]
             if early:  # a sensor that froze first is the likely cause of the outliers
-                onset, columns, reasons = frozen.onset, early + columns, [frozen.sentence, reason]
+                outliers = f"The outliers began at {onset}, mostly because of {listing(list(dict.fromkeys(columns)))}."
+                onset, columns, reasons = frozen.onset, early, [frozen.sentence, reason, outliers, *reasons[1:]]
             else:
                 reasons.append(f"Later, from {frozen.onset}, {listing(frozen.columns, causes.MOST)} froze.")
-                columns += frozen.columns * (len(frozen.columns) <= causes.MOST)  # many are an effect, not a cause
-        return Alarm(reasons, onset, list(dict.fromkeys(columns)), dict(blame))
+        return Alarm(reasons, onset, list(dict.fromkeys(columns)), dict(episode.blame(is_backwards)), early)
 
     def moved(self) -> str | None:
         return (
@@ -125,7 +134,13 @@ class Monitor:
         onset = tally.places[starts[first]].as_onset(int(starts[first]), self._inputs)
         return Frozen(sentence, onset, [names[at] for at in found], (starts[found] + 1).tolist(), is_backwards)
 
-    def _trouble(self, batch_rows: int) -> tuple[str, Episode] | None:
+    def _is_backwards(self, episode: Episode) -> bool:
+        return runs_backwards(self._places[episode.start], self._places[episode.end], self._columns)
+
+    def _onset(self, row: int) -> Onset:
+        return self._places[row].as_onset(self._first_row + row, self._inputs)
+
+    def _trouble(self, batch_rows: int) -> _Trouble | None:
         """The first rule that the outliers break, and the episode in which they began to."""
         if not self._outliers:
             return None
@@ -134,19 +149,19 @@ class Monitor:
         allowed = self._options.outliers_allowed(batch_rows)
         if allowed is not None and self._outliers <= allowed:
             return None
-        found: tuple[str, Episode] | None
+        found: _Trouble | None
         if self._judged >= _CROWD_ROWS and self._outliers > _CROWD_SHARE * self._judged:
-            found = f"{counts}, which is over a quarter.", self.episodes.main()
+            found = _Trouble(f"{counts}, which is over a quarter.", self.episodes.main())
         elif moved := self.moved():
-            found = moved, self.episodes.first_reaching(Measure.MOVED, 1)
+            found = _Trouble(moved, self.episodes.first_reaching(Measure.MOVED, 1))
         else:
             found = self._far_row(batch_rows, counts)
         if allowed is None:
             return found
-        episode = self.episodes.main() if found is None else found[1]
-        return f"{counts}, which is over --max-outliers {self._options.max_outliers}.", episode
+        episode = self.episodes.main() if found is None else found.episode
+        return _Trouble(f"{counts}, which is over --max-outliers {self._options.max_outliers}.", episode)
 
-    def _far_row(self, batch_rows: int, counts: str) -> tuple[str, Episode] | None:
+    def _far_row(self, batch_rows: int, counts: str) -> _Trouble | None:
         peaks = self.episodes.peaks
 
         def too_far() -> list[tuple[Measure, float]]:
@@ -159,9 +174,26 @@ class Monitor:
             self._far_limits = limits.for_farthest_row(self._model.fit, self._calibration, tail)
         if not (broken := too_far()):
             return None
-        measure, limit = max(broken, key=lambda each: peaks[each[0]] / each[1])
+        # The reason is about the first episode that goes too far, since the onset and the columns are that episode's.
+        episode = min((self.episodes.first_beyond(*each) for each in broken), key=lambda each: each.start)
+        measure, limit = max(broken, key=lambda each: episode.peaks[each[0]] / each[1])
         reason = (
-            f"A row has {'T²' if measure is Measure.T2 else 'Q'} = {peaks[measure]:.4g}, where a normal batch of this "
-            f"size stays under {limit:.4g}; {counts}."
+            f"{self._peak(episode, measure, episode)}, where a normal batch of this size stays under {limit:.4g}; "
+            f"{counts}."
         )
-        return reason, min((self.episodes.first_reaching(*each) for each in broken), key=lambda each: each.start)
+        worst_measure, _ = max(broken, key=lambda each: peaks[each[0]] / each[1])
+        worst = self.episodes.worst[worst_measure]
+        far, culprits = worst.farthest[worst_measure], episode.culprits(self._is_backwards(episode))
+        if far == episode.farthest[measure] and set(far.columns[:1]) <= set(culprits):
+            return _Trouble(reason, episode)
+        names = cell_names(self._columns)
+        blamed = listing(list(dict.fromkeys(names[at] for at in far.columns)))
+        peak = self._peak(worst, worst_measure, episode)
+        return _Trouble(reason, episode, f"In the worst row, {peak}, mostly because of {blamed}.")
+
+    def _peak(self, episode: Episode, measure: Measure, first: Episode) -> str:
+        """An episode's largest distance, and its place. The alarm has already named the file of the `first` episode."""
+        value, place = episode.peaks[measure], self._onset(episode.farthest[measure].row)
+        size = f"{value:.4g}" if np.isfinite(value) else OFF_THE_SCALE
+        file = f" of {place.file}" * (place.file != self._onset(first.start).file)
+        return f"{'T²' if measure is Measure.T2 else 'Q'} is {size} at {place}{file}"

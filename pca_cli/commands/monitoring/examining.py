@@ -9,6 +9,7 @@ import polars as pl
 from pca_cli.commands.common.judging import Blame, Judge, Suspects
 from pca_cli.commands.common.scoring import Gatherer, ScoredBlock
 from pca_cli.commands.monitoring.alarms import Evidence
+from pca_cli.commands.monitoring.blanks import BlockGaps
 from pca_cli.commands.monitoring.places import bare_rows
 from pca_cli.core import causes
 from pca_cli.core.fit import Fit
@@ -28,6 +29,7 @@ class Examiner(NamedTuple):
     judge: Judge
     options: CheckOptions
     lists_worst: bool
+    follows_gaps: bool
     sample: Gatherer | None  # for the plots
 
     def with_streaks(self, dataset: Dataset) -> Dataset:
@@ -71,6 +73,8 @@ class Examiner(NamedTuple):
             np.flatnonzero(~judge.fit.scaling.varies)[moved[counts].any(axis=0)].tolist(),
         )
         gathered = {"verdicts": verdicts, "evidence": evidence}
+        if self.follows_gaps:
+            gathered["gaps"] = BlockGaps.of(block, judge.columns)
         if self.sample is not None:
             gathered |= {"sample": self.sample(result), "causes": _causes(judge.fit, suspects, blame, counts)}
         return self._output(result, is_outlier, blame.where(counts)), gathered

@@ -18,6 +18,7 @@ Indices = NDArray[np.intp]
 
 _RISE = 3
 _BLAMED_ROWS = 60  # later in an episode, a controlled plant has passed the fault on to other columns
+_FIRST_ROWS = 4  # before a controller has reacted, and its valve has taken over the blame
 _FEWEST_CALM_ROWS, _MOST_CALM_ROWS = 10, 30
 _NO_BLAME = np.empty((0, causes.MOST, 2))
 _RECORD = 1.02  # an episode is remembered if it beats all earlier ones by this factor, which bounds their number
@@ -40,22 +41,40 @@ class Flagged(NamedTuple):
     blamed: Floats  # (m, causes.MOST, 2): the position of each column to blame (-1 for none), and its blame
 
 
+class FarRow(NamedTuple):
+    row: int  # from 0
+    columns: list[int]  # those to blame, the most responsible first
+
+
 @dataclass
 class Episode:
     start: int  # a row number, from 0
     end: int  # the row at which the sum was highest
     flagged: int = 0
     peaks: Floats = field(default_factory=lambda: np.zeros(len(Measure)))  # among its outliers
+    farthest: dict[Measure, FarRow] = field(default_factory=dict)  # the rows at the peaks of T2 and Q
     # `Flagged.blamed` for its first rows, and for those up to `end`, where it begins if the newest row comes first.
     blamed_at_start: Floats = field(default_factory=_NO_BLAME.copy)
     blamed_at_end: Floats = field(default_factory=_NO_BLAME.copy)
 
     def blame(self, at_end: bool = False) -> list[tuple[int, float]]:
         """Each column's share of the blame at one end of the episode, the largest first."""
-        columns, blame = (self.blamed_at_end if at_end else self.blamed_at_start).reshape(-1, 2).T
-        columns, places = np.unique(columns[is_used := columns >= 0], return_inverse=True)
-        totals = np.bincount(places, blame[is_used])
-        return [(int(columns[at]), float(totals[at] / totals.sum())) for at in np.argsort(-totals, kind="stable")]
+        return _shares(self.blamed_at_end if at_end else self.blamed_at_start)
+
+    def culprits(self, at_end: bool = False) -> list[int]:
+        """The columns most to blame at one end, and any that holds most of the blame in the very first rows."""
+        blame = self.blame(at_end)
+        columns = [column for column, share in blame[: causes.MOST] if share >= causes.NOTABLE * blame[0][1]]
+        first_rows = self.blamed_at_end[-_FIRST_ROWS:] if at_end else self.blamed_at_start[:_FIRST_ROWS]
+        early = [column for column, share in _shares(first_rows) if share > 0.5 and column not in columns]
+        return columns[: causes.MOST - len(early)] + early
+
+
+def _shares(blamed: Floats) -> list[tuple[int, float]]:
+    columns, blame = blamed.reshape(-1, 2).T
+    columns, places = np.unique(columns[is_used := columns >= 0], return_inverse=True)
+    totals = np.bincount(places, blame[is_used])
+    return [(int(columns[at]), float(totals[at] / totals.sum())) for at in np.argsort(-totals, kind="stable")]
 
 
 class Episodes:
@@ -64,6 +83,7 @@ class Episodes:
     def __init__(self) -> None:
         self.rows = 0
         self.peaks = np.zeros(len(Measure))  # among all the outliers
+        self.worst: dict[Measure, Episode] = {}  # those that hold the peaks of T2 and Q
         self._last_flagged = -1
         self._sum = 0  # as it stood at that row
         self._recent = _NO_BLAME  # for the last flagged rows
@@ -73,7 +93,8 @@ class Episodes:
 
     @property
     def kept(self) -> list[Episode]:
-        return [*self._records, self._open] if self._open else self._records
+        episodes = *self._records, *self.worst.values(), *([self._open] if self._open else [])
+        return sorted(episodes, key=lambda episode: episode.start)
 
     @property
     def is_calm(self) -> bool:
@@ -83,6 +104,10 @@ class Episodes:
     def first_reaching(self, measure: Measure, level: float) -> Episode:
         """Some outlier must have reached the level."""
         return next(episode for episode in self.kept if episode.peaks[measure] * _RECORD >= level)
+
+    def first_beyond(self, measure: Measure, limit: float) -> Episode:
+        """Some outlier's T2 or Q must be beyond the limit."""
+        return next(episode for episode in self.kept if episode.peaks[measure] > limit)
 
     def main(self) -> Episode:
         """The first that is at least half as strong as the strongest. There must be an outlier."""
@@ -119,6 +144,13 @@ class Episodes:
                 count, after = episode.flagged + highest + 1 - start, len(self._recent) + highest + 1
                 episode.end = int(rows[highest])
                 episode.blamed_at_end = blamed[after - min(count, _BLAMED_ROWS) : after].copy()
+            for measure in (Measure.T2, Measure.Q):
+                if peaks[at, measure] > episode.peaks[measure]:
+                    far = start + int(measures[start:stop, measure].argmax())
+                    columns = [int(column) for column in flagged.blamed[far, :, 0] if column >= 0]
+                    episode.farthest[measure] = FarRow(int(rows[far]), columns)
+                    if peaks[at, measure] > self.worst.get(measure, episode).peaks[measure]:
+                        self.worst[measure] = episode
             episode.peaks = np.maximum(episode.peaks, peaks[at])
             early = flagged.blamed[start:stop][: max(_BLAMED_ROWS - episode.flagged, 0)]
             episode.blamed_at_start = np.concatenate((episode.blamed_at_start, early))

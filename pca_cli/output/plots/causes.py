@@ -11,6 +11,7 @@ from pca_cli.output.plots.elements.curves import curve, sequence_axis
 from pca_cli.output.plots.elements.sheet import Margins, Sheet
 from pca_cli.output.plots.elements.style import BLUE, RED
 from pca_cli.output.plots.elements.text import axis_room
+from pca_cli.output.plots.wording import shortened
 from pca_cli.sequences import Axis
 
 _MOST_BARS = 12
@@ -37,7 +38,9 @@ def causes(findings: Findings) -> Sheet:
 
     note = f"These are the {len(shown)} most responsible of {len(columns):,} columns." * (len(shown) < len(columns))
     caption = "The longer its bar, the more of the distance would go if that column alone were put right."
-    sheet = Sheet(findings.options, _TITLE, caption, [note], 72 + max(BAR_HEIGHT * len(shown), 60))
+    sheet = Sheet(
+        findings.options, _TITLE, caption, [_frozen_note(findings), note], 72 + max(BAR_HEIGHT * len(shown), 60)
+    )
     names, left = bar_names([columns[at] for at in shown], 0.3 * sheet.width)
     step = (sheet.width - left) / len(panels)
     for place, title in enumerate(panels):
@@ -51,11 +54,18 @@ def causes(findings: Findings) -> Sheet:
     return sheet
 
 
+def _frozen_note(findings: Findings) -> str:
+    alarm = findings.outliers and findings.outliers.alarm
+    if not alarm or not alarm.frozen:
+        return ""
+    return f"The alarm is for {shortened(alarm.frozen[0], 30)}, which is frozen. That may not show here."
+
+
 def _residual_curve(findings: Findings, found: Causes, sequence: Axis) -> Sheet:
     caption = "The residual is what the model's components can't reproduce."
     if found.rows > 1:
         caption += f" The line is the mean of {found.rows:,} outliers, and the band is their range."
-    sheet = Sheet(findings.options, _TITLE, caption, height=260)
+    sheet = Sheet(findings.options, _TITLE, caption, [_frozen_note(findings)], height=260)
     axes = sheet.panel(Margins(axis_room(np.append(found.residual_low, found.residual_high))))
     for run in sequence.runs:
         low, high = found.residual_low[run], found.residual_high[run]

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from pca_cli.errors import counted, printable
 from pca_cli.output.findings import Findings
+from pca_cli.output.outliers import OFF_THE_SCALE
 from pca_cli.output.plots.wording import SIGNIFICANT, number, percent, shortened
 from pca_cli.output.report.meanings import meanings
 
@@ -33,7 +34,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(counted=counted, percent=percent, number=number, name=shortened, thousands="{:,}".format)
-    environment.filters.update(fixed=_fixed, like=_like, kmo_grade=_kmo_grade)
+    environment.filters.update(distance=_distance, fixed=_fixed, like=_like, kmo_grade=_kmo_grade)
     return environment
 
 
@@ -45,6 +46,12 @@ def _tamed(value: object) -> object:
 
 def _fixed(value: float, decimals: int = 2) -> str:
     return "–" if math.isnan(value) else f"{value:z,.{decimals}f}"
+
+
+def _distance(value: float | None) -> str:
+    if value is None or math.isnan(value):
+        return "–"
+    return OFF_THE_SCALE if math.isinf(value) else number(value)
 
 
 def _like(value: float, other: float) -> str:
