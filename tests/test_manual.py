@@ -67,4 +67,4 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             text = (page.parent / target if target else page).read_text("utf-8", "replace")  # or a picture
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text.lower(), (page.name, anchor)
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text.lower().replace(",", ""), (page.name, anchor)
