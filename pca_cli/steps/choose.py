@@ -78,7 +78,7 @@ def require_something_to_fit(table: OpenTable, choice: Choice, options: Options)
     fix = "Name the columns with --cols, or see how the file is read with pca peek."
     raise PcaError(
         f"{table.source.name} has no number column to fit: {by_reason(choice.left_out)}.\n"
-        + " ".join([*choice.warnings, fix])
+        + " ".join([*table.source.warnings, *choice.warnings, fix])
     )
 
 

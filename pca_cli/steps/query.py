@@ -176,7 +176,8 @@ class Query:
             rows = np.union1d(np.flatnonzero(~np.isnan(values)), words if name in self._loaded.nameless else words[:0])
             problem = (
                 "is in a column that was left out because it is empty at the start of the file.\n"
-                f"Fit it by naming it in --cols, or leave it out with --exclude {argument(name)}."
+                f"Fit it by naming it in --cols, or leave it out with --exclude {argument(name)}. "
+                "To settle all such columns, give --max-missing 0.5, which fits those that are at least half full."
             )
             return Fault(rows, frozenset({name}), lambda row: f"{quoted(texts[row])} {problem}")
 

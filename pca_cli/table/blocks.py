@@ -52,6 +52,7 @@ class Origin(NamedTuple):
     number_format: NumberFormat = NumberFormat()
     first_row: int = 0  # the number of the table's first row
     locate: Callable[[int, str | None], str] | None = None  # for text made from something else: the place in that
+    header_row: int = 0  # the number of the header's row, in a format that has one
 
     def place(self, line: int, column: str | None = None) -> str:
         return f"{self.name}, {self.within(line, column)}"

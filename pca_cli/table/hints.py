@@ -8,7 +8,7 @@ import polars as pl
 
 from pca_cli.errors import argument, listing, quoted
 from pca_cli.table.blocks import SourceBlock
-from pca_cli.table.footers import has_total_label, is_total_label
+from pca_cli.table.footers import summary_label
 from pca_cli.table.numbers import (
     EITHER_WAY,
     UNIT_SIGN,
@@ -19,6 +19,7 @@ from pca_cli.table.numbers import (
     without_suffix,
 )
 from pca_cli.table.sample import Form, Sample
+from pca_cli.table.summaries import statistic_named
 
 _OTHER_FORMATS = (NumberFormat(".", None), NumberFormat(",", None), *map(NumberFormat, ",..,.", ".,  '"))
 _FOOTER_ROWS = 200  # a block's last rows are taken for the file's, since few blocks end so soon after a bad row
@@ -147,10 +148,16 @@ def _fix_for_row(block: SourceBlock, row: int, text: str, skip_footer: int | Non
     has_numbers = ~np.isnan(np.fmax.reduce(block.numbers[row : row + _FOOTER_ROWS], axis=1))
     words = block.bad.texts.filter(block.bad.rows == row)
     footer = f"--skip-footer {(skip_footer or 0) + rows_left}"
-    if row and rows_left <= _FOOTER_ROWS and not has_numbers[1:].any():
-        if has_total_label(block, row) or is_total_label(text):
-            return f"If this is a totals row, leave it out with {footer}."
-        if not has_numbers[0] and (len(words) == 1 or words.n_unique() > 1):
+    bad = block.bad
+
+    def is_summary(at: int) -> bool:
+        return bool(summary_label(block, at)) or any(map(statistic_named, bad.texts.filter(bad.rows == at)[:1]))
+
+    if row and rows_left <= _FOOTER_ROWS:
+        if is_summary(row) and all(map(is_summary, (row + np.flatnonzero(has_numbers)).tolist())):
+            what = "these are summary rows, leave them" if has_numbers[1:].any() else "this is a totals row, leave it"
+            return f"If {what} out with {footer}."
+        if not has_numbers.any() and (len(words) == 1 or words.n_unique() > 1):
             return f"If the table ends above this {block.origin.unit}, leave out the notes with {footer}."
     if len(words) * 2 < block.numbers.shape[1] or words.n_unique() < 2:
         return None

@@ -22,6 +22,7 @@ _NUMBER = "(?:number|num|no|nr|nummer|numero|#|index|indice|key)"
 _ID_NAME = (
     r"(?<!of )\b(?:ids?|idx|uid|uuid|identifier|codes?|codigo|codi|codice|zip|zipcode|postcode|fips|unnamed)\b"
     rf"|\b{_UNIT} ?(?:id|code|{_NUMBER})$|^cod .|^(?:index|indice|rownames|seqn)$"
+    r"|^[a-z]?id(?:num|number|no|nr)$"
     r"|^(?:sample|subject|patient|participant|respondent|specimen|station|site|plot|batch|replicate)$"
 )
 _SERIAL_NAME = rf"(?:^| )(?:{_NUMBER}|cod|{_UNIT})$"  # also "atomic number" and "NO", so values decide
@@ -33,6 +34,10 @@ _YEAR_NAME = r"(?<!per )\b(?:year|yr|yyyy|ano|anno|annee|jahr|jaar)\b|^(?:anio|f
 _DATE_NAME = r"\b(?:date|datetime|timestamp|datum|fecha|dob|yyyymm|yyyymmdd|yearmonth)\b"
 _TIME_NAME = r"\b(?:time|period|month|day|season|vintage|cohort|years|epoch|unix|ts|created|updated)\b"
 _DATE_PARTS = {"month": 12, "day": 31, "hour": 24, "quarter": 4, "week": 53, "mm": 12, "dd": 31, "hh": 24}
+_DATE_PARTS |= {"mon": 12, "mo": 12, "dy": 31, "doy": 366}
+# These are also durations, minima and home runs, so each counts only directly after the next larger unit.
+_CLOCK_PARTS = {"hr": "day dd dy doy", "minute": "hour hh hr", "second": "minute min mm"}
+_CLOCK_PARTS |= {"min": "hour hh hr", "mm": "hour hh hr", "sec": "minute min mm", "ss": "minute min mm"}
 _ALL_WORDS = " ".join((_ID_NAME, _SERIAL_NAME, _YEAR_NAME, _DATE_NAME, _TIME_NAME, *_DATE_PARTS))
 _WORD_STARTS = tuple(set(re.findall("[a-z]{2,}", _ALL_WORDS.replace(r"\b", " "))))
 _COUNTER_ROWS, _JUDGED_ROWS = 20, 2000
@@ -87,21 +92,33 @@ def _dates_and_identifiers(names: Sequence[str], values: Floats, is_number: Mask
         words, column = _words(names[at]), values[:, at][~np.isnan(values[:, at])]
         if reason := _time_reason(words, column, bool(is_whole[at])):
             reasons[at] = reason
-        elif is_whole[at] and _is_identifier(words, column):
+        elif (is_whole[at] and _is_identifier(words, column)) or _is_fiducial(words, column):
             reasons[at] = IDENTIFIER
             numbered += [at] if words[-1].isdigit() and not words.startswith("unnamed") else []
         elif is_whole[at] and lows[at] >= 0 and highs[at] <= _DATE_PARTS.get(words, -1):
-            parts[words] = at
+            parts.setdefault(words, at)
     if len(numbered) > 3:  # ID1, ID2, ID3, … name the things that were measured
         reasons = {at: reasons[at] for at in sorted(reasons.keys() - numbered)}
-    if YEARS in reasons.values() or {"month", "day"} <= parts.keys():
-        reasons |= dict.fromkeys(parts.values(), "part of a date")
+    if "mon" in parts and any(name.lower().startswith("tue") for name in names):
+        del parts["mon"]
+    if YEARS in reasons.values() or {"month", "day"} <= parts.keys() or {"mm", "dd"} <= parts.keys():
+        for at in parts.values():
+            reasons[at] = "part of a date"
+            for later in range(at + 1, len(names)):
+                larger_units = _CLOCK_PARTS.get(_words(names[later]), "").split()
+                if _words(names[later - 1]) not in larger_units or not (
+                    is_whole[later] and 0 <= lows[later] <= highs[later] < 60
+                ):
+                    break
+                reasons[later] = "part of a date"
     return reasons
 
 
 def _may_matter(words: str) -> bool:
     """Does any word start with one from the patterns? Most runs are thus spared the cost of compiling them."""
-    return words.endswith(("id", "year", "#")) or any(word.startswith(_WORD_STARTS) for word in words.split())
+    return words.endswith(("id", "idnum", "idnumber", "idno", "idnr", "year", "#")) or any(
+        word.startswith(_WORD_STARTS) for word in words.split()
+    )
 
 
 def _words(name: str) -> str:
@@ -119,6 +136,11 @@ def _is_identifier(words: str, column: Floats) -> bool:
         has_fixed_length = column.min() >= 1000 and len(f"{column.min():.0f}") == len(f"{column.max():.0f}")
         return bool(column.min() >= 0 and (is_distinct or has_fixed_length or (np.diff(column) >= 0).all()))
     return len(column) > 3 and re.search(_SERIAL_NAME, words) is not None and bool((np.diff(column) == 1).all())
+
+
+def _is_fiducial(words: str, column: Floats) -> bool:
+    """A survey's running record number, which may have decimals. A detector called FID doesn't keep rising."""
+    return words == "fid" and len(column) > 3 and bool(np.mean(np.diff(column) > 0) > 0.95)
 
 
 def _time_reason(words: str, column: Floats, is_whole: bool) -> str | None:

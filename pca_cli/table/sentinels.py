@@ -1,7 +1,7 @@
 """Sentinels: numbers such as -999 that stand for a missing value.
 
-A sentinel is a column's lowest or highest value, repeated, and set apart from the column's other values. Surveys use
-several codes side by side, such as 98 and 99, so each such family counts as one value.
+A sentinel is a column's lowest or highest value, usually repeated, and set apart from the column's other values.
+Surveys use several codes side by side, such as 98 and 99, so each such family counts as one value.
 """
 
 from collections.abc import Sequence
@@ -79,26 +79,36 @@ class Sentinels(NamedTuple):
         if self.rows < _FEWEST_ROWS or "" in number_format.na or not self.repeats.any():
             return []
         values, suspects = self.extremes * _SIGNS, self._suspects()
-        clear, doubtful = dict[str, str](), dict[str, str]()
+        clear, doubtful, cautions = dict[str, str](), dict[str, str](), dict[str, str]()
         distinct, counts = np.unique(values[suspects], return_counts=True)
         for value in distinct[np.argsort(-counts, kind="stable")[:20]].tolist():
             ends = suspects & (values == value)
-            covering = int(np.count_nonzero((values[0] <= value) & (value <= values[1])))
-            if (is_clear := _is_clear(value, self.repeats[ends], covering)) is not None:
+            covers = (values[0] <= value) & (value <= values[1])
+            if (is_clear := _is_clear(value, self.repeats[ends], int(covers.sum()))) is not None:
                 others = _family_of(np.array(abs(value)))[np.bitwise_or.reduce(self.members[ends]) & _BITS > 0]
                 found = {value, *(others[others < abs(value)] * np.sign(value)).tolist()}
                 texts = [_as_written(each, number_format) for each in sorted(found, key=abs)]
-                names = listing([columns[at] for at in np.flatnonzero(ends.any(axis=0)).tolist()], 5)
+                names = [columns[at] for at in np.flatnonzero(ends.any(axis=0)).tolist()]
                 fix = " ".join(f"--na {argument(text)}" for text in texts)
-                finding = f"{' or '.join(texts)} keeps repeating, far from the other values of {names}."
+                how = "keeps repeating," if self.repeats[ends].sum() > 1 else "stands"
+                finding = f"{' or '.join(texts)} {how} far from the other values of {listing(names, 5)}."
                 (clear if is_clear else doubtful)[fix] = finding
+                # Elsewhere it may be real, unless it is all that a column holds, or an extreme such as -999.
+                is_code = (values == value) & ((values[0] == values[1]) | self._are_apart() | (value <= -99))
+                if others_at := np.flatnonzero(covers & ~is_code.any(axis=0)).tolist():
+                    exclude = " ".join(f"--exclude {argument(name)}" for name in names)
+                    cautions[fix] = (
+                        f"It is within the range of {listing([columns[at] for at in others_at], 5)}, where --na would "
+                        f"blank real values too. To spare those, give {exclude}."
+                    )
+        findings = {fix: f"{finding} {cautions.get(fix, '')}".strip() for fix, finding in (clear | doubtful).items()}
         if clear and may_stop:
+            scope = " in every column" if clear.keys() & cautions.keys() else ""
             raise PcaError(
-                f"{' '.join(clear.values())}\nIf that means missing, give {' '.join(clear)}. "
+                f"{' '.join(findings[fix] for fix in clear)}\nIf that means missing{scope}, give {' '.join(clear)}. "
                 "If it is real data, give --na ''."
             )
-        warnings = [f"{finding} If it means missing, give {fix}." for fix, finding in (clear | doubtful).items()]
-        return warnings[:_MOST_REPORTED]
+        return [f"{finding} If it means missing, give {fix}." for fix, finding in findings.items()][:_MOST_REPORTED]
 
     def _measure(self, values: Floats, chosen: Mask) -> None:
         """Fill in the runners-up, the repeats and the members of the chosen ends."""
@@ -157,7 +167,7 @@ def _is_clear(code: float, repeats: Indices, covering: int) -> bool | None:
         return None
     if _is_nines(np.array(code)):
         is_repeated = repeats.max() >= 3 if abs(code) == 9 else repeats.sum() >= 2
-        return True if is_repeated else None
+        return True if is_repeated or code < -99 else None  # even once, -99.99 or -999 is no measurement
     if np.count_nonzero(repeats >= 2) >= 2 and len(repeats) * 2 >= covering:
         return True
     return False if repeats.max() >= 3 else None

@@ -65,7 +65,11 @@ CASES = {
         [],
         [with_value(np.nan, [1, 4]), with_value(-999.9, [1, 4])],
     ),
-    "a header of numbers": ("1,0,3\n" + lines(label="").replace("\n,", "\n")[1:], [], [VALUES, above([1, 0, 3])]),
+    "a header of numbers": (
+        "1,0,3\n" + lines(label="").replace("\n,", "\n")[1:],
+        [],
+        [VALUES, above([1, 0, 3]), VALUES],
+    ),
     "a row of codes": (HEADER + "Method:,5,2,6\n" + lines(), [], [VALUES, above([5, 2, 6])]),
     "units and codes": (HEADER + ",kg,m,s\nMethod:,5,2,6\n" + lines(), [], [VALUES, above([5, 2, 6])]),
     "codes between lines of text": (HEADER + "Unit:,kg,m,s\nTimes:,1,1,1\nKey:,A/1,A/2,A/3\n" + lines(), [], [VALUES]),

@@ -76,7 +76,8 @@ class TextSource:
         quote, header = quote_of(options), LINE_END.sub(b"\n", layout.header_lines)
         header = header.decode().encode(self.stream.raw_encoding or UTF8).removeprefix(codecs.BOM_UTF8)
         name_lines = count_lines(header[: scan(header, self.sep, quote).start(1)]) if header else 1
-        origin = Origin(self.name, "line", settled.number_format, layout.first_line)
+        header_line = (options.skip_rows or 0) + 1 if options.header else 0
+        origin = Origin(self.name, "line", settled.number_format, layout.first_line, header_row=header_line)
         count_footer_rows = layout.count_footer_rows if layout.footer_rows else None
         trusts_quotes = options.quote is not None
         cutter = Cutter(self.sep, quote, header, request.empty_rows == "amid", layout.footer_rows, count_footer_rows)

@@ -17,11 +17,12 @@ from pca_cli.read.transpose.matrix import held, side_by_side
 from pca_cli.read.transpose.samples import SampleChoice
 from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner, Source, SourceBlock
-from pca_cli.table.footers import Ending, is_total_label
+from pca_cli.table.footers import Ending
 from pca_cli.table.names import Names, unique
 from pca_cli.table.notation import settle
 from pca_cli.table.numbers import Indices, matches
 from pca_cli.table.sample import EMPTY, NUMBER
+from pca_cli.table.summaries import is_total, is_total_label
 
 _ZERO_PADDED = "^0[0-9]+$"
 _COLUMNS_SUMMED = 2_000  # enough to tell a total
@@ -89,18 +90,19 @@ class TransposedSource:
 
     def _refuse_total_sample(self) -> None:
         """The engine would find a last one too, but its fix, --skip-footer, applies to the file's rows."""
+        if self._options.skip_footer == 0:
+            return
         values, last = self._cells.numbers[:, :_COLUMNS_SUMMED], len(self._samples) - 1
         sums = np.nansum(values, axis=0)
         for row, name in enumerate(self._samples):
-            if (is_labelled := is_total_label(name)) or row == last:
-                try:
-                    ending = Ending("", last + 1, sums - np.nan_to_num(values[row]), values[row], is_labelled)
-                    ending.refuse_total(0 if self._options.skip_footer == 0 else None)
-                except PcaError:
-                    raise PcaError(
-                        f"{self.name}: column {quoted(name)} is the total of the other samples.\n"
-                        f"Leave it out with --exclude {argument(name)}, or keep it with --skip-footer 0."
-                    ) from None
+            is_labelled = is_total_label(name)
+            if (is_labelled or row == last) and is_total(
+                values[row], sums - np.nan_to_num(values[row]), last, is_labelled
+            ):
+                raise PcaError(
+                    f"{self.name}: column {quoted(name)} is the total of the other samples.\n"
+                    f"Leave it out with --exclude {argument(name)}, or keep it with --skip-footer 0."
+                )
 
 
 class _FileBlock(NamedTuple):

@@ -58,7 +58,7 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
     # In the last paragraph above the data, group names and units repeat, so take the first line with the most names.
     paragraph = np.cumsum(follows_gap)
     candidates = [int(row) for row in worded[paragraph[worded] == paragraph[worded[-1]]][-50:]]
-    best = max(candidates, key=lambda row: (names(row), not sample.row(row)[0].startswith("#")))
+    best = max(candidates, key=lambda row: (names(row), not sample.row(row)[0].startswith("#"), filled[row, 1:].sum()))
     named = filled[best, numeric].sum()
     if named * 2 <= numeric.sum():
         is_title = verdict is Verdict.HEADER or (named == 1 and filled[best].sum() == 1 and filled[best, 0])
@@ -94,7 +94,8 @@ def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
         return Verdict.UNSURE if has_words or _is_sequence(first) else Verdict.DATA
     low, high = np.fmin.reduce(below), np.fmax.reduce(below)
     spread = np.where(high > low, high - low, np.abs(high))
-    is_far = len(below) > 2 and np.mean((first < low - 3 * spread) | (first > high + 3 * spread)) > 0.5
+    far = np.count_nonzero((first < low - 3 * spread) | (first > high + 3 * spread))
+    is_far = len(below) > 2 and (far * 2 > len(first) or (len(below) > 20 and far > 3 and far * 3 > len(first)))
     is_whole = len(set(first)) == len(first) > 1 and not (first % 1).any() and np.mean(below % 1 > 0) > 0.6
     lacks_corner = forms[0] == Form.EMPTY and bool((sample.forms[row + 1 :, 0] != Form.EMPTY).all())
     stands_apart = has_words or is_far or is_whole or (lacks_corner and not numeric[0])

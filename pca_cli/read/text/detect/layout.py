@@ -5,15 +5,21 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pca_cli.errors import counted, quoted
+from pca_cli.errors import PcaError, counted, quoted
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.text.detect.footer import count_notes_and_totals
 from pca_cli.read.text.detect.head import read_head
 from pca_cli.read.text.detect.header import could_be_data
 from pca_cli.read.text.detect.separator import share_of_numbers
 from pca_cli.read.text.detect.start import MOST_EXTRA_LINES, find_header, rows_under_header, skipped_note
-from pca_cli.read.text.detect.widths import refuse_changed_width, require_only_titles, require_width
-from pca_cli.read.text.records import Records
+from pca_cli.read.text.detect.widths import (
+    WidthError,
+    lines_of_prose,
+    refuse_changed_width,
+    require_only_titles,
+    require_width,
+)
+from pca_cli.read.text.records import Records, quote_of
 from pca_cli.read.text.stream import TextStream
 from pca_cli.table.numbers import Indices, Mask
 from pca_cli.table.sample import Form, Sample
@@ -43,6 +49,24 @@ class Layout(NamedTuple):
 def work_out(stream: TextStream, given: ReadOptions, detected: Detected) -> Layout:
     """Read the start of the stream, and leave the stream at the first row of data."""
     records, full = read_head(stream, given, detected)
+
+    def refuse_prose(problem: str) -> None:
+        head = records.data[: records.size]
+        if given.skip_rows is None and (prose := lines_of_prose(head, given.sep, quote_of(given))):
+            skipped = stream.line - 1 + prose
+            fix = f"If the table starts on line {skipped + 1}, skip the text above it with --skip-rows {skipped}."
+            raise PcaError(f"{problem}\n{fix}")
+
+    if records.widths[full[0]] == 1 and not share_of_numbers(records, full[-1:].tolist()):
+        refuse_prose(f"{stream.name} is mostly text.")
+    try:
+        return _from_head(stream, records, full, given, detected)
+    except WidthError as error:
+        refuse_prose(str(error).partition("\n")[0])
+        raise
+
+
+def _from_head(stream: TextStream, records: Records, full: Indices, given: ReadOptions, detected: Detected) -> Layout:
     name, width = stream.name, int(records.widths[full[0]])
     refuse_changed_width(records, int(full[0]), name, stream.line)
     cells, full, short_header = _with_uneven_header(records, full, given)

@@ -10,6 +10,7 @@ from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.text.detect.header import Verdict, find_first_row, first_data_row
 from pca_cli.table.numbers import Floats, Indices, Mask
 from pca_cli.table.sample import Form, Sample
+from pca_cli.table.summaries import statistic_named
 
 MOST_EXTRA_LINES = 5  # between the header and the data
 _NO_RESULT = r"n\.?[da]\.?|bdl|<?lo[dq]|err(?:or)?|missing|fail(?:ed)?|fault|bad|offline|[.*:x-]+"
@@ -51,6 +52,7 @@ def rows_under_header(
         count = int(np.searchsorted(distances, given, "right"))
         # Rows that are plainly not data are known by their labels, so that a later table without them loses nothing.
         are_known = 0 < count <= _count_extra_rows(below)[1]
+        are_known |= 0 < count <= below.rows and statistic_named(_label(below, count - 1)) in ("total", "mean")
         return count, tuple(_label(below, row) for row in range(count if are_known else 0))
     known = 0
     while known < min(below.rows, len(labels)) and _label(below, known) in filter(None, labels):
@@ -86,6 +88,8 @@ def find_header(
         rest = sample.from_row(row + 1)
         if rest.rows > 1 and find_first_row(rest, follows_gap[row + 1 :], titles=False)[1] is not Verdict.DATA:
             fix += f" If the header is the {unit} below, give --skip-rows {lines[row + 1] - 1} --header."
+        elif rest.rows > 1:
+            fix += f" If it is neither, skip it with --skip-rows {lines[row]}."
         raise PcaError(
             f"{name}, {unit} {lines[row]}: can't tell whether {_shown(sample, row)} is the header or a row of "
             f"data.\n{fix}"

@@ -5,12 +5,17 @@ import re
 import numpy as np
 
 from pca_cli.errors import PcaError, counted, quoted
-from pca_cli.read.text.detect.separator import share_of_numbers
+from pca_cli.read.text.detect.separator import find_separator, share_of_numbers
 from pca_cli.read.text.quotes import require_sound_quotes
-from pca_cli.read.text.records import SPACES, Records
+from pca_cli.read.text.records import SPACES, Records, scan
 from pca_cli.table.numbers import Indices
 
 _TABLE_ROWS = 8  # so many lines of numbers above a header are a table of their own
+_PROSE_LINES, _MOST_PROSE_LINES = 5, 500
+
+
+class WidthError(PcaError):
+    """A line is not as wide as the table. The message has the problem on one line, and the fix on the next."""
 
 
 def require_width(
@@ -46,7 +51,7 @@ def require_width(
         fix += f" If the file was cut short, or this is a note, leave it out with {footer}."
     elif not share_of_numbers(records, [record]):
         fix = "If this is a note, remove it. If another table starts here, put each in a file of its own."
-    raise PcaError(
+    raise WidthError(
         f"{name}, line {first_line + records.lines[record]}: {counted(found, 'cell')} where the table "
         f"has {width:,}: {quoted(records.text(record))}.\n{fix}"
     )
@@ -84,6 +89,24 @@ def require_only_titles(records: Records, start: int, has_header: bool, name: st
                 f"{counted(int(records.widths[record]), 'cell')}, and the rows below it have {width:,} and no "
                 f"header.\nMake them match, check --sep, or pass over it with --skip-rows {line - 1}."
             )
+
+
+def lines_of_prose(head: bytes, sep: str | None, quote: str | None) -> int:
+    """How many lines of comments or prose stand above the table that `head` ends with, or else 0.
+
+    So much text can outweigh a short table, so here the separator and the width come from the last lines alone.
+    """
+    records = scan(head, sep or find_separator(b"".join(head.rstrip().splitlines(True)[-3:]) + b"\n", quote), quote)
+    rows = np.flatnonzero(~records.blank)
+    if not len(rows):
+        return 0
+    fits = records.widths[rows] == records.widths[rows[-1]]
+    start = int(np.flatnonzero(~fits).max(initial=-1)) + 1
+    if not _PROSE_LINES <= start <= min(len(rows) - 3, _MOST_PROSE_LINES) or fits[:start].mean() > 1 / 3:
+        return 0
+    is_prose = np.mean([share_of_numbers(records, [row]) < 0.5 for row in rows[:start].tolist()]) > 0.5
+    is_prose &= np.bincount(records.widths[rows[:start]])[2:].max(initial=0) < 0.7 * start  # or it is another table
+    return int(records.lines[rows[start]]) if is_prose and share_of_numbers(records, rows[-1:].tolist()) > 0.5 else 0
 
 
 def _ends_table(records: Records, rest: Indices, width: int) -> bool:

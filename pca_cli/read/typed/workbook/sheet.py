@@ -49,6 +49,7 @@ class Sheet(NamedTuple):
     row_numbers: Indices
     last_row: int  # empty rows may end the sheet
     markup: Markup
+    others: list[str]  # the visible sheets that follow it
 
 
 def read_sheet(data: bytes, name: str, chosen: str | None, merges_across: bool) -> Sheet:
@@ -56,21 +57,22 @@ def read_sheet(data: bytes, name: str, chosen: str | None, merges_across: bool) 
     try:
         archive = _archive(data, name)
         workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for position in _candidates(workbook, name, chosen):
+        for position in (positions := _candidates(workbook, name, chosen)):
             sheet_name = f"{name}, sheet {quoted(workbook.sheet_names[position])}"
             sheet, markup = _load(workbook, archive, position, sheet_name)
             if sheet.end is not None:
                 cells, row_numbers = _cells(sheet, markup.merged, merges_across, sheet_name)
                 if len(row_numbers):
-                    return Sheet(sheet_name, cells, row_numbers, sheet.end[0] + 1, markup)
+                    others = [workbook.sheet_names[at] for at in positions if at > position]
+                    return Sheet(sheet_name, cells, row_numbers, sheet.end[0] + 1, markup, others)
             if markup.unsaved_formulas:
                 raise PcaError(f"{sheet_name} has only formulas with no saved value.\nOpen it in Excel and save it.")
     except _DAMAGE as error:
         raise PcaError(f"{name} {_describe_failure(error, data)}") from error
     if chosen is None:
         raise PcaError(f"{name} has no visible sheet with rows.\nIts sheets are {listing(workbook.sheet_names)}.")
-    others = listing(workbook.sheet_names)
-    raise PcaError(f"{name}, sheet {quoted(chosen)} has no rows.\nChoose another with --sheet: {others}.")
+    names = listing(workbook.sheet_names)
+    raise PcaError(f"{name}, sheet {quoted(chosen)} has no rows.\nChoose another with --sheet: {names}.")
 
 
 def _describe_failure(error: Exception, data: bytes) -> str:

@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from pca_cli.errors import PcaError, counted
+from pca_cli.errors import PcaError, counted, listing
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.cells import cell_loaders
 from pca_cli.read.text.detect.start import find_start
@@ -50,6 +50,7 @@ class SheetSource:
         header = [] if start.header is None else head.row(start.header)
         top_row = int(self._row_numbers[start.first_data if start.header is None else start.header])
         self._first_row = int(self._row_numbers[start.first_data - 1]) + 1 if header else top_row
+        self._header_row = top_row if header else 0
         self._keep(start.first_data, None)
         self._repeated_headers = self._drop_repeats(header)
         footer_rows = options.skip_footer
@@ -71,6 +72,9 @@ class SheetSource:
         )
         self.notes = [self._description(top_row, bool(header), footer_rows), *start.notes, *renamed]
         self.warnings: list[str] = []
+        if sheet.others:
+            mentions = self.notes if self.sample.is_number.any() else self.warnings
+            mentions.append(f"The workbook also has {listing(sheet.others)}; choose a sheet with --sheet.")
         self._mention_markup(sheet)
 
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
@@ -87,7 +91,7 @@ class SheetSource:
         if request.empty_rows != "none" and len(all_rows) > len(rows):
             cells, rows = cells.spread(np.searchsorted(all_rows, rows), len(all_rows)), all_rows
         origin = Origin(self.name, "row", settled.number_format, int(rows[0]) if len(rows) else 0)
-        loaders = cell_loaders(cells, rows, origin, request)
+        loaders = cell_loaders(cells, rows, origin._replace(header_row=self._header_row), request)
         if loaders:
             loaders[0] = loaders[0]._replace(blank_rows=len(all_rows) - len(rows), repeated_headers=len(repeats))
         return iter(loaders)
