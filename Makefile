@@ -54,8 +54,10 @@ $(BIN)/python:
 
 $(VENV)/.installed: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	$(BIN)/python -m pip install -q -e .
+	$(BIN)/python -m compileall -q pca_cli
 	touch $@
 
 $(VENV)/.installed-%: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[$*]'
+	$(BIN)/python -m compileall -q pca_cli
 	touch $@

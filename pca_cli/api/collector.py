@@ -32,15 +32,15 @@ class Collector(TableWriter):
         numbers = np.concatenate([block.numbers.T for block in blocks], axis=1)
         index: pd.Index = pd.RangeIndex(numbers.shape[1])
         is_reshaped = recipe.read.transpose or recipe.find(Group) is not None
-        originals: dict[str, Any] = {}
+        originals: dict[str, int] = {}  # the columns that are taken from the given frame, so that they keep their types
         if isinstance(given, pd.DataFrame) and len(call.inputs) == 1 and not is_reshaped:
             rows: Any = slice(None)
             if len(index) < len(given):
                 rows = np.concatenate([np.asarray(block.places) for block in blocks]) - 1
             index = given.index[rows]
             positions = {str(name).strip(): at for at, name in reversed(list(enumerate(given.columns)))}
-            for name in (set(columns.kept) & positions.keys()) - set(columns.changed):
-                originals[name] = given.iloc[rows, positions[name]].array.copy()
+            unchanged = positions.keys() - set(columns.changed)
+            originals = {name: positions[name] for name in columns.kept if name in unchanged}
 
         def joined(pieces: Sequence[pl.Series]) -> Any:
             if len(dtypes := {piece.dtype for piece in pieces}) > 1 or RAW_JSON in dtypes:  # as in JSON Lines
@@ -48,7 +48,7 @@ class Collector(TableWriter):
             return pl.concat(pieces).to_pandas().array
 
         kept = zip(columns.kept, zip(*(block.kept for block in blocks), strict=True), strict=True)
-        arrays = [originals[name] if name in originals else joined(pieces) for name, pieces in kept]
+        arrays = [None if name in originals else joined(pieces) for name, pieces in kept]
         for span, is_vector in blocks[0].number_ranges():
             chosen = numbers[span.start : span.stop]
             kind = np.float32 if blocks[0].single_precision else np.float64
@@ -56,4 +56,9 @@ class Collector(TableWriter):
                 [pd.Series(list(chosen.T.astype(kind, order="C")), dtype=object).array] if is_vector else list(chosen)
             )
         arrays += map(joined, zip(*(block.verdicts for block in blocks), strict=True))
-        return pd.DataFrame(dict(zip(self._names, blocks[0].in_order(arrays), strict=True)), index, copy=False)
+        named = zip(self._names, blocks[0].in_order(arrays), strict=True)
+        computed = pd.DataFrame({name: array for name, array in named if array is not None}, index, copy=False)
+        if not (originals and isinstance(given, pd.DataFrame)):
+            return computed
+        passed = given.iloc[rows, list(originals.values())].set_axis(list(originals), axis=1).set_axis(index)
+        return pd.concat((passed, computed), axis=1)[list(self._names)]

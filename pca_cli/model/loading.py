@@ -34,7 +34,7 @@ class ModelRecord(FitRecord, frozen=True):
     columns: list[str]
     prefix: str
     statistics: Statistics
-    runs: TrainingRuns | None = None
+    runs: TrainingRuns | None
     written_by: Any = None
 
 

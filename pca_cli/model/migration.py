@@ -70,4 +70,5 @@ def from_version_1(content: dict[str, Any]) -> dict[str, Any]:
         "relative_squares": old.uncomputed_squares / old.eigenvalues[0] / old.eigenvalues[0],
         "rotation": None,
         "statistics": {},
+        "runs": None,
     }

@@ -58,12 +58,12 @@ def worst_columns(run: Run, columns: Columns) -> str:
 def judge_gaps(run: Run, missing: Missing, columns: Columns) -> None:
     """Incomplete rows are passed over in silence only when the user has said what to do with them."""
     rows, incomplete, unscored = map(run.ledger.count, ("shaped", "incomplete", "unscored"))
-    worst = f"The columns with most missing: {worst_columns(run, columns)}."
     if missing.fills_gaps and unscored:
         cause = "have no values, or lost them all to a gap in a step that needs whole rows"
         run.say.warn(f"{unscored:,} of {rows:,} rows {cause}, and get no scores.")
     if missing.rule is not None or not incomplete:
         return
+    worst = f"The columns with most missing: {worst_columns(run, columns)}."
     can_fill = run.ledger.count("unfillable") * 2 <= incomplete
     if incomplete * 2 > rows:
         complete, is_fitting = rows - incomplete - run.ledger.count("earliest"), run.options.saved.model is None

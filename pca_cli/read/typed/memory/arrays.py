@@ -51,7 +51,9 @@ def number_series(array: NDArray[Any]) -> list[pl.Series]:
     if dtype.kind == "f":
         dtype = np.dtype(np.float32 if dtype.itemsize <= 4 else np.float64)
     has_gaps = dtype.kind == "f" and bool(np.isnan(array).any())
-    return [pl.Series(column, nan_to_null=has_gaps) for column in np.ascontiguousarray(array.T, dtype)]
+    # One long series, cut into columns, costs far less than thousands of short ones.
+    cells, rows = pl.Series(np.ascontiguousarray(array.T, dtype).ravel(), nan_to_null=has_gaps), len(array)
+    return [cells.slice(at * rows, rows) for at in range(array.shape[1])]
 
 
 def not_a_table(shape: tuple[int, ...]) -> str:
