@@ -23,6 +23,7 @@ from pca_cli.steps.query import OpenTable
 from pca_cli.steps.roles import PassThrough
 from pca_cli.steps.select import Select, as_spelled
 from pca_cli.steps.step import PreparingStep, Step
+from pca_cli.table.blocks import index_columns
 
 SomeStep = TypeVar("SomeStep", bound=Step)
 Observer = Callable[[Dataset], Dataset]  # adds tallies of the chosen columns, before any step changes their values
@@ -120,8 +121,10 @@ def shape_table(
         choice = choice._replace(fitted=fitted, left_out=left_out | dict.fromkeys(excluded, EXCLUDED))
     select = Select.of(table, choice, options.columns)
     dataset = cast(Dataset, select.open(table, choice, passing, hidden))
-    if dataset.columns.time is not None:
-        select = msgspec.structs.replace(select, time=dataset.columns.time.name)
+    time = dataset.columns.time
+    # An index of dates is found again without its name, which a later frame may give to an index of text.
+    if time is not None and not (time.kind == "date" and time.name in index_columns(table.source)):
+        select = msgspec.structs.replace(select, time=time.name)
     return [*steps, select], dataset
 
 

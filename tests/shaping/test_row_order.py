@@ -72,3 +72,10 @@ def test_an_index_names_the_rows_and_joins_them():
     assert result.summary["left_out"] == {}
     rebuilt = pca_cli.reconstruct(result.scores, result.model)
     assert (list(rebuilt), list(rebuilt.index)) == (list(frame), names)
+
+
+def test_a_model_does_not_depend_on_the_kind_of_index():
+    model = pca_cli.reduce(TABLE.set_axis(DAYS)).model
+    for index in (pd.Index([f"s{at}" for at in range(30)]), pd.Index([(1, 2)] * 30, tupleize_cols=False)):
+        assert len(pca_cli.check(TABLE.set_axis(index), model).rows) == 30
+        assert list(pca_cli.reduce(TABLE.set_axis(index)).scores) == ["PC1", "PC2"]

@@ -149,6 +149,8 @@ def with_index_last(frame: pd.DataFrame) -> pd.DataFrame:
         title = str(name) if name is not None else "index" if index.nlevels == 1 else f"level_{at}"
         if name is None or name not in frame.columns:
             level = index.get_level_values(at)
+            if level.inferred_type == "mixed":  # tuples of numbers would be read as vectors
+                level = pd.Index(list(map(str, level)))
             levels[title] = (level.to_timestamp() if isinstance(level, pd.PeriodIndex) else level).array
     if not levels or not frame.shape[1]:
         return frame
