@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from pca_cli.commands.common.account import account_for_rows, describe_input, summarise, worst_columns
-from pca_cli.commands.common.drawing import chosen_axes, draw, findings_of
 from pca_cli.commands.common.fitting import components_of
 from pca_cli.commands.common.judging import Judge
-from pca_cli.commands.common.plot_sample import Sampler
+from pca_cli.commands.common.plotting.drawing import chosen_axes, draw, findings_of
+from pca_cli.commands.common.plotting.plot_sample import Sampler
 from pca_cli.commands.common.run import Call, Run, open_run
 from pca_cli.commands.common.scoring import fit_summary
 from pca_cli.commands.common.writing import require_no_clash, write_rows

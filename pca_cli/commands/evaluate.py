@@ -10,9 +10,9 @@ from sklearn.exceptions import ConvergenceWarning
 from pca_cli import memory
 from pca_cli.commands.common.account import account_for_rows, summarise
 from pca_cli.commands.common.classifying import Split, classes_of, require_few_classes, split_rows
-from pca_cli.commands.common.drawing import chosen_axes, draw, findings_of
 from pca_cli.commands.common.fitting import components_of, default_prefix, fit_dataset
-from pca_cli.commands.common.plot_sample import Sampler
+from pca_cli.commands.common.plotting.drawing import chosen_axes, draw, findings_of
+from pca_cli.commands.common.plotting.plot_sample import Sampler
 from pca_cli.commands.common.run import Call, Run, open_run
 from pca_cli.commands.common.scoring import ScoredBlock, Scorer, fit_summary
 from pca_cli.core.fitting.method import Fitted, fit_array

@@ -9,9 +9,9 @@ from pca_cli.errors import PcaError, counted, listing
 from pca_cli.output.results import Preview, show_ledger
 from pca_cli.output.terminal import Screen
 from pca_cli.output.writers.tables import OutputBlock
-from pca_cli.steps.choose import Choice
-from pca_cli.steps.query import OpenTable
-from pca_cli.steps.roles import PassThrough
+from pca_cli.steps.select.choose import Choice
+from pca_cli.steps.select.query import OpenTable
+from pca_cli.steps.select.roles import PassThrough
 from pca_cli.table.sample import Form
 
 _MOST_COLUMNS = 100

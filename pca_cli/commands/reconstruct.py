@@ -21,7 +21,7 @@ from pca_cli.output.writers.tables import OutputBlock
 from pca_cli.steps.categorical import Categorical
 from pca_cli.steps.log import Log
 from pca_cli.steps.missing import Missing
-from pca_cli.steps.select import Select
+from pca_cli.steps.select.step import Select
 from pca_cli.steps.step import PreparingStep
 from pca_cli.table.blocks import Source
 from pca_cli.table.dataset import Block, Columns

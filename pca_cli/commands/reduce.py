@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 from pca_cli.commands.common.account import Entries, account_for_rows, summarise
-from pca_cli.commands.common.drawing import chosen_axes, draw, findings_of
 from pca_cli.commands.common.fitting import components_of, default_prefix, fit_dataset, with_chosen_signs
 from pca_cli.commands.common.interpreting import (
     interpreting_gatherers,
@@ -15,6 +14,7 @@ from pca_cli.commands.common.interpreting import (
     supplementary_results,
     warn_of_dominant_rows,
 )
+from pca_cli.commands.common.plotting.drawing import chosen_axes, draw, findings_of
 from pca_cli.commands.common.run import Call, Run, open_run
 from pca_cli.commands.common.scoring import Gatherer, Scorer, fit_summary, write_scores
 from pca_cli.commands.common.tables import all_tables, loadings_table
@@ -142,7 +142,7 @@ class _Sketcher:
 
     def __init__(self, run: Run, fit: Fit, columns: Columns, axes: tuple[int, ...]) -> None:
         from pca_cli.commands.common.judging import training_judge
-        from pca_cli.commands.common.plot_sample import Sampler
+        from pca_cli.commands.common.plotting.plot_sample import Sampler
 
         self._run, self._sampler, self._judge = run, Sampler(fit, axes, columns), training_judge(run, fit, columns)
         self.gatherers: dict[str, Gatherer] = {"sample": self._sampler.gather, "verdicts": self._judge.gather}

@@ -1,9 +1,9 @@
 """pca transform: score new rows with a saved model."""
 
 from pca_cli.commands.common.account import account_for_rows, describe_input, judge_gaps, summarise
-from pca_cli.commands.common.drawing import chosen_axes, draw, findings_of
 from pca_cli.commands.common.fitting import components_of
-from pca_cli.commands.common.plot_sample import Sampler
+from pca_cli.commands.common.plotting.drawing import chosen_axes, draw, findings_of
+from pca_cli.commands.common.plotting.plot_sample import Sampler
 from pca_cli.commands.common.run import Call, open_run
 from pca_cli.commands.common.scoring import Scorer, fit_summary, write_scores
 from pca_cli.engine.recipe import Recipe, apply_recipe

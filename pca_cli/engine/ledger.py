@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pca_cli.table.footers import Ending
+from pca_cli.table.checks.footers import Ending
+from pca_cli.table.checks.sentinels import Sentinels
 from pca_cli.table.numbers import NumberFormat
-from pca_cli.table.sentinels import Sentinels
 
 
 class Ledger:

@@ -18,12 +18,12 @@ from pca_cli.read.inputs import Inputs
 from pca_cli.read.sources import Input, require_readable
 from pca_cli.steps.derive import Derive
 from pca_cli.steps.filter import Filters
-from pca_cli.steps.query import Loaded, OpenTable, Query
+from pca_cli.steps.select.query import Loaded, OpenTable, Query
 from pca_cli.table.blocks import BlockLoader, Source, SourceBlock
+from pca_cli.table.checks.footers import Ending
+from pca_cli.table.checks.sentinels import Sentinels
 from pca_cli.table.dataset import Block, Columns, take_rows
-from pca_cli.table.footers import Ending
 from pca_cli.table.numbers import Floats
-from pca_cli.table.sentinels import Sentinels
 
 if TYPE_CHECKING:
     from pca_cli.engine.cluster import Cluster

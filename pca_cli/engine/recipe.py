@@ -11,7 +11,6 @@ from pca_cli.errors import PcaError
 from pca_cli.expr.filters import Filter
 from pca_cli.expr.terms import Term
 from pca_cli.options import Detected, JoinOptions, Options, PrepareOptions, ReadOptions
-from pca_cli.steps.choose import EXCLUDED, JOINED, Choice, choose, require_something_to_fit, require_spectrum_alone
 from pca_cli.steps.derive import Derive
 from pca_cli.steps.diff import Diff
 from pca_cli.steps.filter import Filters
@@ -19,9 +18,17 @@ from pca_cli.steps.group.step import Group
 from pca_cli.steps.join import Join
 from pca_cli.steps.missing import Missing
 from pca_cli.steps.order import PREPARING_STEPS
-from pca_cli.steps.query import OpenTable
-from pca_cli.steps.roles import PassThrough
-from pca_cli.steps.select import Select, as_spelled
+from pca_cli.steps.select.choose import (
+    EXCLUDED,
+    JOINED,
+    Choice,
+    choose,
+    require_something_to_fit,
+    require_spectrum_alone,
+)
+from pca_cli.steps.select.query import OpenTable
+from pca_cli.steps.select.roles import PassThrough
+from pca_cli.steps.select.step import Select, as_spelled
 from pca_cli.steps.step import PreparingStep, Step
 from pca_cli.table.blocks import index_columns
 

@@ -23,7 +23,7 @@ from pca_cli.expr.terms import (
     computed_from,
     is_missing,
 )
-from pca_cli.table.identifiers import TRUTH_VALUES
+from pca_cli.table.checks.identifiers import TRUTH_VALUES
 from pca_cli.table.numbers import Floats, floats
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
 

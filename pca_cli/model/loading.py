@@ -17,7 +17,7 @@ from pca_cli.model.statistics import Statistics
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.steps.missing import Missing
 from pca_cli.steps.order import STEPS
-from pca_cli.steps.select import Select
+from pca_cli.steps.select.step import Select
 from pca_cli.table import sizes
 from pca_cli.table.dataset import Columns
 from pca_cli.table.names import Names

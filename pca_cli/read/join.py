@@ -15,8 +15,8 @@ from pca_cli.options import Detected, JoinOptions, ReadOptions
 from pca_cli.read.extended import Added, ExtendedSource, merged_bad_cells, naming_column, with_kinds
 from pca_cli.read.sources import open_source
 from pca_cli.table.blocks import ColumnRequest, Origin, Refusal, Source, SourceBlock, index_columns
+from pca_cli.table.checks.hints import not_a_number
 from pca_cli.table.coded import CodedText
-from pca_cli.table.hints import not_a_number
 from pca_cli.table.names import unique
 from pca_cli.table.numbers import Floats, Indices, composed, to_numbers
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Sample

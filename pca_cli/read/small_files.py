@@ -23,7 +23,7 @@ from pca_cli.read.text.source import TextSource
 from pca_cli.read.text.stream import STDIN, TextStream, display_name, open_bytes, raw_encoding
 from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Source, SourceBlock
-from pca_cli.table.footers import Ending
+from pca_cli.table.checks.footers import Ending
 from pca_cli.table.numbers import Indices
 
 _FILES_IN_A_BLOCK = 4  # at least; a larger file is worth opening by itself

@@ -12,7 +12,7 @@ import polars as pl
 from pca_cli.errors import PcaError, argument, counted, listing, quoted
 from pca_cli.options import PrepareOptions
 from pca_cli.options.shaping import FILLING_RULES
-from pca_cli.steps.levels import MAX_LEVELS, count_levels, sorted_levels
+from pca_cli.steps.select.levels import MAX_LEVELS, count_levels, sorted_levels
 from pca_cli.steps.step import PreparingStep, require_width
 from pca_cli.table.coded import CodedText
 from pca_cli.table.dataset import Block, Columns, Dataset, has_nan

@@ -9,8 +9,8 @@ import numpy as np
 from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError, argument, quoted
 from pca_cli.options import PrepareOptions
+from pca_cli.steps.select.time_column import OR_FILE_ORDER, read_times
 from pca_cli.steps.step import PreparingStep
-from pca_cli.steps.time_column import OR_FILE_ORDER, read_times
 from pca_cli.table.dataset import Block, Dataset, TimeColumn
 from pca_cli.table.numbers import Floats
 

@@ -11,7 +11,7 @@ from pca_cli.steps.max_missing import MaxMissing
 from pca_cli.steps.missing import Missing
 from pca_cli.steps.row_norm import RowNorm
 from pca_cli.steps.savgol import Savgol
-from pca_cli.steps.select import Select
+from pca_cli.steps.select.step import Select
 from pca_cli.steps.step import PreparingStep, Step
 from pca_cli.steps.top import Top
 

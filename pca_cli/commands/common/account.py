@@ -8,12 +8,12 @@ import numpy as np
 from pca_cli.commands.common.run import Run
 from pca_cli.errors import PcaError, counted, listing, printable, quoted
 from pca_cli.output.results import show_ledger
-from pca_cli.steps.choose import by_reason
 from pca_cli.steps.filter import Filters
 from pca_cli.steps.group.step import Group
 from pca_cli.steps.join import Join
 from pca_cli.steps.missing import Missing, cell_names
-from pca_cli.steps.select import Select
+from pca_cli.steps.select.choose import by_reason
+from pca_cli.steps.select.step import Select
 from pca_cli.steps.step import PreparingStep, Step
 from pca_cli.table.dataset import Columns
 

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from pca_cli.errors import PcaError, counted, listing, quoted
 from pca_cli.options import EvaluateOptions
-from pca_cli.steps.levels import sorted_levels
+from pca_cli.steps.select.levels import sorted_levels
 from pca_cli.table.numbers import Floats, Indices, Mask
 
 MAX_CLASSES = 100

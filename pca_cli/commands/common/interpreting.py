@@ -15,7 +15,7 @@ from pca_cli.core.fitting.method import Fitted
 from pca_cli.core.rows import Floats
 from pca_cli.errors import PcaError, listing, printable, quoted
 from pca_cli.model.statistics import Level, Statistics, Supplementary
-from pca_cli.steps.levels import MAX_LEVELS, sorted_levels
+from pca_cli.steps.select.levels import MAX_LEVELS, sorted_levels
 from pca_cli.table.dataset import Columns
 
 _DOMINANT_SHARE, _DOMINANT_ROWS = 0.4, 20

@@ -11,7 +11,7 @@ from pca_cli.options import Options
 from pca_cli.output.terminal import Commentary
 from pca_cli.output.writers.tables import TableWriter
 from pca_cli.read.sources import Input
-from pca_cli.steps.roles import PassThrough
+from pca_cli.steps.select.roles import PassThrough
 
 
 class Call(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from pca_cli.errors import PcaError, argument, quoted
 from pca_cli.read.extended import naming_column
 from pca_cli.table.blocks import Source
-from pca_cli.table.identifiers import IDENTIFIER, not_measurements
+from pca_cli.table.checks.identifiers import IDENTIFIER, not_measurements
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Form
 
 _GENE_MEASURE = re.compile(

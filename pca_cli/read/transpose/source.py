@@ -17,12 +17,12 @@ from pca_cli.read.transpose.matrix import held, side_by_side
 from pca_cli.read.transpose.samples import SampleChoice
 from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner, Source, SourceBlock
-from pca_cli.table.footers import Ending
+from pca_cli.table.checks.footers import Ending
+from pca_cli.table.checks.summaries import is_total, is_total_label
 from pca_cli.table.names import Names, unique
 from pca_cli.table.notation import settle
 from pca_cli.table.numbers import Indices, matches
 from pca_cli.table.sample import EMPTY, NUMBER
-from pca_cli.table.summaries import is_total, is_total_label
 
 _ZERO_PADDED = "^0[0-9]+$"
 _COLUMNS_SUMMED = 2_000  # enough to tell a total

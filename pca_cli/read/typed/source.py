@@ -16,7 +16,7 @@ from pca_cli.read.typed.table import TypedBlock, TypedTable
 from pca_cli.read.typed.vector_columns import with_vectors_expanded
 from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner
-from pca_cli.table.footers import count_footer_rows
+from pca_cli.table.checks.footers import count_footer_rows
 from pca_cli.table.names import Names
 from pca_cli.table.notation import settle
 from pca_cli.table.sample import Sample

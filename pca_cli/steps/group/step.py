@@ -10,13 +10,13 @@ from pca_cli.expr.syntax import parse
 from pca_cli.expr.terms import CLOCK, CONDITION
 from pca_cli.options import Options
 from pca_cli.options.shaping import AGGREGATES, Aggregation
-from pca_cli.steps.choose import Choice
 from pca_cli.steps.group.grouping import Grouping, Partial
 from pca_cli.steps.group.groups import Groups
 from pca_cli.steps.group.source import GroupedSource
-from pca_cli.steps.query import Loaded, OpenTable
-from pca_cli.steps.roles import PassThrough
-from pca_cli.steps.select import as_spelled
+from pca_cli.steps.select.choose import Choice
+from pca_cli.steps.select.query import Loaded, OpenTable
+from pca_cli.steps.select.roles import PassThrough
+from pca_cli.steps.select.step import as_spelled
 from pca_cli.steps.step import Step
 from pca_cli.table.dataset import Block, Columns
 from pca_cli.table.sample import EMPTY, NUMBER

@@ -14,7 +14,7 @@ from pca_cli.read.text.source import name_columns
 from pca_cli.read.typed.workbook.sheet import Sheet, read_sheet
 from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin
-from pca_cli.table.footers import count_footer_rows
+from pca_cli.table.checks.footers import count_footer_rows
 from pca_cli.table.names import Names
 from pca_cli.table.notation import settle
 from pca_cli.table.numbers import Indices, Mask

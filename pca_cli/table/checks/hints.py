@@ -8,7 +8,8 @@ import polars as pl
 
 from pca_cli.errors import argument, listing, quoted
 from pca_cli.table.blocks import SourceBlock
-from pca_cli.table.footers import summary_label
+from pca_cli.table.checks.footers import summary_label
+from pca_cli.table.checks.summaries import statistic_named
 from pca_cli.table.numbers import (
     EITHER_WAY,
     UNIT_SIGN,
@@ -19,7 +20,6 @@ from pca_cli.table.numbers import (
     without_suffix,
 )
 from pca_cli.table.sample import Form, Sample
-from pca_cli.table.summaries import statistic_named
 
 _OTHER_FORMATS = (NumberFormat(".", None), NumberFormat(",", None), *map(NumberFormat, ",..,.", ".,  '"))
 _FOOTER_ROWS = 200  # a block's last rows are taken for the file's, since few blocks end so soon after a bad row

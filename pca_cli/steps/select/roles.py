@@ -7,12 +7,12 @@ import numpy as np
 
 from pca_cli.expr.terms import CLOCK
 from pca_cli.options import PlotOptions
-from pca_cli.steps.choose import Choice, nameless_columns, selected
-from pca_cli.steps.query import Loaded, OpenTable
-from pca_cli.steps.time_column import FILE_ORDER, first_time_column, time_column
+from pca_cli.steps.select.choose import Choice, nameless_columns, selected
+from pca_cli.steps.select.query import Loaded, OpenTable
+from pca_cli.steps.select.time_column import FILE_ORDER, first_time_column, time_column
 from pca_cli.table.blocks import index_columns
+from pca_cli.table.checks.identifiers import DATES, YEARS, is_named_like_a_time, not_measurements
 from pca_cli.table.dataset import Columns, TimeColumn
-from pca_cli.table.identifiers import DATES, YEARS, is_named_like_a_time, not_measurements
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Form
 
 _MOST_CLASSES = 16  # a label with more numbers than this is an amount

@@ -7,11 +7,11 @@ import msgspec
 
 from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.options import ColumnOptions
-from pca_cli.steps.choose import JOINED, Choice, nameless_columns, selected
-from pca_cli.steps.query import OpenTable
-from pca_cli.steps.roles import PassThrough, find_time, holds_amounts, kept_columns, loaded_for, naming_columns
+from pca_cli.steps.select.choose import JOINED, Choice, nameless_columns, selected
+from pca_cli.steps.select.query import OpenTable
+from pca_cli.steps.select.roles import PassThrough, find_time, holds_amounts, kept_columns, loaded_for, naming_columns
+from pca_cli.steps.select.time_column import FILE_ORDER
 from pca_cli.steps.step import Step
-from pca_cli.steps.time_column import FILE_ORDER
 from pca_cli.table.dataset import Columns, Dataset
 from pca_cli.table.names import Names
 

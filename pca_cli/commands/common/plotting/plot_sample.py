@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pca_cli.column_text import compact
-from pca_cli.commands.common import plot_columns
+from pca_cli.commands.common.plotting import plot_columns
 from pca_cli.commands.common.scoring import ScoredBlock
 from pca_cli.core.fit import Fit
 from pca_cli.output.findings import EXTREMES, Points

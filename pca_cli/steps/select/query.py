@@ -12,10 +12,10 @@ from pca_cli.expr.compiler import Compiler
 from pca_cli.expr.conversions import number_of, presence_of
 from pca_cli.expr.filters import Filter, Filtered
 from pca_cli.expr.terms import CODED, Fault, Scope, Term, column_term
-from pca_cli.steps.levels import as_levels
+from pca_cli.steps.select.levels import as_levels
 from pca_cli.table.blocks import ColumnRequest, Source, SourceBlock, table_of
+from pca_cli.table.checks.hints import describe_bad_cell
 from pca_cli.table.dataset import Block, Columns, Dataset
-from pca_cli.table.hints import describe_bad_cell
 from pca_cli.table.names import Names
 from pca_cli.table.numbers import Floats, Indices, to_numbers
 from pca_cli.table.sample import NUMBER, TEXT

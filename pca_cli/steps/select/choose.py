@@ -7,10 +7,10 @@ from pca_cli import sequences
 from pca_cli.errors import PcaError, argument, listing, quoted
 from pca_cli.expr.terms import CLOCK
 from pca_cli.options import Options
-from pca_cli.steps.query import OpenTable
+from pca_cli.steps.select.query import OpenTable
 from pca_cli.table.blocks import index_columns
-from pca_cli.table.hints import left_out_warnings
-from pca_cli.table.identifiers import NO_VALUES, not_measurements
+from pca_cli.table.checks.hints import left_out_warnings
+from pca_cli.table.checks.identifiers import NO_VALUES, not_measurements
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
 
 EXCLUDED, JOINED = "excluded", "from --metadata, so supplementary"

@@ -1,0 +1,1 @@
+"""Gathering what the plots show, and having them drawn."""
