@@ -44,7 +44,8 @@ def test_keywords_are_the_commands_options(name):
 
 def test_the_transformer_has_every_shaping_and_fitting_option():
     sections = ("Columns", "Shaping", "Preparing", "Fitting")
-    assert set(pca_cli.PCA().get_params()) == {"na", *(o.name for o in options_of("reduce") if o.section in sections)}
+    expected = {option.name for option in options_of("reduce") if option.section in sections}
+    assert set(pca_cli.PCA().get_params()) == expected | {"na", "below_limit", "ignore_suffix"}
 
 
 @pytest.mark.parametrize("convert", [np.asarray, framed, lambda values: pl.from_pandas(framed(values))])

@@ -41,7 +41,7 @@ def test_supplementary_columns_match_scipy(pca, blocks_of, block):
 def test_decathlon_as_factominer_describes_it(pca):
     options = "--cols 100m:1500m --convention factominer --supplementary Rank,Points,Competition --positive Points"
     pca("reduce", published("decathlon.csv"), *options.split(), "--tables", "t.xlsx")
-    sheets = pd.read_excel("t.xlsx", sheet_name=None)
+    sheets = pd.read_excel("t.xlsx", sheet_name=None, engine="calamine")
     first = sheets["supplementary"].query("component == 'PC1'").set_index("column")
     close([*first["r"][:2], first["r2"]["Competition"]], [-0.670510, 0.956154, 0.051105], 1e-6)
     olympic = sheets["centroids"].query("level == 'OlympicG' and component == 'PC1'")
