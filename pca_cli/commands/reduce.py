@@ -18,7 +18,6 @@ from pca_cli.commands.common.plotting.drawing import chosen_axes, draw, findings
 from pca_cli.commands.common.run import Call, Run, open_run
 from pca_cli.commands.common.scoring import Gatherer, Scorer, fit_summary, write_scores
 from pca_cli.commands.common.tables import all_tables, loadings_table
-from pca_cli.commands.monitoring.runs import training_runs, with_training_runs
 from pca_cli.core.calibration import Calibration, calibrate
 from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.decompose import LaterEigenvalues
@@ -94,6 +93,9 @@ def reduce(call: Call) -> Reduced:
     with open_run(call, new_reading(options)) as run:
         # A Python caller may ask for a plot or the model later, when the rows have gone.
         draws, makes_model = is_for_python or run.out.draws, is_for_python or "save_model" in run.out.files
+
+        if makes_model:
+            from pca_cli.commands.monitoring.runs import training_runs, with_training_runs
 
         passing = run.pass_through(draws)._replace(interprets=True, is_fitting=True)
         steps, dataset = fit_recipe(run.reader, options, passing, with_training_runs if makes_model else None)

@@ -28,6 +28,8 @@ from pca_cli.table.numbers import Floats
 if TYPE_CHECKING:
     from pca_cli.engine.cluster import Cluster
 
+_VERY_WIDE = 10_000  # columns
+
 
 class Reading(NamedTuple):
     """How the inputs are to be read."""
@@ -66,6 +68,8 @@ class Reader:
         )
         self.source = source = self.inputs.first
         is_small = source.whole and source.sample.rows * len(source.columns) < 200_000 and not self.inputs.are_several
+        if len(source.columns) > _VERY_WIDE:
+            pool = Pool(pool.cores)  # with no spare thread, since the sample has taken the memory that it would need
         self.engine = Engine(Pool(run.jobs, in_this_thread=True) if is_small else pool, ledger, files)
         self.compiler = Compiler.for_source(source, self._saved)
 

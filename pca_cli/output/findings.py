@@ -17,7 +17,7 @@ Durations = NDArray[np.timedelta64]  # times of day, since midnight; NaT if miss
 EXTREMES = 30  # the rows that a sample keeps at each end of each drawn component, and of T² and Q
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rotated:
     """The k kept components after a rotation."""
 
@@ -27,7 +27,7 @@ class Rotated:
     correlations: Floats | None = None  # (k, k) between the components; None when they are uncorrelated
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Components:
     """A fit of p columns that keeps k components, of m that were computed."""
 
@@ -77,7 +77,7 @@ class Components:
         return self.shares[: self.k] if self.rotated is None else self.rotated.shares
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Colour:
     """The column that colours the points: amounts (NaN if missing), times, or classes ("" if missing)."""
 
@@ -85,7 +85,7 @@ class Colour:
     values: Floats | Timestamps | Durations | list[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shape:
     """The column whose classes ("" if missing) choose the points' markers."""
 
@@ -93,7 +93,7 @@ class Shape:
     values: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Times:
     """The column that holds the rows' time. It may hold plain numbers, such as years."""
 
@@ -101,7 +101,7 @@ class Times:
     values: Floats | Timestamps | Durations
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Points:
     """The n scored rows to draw, in the input's order: all of them, or a sample with the extremes."""
 
@@ -131,7 +131,7 @@ class Points:
         return self.keys if self.names is None else self.names
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evaluation:
     label: str
     classes: Sequence[str]
@@ -148,7 +148,7 @@ class Evaluation:
     intercepts: Floats  # (classes,)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Findings:
     command: str  # as it was typed
     reading: Sequence[str]  # how the input was read and the columns were chosen, a line each

@@ -29,7 +29,7 @@ class Spectrum(NamedTuple):
 
 def whole_spectrum(matrix: Floats, k: int | None) -> Spectrum:
     """If the k kept components stand out, Lanczos finds them far sooner, and the other eigenvalues can wait."""
-    if k is not None and suits_lanczos(len(matrix), k):
+    if k is not None and len(matrix) > max(_SMALL_MATRIX, 2 * _QUICK_PASSES * (k + 2)):
         with suppress(lanczos.NotConverged):
             leading = leading_spectrum(matrix, k, _QUICK_TOLERANCE, _QUICK_PASSES)
             if leading.eigenvalues[-1] > 1e-3 * leading.eigenvalues[0]:  # the tolerance is relative to the largest

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -82,7 +82,7 @@ class Delimited(NamedTuple):
     def _written(self, frame: pl.DataFrame, has_vectors: bool) -> bytes:
         # A lone 1,5 must be quoted or it would be two cells, and a blank line would be no row at all.
         sep, empty = (self.sep, self._empty_cell) if frame.width > 1 else (",", '""')
-        text = io.BytesIO()
+        text = _Pieces()
         frame.write_csv(
             text,
             include_header=False,
@@ -92,7 +92,7 @@ class Delimited(NamedTuple):
             # Whatever the separator, a vector's commas must not be taken for it.
             quote_style="non_numeric" if has_vectors and sep != "," else "necessary",
         )
-        return text.getvalue()
+        return b"".join(text.pieces)
 
     def _wide_rows(self, block: OutputBlock, width: int) -> bytes:
         """Neighbouring columns of one type become text together, a few rows at a time so that memory stays small."""
@@ -115,6 +115,17 @@ class Delimited(NamedTuple):
         row_by_row = (np.array(order) * height + np.arange(height)[:, None]).ravel()
         rows = cells.rechunk().fill_null(self._empty_cell).gather(row_by_row).reshape((height, len(order)))
         return ("\n".join(rows.arr.join(self.sep)) + "\n").encode()
+
+
+class _Pieces(io.RawIOBase):
+    """It keeps what is written as it comes, where BytesIO would copy it."""
+
+    def __init__(self) -> None:
+        self.pieces: list[bytes] = []
+
+    def write(self, data: Any) -> int:
+        self.pieces.append(bytes(data))
+        return len(data)
 
 
 def _without_formulas(column: pl.Series) -> pl.Series:
