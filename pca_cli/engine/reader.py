@@ -19,6 +19,7 @@ from pca_cli.read.sources import Input, require_readable
 from pca_cli.steps.derive import Derive
 from pca_cli.steps.filter import Filters
 from pca_cli.steps.select.query import Loaded, OpenTable, Query
+from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, Source, SourceBlock
 from pca_cli.table.checks.footers import Ending
 from pca_cli.table.checks.sentinels import Sentinels
@@ -27,8 +28,6 @@ from pca_cli.table.numbers import Floats
 
 if TYPE_CHECKING:
     from pca_cli.engine.cluster import Cluster
-
-_VERY_WIDE = 10_000  # columns
 
 
 class Reading(NamedTuple):
@@ -68,8 +67,8 @@ class Reader:
         )
         self.source = source = self.inputs.first
         is_small = source.whole and source.sample.rows * len(source.columns) < 200_000 and not self.inputs.are_several
-        if len(source.columns) > _VERY_WIDE:
-            pool = Pool(pool.cores)  # with no spare thread, since the sample has taken the memory that it would need
+        if len(source.columns) > sizes.MANY_COLUMNS:
+            pool = Pool(pool.cores)  # with no spare thread, which would hold one more block
         self.engine = Engine(Pool(run.jobs, in_this_thread=True) if is_small else pool, ledger, files)
         self.compiler = Compiler.for_source(source, self._saved)
 

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 
 from pca_cli.errors import PcaError, UsageError, listing, quoted
 from pca_cli.options import Detected, JoinOptions, ReadOptions
-from pca_cli.read.commentary import FEW_FILES, Commentary
 from pca_cli.read.extended import remote_loaders, with_texts
+from pca_cli.read.notes import FEW_FILES, InputNotes
 from pca_cli.read.small_files import JoinedFiles, SmallFile, read_alike
 from pca_cli.read.sources import Input, open_source
 from pca_cli.read.text.stream import display_name
@@ -39,7 +39,7 @@ class Inputs:
         if join.on is not None and join.metadata is None:
             raise UsageError("--on needs --metadata, to say which table to join.")
         self._given, self._read, self._live = given, read, live
-        self._notes, self._warnings = Commentary(), Commentary()
+        self._notes, self._warnings = InputNotes(), InputNotes()
         self.unused_exclude = tuple(exclude)  # the terms that named no column of a file before --transpose
         self._not_samples = detected.not_samples
         self._transposed: list[Source] = []

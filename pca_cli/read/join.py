@@ -164,9 +164,8 @@ def _keys(on: str | None, source: Source, table: Source) -> tuple[str, int]:
     for name, their_name in splits:
         if (position := ours.find(name)) is not None and (their_position := theirs.find(their_name)) is not None:
             return ours.all[position], their_position
-    if (
-        naming_column(source) in source.row_names and (their_position := theirs.find(on)) is not None
-    ):  # row names have no name to give
+    # Row names have no name to give, so --on may name the other table's key alone.
+    if naming_column(source) in source.row_names and (their_position := theirs.find(on)) is not None:
         return default, their_position
     name, their_name = splits[min(1, len(splits) - 1)]
     name = ours.spelling(name, "--on")

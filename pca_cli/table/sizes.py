@@ -6,6 +6,7 @@ HEAD_BYTES = 1 << 20  # the start of a file, from which its layout is decided
 HEAD_ROWS = 20
 BLOCK_BYTES = 4 << 20
 CLUSTER_BLOCK_BYTES = 32 << 20  # a task must outweigh the cost of scheduling it
+MANY_COLUMNS = 500  # past this, the sample and the products take so much memory that less is left for blocks
 SPILL_MEMORY_BYTES = 4 << 20  # rows beyond these go to a temporary file
 
 MAX_RECORD_BYTES = 64 << 20
@@ -20,9 +21,10 @@ def refuse_many_columns(count: int, table: str) -> None:
         raise PcaError(f"{table} has {count:,} columns, over the limit of {MAX_COLUMNS:,}.")
 
 
-def text_block_bytes(cells_per_byte: float) -> int:
+def text_block_bytes(cells_per_byte: float, columns: int) -> int:
     """Short cells grow when they are read, so fewer bytes of them make a block."""
-    return max(1, int(BLOCK_BYTES / (1 + 6 * min(cells_per_byte, 1))))
+    room = BLOCK_BYTES if columns > MANY_COLUMNS else 2 * BLOCK_BYTES
+    return max(1, min(BLOCK_BYTES, int(room / (1 + 6 * min(cells_per_byte, 1)))))
 
 
 def rows_per_block(columns: int) -> int:

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -84,7 +84,7 @@ class Delimited(NamedTuple):
         sep, empty = (self.sep, self._empty_cell) if frame.width > 1 else (",", '""')
         text = _Pieces()
         frame.write_csv(
-            text,
+            cast(IO[bytes], text),
             include_header=False,
             separator=sep,
             null_value=empty,

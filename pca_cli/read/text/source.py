@@ -55,7 +55,7 @@ class TextSource:
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
         cutter, dialect, columns = self._settle(request)
         head = self.stream.pending
-        block_bytes = sizes.text_block_bytes(count_lines(head) * dialect.width / max(1, len(head)))
+        block_bytes = sizes.text_block_bytes(count_lines(head) * dialect.width / max(1, len(head)), dialect.width)
         return (TextLoader(dialect, columns, *block) for block in self.stream.blocks(cutter.cut, block_bytes))
 
     def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:

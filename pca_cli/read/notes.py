@@ -8,7 +8,7 @@ FEW_FILES = 3
 _KINDS_DESCRIBED = 6
 
 
-class Commentary:
+class InputNotes:
     def __init__(self) -> None:
         self._entries: list[tuple[Sequence[str], list[str]]] = []
 
