@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.peers import polars_io, task
 from benchmarks.peers.numpy_fit import fit_scores
 
-TOLERANCE = 1e-4  # the root mean square change of a filled cell, in standard deviations
+TOLERANCE = 1e-5  # the root mean square change of a filled cell, in standard deviations
 
 kept, x = polars_io.read()
 x = np.ascontiguousarray(x)

@@ -117,10 +117,8 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
         """The median of ratios, over the cells that are positive. A gap therefore stays a single gap."""
         ratios = np.log(take_rows(values.T, np.array(self.positive_columns)).T, order="C")
         ratios -= self.reference
-        if np.isfinite(ratios).all():
-            return np.asarray(np.exp(np.median(ratios, axis=1, overwrite_input=True)))
         ratios[np.isinf(ratios)] = np.nan
-        ratios.sort(axis=1)  # NaN sorts last
+        ratios.sort(axis=1)  # NaN sorts last, and sorting is faster than np.median
         rows, counts = np.arange(len(ratios)), np.count_nonzero(~np.isnan(ratios), axis=1)
         return np.asarray(np.exp((ratios[rows, (counts - 1) // 2] + ratios[rows, counts // 2]) / 2))
 
