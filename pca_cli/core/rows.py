@@ -77,6 +77,18 @@ def has_no_values(values: Floats) -> Mask:
     return is_empty
 
 
+def medians_along_rows(cells: Floats) -> Floats:
+    """The median of the values present along the last axis, or NaN if there are none. Overwrites `cells`.
+
+    Sorting is several times faster than np.nanmedian.
+    """
+    cells.sort()  # NaN goes last
+    has_gaps = np.isnan(cells[..., -1]).any()
+    present = (~np.isnan(cells)).sum(-1, keepdims=True) if has_gaps else np.full((1,) * cells.ndim, cells.shape[-1])
+    low, high = (np.take_along_axis(cells, at, -1)[..., 0] for at in ((present - 1) // 2, present // 2))
+    return low / 2 + high / 2
+
+
 def zero_gaps(values: Floats) -> NDArray[np.intp]:
     """Overwrite each NaN of a contiguous array with 0, and return their positions in memory order."""
     cells = values.ravel("K")

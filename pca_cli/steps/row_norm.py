@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from pca_cli.core.rows import medians_along_rows
 from pca_cli.errors import PcaError, counted
 from pca_cli.options import PrepareOptions
 from pca_cli.options.shaping import LogBase
@@ -118,9 +119,7 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
         ratios = np.log(take_rows(values.T, np.array(self.positive_columns)).T, order="C")
         ratios -= self.reference
         ratios[np.isinf(ratios)] = np.nan
-        ratios.sort(axis=1)  # NaN sorts last, and sorting is faster than np.median
-        rows, counts = np.arange(len(ratios)), np.count_nonzero(~np.isnan(ratios), axis=1)
-        return np.asarray(np.exp((ratios[rows, (counts - 1) // 2] + ratios[rows, counts // 2]) / 2))
+        return np.asarray(np.exp(medians_along_rows(ratios)))
 
 
 def _lengths(values: Floats) -> Floats:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from pca_cli.core.fitting.bulk_limits import BulkLimits
 from pca_cli.core.fitting.decompose import Problem, decompose_array
 from pca_cli.core.fitting.passes import FittedRows
-from pca_cli.core.rows import Floats, Mask, Rows, has_no_values
+from pca_cli.core.rows import Floats, Mask, Rows, has_no_values, medians_along_rows
 from pca_cli.errors import PcaError, counted
 
 MAX_STEPS = 50
@@ -155,8 +155,5 @@ def _standardise(values: Floats) -> Floats:
 
 
 def _medians(values: Floats) -> Floats:
-    """Of each column's values that are present; NaN if it has none. It is several times faster than np.nanmedian."""
-    ordered = np.array(values.T, order="C")
-    ordered.sort()
-    columns, present = np.arange(len(ordered)), np.count_nonzero(ordered == ordered, axis=1)
-    return np.asarray(ordered[columns, (present - 1) // 2] / 2 + ordered[columns, present // 2] / 2)
+    """Of each column's values that are present."""
+    return medians_along_rows(np.array(values.T, order="C"))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli import memory
+from pca_cli.core.rows import medians_along_rows
 from pca_cli.steps.group import kernels
 from pca_cli.steps.group.numbering import with_room
 from pca_cli.table.coded import Codes
@@ -117,14 +118,5 @@ class Totals:
             step = max(1, _MEDIAN_CELLS // members.size)
             for first in range(0, len(columns), step):
                 chosen = np.array(columns[first : first + step])
-                medians[groups, first : first + step] = _medians_along_rows(values[members[:, None], chosen[:, None]])
+                medians[groups, first : first + step] = medians_along_rows(values[members[:, None], chosen[:, None]])
         return medians
-
-
-def _medians_along_rows(cells: Floats) -> Floats:
-    """The median of the values present along the last axis. Overwrites `cells`."""
-    cells.sort()  # NaN goes last
-    has_gaps = np.isnan(cells[..., -1]).any()
-    present = (~np.isnan(cells)).sum(-1, keepdims=True) if has_gaps else np.full((1, 1, 1), cells.shape[-1])
-    low, high = (np.take_along_axis(cells, at, -1)[..., 0] for at in ((present - 1) // 2, present // 2))
-    return low / 2 + high / 2
