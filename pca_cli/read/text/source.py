@@ -36,11 +36,8 @@ class TextSource:
         self.detected = detected
         self.single_precision: set[int] = set()
         self.vectors: dict[str, range] = {}
-        if not layout.header and detected.width not in (None, self.sample.width):
-            raise PcaError(
-                f"{self.name} has no header and {counted(self.sample.width, 'column')}, but the model's file "
-                f"had {detected.width:,}.\nWithout names, the columns must stand where they stood then."
-            )
+        if not layout.header:
+            require_saved_width(self.name, self.sample.width, detected)
         self.row_names, self.nameless, names, renamed = name_columns(layout.header, self.sample.width)
         self.columns = Names(names, self.name)
         self.notes = [self._description(), *layout.notes, *renamed]
@@ -95,6 +92,15 @@ class TextSource:
         if options.skip_footer:
             facts.append(f"{counted(options.skip_footer, 'row')} skipped at the end")
         return f"{self.name}: {', '.join(facts)}"
+
+
+def require_saved_width(name: str, width: int, detected: Detected) -> None:
+    """For a table with no header, whose columns are known only by their positions."""
+    if detected.width not in (None, width):
+        raise PcaError(
+            f"{name} has no header and {counted(width, 'column')}, but the model's file had "
+            f"{detected.width:,}.\nWithout names, the columns must stand where they stood then."
+        )
 
 
 def name_columns(header: Sequence[str], width: int) -> tuple[set[int], set[int], list[str], list[str]]:

@@ -10,7 +10,7 @@ from pca_cli.errors import PcaError, counted, listing
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.cells import cell_loaders
 from pca_cli.read.text.detect.start import find_start
-from pca_cli.read.text.source import name_columns
+from pca_cli.read.text.source import name_columns, require_saved_width
 from pca_cli.read.typed.workbook.sheet import Sheet, read_sheet
 from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin
@@ -42,11 +42,8 @@ class SheetSource:
 
         head = self._sample(0, sizes.head_rows(width) + _ROWS_OF_TITLES)
         start = find_start(head, self._row_numbers[: head.rows], options, detected, self.name, unit="row")
-        if start.header is None and detected.width not in (None, width):
-            raise PcaError(
-                f"{self.name} has no header and {counted(width, 'column')}, but the model's file had "
-                f"{detected.width:,}.\nWithout names, the columns must stand where they stood then."
-            )
+        if start.header is None:
+            require_saved_width(self.name, width, detected)
         header = [] if start.header is None else head.row(start.header)
         top_row = int(self._row_numbers[start.first_data if start.header is None else start.header])
         self._first_row = int(self._row_numbers[start.first_data - 1]) + 1 if header else top_row
