@@ -2,9 +2,8 @@
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from pca_cli.core.rows import Floats
 
 _NODES, _WEIGHTS = leggauss(12)
 _EDGES = np.sinh(np.linspace(-6, 6, 481))  # in standard deviations; closer together near the peak

@@ -86,7 +86,7 @@ class _Spilled(NamedTuple):
     text_offset: int | None  # as `_packed` gives it
 
     def load(self) -> Block:
-        """No copy is made, and the pages count against the process only while the block is held."""
+        """The file is mapped, so its pages count against the process only while the block is held."""
         size = max(span.stop for span in self.spans if span.stop > span.start)
         data = memoryview(mmap.mmap(self.file.fileno(), size, access=mmap.ACCESS_READ, offset=self.start))
         rest, *buffers = (data[span] for span in self.spans)
@@ -113,7 +113,7 @@ def _packed(columns: list[pl.Series]) -> tuple[list[memoryview], int | None]:
 
 
 def _unpacked(buffers: list[memoryview], offset: int | None, rows: int, count: int) -> list[pl.Series]:
-    """They are copied, since a few kept cells would otherwise hold the file's mapping open."""
+    """The buffers are copied, since a few kept cells would otherwise hold the file's mapping open."""
     if offset is None:
         return pl.read_ipc(bytes(buffers[0])).get_columns()
     texts = series_of(rows * count, [np.array(buffer) for buffer in buffers], offset)
@@ -131,7 +131,7 @@ def _narrowed(values: Floats) -> NDArray[Any]:
 
 
 class _StoredTexts(Mapping[str, pl.Series]):
-    """They are decoded on first use, which most passes never make."""
+    """The columns are unpacked on first use, which most passes never make."""
 
     def __init__(self, names: Sequence[str], unpack: Callable[[], list[pl.Series]]) -> None:
         self._names, self._unpack = names, unpack

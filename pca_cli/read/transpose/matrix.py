@@ -14,7 +14,7 @@ _SMALL = 1 << 16  # cells
 
 
 def held(numbers: Floats) -> Floats:
-    """A copy, row after row, whose memory `side_by_side` can give back to the system a few rows at a time."""
+    """A copy, row after row, whose memory `join_blocks` can give back to the system a few rows at a time."""
     if numbers.size < _SMALL:
         return numbers.copy()
     pages = mmap.mmap(-1, numbers.nbytes, mmap.MAP_PRIVATE)
@@ -25,7 +25,7 @@ def held(numbers: Floats) -> Floats:
     return copy
 
 
-def side_by_side(blocks: Sequence[Floats], runner: Runner) -> Floats:
+def join_blocks(blocks: Sequence[Floats], runner: Runner) -> Floats:
     """One read-only matrix, in the memory order that suits its width. This wipes the blocks that `held` made."""
     height, width = len(blocks[0]), sum(block.shape[1] for block in blocks)
     matrix = np.empty((height, width), order="C" if width > WIDE else "F")

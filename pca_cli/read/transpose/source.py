@@ -13,7 +13,7 @@ from pca_cli.errors import PcaError, argument, counted, listing, quoted
 from pca_cli.options import ReadOptions
 from pca_cli.read.cells import Cells, cell_loaders
 from pca_cli.read.extended import with_kinds
-from pca_cli.read.transpose.matrix import held, side_by_side
+from pca_cli.read.transpose.matrix import held, join_blocks
 from pca_cli.read.transpose.samples import SampleChoice
 from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner, Source, SourceBlock
@@ -181,7 +181,7 @@ def _assemble(blocks: list[_FileBlock], samples: list[str], runner: Runner) -> C
     shifted = (block.cells.columns + start for block, start in zip(blocks, starts, strict=False))
     columns = np.concatenate([np.zeros(len(samples), np.intp), *shifted])
     texts = pl.concat([pl.Series(samples, dtype=pl.String), *(block.cells.texts for block in blocks)])
-    numbers = side_by_side([np.full((len(samples), 1), np.nan), *(block.cells.numbers for block in blocks)], runner)
+    numbers = join_blocks([np.full((len(samples), 1), np.nan), *(block.cells.numbers for block in blocks)], runner)
     order = np.argsort(rows, kind="stable")
     return Cells(numbers, rows[order], columns[order], texts.gather(order))
 
