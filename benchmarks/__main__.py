@@ -35,6 +35,17 @@ def _choose(group: str, names: tuple[str, ...], only: set[str]) -> list[Case]:
     return chosen
 
 
+def _pairs(case: Case, environment: Path) -> list[Case]:
+    """Each of pca's entries as a case of its own, beside the pca of another environment."""
+    pairs = []
+    for entry in case.entries:
+        if entry.contender.name == "pca":
+            other = replace(entry.contender, python=environment / "bin" / "python")
+            entries = [entry, replace(entry, contender=other, variant=environment.name)]
+            pairs.append(replace(case, entries=entries, added=False))
+    return pairs
+
+
 @click.command(context_settings={"show_default": True})
 @click.argument("names", metavar="[CASE]...", nargs=-1)
 @click.option(
@@ -48,8 +59,16 @@ def _choose(group: str, names: tuple[str, ...], only: set[str]) -> list[Case]:
 @click.option("--runs", type=click.IntRange(0), default=3, help="Timed runs of each; 0 only checks scores.")
 @click.option("--scale", type=click.FloatRange(0, min_open=True), default=1.0, help="Resize the inputs.")
 @click.option("--only", metavar="CONTENDER,...", default="", help="Run only these contenders or variants.")
+@click.option(
+    "--against",
+    metavar="VENV",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="Time pca beside the version in this virtual environment, in place of the peers.",
+)
 @click.option("--list", "listing", is_flag=True, help="List the cases and their contenders.")
-def main(names: tuple[str, ...], inputs: Path, runs: int, scale: float, only: str, listing: bool) -> None:
+def main(
+    names: tuple[str, ...], inputs: Path, runs: int, scale: float, only: str, against: Path | None, listing: bool
+) -> None:
     """Time pca beside its peers. CASE is a case or a group of them; the default is all but the slow."""
     wanted = set(filter(None, only.split(",")))
     _refuse_unknown("case", names, {*GROUPS, *(case.name for case in CASES)})
@@ -60,6 +79,8 @@ def main(names: tuple[str, ...], inputs: Path, runs: int, scale: float, only: st
     plan = {group: cases for group in GROUPS if (cases := _choose(group, names, wanted))}
     if not plan:
         raise click.UsageError("none of those contenders runs in those cases. See --list.")
+    if against is not None:
+        plan = {group: [pair for case in cases for pair in _pairs(case, against)] for group, cases in plan.items()}
     print(machine.describe(), report.legend(runs, scale), sep="\n\n")
     failed = False
     for group, cases in plan.items():

@@ -7,8 +7,6 @@ from pathlib import Path
 
 from benchmarks.inputs import Input
 
-PCA_COMMAND = str(Path(sys.executable).with_name("pca"))
-
 # What each recipe is to `pca`. The peers are given its name, and spell it out in their own library.
 RECIPES = {
     "plain": "",
@@ -37,6 +35,7 @@ class Contender:
     is_inexact: bool = False  # it is randomized, stops iterating early, or works in 32 bits
     sample_deviation: bool = False  # it standardises with n − 1, not n
     times_itself: bool = False  # it prints the seconds that count
+    python: Path = Path(sys.executable)  # of the environment whose pca is run
 
     @property
     def needs_r(self) -> bool:
@@ -64,8 +63,8 @@ class Entry:
     def words(self, template: str, source: Path | None, output: Path) -> list[str]:
         """The template as arguments. Whatever else the run writes goes beside `output`."""
         fields = {
-            "pca": PCA_COMMAND,
-            "python": sys.executable,
+            "pca": self.contender.python.with_name("pca"),
+            "python": self.contender.python,
             "source": "-" if self.piped else source,
             "output": output,
             "model": output.with_name("model.json"),
@@ -78,7 +77,7 @@ class Entry:
         # Split before filling in, so that a path may hold spaces.
         words = shlex.split(f"{template} {self.options}".replace("{shaping}", RECIPES[self.recipe]))
         words = [word.format_map(fields) for word in words]
-        if source is not None and source.is_dir() and words[0] == PCA_COMMAND:  # as a shell expands folder/*
+        if source is not None and source.is_dir() and template.startswith("{pca}"):  # as a shell expands folder/*
             position = words.index(str(source))
             words[position : position + 1] = sorted(map(str, source.iterdir()))
         return words

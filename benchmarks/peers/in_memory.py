@@ -1,6 +1,7 @@
 """Prints the seconds of one call on a DataFrame. Own arguments: pca|sklearn, then one-row to score a single row."""
 
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,7 @@ from benchmarks.peers import polars_io, task
 
 
 def pca_call(frame: pd.DataFrame, row: pd.DataFrame | None) -> Callable[[], Any]:
+    sys.path.pop(0)  # so that the environment's own pca is timed, and not the one in the working folder
     import pca_cli
 
     if row is not None:
