@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from pca_cli.commands.common.account import Entries, account_for_rows, summarise
@@ -16,9 +16,9 @@ from pca_cli.commands.common.interpreting import (
 )
 from pca_cli.commands.common.plotting.drawing import chosen_axes, draw, findings_of
 from pca_cli.commands.common.run import Call, Run, open_run
-from pca_cli.commands.common.scoring import Gatherer, Scorer, fit_summary, write_scores
+from pca_cli.commands.common.scoring import Gatherer, ScoredBlock, Scorer, fit_summary, write_scores
 from pca_cli.commands.common.tables import all_tables, loadings_table
-from pca_cli.core.calibration import Calibration, calibrate
+from pca_cli.core.calibration import Calibration, TrainingDistances, cross_validation, needs_cross_validation
 from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.decompose import LaterEigenvalues
 from pca_cli.core.fitting.method import Fitted
@@ -110,6 +110,8 @@ def reduce(call: Call) -> Reduced:
         axes = chosen_axes(run, fit.k)
         sketcher = _Sketcher(run, fit, columns, axes) if draws else None
         gatherers = interpreting_gatherers(columns) | (sketcher.gatherers if sketcher else {})
+        if makes_model and not needs_cross_validation(fit):
+            gatherers["distances"] = partial(_training_distances, fit)
         scorer = Scorer(fit, missing, fitted.is_outlying, recipe.select.single_precision)
         written, totals = write_scores(run, dataset, scorer, components, gatherers)
 
@@ -129,7 +131,7 @@ def reduce(call: Call) -> Reduced:
             fitted.later_eigenvalues,
             counts,
             statistics_finder(run, fitted, columns, supplementary, has_adequacy),
-            calibrate(fitted) if makes_model else None,
+            _calibration_finder(fitted, totals.get("distances")) if makes_model else None,
             training_runs(run.ledger) if makes_model else None,
             sketcher.findings(steps, entries, components, totals) if sketcher else None,
         )
@@ -155,6 +157,15 @@ class _Sketcher:
         points, outliers = self._sampler.points(totals["sample"]), self._judge.outliers(totals["verdicts"])
         rows = self._sampler.fit.rows
         return findings_of(self._run, steps, entries, components, points, outliers=outliers, fitted_rows=rows)
+
+
+def _training_distances(fit: Fit, result: ScoredBlock) -> TrainingDistances:
+    block = result.block
+    return TrainingDistances.of(fit, block.values, result.scored, result.fitted, has_gaps=block.gaps is not None)
+
+
+def _calibration_finder(fitted: Fitted, distances: TrainingDistances | None) -> Callable[[], Calibration]:
+    return cross_validation(fitted) if distances is None else partial(distances.calibration, fitted.fit)
 
 
 def _shows_adequacy(run: Run) -> bool:

@@ -4,19 +4,19 @@ Each row counts once, whatever its weight, because the new rows that are checked
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pca_cli.core.fit import Fit
+from pca_cli.core.fit import Fit, Scored
 from pca_cli.core.fitting import lanczos
 from pca_cli.core.fitting.decompose import Problem, decompose_array
 from pca_cli.core.fitting.method import Fitted
 from pca_cli.core.fitting.passes import first_rows
-from pca_cli.core.rows import Floats, Rows
+from pca_cli.core.rows import Floats, Mask, Rows, take_rows
 from pca_cli.errors import PcaError
 
 FEW_ROWS = 1_000  # up to here, each row is measured by a fit that didn't see it
@@ -27,8 +27,6 @@ _FOLD_TOLERANCE = 0.01  # of the last kept eigenvalue. Q's error is about the sq
 _RANKS = 80
 # Positive floats sort as their bits do, so the top bits are a logarithmic bin: 256 to each doubling.
 _DROPPED_BITS = 44
-
-_Bins = tuple[int, NDArray[np.intp]]  # the first bin, and the counts from there
 
 
 class Calibration(NamedTuple):
@@ -41,21 +39,69 @@ class Calibration(NamedTuple):
     q: Floats
 
 
-def calibrate(fitted: Fitted) -> Callable[[], Calibration]:
-    """Read the rows now. Cross-validation is left until the result is called, since it takes several more fits."""
+@dataclass(frozen=True)
+class Histogram:
+    """Counts of positive numbers, in logarithmic bins."""
+
+    first_bin: int
+    counts: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, values: Floats) -> "Histogram":
+        bins = np.clip(values, 1e-300, 1e300).view(np.int64) >> _DROPPED_BITS
+        first = int(bins.min()) if len(bins) else 0
+        return cls(first, np.bincount(bins - first))
+
+    def __add__(self, other: "Histogram") -> "Histogram":
+        parts = [each for each in (self, other) if len(each.counts)] or [self]
+        first = min(each.first_bin for each in parts)
+        counts = np.zeros(max(each.first_bin + len(each.counts) for each in parts) - first, np.intp)
+        for each in parts:
+            counts[each.first_bin - first :][: len(each.counts)] += each.counts
+        return Histogram(first, counts)
+
+    def at(self, ranks: Floats) -> Floats:
+        """The upper edge of the bin that holds each rank, counted from the largest value."""
+        from_top = np.searchsorted(np.cumsum(self.counts[::-1]), ranks).astype(np.int64)
+        return ((self.first_bin + len(self.counts) - from_top) << _DROPPED_BITS).view(np.float64)
+
+
+@dataclass(frozen=True)
+class TrainingDistances:
+    """T² and Q of the fitted rows. They are gathered as the rows are scored, and blocks are added with +."""
+
+    t2: Histogram
+    q: Histogram
+
+    @classmethod
+    def of(cls, fit: Fit, values: Floats, scored: Scored, is_fitted: Mask | None, has_gaps: bool) -> Self:
+        if has_gaps:
+            distances = _distances(fit, values if is_fitted is None else take_rows(values, is_fitted))
+        else:
+            t2, q, _ = scored.distances
+            distances = (t2, q) if is_fitted is None else (t2[is_fitted], q[is_fitted])
+        return cls(*map(Histogram.of, distances))
+
+    def __add__(self, later: "TrainingDistances") -> "TrainingDistances":
+        return TrainingDistances(self.t2 + later.t2, self.q + later.q)
+
+    def calibration(self, fit: Fit) -> Calibration:
+        # A row pulls the fit towards itself, so a new row's Q is larger than a fitted one's, by about this much.
+        ranks, pull = _ranks(fit.rows), fit.rank + 1 + 2 * (fit.options.scale != "none")
+        inflation = (fit.effective_rows + pull) / max(fit.effective_rows - pull, 1)
+        return Calibration(fit.rows, False, ranks, self.t2.at(ranks), self.q.at(ranks) * inflation)
+
+
+def needs_cross_validation(fit: Fit) -> bool:
+    return 4 <= fit.rows <= FEW_ROWS and fit.rows * fit.loadings.shape[1] <= _FEW_CELLS
+
+
+def cross_validation(fitted: Fitted) -> Callable[[], Calibration]:
+    """Read the rows now. The rest is left until the result is called, since it takes several more fits."""
     fit = fitted.fit
-    if 4 <= fit.rows <= FEW_ROWS and fit.rows * len(fitted.columns) <= _FEW_CELLS:
-        tolerance = max(_FOLD_TOLERANCE * fit.eigenvalues[fit.rank - 1] / fit.eigenvalues[0], lanczos.TOLERANCE)
-        problem = Problem(fit.options, fitted.columns, fit.scaling.is_indicator).draft(fit.rank, tolerance)
-        return partial(_cross_validated, fit, first_rows(fitted.rows, fit.rows), problem, fitted.missing)
-    t2, q = _Histogram(), _Histogram()
-    for t2_bins, q_bins in fitted.rows.without_imputing().map(partial(_binned, fit)):
-        t2.add(t2_bins)
-        q.add(q_bins)
-    # A row pulls the fit towards itself, so a new row's Q is larger than a fitted one's, by about this much.
-    ranks, pull = _ranks(fit.rows), fit.rank + 1 + 2 * (fit.options.scale != "none")
-    inflation = (fit.effective_rows + pull) / max(fit.effective_rows - pull, 1)
-    return partial(Calibration, fit.rows, False, ranks, t2.at(ranks), q.at(ranks) * inflation)
+    tolerance = max(_FOLD_TOLERANCE * fit.eigenvalues[fit.rank - 1] / fit.eigenvalues[0], lanczos.TOLERANCE)
+    problem = Problem(fit.options, fitted.columns, fit.scaling.is_indicator).draft(fit.rank, tolerance)
+    return partial(_cross_validated, fit, first_rows(fitted.rows, fit.rows), problem, fitted.missing)
 
 
 def _cross_validated(fit: Fit, rows: Rows, problem: Problem, missing: str | None) -> Calibration:
@@ -89,28 +135,6 @@ def _distances(fit: Fit, values: Floats) -> tuple[Floats, Floats]:
         missing_share = np.isnan(values) @ (residual_variances / residual_variances.sum())
         q = q / np.maximum(1 - missing_share, 0.25)
     return np.nan_to_num(t2), np.nan_to_num(q)
-
-
-def _binned(fit: Fit, rows: Rows) -> list[_Bins]:
-    binned = []
-    for distances in _distances(fit, rows.values):
-        bins = np.clip(distances, 1e-300, 1e300).view(np.int64) >> _DROPPED_BITS
-        first = int(bins.min()) if len(bins) else 0
-        binned.append((first, np.bincount(bins - first)))
-    return binned
-
-
-class _Histogram:
-    def __init__(self) -> None:
-        self._counts = np.zeros(1 << (63 - _DROPPED_BITS), np.intp)
-
-    def add(self, bins: _Bins) -> None:
-        self._counts[bins[0] : bins[0] + len(bins[1])] += bins[1]
-
-    def at(self, ranks: Floats) -> Floats:
-        occupied = np.flatnonzero(self._counts != 0)[::-1]
-        bins = occupied[np.searchsorted(np.cumsum(self._counts[occupied]), ranks)]
-        return ((bins.astype(np.int64) + 1) << _DROPPED_BITS).view(np.float64)  # each bin's upper edge
 
 
 def _ranks(rows: int) -> Floats:

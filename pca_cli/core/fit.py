@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pca_cli.core.gaps import MOST_WEIGHT, Imputer
-from pca_cli.core.moments import NEAR_ZERO
-from pca_cli.core.rows import Floats, has_no_values, zero_gaps
+from pca_cli.core.rows import Floats, has_no_values, take_rows, zero_gaps
 from pca_cli.core.scaling import Scaling
 from pca_cli.options import CONVENTIONS, FitOptions
 
 # An eigenvalue at or below this share of the largest is rounding: its component has no variance.
 NO_VARIANCE = 1e-12
+# A mean within this many deviations of 0 can be subtracted after the projection, at a cost of two digits at most.
+_NEAR_ZERO = 100
 
 
 class Distances(NamedTuple):
@@ -197,20 +198,6 @@ class Fit:
         rebuilt += self.scaling.origin[columns]
         return rebuilt
 
-    @np.errstate(all="ignore")
-    def distances(self, centred: Floats, projected: Floats) -> Distances:
-        squares = projected[:, : self.rank] ** 2
-        held = squares @ np.ones(self.rank)
-        q = np.zeros_like(held) * held  # NaN for a row that has no score
-        if self.discards:
-            q = np.einsum("ij,ij,j->i", centred, centred, self.scaling.scale**-2) - held
-            q[np.isinf(held)] = np.inf
-            # The difference is quick, but has no digits left where the components hold nearly all of a row.
-            if len(close := np.flatnonzero(q < 1e-4 * held)):
-                residuals = self.residuals(centred[close], projected[close])
-                q[close] = np.einsum("ij,ij->i", residuals, residuals)
-        return Distances(squares @ (1 / self.sample_eigenvalues[: self.rank]), q, held / (held + q))
-
     def residuals(self, centred: Floats, projected: Floats) -> Floats:
         return centred / self.scaling.scale - projected[:, : self.rank] @ self.loadings[: self.rank]
 
@@ -236,7 +223,7 @@ class Fit:
     def _mean_projection(self) -> Floats | None:
         """Subtracting it saves a centred copy of each block. It is None where that would lose digits."""
         origin, offset, _, deviation, _ = self.scaling
-        if (np.abs(origin) > NEAR_ZERO * deviation)[self.scaling.varies].any():
+        if (np.abs(origin) > _NEAR_ZERO * deviation)[self.scaling.varies].any():
             return None
         return self._projector @ (origin + offset)
 
@@ -260,8 +247,31 @@ class Scored:
                 self._centred = self._fit.scaling.centre(self._values)
         return self._centred
 
+    @np.errstate(all="ignore")
+    def centred_cells(self, rows: NDArray[np.intp], columns: slice = slice(None)) -> Floats:
+        """A few rows of `centred`, without centring the others."""
+        if self._centred is None:
+            return self._fit.scaling.centre(take_rows(self._values[:, columns], rows), columns)
+        return take_rows(self._centred[:, columns], rows)
+
     @property
     def distances(self) -> Distances:
         if self._distances is None:
-            self._distances = self._fit.distances(self.centred, self.projected)
+            self._distances = self._measure()
         return self._distances
+
+    @np.errstate(all="ignore")
+    def _measure(self) -> Distances:
+        fit, projected = self._fit, self.projected
+        squares = projected[:, : fit.rank] ** 2
+        held = squares @ np.ones(fit.rank)
+        q = np.zeros_like(held) * held  # NaN for a row that has no score
+        if fit.discards:
+            cells = fit.scaling.centre(self._values) if self._centred is None else self._centred.copy("K")
+            q = np.square(cells, out=cells) @ fit.scaling.scale**-2 - held
+            q[np.isinf(held)] = np.inf
+            # The difference is quick, but has no digits left where the components hold nearly all of a row.
+            if len(close := np.flatnonzero(q < 1e-4 * held)):
+                residuals = fit.residuals(self.centred_cells(close), projected[close])
+                q[close] = np.einsum("ij,ij->i", residuals, residuals)
+        return Distances(squares @ (1 / fit.sample_eigenvalues[: fit.rank]), q, held / (held + q))

@@ -11,7 +11,7 @@ from pca_cli.core.rows import Floats, RowBlocks, Rows, zero_gaps
 
 EAGER_COLUMNS = 1_024  # up to here, each block's products are taken as it is read
 # A mean within this many deviations of 0 can be subtracted after a product, at a cost of two digits at most.
-NEAR_ZERO = 8
+_NEAR_ZERO = 8
 _PROBED_ROWS = 32
 _BAND = 128
 _PENDING_CORRECTIONS = 64
@@ -149,7 +149,7 @@ def _is_near_zero(values: Floats, mean: Floats) -> bool:
     if len(values) < 4 * _PROBED_ROWS:
         return False
     probe = values[:: len(values) // _PROBED_ROWS]
-    return bool((np.abs(mean) <= NEAR_ZERO * np.abs(probe - mean).mean(axis=0)).all())
+    return bool((np.abs(mean) <= _NEAR_ZERO * np.abs(probe - mean).mean(axis=0)).all())
 
 
 def _ratio(sums: Floats, counts: Floats) -> Floats:

@@ -65,6 +65,8 @@ def concatenate(blocks: Iterable[Rows]) -> Rows:
 def take_rows(values: Floats, chosen: Mask | NDArray[np.intp]) -> Floats:
     """A copy in the same memory order, which is several times faster than `values[chosen]` for column order."""
     rows = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
+    if not values.flags.forc and 8 * len(rows) < len(values):  # `take` would first copy all of such a view
+        return np.asarray(values[rows], order="F" if values.strides[0] < values.strides[1] else "C")
     if values.strides[0] < values.strides[1]:
         return values.T.take(rows, axis=1).T
     return values.take(rows, axis=0)

@@ -22,6 +22,7 @@ from pca_cli.table.numbers import Floats
 from pca_cli.table.string_views import buffers_of, series_of
 
 _ALIGNMENT = 64
+_EXTRA_DIGITS = np.uint64((1 << 29) - 1)  # the bits that a float64 has beyond those of a float32
 
 
 class Spill:
@@ -122,12 +123,14 @@ def _unpacked(buffers: list[memoryview], offset: int | None, rows: int, count: i
 
 def _narrowed(values: Floats) -> NDArray[Any]:
     """Numbers that were float32, and counts, take half the room and lose nothing."""
-    with np.errstate(over="ignore"):
-        if (values[:1].astype(np.float32) == values[:1]).all() and (
-            (narrow := values.astype(np.float32)) == values
-        ).all():
-            return narrow
-    return values
+    bits = values.view(np.uint64)
+    if any(np.bitwise_or.reduce(rows, axis=None) & _EXTRA_DIGITS for rows in (bits[:1], bits)):
+        return values
+    try:
+        with np.errstate(all="raise"):
+            return values.astype(np.float32)
+    except FloatingPointError:  # a number with few digits, but too large or too small
+        return values
 
 
 class _StoredTexts(Mapping[str, pl.Series]):

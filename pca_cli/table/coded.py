@@ -42,4 +42,4 @@ class CodedText(NamedTuple):
         return CodedText((np.cumsum(is_used, dtype=np.int32) - 1).take(self.codes), self.values.filter(is_used))
 
     def decoded(self) -> pl.Series:
-        return self.values.gather(self.codes)
+        return self.values[self.codes]

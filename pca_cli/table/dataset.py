@@ -96,10 +96,10 @@ class Block(NamedTuple):
             for name in ("lines", "weights", "may_fit", "scored", "gaps")
             if (array := getattr(self, name)) is not None
         }
-        places = pl.Series(rows.astype(np.uint32)) if self.texts else rows
+        places = pl.Series(rows.astype(np.uint32)) if self.texts else rows  # converted once for all the columns
         return self._replace(
             values=take_rows(self.values, rows),
-            texts={name: column.gather(places) for name, column in self.texts.items()},
+            texts={name: column[places] for name, column in self.texts.items()},
             numbers={name: column[rows] for name, column in self.numbers.items()},
             coded={name: column.take(rows) for name, column in self.coded.items()},
             **picked,

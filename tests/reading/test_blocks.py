@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from support import close, correlated, full_svd, says, write
+from support import close, correlated, framed, full_svd, says, write
 
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.sources import open_source
@@ -156,3 +156,13 @@ def test_a_quoted_na_is_text_unless_it_is_given(na, expected):
     (block,) = loaded(text, ColumnRequest([1], [0], [0]), na=na)
     assert block.coded[0].decoded().to_list() == expected
     assert block.texts[0].to_list() == ["NA", "NA", "na", "x"]
+
+
+@pytest.mark.parametrize("odd", [0.5, 0.1, 2.0**-140 * (1 + 2.0**-20), 2.0**130, np.nan])
+def test_spilled_counts_keep_a_value_that_32_bits_cannot_hold(pca, blocks_of, odd):
+    table = framed(np.random.default_rng(0).poisson(9, (400, 2)).astype(float)).assign(x3=0.0)
+    table.loc[333, "x3"] = odd
+    arguments = ["reduce", write(table), "-k", "all", "--missing", "mean", "--na", ""]
+    held = pca(*arguments).scores
+    blocks_of(1_000)
+    close(pca(*arguments).scores, held)

@@ -13,7 +13,7 @@ from pca_cli.core import causes, limits
 from pca_cli.core.fit import Fit
 from pca_cli.core.rows import Floats
 from pca_cli.output.outliers import Outliers, UnusualRow
-from pca_cli.table.dataset import Block, Columns, take_rows
+from pca_cli.table.dataset import Block, Columns
 from pca_cli.table.numbers import Indices, Mask
 
 _UNUSUAL_ROWS = 15
@@ -103,7 +103,7 @@ class Judge(NamedTuple):
     def suspects(self, result: ScoredBlock, rows: Indices) -> Suspects:
         (t2, q, _), gaps, is_incomplete = result.scored.distances, result.block.gaps, self._incomplete(result.block)
         return Suspects(
-            take_rows(result.scored.centred, rows),
+            result.scored.centred_cells(rows),
             t2[rows],
             q[rows],
             None if gaps is None else gaps[rows],

@@ -18,7 +18,9 @@ class TypedLoader:
     ) -> None:
         self.origin, self.request, self.types, self.block = origin, request, types, block
         self.rows = rows  # fewer than the block's, if it ends in a footer
+        # A block may be loaded in every pass, and these need be worked out only once.
         self._other_columns: tuple[list[pl.Series], list[CodedText]] | None = None
+        self._is_finite = False
 
     def with_request(self, request: ColumnRequest) -> "TypedLoader":
         """The same rows, with the same columns requested in other ways."""
@@ -27,7 +29,7 @@ class TypedLoader:
     def load(self) -> SourceBlock:
         block, request = self.block.opened(), self.request
         texts, coded = other_columns = self._other_columns or (self._texts(block), self._coded(block))
-        if block is self.block:  # it is in memory, and may be loaded in every pass
+        if block is self.block:  # it is in memory anyway
             self._other_columns = other_columns
         lines = block.lines[: self.rows]
         numbers, bad = self._numbers(block)
@@ -64,7 +66,8 @@ class TypedLoader:
         positions, types, number_format = self.request.numbers, self.types, self.origin.number_format
         numbers = true_numbers(block, positions, types)[: self.rows]
         is_plain = not (number_format.na or number_format.signs)
-        if is_plain and np.isfinite(numbers).all():
+        self._is_finite = is_plain and (self._is_finite or bool(np.isfinite(numbers).all()))
+        if self._is_finite:
             return numbers, None
         unsure = [place for place, position in enumerate(positions) if position not in types.numbers]
         to_parse = [place for place in unsure if np.isnan(numbers[:, place]).any()]

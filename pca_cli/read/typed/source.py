@@ -68,6 +68,8 @@ class TypedSource:
 
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
         rows = sizes.rows_per_block(len(self.columns))
+        if self.in_memory and len(self.columns) <= sizes.MANY_COLUMNS:
+            rows *= 2  # With nothing to parse, a block's fixed costs would keep the threads waiting for the GIL.
         return self._loaders(request, self._table.blocks(self._positions(request), rows))
 
     def _loaders(self, request: ColumnRequest, blocks: Iterator[TypedBlock]) -> Iterator[BlockLoader]:

@@ -1,7 +1,8 @@
 """A column of equally long lists of numbers is read as the columns NAME_1, NAME_2, and so on."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -59,22 +60,28 @@ def _find_vectors(table: TypedTable) -> dict[int, _Vector]:
 
 class _Layout(NamedTuple):
     vectors: dict[int, _Vector]  # by the position of their column in the stored table
-    starts: list[int]  # where each stored column starts in the expanded table, and then the width
+    starts: tuple[int, ...]  # where each stored column starts in the expanded table, and then the width
 
-    def by_column(self, positions: Sequence[int]) -> Iterator[tuple[int, Sequence[int], Sequence[int]]]:
+    def by_column(self, positions: Sequence[int]) -> list[tuple[int, list[int], list[int]]]:
         """Each stored column that is needed, its places in `positions`, and the elements that go there."""
-        wanted = np.asarray(positions, np.intp)
-        columns = np.searchsorted(self.starts, wanted, side="right") - 1
-        order = np.argsort(columns, kind="stable")
-        for places in np.split(order, np.flatnonzero(np.diff(columns[order])) + 1) if len(wanted) else ():
-            column = int(columns[places[0]])
-            yield column, places.tolist(), (wanted[places] - self.starts[column]).tolist()
+        return _by_column(self.starts, tuple(positions))
+
+
+@lru_cache(maxsize=8)  # every block is asked for the same few sets of columns
+def _by_column(starts: tuple[int, ...], positions: tuple[int, ...]) -> list[tuple[int, list[int], list[int]]]:
+    found: dict[int, tuple[int, list[int], list[int]]] = {}
+    for place, position in enumerate(positions):
+        column = bisect_right(starts, position) - 1
+        _, places, elements = found.setdefault(column, (column, [], []))
+        places.append(place)
+        elements.append(position - starts[column])
+    return sorted(found.values())
 
 
 class _ExpandedTable(TypedTable):
     def __init__(self, table: TypedTable, vectors: dict[int, _Vector]) -> None:
         widths = (vectors[column].length if column in vectors else 1 for column in range(len(table.names)))
-        self._table, self._layout = table, _Layout(vectors, list(accumulate(widths, initial=0)))
+        self._table, self._layout = table, _Layout(vectors, tuple(accumulate(widths, initial=0)))
         self.rows, self.unit, self.locate = table.rows, table.unit, table.locate
         self.names = []
         for column, name in enumerate(table.names):
