@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -48,6 +48,21 @@ def argument(text: str) -> str:
 def listing(items: Sequence[str], most: int = 12) -> str:
     shown = ", ".join(printable(item, 60) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def by_reason(reasons: Mapping[str, str]) -> str:
+    """Names with the reason for each, as in "id, name (text); year (dates)"."""
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        names.setdefault(reason, []).append(name)
+    return "; ".join(f"{listing(each)} ({reason})" for reason, each in names.items())
+
+
+def either(*fixes: str | None) -> str:
+    """One sentence that offers the fixes that are given."""
+    *first, last = filter(None, fixes)
+    sentence = f"{', '.join(first)}, or {last}." if first else f"{last}."
+    return sentence[0].upper() + sentence[1:]
 
 
 def counted(count: int, noun: str) -> str:

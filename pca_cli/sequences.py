@@ -7,16 +7,16 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-_NUMBERED = re.compile(r"(\D*?)((?:^-)?[0-9]+(?:[.,][0-9]+)?)(\D*|\s*cm-1\W*)")
-_CLOCK = re.compile(r"\D*([0-9]{1,2}):([0-9]{2})(?![0-9]).*")
-_MATURITY = re.compile(r"(?:\D*)([0-9]+(?:\.[0-9]+)?)[ _.-]?(d|days?|w|wks?|weeks?|m|mos?|months?|y|yrs?|years?)", re.I)
+from pca_cli.arrays import Floats
+
+_NUMBERED = r"(\D*?)((?:^-)?[0-9]+(?:[.,][0-9]+)?)(\D*|\s*cm-1\W*)"
+_CLOCK = r"\D*([0-9]{1,2}):([0-9]{2})(?![0-9]).*"
+_MATURITY = r"(?i)(?:\D*)([0-9]+(?:\.[0-9]+)?)[ _.-]?(d|days?|w|wks?|weeks?|m|mos?|months?|y|yrs?|years?)"
 _YEARS_IN = {"d": 1 / 365, "w": 7 / 365, "m": 1 / 12, "y": 1.0}
-_AXIS_WORD = re.compile(
-    r"(?<![a-z])(?:nm|[uµμ]m|cm|wl|wn|wave\w*|lambda|band|nir|mir|ir|ppm|mz|k?hz|year|yr|hour|h|min|day|week|month"
-    r"|age|depth|time)(?![a-z])",
-    re.I,
+_AXIS_WORD = (
+    r"(?i)(?<![a-z])(?:nm|[uµμ]m|cm|wl|wn|wave\w*|lambda|band|nir|mir|ir|ppm|mz|k?hz|year|yr|hour|h|min|day|week|month"
+    r"|age|depth|time)(?![a-z])"
 )
 _FEWEST_COLUMNS = 5
 _SHORTEST_SPECTRUM = 10
@@ -27,7 +27,7 @@ _NEIGHBOURS = 4  # the steps on each side that a step is compared with
 class Axis(NamedTuple):
     """Where each column stands along a sequence."""
 
-    positions: NDArray[np.float64]  # in years for maturities, and in minutes for times of day
+    positions: Floats  # in years for maturities, and in minutes for times of day
     # A "count" is 0, 1, 2, … with no hint of its meaning: it may number hours, or an embedding's dimensions.
     kind: Literal["number", "maturity", "clock", "count"]
     runs: list[slice]  # the stretches between gaps
@@ -50,7 +50,7 @@ def positions(names: Sequence[str]) -> Axis | None:
     numbers, words = _numbers(numbered), f"{numbered[0][1]} {numbered[0][3]}".strip()
     if words.lower() in ("r", "y", "rate", "yield") and _are_months_to_maturity(numbers):
         return Axis(numbers / 12, "maturity", [slice(0, len(names))])
-    runs, has_axis_word = _between_gaps(numbers), bool(_AXIS_WORD.search(words))
+    runs, has_axis_word = _between_gaps(numbers), bool(re.search(_AXIS_WORD, words))
     if len(runs) > max(2, len(names) // 10):
         return None
     if not has_axis_word and numbers[0] <= 1 and (np.diff(numbers) % 1 == 0).all() and numbers[1] - numbers[0] == 1:
@@ -80,7 +80,8 @@ def runs(names: Sequence[str]) -> list[slice]:
 def spectra_among_strays(names: Sequence[str]) -> list[slice]:
     """The long stretches of numbered columns, if they are nearly all of the columns but a few others stand by them."""
     spectra, start = [], 0
-    for words, alike in groupby(map(_NUMBERED.fullmatch, names), lambda found: found and (found[1], found[3])):
+    numbered = (re.fullmatch(_NUMBERED, name) for name in names)
+    for words, alike in groupby(numbered, lambda found: found and (found[1], found[3])):
         length = sum(1 for _ in alike)
         if words and length >= _SHORTEST_SPECTRUM:
             spectra.append(slice(start, start + length))
@@ -89,26 +90,26 @@ def spectra_among_strays(names: Sequence[str]) -> list[slice]:
     return spectra if 0 < strays <= _MOST_STRAYS * len(names) else []
 
 
-def _are_months_to_maturity(numbers: NDArray[np.float64]) -> bool:
+def _are_months_to_maturity(numbers: Floats) -> bool:
     """As in `r1, r3, r6, r12, r36, r60`, where those past a year are whole half years."""
     long = numbers[numbers > 12]
     return bool(len(long) >= 2 and (np.diff(numbers) > 0).all() and not (long % 6).any())
 
 
-def _match_all(pattern: re.Pattern[str], names: Sequence[str]) -> list[re.Match[str]]:
+def _match_all(pattern: str, names: Sequence[str]) -> list[re.Match[str]]:
     matches = []
     for name in names:
-        if not (found := pattern.fullmatch(name)):
+        if not (found := re.fullmatch(pattern, name)):
             return []
         matches.append(found)
     return matches
 
 
-def _numbers(numbered: list[re.Match[str]]) -> NDArray[np.float64]:
+def _numbers(numbered: list[re.Match[str]]) -> Floats:
     return np.array([float(found[2].replace(",", ".")) for found in numbered])
 
 
-def _between_gaps(numbers: NDArray[np.float64]) -> list[slice]:
+def _between_gaps(numbers: Floats) -> list[slice]:
     """A gap is a step backwards, or one much longer than its neighbours, since the spacing itself may drift."""
     steps = np.diff(numbers)
     if len(steps) < 2:

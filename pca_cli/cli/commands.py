@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pca_cli.cli.command import command
-from pca_cli.cli.tuning import tune
+from pca_cli.cli.tuning import import_polars, tune
 from pca_cli.options import Options
 
 if TYPE_CHECKING:
@@ -114,6 +114,7 @@ def _call(paths: Sequence[str], keywords: dict[str, Any]) -> "Call":
         raise click.UsageError("Name a file to read, or pipe one in.")
     if "numpy" not in sys.modules:  # the process is this command's own
         tune(options.run.jobs)
+        import_polars()
 
     from pca_cli.commands.common.run import Call
     from pca_cli.output.terminal import Commentary

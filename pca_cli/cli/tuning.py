@@ -1,10 +1,12 @@
 """Process-wide settings, which the command may make and a library may not. They must precede the imports."""
 
 import gc
+import importlib
 import os
 import resource
 import sys
 from contextlib import suppress
+from types import ModuleType
 
 from pca_cli.errors import PcaError
 
@@ -41,6 +43,32 @@ def tune(jobs: int | None) -> None:
             ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 12 << 20)
             ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 64 << 20)
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)  # and let any thread reuse them
+
+
+def import_polars() -> None:
+    """Polars' connectors to table stores and clouds import these, which takes a tenth of a small run.
+
+    pca uses none of those connectors. So they get stand-ins, which import the real module if they are ever used.
+    """
+    deferred = [name for name in ("importlib.metadata", "hashlib", "subprocess") if name not in sys.modules]
+
+    def stand_in(name: str) -> ModuleType:
+        def real_attribute(attribute: str) -> object:
+            if sys.modules.get(name) is module:
+                del sys.modules[name]
+            return getattr(importlib.import_module(name), attribute)
+
+        module = ModuleType(name)
+        vars(module)["__getattr__"] = real_attribute
+        return module
+
+    sys.modules.update(stand_ins := {name: stand_in(name) for name in deferred})
+    try:
+        import polars  # noqa: F401
+    finally:
+        for name, module in stand_ins.items():
+            if sys.modules.get(name) is module:
+                del sys.modules[name]
 
 
 def require_open_files() -> None:

@@ -1,10 +1,10 @@
 """pca check: flag the rows that don't fit a model, and judge the batch."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from pca_cli.commands.common.account import account_for_rows, describe_input, summarise, worst_columns
 from pca_cli.commands.common.fitting import components_of

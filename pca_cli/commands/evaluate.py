@@ -8,6 +8,7 @@ import polars as pl
 from sklearn.exceptions import ConvergenceWarning
 
 from pca_cli import memory
+from pca_cli.arrays import Floats, Mask
 from pca_cli.commands.common.account import account_for_rows, summarise
 from pca_cli.commands.common.classifying import Split, classes_of, require_few_classes, split_rows
 from pca_cli.commands.common.fitting import components_of, default_prefix, fit_dataset
@@ -25,7 +26,6 @@ from pca_cli.output.findings import Evaluation
 from pca_cli.output.results import show_evaluation, show_variance
 from pca_cli.output.terminal import Screen
 from pca_cli.table.dataset import Block, Columns, concatenate
-from pca_cli.table.numbers import Floats, Mask
 
 _MOST_SWEPT = 50
 

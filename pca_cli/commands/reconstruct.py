@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text, number_text
 from pca_cli.commands.common.account import account_for_rows, describe_input, summarise
 from pca_cli.commands.common.run import Call, open_run
@@ -26,7 +27,7 @@ from pca_cli.steps.step import PreparingStep
 from pca_cli.table.blocks import Source
 from pca_cli.table.dataset import Block, Columns
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import Floats, NumberFormat, blank_out, floats, to_numbers
+from pca_cli.table.numbers import NumberFormat, blank_out, floats, to_numbers
 
 
 def reconstruct(call: Call) -> tuple[Recipe, Columns]:

@@ -1,9 +1,11 @@
 """pca reduce: fit, and write the scores."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from pca_cli.commands.common.account import Entries, account_for_rows, summarise
 from pca_cli.commands.common.fitting import components_of, default_prefix, fit_dataset, with_chosen_signs
@@ -33,8 +35,7 @@ from pca_cli.steps.step import Step
 from pca_cli.table.dataset import Columns
 
 
-@dataclass
-class Reduced:
+class Reduced(Struct, dict=True):
     """The results besides the scores. The costly ones are computed on first use."""
 
     recipe: Recipe

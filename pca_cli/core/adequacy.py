@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.core.rows import Floats
+from pca_cli.arrays import Floats
 
 _SINGULAR = 1e12  # a variance inflation factor this large means that a column follows from the others
 

@@ -1,15 +1,14 @@
 """How supplementary columns go with the components. Each sum is taken on a block, and blocks are added with +."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
+from pca_cli.arrays import Floats
 from pca_cli.core.moments import Moments, merged
-from pca_cli.core.rows import Floats, Rows
+from pca_cli.core.rows import Rows
 
 
-@dataclass(frozen=True)
-class NumberSums:
+class NumberSums(Struct, frozen=True):
     """The moments of the scores and, in the last column, one number column, over the rows where it has a value."""
 
     moments: Moments | None
@@ -33,8 +32,7 @@ class NumberSums:
         return np.asarray(np.clip(np.nan_to_num(products[-1, :-1] / lengths[-1] / lengths[:-1]), -1, 1))
 
 
-@dataclass(frozen=True)
-class LevelSums:
+class LevelSums(Struct, frozen=True):
     """The scores summed within each level of one column of categories."""
 
     levels: dict[str, Floats] | None  # the rows, their weight and the k weighted sums; None past `most` levels

@@ -4,19 +4,20 @@ Each row counts once, whatever its weight, because the new rows that are checked
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec import Struct
+from msgspec.structs import replace
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.fit import Fit, Scored
 from pca_cli.core.fitting import lanczos
 from pca_cli.core.fitting.decompose import Problem, decompose_array
 from pca_cli.core.fitting.method import Fitted
 from pca_cli.core.fitting.passes import first_rows
-from pca_cli.core.rows import Floats, Mask, Rows, take_rows
+from pca_cli.core.rows import Rows, take_rows
 from pca_cli.errors import PcaError
 
 FEW_ROWS = 1_000  # up to here, each row is measured by a fit that didn't see it
@@ -39,12 +40,11 @@ class Calibration(NamedTuple):
     q: Floats
 
 
-@dataclass(frozen=True)
-class Histogram:
+class Histogram(Struct, frozen=True):
     """Counts of positive numbers, in logarithmic bins."""
 
     first_bin: int
-    counts: NDArray[np.intp]
+    counts: Indices
 
     @classmethod
     def of(cls, values: Floats) -> "Histogram":
@@ -66,8 +66,7 @@ class Histogram:
         return ((self.first_bin + len(self.counts) - from_top) << _DROPPED_BITS).view(np.float64)
 
 
-@dataclass(frozen=True)
-class TrainingDistances:
+class TrainingDistances(Struct, frozen=True):
     """T² and Q of the fitted rows. They are gathered as the rows are scored, and blocks are added with +."""
 
     t2: Histogram

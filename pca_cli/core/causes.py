@@ -1,10 +1,9 @@
 """Which columns make a row unusual."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.fit import Fit
-from pca_cli.core.rows import Floats
 from pca_cli.core.scaling import CONSTANT
 
 MOST = 3
@@ -12,7 +11,7 @@ NOTABLE = 0.5  # of the leading column's blame
 _WILDEST = 1e12  # in standard deviations
 
 
-def moved_constants(fit: Fit, centred: Floats) -> NDArray[np.bool_]:
+def moved_constants(fit: Fit, centred: Floats) -> Mask:
     """(n, constant columns): cells that differ from the one value that the training rows had."""
     constant = ~fit.scaling.varies
     return np.abs(centred[:, constant]) > 100 * CONSTANT * np.abs(fit.scaling.origin[constant])
@@ -39,7 +38,7 @@ def tamed(fit: Fit, centred: Floats) -> Floats:
     return np.nan_to_num(np.clip(centred, -bound, bound), copy=False)
 
 
-def leading(weights: Floats) -> NDArray[np.intp]:
+def leading(weights: Floats) -> Indices:
     """(n, MOST): the heaviest columns of each row, with -1 for those that aren't notable."""
     weights = np.array(weights, order="C")
     rows, columns = np.arange(len(weights)), np.empty((len(weights), MOST), np.intp)

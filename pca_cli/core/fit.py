@@ -1,14 +1,15 @@
 """A finished fit, and what it says about rows. Arrays are (n rows, p columns, k components)."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec import Struct
+from msgspec.structs import replace
 
+from pca_cli.arrays import Floats, Indices
 from pca_cli.core.gaps import MOST_WEIGHT, Imputer
-from pca_cli.core.rows import Floats, has_no_values, take_rows, zero_gaps
+from pca_cli.core.rows import has_no_values, take_rows, zero_gaps
 from pca_cli.core.scaling import Scaling
 from pca_cli.options import CONVENTIONS, FitOptions
 
@@ -24,8 +25,7 @@ class Distances(NamedTuple):
     cos2: Floats  # (n,) the share of the row's squared length that the components hold
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
+class Fit(Struct, frozen=True, eq=False, dict=True):
     options: FitOptions
     rows: int
     effective_rows: float  # fewer than `rows` if their weights differ
@@ -216,7 +216,7 @@ class Fit:
         return self.loadings / self.scaling.scale
 
     @cached_property
-    def _unloaded(self) -> NDArray[np.intp]:
+    def _unloaded(self) -> Indices:
         return np.flatnonzero(~self.loadings.any(axis=0))
 
     @cached_property
@@ -248,7 +248,7 @@ class Scored:
         return self._centred
 
     @np.errstate(all="ignore")
-    def centred_cells(self, rows: NDArray[np.intp], columns: slice = slice(None)) -> Floats:
+    def centred_cells(self, rows: Indices, columns: slice = slice(None)) -> Floats:
         """A few rows of `centred`, without centring the others."""
         if self._centred is None:
             return self._fit.scaling.centre(take_rows(self._values[:, columns], rows), columns)

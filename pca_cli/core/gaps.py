@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.core.rows import Floats, Mask, zero_gaps
+from pca_cli.arrays import Floats, Mask
+from pca_cli.core.rows import zero_gaps
 from pca_cli.core.scaling import Scaling
 
 MOST_WEIGHT = 1 - 1e-10  # of a squared singular value of the factors; at 1, a row's equations may be singular

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pca_cli.arrays import Floats
 from pca_cli.core.calibration import Calibration
 from pca_cli.core.fit import Fit
 from pca_cli.core.quantiles import chi2_quantile, f_quantile
-from pca_cli.core.rows import Floats
 
 
 class Limits(NamedTuple):

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.core.rows import Floats, RowBlocks, Rows, zero_gaps
+from pca_cli.arrays import Floats
+from pca_cli.core.rows import RowBlocks, Rows, zero_gaps
 
 EAGER_COLUMNS = 1_024  # up to here, each block's products are taken as it is read
 # A mean within this many deviations of 0 can be subtracted after a product, at a cost of two digits at most.

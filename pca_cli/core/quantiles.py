@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
-from pca_cli.core.rows import Floats
+from pca_cli.arrays import Floats
 
 _NODES, _WEIGHTS = leggauss(12)
 _EDGES = np.sinh(np.linspace(-6, 6, 481))  # in standard deviations; closer together near the peak

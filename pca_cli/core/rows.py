@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from pca_cli.arrays import Floats, Indices, Mask
+
 Result = TypeVar("Result")
 
 
@@ -62,7 +61,7 @@ def concatenate(blocks: Iterable[Rows]) -> Rows:
     return Rows(np.concatenate(values), None if weights[0] is None else np.concatenate(weights))
 
 
-def take_rows(values: Floats, chosen: Mask | NDArray[np.intp]) -> Floats:
+def take_rows(values: Floats, chosen: Mask | Indices) -> Floats:
     """A copy in the same memory order, which is several times faster than `values[chosen]` for column order."""
     rows = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
     if not values.flags.forc and 8 * len(rows) < len(values):  # `take` would first copy all of such a view
@@ -91,7 +90,7 @@ def medians_along_rows(cells: Floats) -> Floats:
     return low / 2 + high / 2
 
 
-def zero_gaps(values: Floats) -> NDArray[np.intp]:
+def zero_gaps(values: Floats) -> Indices:
     """Overwrite each NaN of a contiguous array with 0, and return their positions in memory order."""
     cells = values.ravel("K")
     gaps = np.flatnonzero(np.isnan(cells))

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.moments import Moments
-from pca_cli.core.rows import Floats, Mask
 from pca_cli.errors import PcaError, quoted
 from pca_cli.options import CONVENTIONS, FitOptions
 
@@ -49,7 +48,7 @@ class Scaling(NamedTuple):
         return self.deviation > 0
 
     @property
-    def categories(self) -> list[NDArray[np.intp]]:
+    def categories(self) -> list[Indices]:
         """The positions of each category's indicators, of those that vary."""
         indicators = np.flatnonzero(self.is_indicator & self.varies)
         if not len(indicators):

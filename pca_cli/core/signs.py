@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from pca_cli.arrays import Floats
 from pca_cli.core.fit import Fit
-from pca_cli.core.rows import Floats
 
 _TIE = 1e-9
 

@@ -1,8 +1,9 @@
 """The account of every row, added up from the blocks in their order."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from pca_cli.table.checks.footers import Ending
 from pca_cli.table.checks.sentinels import Sentinels
@@ -31,8 +32,7 @@ class Ledger:
         return self.tallies.get("reading")
 
 
-@dataclass(frozen=True)
-class ReadTally:
+class ReadTally(Struct, frozen=True):
     """What became of the rows that were read."""
 
     rows: int

@@ -6,7 +6,9 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text
+from pca_cli.core.rows import take_rows
 from pca_cli.engine.dataset import Dataset, Engine
 from pca_cli.engine.ledger import Ledger, ReadTally
 from pca_cli.engine.pool import Pool
@@ -23,8 +25,7 @@ from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, Source, SourceBlock
 from pca_cli.table.checks.footers import Ending
 from pca_cli.table.checks.sentinels import Sentinels
-from pca_cli.table.dataset import Block, Columns, take_rows
-from pca_cli.table.numbers import Floats
+from pca_cli.table.dataset import Block, Columns
 
 if TYPE_CHECKING:
     from pca_cli.engine.cluster import Cluster

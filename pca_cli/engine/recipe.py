@@ -30,7 +30,6 @@ from pca_cli.steps.select.query import OpenTable
 from pca_cli.steps.select.roles import PassThrough
 from pca_cli.steps.select.step import Select, as_spelled
 from pca_cli.steps.step import PreparingStep, Step
-from pca_cli.table.blocks import index_columns
 
 SomeStep = TypeVar("SomeStep", bound=Step)
 Observer = Callable[[Dataset], Dataset]  # adds tallies of the chosen columns, before any step changes their values
@@ -130,7 +129,7 @@ def shape_table(
     dataset = cast(Dataset, select.open(table, choice, passing, hidden))
     time = dataset.columns.time
     # An index of dates is found again without its name, which a later frame may give to an index of text.
-    if time is not None and not (time.kind == "date" and time.name in index_columns(table.source)):
+    if time is not None and not (time.kind == "date" and time.name in table.source.index_columns):
         select = msgspec.structs.replace(select, time=time.name)
     return [*steps, select], dataset
 

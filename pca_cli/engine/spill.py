@@ -14,11 +14,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError
 from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin
 from pca_cli.table.dataset import Block
-from pca_cli.table.numbers import Floats
 from pca_cli.table.string_views import buffers_of, series_of
 
 _ALIGNMENT = 64

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text
-from pca_cli.table.numbers import Floats, floats, matches
+from pca_cli.table.numbers import floats, matches
 
 MINUTES_A_DAY = 1440
 

@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats, Mask
 from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.expr import clocks, times
 from pca_cli.expr.conversions import DateReader, Remembered, cells_of, clock_of, mismatch, number_of, truth_of
 from pca_cli.expr.terms import CLOCK, CONDITION, DATE, Scope, Term, combine, is_missing, literal_term
-from pca_cli.table.numbers import Floats, Mask, composed, floats
+from pca_cli.table.numbers import composed, floats
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
 
 Operator = Callable[[Any, Any], Any]

@@ -7,6 +7,7 @@ from functools import cache
 
 import polars as pl
 
+from pca_cli.arrays import Floats, Mask
 from pca_cli.errors import PcaError, UsageError, quoted
 from pca_cli.expr import clocks, functions
 from pca_cli.expr.comparisons import Comparer, all_of, any_of, negation
@@ -18,7 +19,7 @@ from pca_cli.options import Detected
 from pca_cli.table.blocks import Source
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import Names, fold
-from pca_cli.table.numbers import Floats, Mask, NumberFormat, floats
+from pca_cli.table.numbers import NumberFormat, floats
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
 
 

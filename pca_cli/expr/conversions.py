@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError, listing, quoted
 from pca_cli.expr import clocks, times
@@ -24,7 +25,7 @@ from pca_cli.expr.terms import (
     is_missing,
 )
 from pca_cli.table.checks.identifiers import TRUTH_VALUES
-from pca_cli.table.numbers import Floats, floats
+from pca_cli.table.numbers import floats
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
 
 _KIND_WORDS = {NUMBER: "a number", CLOCK: "a number", TEXT: "text", CONDITION: "true or false", DATE: "a date"}

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pca_cli.arrays import Indices, Mask
 from pca_cli.expr.terms import Fault, Needs, Scope, Term
-from pca_cli.table.numbers import Indices, Mask
 
 
 class Filter(NamedTuple):

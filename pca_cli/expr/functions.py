@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats, Mask
 from pca_cli.column_text import as_text
 from pca_cli.errors import UsageError, listing, quoted
 from pca_cli.expr import times
 from pca_cli.expr.comparisons import Comparer, negation
 from pca_cli.expr.conversions import DateReader, Remembered, cells_of, clock_of, number_of, text_of
 from pca_cli.expr.terms import CLOCK, CONDITION, DATE, Scope, Term, Value, apply, combine, computed_from, is_missing
-from pca_cli.table.numbers import Floats, Mask, composed, floats
+from pca_cli.table.numbers import composed, floats
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
 
 _ARITHMETIC: dict[str, Callable[[Floats, Floats], Any]] = {

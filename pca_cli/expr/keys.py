@@ -6,8 +6,9 @@ from itertools import takewhile
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats, Indices
 from pca_cli.expr import clocks, times
-from pca_cli.table.numbers import Floats, Indices, NumberFormat, blank_out, composed, floats, matches, to_numbers
+from pca_cli.table.numbers import NumberFormat, blank_out, composed, floats, matches, to_numbers
 
 
 def one_spelling(key: pl.Series, is_numeric: bool, number_format: NumberFormat) -> pl.Series:

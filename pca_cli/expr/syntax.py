@@ -9,17 +9,14 @@ from typing import Any, NamedTuple
 from pca_cli.errors import UsageError, printable, quoted
 from pca_cli.table import sizes
 
-_TOKEN = re.compile(
-    r"""\s*(?:
+_TOKEN = r"""(?xs)\s*(?:
       (?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?![^\s()\[\],<>=!&|~+*/%-]))
     | (?P<string>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")
     | `(?P<ticked>(?:[^`]|``)*)`
     | (?P<symbol>\*\*|//|[<>=!]=|not\s+in\b|(?:and|or|not|in)\b|[-+*/%<>&|~()\[\],])
     | (?P<word>(?![0-9])(?:\w|[^\x00-\x7f\s‘’“”])+)
     | (?P<other>\S)
-    )""",
-    re.VERBOSE | re.DOTALL,
-)
+    )"""
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _SIGN, _POWER = range(8)
 _BINARY = {
@@ -89,7 +86,7 @@ class _Parser:
                 found.end() - len(found[0].lstrip()),
                 found.end(),
             )
-            for found in _TOKEN.finditer(text.rstrip())
+            for found in re.finditer(_TOKEN, text.rstrip())
         ]
         self._tokens.append(_Token("end", "", len(text), len(text)))
         self._at = 0

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats, Indices
 from pca_cli.expr import times
 from pca_cli.table.coded import CodedText, Codes
-from pca_cli.table.numbers import Floats, Indices
 from pca_cli.table.sample import NUMBER, TEXT
 
 CONDITION, DATE, CLOCK = "condition", "date", "clock"  # kinds, beside the sample's; a clock is a number of minutes

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text
-from pca_cli.table.numbers import Floats, floats
+from pca_cli.table.numbers import floats
 
 DAY = 86_400e6
 MINUTE = 60e6

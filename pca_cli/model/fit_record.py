@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from pca_cli.arrays import Floats, Mask
 from pca_cli.core.calibration import Calibration
 from pca_cli.core.fit import Fit
-from pca_cli.core.rows import Floats, Mask
 from pca_cli.core.scaling import Scaling
 from pca_cli.options import FitOptions
 

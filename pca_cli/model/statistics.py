@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from pca_cli.arrays import Floats
 from pca_cli.core.adequacy import bartlett_test
 from pca_cli.core.associations import p_values
 from pca_cli.core.fit import Fit
-from pca_cli.core.rows import Floats
 from pca_cli.output.interpretation import Adequacy, Association, Centroid, ColumnStatistics, Interpretation
 
 

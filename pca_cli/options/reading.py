@@ -119,7 +119,6 @@ class Detected(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     not_samples: tuple[str, ...] = ()  # the file's columns that --transpose left out
     date_formats: dict[str, str] = {}
     kinds: dict[str, str] = {}  # of the columns in expressions and keys
-    pivot_values: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         ReadOptions(decimal=self.decimal, thousands=self.thousands)

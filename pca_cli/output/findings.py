@@ -1,24 +1,23 @@
 """What a run found, in the form that the terminal, the plots and the report show it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats, Mask
 from pca_cli.options import PlotOptions
 from pca_cli.output.interpretation import Interpretation
 from pca_cli.output.outliers import Outliers
 
-Floats = NDArray[np.float64]
 Timestamps = NDArray[np.datetime64]  # dates or timestamps; NaT if missing
 Durations = NDArray[np.timedelta64]  # times of day, since midnight; NaT if missing
 
 EXTREMES = 30  # the rows that a sample keeps at each end of each drawn component, and of T² and Q
 
 
-@dataclass(frozen=True, eq=False)
-class Rotated:
+class Rotated(Struct, frozen=True, eq=False):
     """The k kept components after a rotation."""
 
     method: str  # varimax or promax
@@ -27,8 +26,7 @@ class Rotated:
     correlations: Floats | None = None  # (k, k) between the components; None when they are uncorrelated
 
 
-@dataclass(frozen=True, eq=False)
-class Components:
+class Components(Struct, frozen=True, eq=False):
     """A fit of p columns that keeps k components, of m that were computed."""
 
     columns: Sequence[str]  # (p,)
@@ -40,7 +38,7 @@ class Components:
     # (k, p) between each component and each column. After a rotation these are the rotated loadings.
     correlations: Floats | None = None
     rotated: Rotated | None = None
-    indicators: NDArray[np.bool_] | None = None  # (p,) the columns that stand for one level of a category
+    indicators: Mask | None = None  # (p,) the columns that stand for one level of a category
     chosen_by: str = ""  # how k was chosen, to follow "chosen by", such as "parallel analysis"; empty for -k N
     parallel: Floats | None = None  # the eigenvalues that noise would reach, from the first on, under -k auto
 
@@ -77,32 +75,28 @@ class Components:
         return self.shares[: self.k] if self.rotated is None else self.rotated.shares
 
 
-@dataclass(frozen=True, eq=False)
-class Colour:
+class Colour(Struct, frozen=True, eq=False):
     """The column that colours the points: amounts (NaN if missing), times, or classes ("" if missing)."""
 
     column: str
     values: Floats | Timestamps | Durations | list[str]
 
 
-@dataclass(frozen=True, eq=False)
-class Shape:
+class Shape(Struct, frozen=True, eq=False):
     """The column whose classes ("" if missing) choose the points' markers."""
 
     column: str
     values: list[str]
 
 
-@dataclass(frozen=True, eq=False)
-class Times:
+class Times(Struct, frozen=True, eq=False):
     """The column that holds the rows' time. It may hold plain numbers, such as years."""
 
     column: str
     values: Floats | Timestamps | Durations
 
 
-@dataclass(frozen=True, eq=False)
-class Points:
+class Points(Struct, frozen=True, eq=False):
     """The n scored rows to draw, in the input's order: all of them, or a sample with the extremes."""
 
     total: int  # scored rows that they stand for
@@ -121,7 +115,7 @@ class Points:
     keys: list[str] | None = None  # (n,) what identifies each row: its group keys, its row name or a text column
     filled: NDArray[np.int64] | None = None  # (n,) cells that were missing, and were filled in
     cells: int = 0  # in a complete row; a category counts as one
-    is_random: NDArray[np.bool_] | None = None  # (n,) False for a row that is in the sample only for being extreme
+    is_random: Mask | None = None  # (n,) False for a row that is in the sample only for being extreme
     series: "Points | None" = None  # if these are a sample of rows with a time: the same rows, and the peaks between
     hints: Sequence[str] = ()  # for stderr, about a column that can't be drawn
 
@@ -131,8 +125,7 @@ class Points:
         return self.keys if self.names is None else self.names
 
 
-@dataclass(frozen=True, eq=False)
-class Evaluation:
+class Evaluation(Struct, frozen=True, eq=False):
     label: str
     classes: Sequence[str]
     confusion: NDArray[np.int64]  # (classes, classes); rows are the true classes
@@ -142,14 +135,13 @@ class Evaluation:
     sweep: Sequence[float]  # accuracy at k = 1, 2, …; empty without --sweep
     # For each of `Findings.points`:
     truth: NDArray[np.int64]  # (n,) positions in `classes`
-    is_test: NDArray[np.bool_]  # (n,)
+    is_test: Mask  # (n,)
     # The predicted class is the largest of scores @ weights.T + intercepts.
     weights: Floats  # (classes, k)
     intercepts: Floats  # (classes,)
 
 
-@dataclass(frozen=True, eq=False)
-class Findings:
+class Findings(Struct, frozen=True, eq=False):
     command: str  # as it was typed
     reading: Sequence[str]  # how the input was read and the columns were chosen, a line each
     ledger: Sequence[tuple[str, int]]  # what became of the rows, such as ("read", 4226)

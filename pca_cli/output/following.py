@@ -19,11 +19,11 @@ class PreviewOrFollow(TableWriter):
         self._names, self._encode = names, self._writer.start(names)
         return lambda block, number: (block, number)  # it isn't yet known which writer will take the block
 
-    def write(self, chunk: Any) -> None:
+    def write(self, encoded: Any, /) -> None:
         if not self._is_following and self._has_paused():
             self._writer, self._is_following = self._open_stdout(), True
             self._encode = self._writer.start(self._names)
-        self._writer.write(self._encode(*chunk))
+        self._writer.write(self._encode(*encoded))
 
     def finish(self) -> None:
         self._writer.finish()

@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float64]
+from pca_cli.arrays import Floats
 
 
 class ColumnStatistics(NamedTuple):

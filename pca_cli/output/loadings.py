@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pca_cli import sequences
-from pca_cli.output.findings import Components, Findings, Floats
+from pca_cli.arrays import Floats, Indices
+from pca_cli.output.findings import Components, Findings
 
 MOST_PANELS, MOST_BAR_PANELS = 4, 6  # of curves, and of bars; a questionnaire often has five or six components
 _FEWEST_COUNTED = 16  # fewer numbered columns can look smooth by chance
@@ -38,13 +38,13 @@ def first_components(axes: Sequence[int], k: int, most: int) -> list[int]:
     return sorted(list(dict.fromkeys([*axes, *range(min(k, most))]))[:most])
 
 
-def strongest(weights: Floats, most: int) -> NDArray[np.intp]:
+def strongest(weights: Floats, most: int) -> Indices:
     """The positions of the weights that are farthest from zero, from the highest to the lowest."""
     chosen = np.argsort(-np.abs(weights), kind="stable")[:most]
     return chosen[np.argsort(-weights[chosen], kind="stable")]
 
 
-def sorted_columns(weights: Floats, most: int) -> NDArray[np.intp]:
+def sorted_columns(weights: Floats, most: int) -> Indices:
     """Columns grouped by the component that they load most on, strongest first. Each component gets its turn."""
     sizes = np.abs(weights)
     by_turns = np.argsort(-sizes, axis=1, kind="stable")[:, :most].T.ravel()

@@ -1,20 +1,18 @@
 """How the rows stand against the limits of T² and Q, and what an alarm has to say."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec import Struct
 
+from pca_cli.arrays import Floats
 from pca_cli.errors import listing, printable
 
-Floats = NDArray[np.float64]
 OFF_THE_SCALE = "off the scale"  # a distance whose square overflowed
 _MOST_LISTED = 3
 
 
-@dataclass(frozen=True)
-class UnusualRow:
+class UnusualRow(Struct, frozen=True):
     place: str  # such as "line 12"; empty for a group, whose name says which it is
     name: str  # from --annotate, the row's keys or the first kept column; may be empty
     t2: float  # NaN for a row with no values
@@ -23,8 +21,7 @@ class UnusualRow:
     cause: str
 
 
-@dataclass(frozen=True)
-class Onset:
+class Onset(Struct, frozen=True):
     """The row at which trouble began."""
 
     row: int  # its place among all the rows, from 1
@@ -37,8 +34,7 @@ class Onset:
         return self.place if self.time is None else f"{printable(self.time, 60)} ({self.place})"
 
 
-@dataclass(frozen=True)
-class Alarm:
+class Alarm(Struct, frozen=True):
     reasons: Sequence[str]  # sentences: the rule that raised it, and then anything else that was found
     onset: Onset
     columns: Sequence[str]  # the most responsible first
@@ -51,8 +47,7 @@ class Alarm:
         return f"{self.onset.file}: {' '.join((self.reasons[0], story, *self.reasons[1:]))}"
 
 
-@dataclass(frozen=True)
-class Causes:
+class Causes(Struct, frozen=True):
     """What each fitted column adds to the distances of some outliers. Each array has an entry for each column."""
 
     rows: int
@@ -72,8 +67,7 @@ class Causes:
         )
 
 
-@dataclass(frozen=True)
-class Outliers:
+class Outliers(Struct, frozen=True):
     confidence: float
     t2_limit: float
     q_limit: float | None

@@ -118,8 +118,8 @@ class Preview(TableWriter):
         self._names = names
         return _first_rows
 
-    def write(self, chunk: Any) -> None:
-        self._align, rows = chunk
+    def write(self, encoded: Any, /) -> None:
+        self._align, rows = encoded
         self.rows += rows[: PREVIEW_ROWS - len(self.rows)]
 
     def show(self, screen: Screen) -> None:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.column_text import number_text
 from pca_cli.options import ReadOptions
 from pca_cli.table import sizes
 from pca_cli.table.blocks import BadCells, ColumnRequest, Origin, SourceBlock
 from pca_cli.table.coded import CodedText
-from pca_cli.table.numbers import Floats, Indices, Mask, fill_numbers
+from pca_cli.table.numbers import fill_numbers
 from pca_cli.table.sample import Sample
 
 _FEWEST_ROWS = 32

@@ -1,14 +1,13 @@
 """A source with more columns than its file has: joined ones, a vector's elements, or the file's name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
 
-from pca_cli.errors import UsageError
-from pca_cli.options import Detected
+from pca_cli.arrays import Indices, Mask
 from pca_cli.table.blocks import (
     BadCells,
     BlockLoader,
@@ -16,12 +15,11 @@ from pca_cli.table.blocks import (
     Runner,
     Source,
     SourceBlock,
-    index_columns,
     table_of,
 )
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import Indices, Mask, to_numbers
+from pca_cli.table.numbers import to_numbers
 from pca_cli.table.sample import EMPTY, NUMBER, Sample
 from pca_cli.table.sizes import refuse_many_columns
 
@@ -42,7 +40,7 @@ class Added(NamedTuple):
     is_always_loaded: bool = False  # it checks the rows, even if none of its columns is requested
 
 
-class ExtendedSource:
+class ExtendedSource(Source):
     def __init__(self, source: Source, added: Added) -> None:
         self._source, self._added = source, added
         width, count = len(source.columns), len(added.names)
@@ -55,7 +53,7 @@ class ExtendedSource:
         def moved(position: int) -> int:
             return position if position < start else position + count - (stop - start)
 
-        def all_moved(positions: set[int]) -> set[int]:
+        def all_moved(positions: Set[int]) -> set[int]:
             return {moved(position) for position in positions if position != added.replaces}
 
         names = source.columns.all
@@ -65,18 +63,17 @@ class ExtendedSource:
             sample if added.replaces is None else sample.take_columns(self._order),
             [*kinds[:start], *added.sample.kinds, *kinds[stop:]],
         )
-        self.index_columns = index_columns(source)
+        self.index_columns = source.index_columns
         self.row_names, self.nameless = all_moved(source.row_names), all_moved(source.nameless)
         self.single_precision = all_moved(source.single_precision)
         self.vectors = {name: range(moved(at.start), moved(at.start) + len(at)) for name, at in source.vectors.items()}
         self.name, self.notes, self.warnings = source.name, source.notes, source.warnings
         self.whole, self.in_memory, self.known_rows = source.whole, source.in_memory, source.known_rows
-        self.detected: Detected = source.detected
-        self.assumes_points: bool = source.assumes_points
+        self.detected, self.assumes_points = source.detected, source.assumes_points
 
     @property
     def has_paused(self) -> bool:
-        return getattr(self._source, "has_paused", False)
+        return self._source.has_paused
 
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
         split = self._split(request)
@@ -84,7 +81,7 @@ class ExtendedSource:
 
     def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
         split = self._split(request)
-        return self._extended(remote_loaders(self._source, path, split.own, runner), split)
+        return self._extended(self._source.remote_loaders(path, split.own, runner), split)
 
     def _extended(self, loaders: Iterator[BlockLoader], split: "_Split") -> Iterator[BlockLoader]:
         # A source settles its number format when it is asked for columns.
@@ -150,13 +147,6 @@ class _Texts(NamedTuple):
             bad = BadCells(rows, np.zeros_like(rows), coded.decoded().gather(rows)) if len(rows) else None
         texts = [coded.decoded() for _ in request.texts]
         return SourceBlock(block.origin, block.lines, numbers, texts, bad, coded=[coded] * len(request.coded))
-
-
-def remote_loaders(source: Source, path: str, request: ColumnRequest, cluster: Runner) -> Iterator[BlockLoader]:
-    if not hasattr(source, "remote_loaders"):
-        raise UsageError(f"--scheduler: workers can't read {source.name} in parts.\nRun without --scheduler.")
-    loaders: Iterator[BlockLoader] = source.remote_loaders(path, request, cluster)
-    return loaders
 
 
 def with_texts(

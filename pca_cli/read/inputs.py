@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 
+from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError, UsageError, listing, quoted
 from pca_cli.options import Detected, JoinOptions, ReadOptions
-from pca_cli.read.extended import remote_loaders, with_texts
+from pca_cli.read.extended import with_texts
 from pca_cli.read.notes import FEW_FILES, InputNotes
 from pca_cli.read.small_files import JoinedFiles, SmallFile, read_alike
 from pca_cli.read.sources import Input, open_source
 from pca_cli.read.text.stream import display_name
 from pca_cli.read.vectors import with_vectors
-from pca_cli.table.blocks import BlockLoader, ColumnRequest, Runner, Source, index_columns
+from pca_cli.table.blocks import BlockLoader, ColumnRequest, Runner, Source
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import Indices
 from pca_cli.table.sample import EMPTY
 
 _NO_JOIN = JoinOptions()
@@ -90,7 +90,7 @@ class Inputs:
             if cluster is None:
                 loaders = source.loaders(request)
             else:
-                loaders = remote_loaders(source, str(self._given[number]), request, cluster)
+                loaders = source.remote_loaders(str(self._given[number]), request, cluster)
             if self.first.assumes_points and source.detected.decimal == ",":
                 raise PcaError(
                     f"{source.name} has decimal commas, so cells like 1.234 in {self.first.name} could be "
@@ -150,14 +150,14 @@ class Inputs:
         first = self._first_file
         if source.columns.all != first.columns.all:
             kinds = zip(source.columns.all, source.sample.kinds, strict=True)
-            filled = (name for name, kind in kinds if kind != EMPTY and name not in index_columns(source))
+            filled = (name for name, kind in kinds if kind != EMPTY and name not in source.index_columns)
             if extra := [name for name in filled if first.columns.find(name) is None]:
                 source.warnings.append(
                     f"{source.name} has columns that the first file lacks, which went unused: {listing(extra)}."
                 )
             # A separator at the end of the first file's lines makes a column that the others need not have.
             unused = (first.columns.all[at] for at in sorted(first.nameless) if first.sample.kinds[at] == EMPTY)
-            if absent := [name for name in (*unused, *index_columns(first)) if source.columns.find(name) is None]:
+            if absent := [name for name in (*unused, *first.index_columns) if source.columns.find(name) is None]:
                 source = with_texts(source, absent, [None], [0])
         source = self._with_file_column(source, file_names, starts)
         return source if self._join is None else self._join.applied_to(source)

@@ -9,16 +9,17 @@ import numpy as np
 import polars as pl
 
 from pca_cli import memory
+from pca_cli.arrays import Floats, Indices
 from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError, argument, counted, listing, quoted
 from pca_cli.options import Detected, JoinOptions, ReadOptions
 from pca_cli.read.extended import Added, ExtendedSource, merged_bad_cells, naming_column, with_kinds
 from pca_cli.read.sources import open_source
-from pca_cli.table.blocks import ColumnRequest, Origin, Refusal, Source, SourceBlock, index_columns
+from pca_cli.table.blocks import ColumnRequest, Origin, Refusal, Source, SourceBlock
 from pca_cli.table.checks.hints import not_a_number
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import unique
-from pca_cli.table.numbers import Floats, Indices, composed, to_numbers
+from pca_cli.table.numbers import composed, to_numbers
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Sample
 
 _EXAMPLES = 5
@@ -55,7 +56,7 @@ class Join:
         key = columns.pop(their_key)
         unused = {table.columns.all[at] for at in table.nameless}
         columns = [each for each in columns if each.own_name not in unused or each.texts.is_not_null().any()]
-        columns = [each for each in columns if each.own_name not in index_columns(table)]
+        columns = [each for each in columns if each.own_name not in table.index_columns]
         if not columns:
             raise PcaError(f"--metadata: {table.name} has no column but its key, {quoted(key.name)}.")
         names, renamed = unique([*first.columns.all, *(column.name for column in columns)])

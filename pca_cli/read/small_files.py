@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError
 from pca_cli.formats import Format, file_type
 from pca_cli.options import Detected, ReadOptions
@@ -24,7 +25,6 @@ from pca_cli.read.text.stream import STDIN, TextStream, display_name, open_bytes
 from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Source, SourceBlock
 from pca_cli.table.checks.footers import Ending
-from pca_cli.table.numbers import Indices
 
 _FILES_IN_A_BLOCK = 4  # at least; a larger file is worth opening by itself
 

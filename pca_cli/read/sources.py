@@ -14,7 +14,7 @@ from pca_cli.options import Detected, ReadOptions
 from pca_cli.output.temporary import temporary_folder
 from pca_cli.read.text.source import TextSource
 from pca_cli.read.text.stream import STDIN, TextStream, display_name, open_bytes
-from pca_cli.read.typed.source import SplittableSource, TypedSource
+from pca_cli.read.typed.source import TypedSource
 from pca_cli.read.typed.table import FileState, TypedTable
 from pca_cli.table import sizes
 from pca_cli.table.blocks import Source
@@ -63,7 +63,7 @@ def open_source(given: Input, options: ReadOptions, detected: Detected, files: E
     if given != STDIN and os.path.isdir(given):
         from pca_cli.read.typed.arrow.folder import open_folder
 
-        return SplittableSource(open_folder(given, name), name, options, detected)
+        return TypedSource(open_folder(given, name), name, options, detected)
 
     path = given if os.path.isfile(given) and not kind.compression else None
     file = open_bytes(given, files)
@@ -86,7 +86,7 @@ def open_source(given: Input, options: ReadOptions, detected: Detected, files: E
     if kind.format is Format.UNSUPPORTED:
         raise PcaError(f"{name}: pca doesn't read {kind.suffix} files.\nSave the table as .csv, .parquet or .npy.")
     table = _open_binary(FileState.of(path or _copied(file, name, files), name), kind.format, options)
-    return (SplittableSource if kind.format is Format.PARQUET else TypedSource)(table, name, options, detected)
+    return TypedSource(table, name, options, detected)
 
 
 def _open_text(stream: TextStream, kind: FileType, options: ReadOptions, detected: Detected) -> Source:

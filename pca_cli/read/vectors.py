@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pca_cli.errors import PcaError, argument, counted, quoted
+from pca_cli.arrays import Floats, Indices
+from pca_cli.errors import PcaError, argument, quoted
 from pca_cli.read.extended import Added, ExtendedSource
 from pca_cli.table.blocks import BadCells, ColumnRequest, Refusal, Source, SourceBlock
+from pca_cli.table.checks.hints import not_a_vector
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import unique
-from pca_cli.table.numbers import Floats, Indices, NumberFormat, fill_numbers, floats, matches
+from pca_cli.table.numbers import NumberFormat, fill_numbers, floats, matches
 from pca_cli.table.sample import Form, Sample
 
 _ELEMENT = r"(?:[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i-u:nan|null|none))"
@@ -56,7 +58,7 @@ def _expanded(source: Source, position: int, length: int) -> Source:
     vector = _Vector(name, frozenset(names), length)
     numbers = vector.parse(cells, NumberFormat(na=source.sample.options.na))[0]
     extended = ExtendedSource(source, Added(names, Sample.typed(numbers, {}), vector, [position], replaces=position))
-    extended.vectors = {name: range(position, position + length)} | extended.vectors
+    extended.vectors = {name: range(position, position + length), **extended.vectors}
     extended.notes.append(
         f"{quoted(name)} holds vectors, read as the columns {quoted(names[0])} to {quoted(names[-1])}"
     )
@@ -116,10 +118,10 @@ class _Vector(NamedTuple):
         place, fix = block.origin.place(int(block.lines[rows[0]]), self.name), "Fix the cell, or empty it"
         if len(cell) < 20 and not any(map(str.isdigit, cell)):
             fix = f"Fix the cell, or count it as missing with --na {argument(cell)}"
-        if not (cell.startswith("[") and cell.endswith("]")):
-            return f"{place}: {quoted(cell)} is not a list of numbers, as the column's other cells are.\n{fix}."
-        count = _elements(pl.Series([cell])).list.len()[0] if cell[1:-1].strip() else 0
-        return f"{place}: this list has {counted(count, 'number')}, but the others have {self.length:,}.\n{fix}."
+        length = None
+        if cell.startswith("[") and cell.endswith("]"):
+            length = _elements(pl.Series([cell])).list.len()[0] if cell[1:-1].strip() else 0
+        return f"{place}: {not_a_vector(cell, length, self.length)}\n{fix}."
 
 
 def _elements(cells: pl.Series) -> pl.Series:

@@ -2,22 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
+from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError, argument, counted, listing, quoted
 from pca_cli.options import PrepareOptions
 from pca_cli.options.shaping import FILLING_RULES
 from pca_cli.steps.select.levels import MAX_LEVELS, count_levels, sorted_levels
-from pca_cli.steps.step import PreparingStep, require_width
+from pca_cli.steps.step import PreparingStep, require_sound
 from pca_cli.table.coded import CodedText
 from pca_cli.table.dataset import Block, Columns, Dataset, has_nan
 from pca_cli.table.names import fold
-from pca_cli.table.numbers import Indices
 
 _MISSING, _UNSEEN = -1, -2
 _FEWEST_ROWS_JUDGED = 5  # with fewer, a level for each row can be chance
@@ -49,8 +49,7 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
         return cls({name: sorted_levels(levels) for name, levels in counts.items()})
 
     def output_columns(self, columns: Columns) -> Columns:
-        is_sound = len(self.levels) == len(columns.categorical) and all(self.levels.values())
-        require_width(len(columns.fitted) if is_sound else -1, columns)
+        require_sound(len(self.levels) == len(columns.categorical) and all(self.levels.values()))
         indicators = {f"{name}={level}": name for name, levels in self.levels.items() for level in levels}
         if clashes := sorted(indicators.keys() & set(columns.fitted)):
             raise PcaError(f"--categorical would make a second column called {listing(clashes)}.\nRename that one.")
@@ -104,8 +103,7 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
         return block._replace(values=values, gaps=gaps).counting(unseen_levels=unseen)
 
 
-@dataclass(frozen=True)
-class _Unseen:
+class _Unseen(Struct, frozen=True):
     cells: int
     examples: list[str]
 

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError, argument, quoted
 from pca_cli.options import PrepareOptions
 from pca_cli.steps.select.time_column import OR_FILE_ORDER, read_times
 from pca_cli.steps.step import PreparingStep
 from pca_cli.table.dataset import Block, Dataset, TimeColumn
-from pca_cli.table.numbers import Floats
 
 _OLDEST_FIRST, _NEWEST_FIRST = 1, -1
 

@@ -4,11 +4,11 @@ from typing import Self
 
 import numpy as np
 
+from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError, counted, quoted
 from pca_cli.options import PrepareOptions
 from pca_cli.steps.step import ColumnSubset, column_sums
 from pca_cli.table.dataset import Block, Columns, Dataset
-from pca_cli.table.numbers import Floats
 
 
 class MaxMissing(ColumnSubset, frozen=True, tag="max_missing"):

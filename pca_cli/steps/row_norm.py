@@ -5,14 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from pca_cli.core.rows import medians_along_rows
+from pca_cli.arrays import Floats
+from pca_cli.core.rows import medians_along_rows, take_rows
 from pca_cli.errors import PcaError, counted
 from pca_cli.options import PrepareOptions
 from pca_cli.options.shaping import LogBase
 from pca_cli.steps.log import LOG_OF_BASE
-from pca_cli.steps.step import PreparingStep, column_sums, require_width
-from pca_cli.table.dataset import Block, Columns, Dataset, has_nan, take_rows
-from pca_cli.table.numbers import Floats
+from pca_cli.steps.step import PreparingStep, column_sums, require_sound
+from pca_cli.table.dataset import Block, Columns, Dataset, has_nan
 
 _FLAT = 1e-14  # a divisor this small, relative to the row's values, is only rounding
 _MEANINGS = {
@@ -55,7 +55,7 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
             is_sound = is_sound and max(self.positive_columns) < len(columns.fitted)
         else:
             is_sound = learned == ((len(columns.fitted),) if self.method == "msc" else ())
-        require_width(len(columns.fitted) if is_sound and self.method in _MEANINGS else -1, columns)
+        require_sound(is_sound and self.method in _MEANINGS)
         return columns
 
     @np.errstate(all="ignore")

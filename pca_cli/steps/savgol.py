@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 
 from pca_cli import memory, sequences
+from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError, counted, quoted
 from pca_cli.options import PrepareOptions
-from pca_cli.steps.step import PreparingStep, require_width
+from pca_cli.steps.step import PreparingStep, require_sound
 from pca_cli.table.dataset import Block, Columns, Dataset
-from pca_cli.table.numbers import Floats
 
 _TILE = 32  # columns filtered by one matrix product, which is far quicker than a convolution of each row
 
@@ -43,8 +43,8 @@ class Savgol(PreparingStep, frozen=True, tag="savgol"):
         return cls(window, order, derivative, [len(run) for run in runs])
 
     def output_columns(self, columns: Columns) -> Columns:
-        is_sound = 0 <= self.derivative <= self.order < self.window <= min(self.runs) and self.window % 2
-        require_width(sum(self.runs) if is_sound else -1, columns)
+        require_sound(0 <= self.derivative <= self.order < self.window <= min(self.runs) and self.window % 2)
+        require_sound(sum(self.runs) == len(columns.fitted))
         memory.require(24 * self.window**2, f"A --savgol window of {self.window:,}", "Choose a smaller window.")
         return columns
 

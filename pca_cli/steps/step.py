@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Self
 import msgspec
 import numpy as np
 
+from pca_cli.arrays import Floats
 from pca_cli.options import PrepareOptions
 from pca_cli.table.dataset import Block, Columns, Dataset
-from pca_cli.table.numbers import Floats
 
 
 class Step(msgspec.Struct, frozen=True, tag_field="step", forbid_unknown_fields=True, omit_defaults=True):
@@ -71,7 +71,7 @@ class ColumnSubset(PreparingStep, frozen=True):
 
     def output_columns(self, columns: Columns) -> Columns:
         is_in_order = all(np.diff([-1, *self.keep, self.of]) > 0)
-        require_width(self.of if is_in_order else -1, columns)
+        require_sound(is_in_order and self.of == len(columns.fitted))
         return columns._replace(fitted=[columns.fitted[at] for at in self.keep])
 
     def attach(self, dataset: Dataset) -> Dataset:
@@ -81,8 +81,9 @@ class ColumnSubset(PreparingStep, frozen=True):
         return dataset.then(lambda block: block.with_columns(keep), self.output_columns(dataset.columns), is_costly)
 
 
-def require_width(width: int, columns: Columns) -> None:
-    if width != len(columns.fitted):
+def require_sound(is_sound: object) -> None:
+    """For `output_columns`, which is how a damaged model shows itself."""
+    if not is_sound:
         raise ValueError("a step doesn't match the columns before it")
 
 

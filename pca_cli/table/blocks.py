@@ -1,20 +1,23 @@
 """What every kind of input comes down to: a source gives a loader for each block of its rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
 
-from pca_cli.errors import quoted
+from pca_cli.arrays import Floats, Indices
+from pca_cli.errors import UsageError, quoted
 from pca_cli.options import Detected
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import Floats, Indices, NumberFormat
+from pca_cli.table.numbers import NumberFormat
 from pca_cli.table.sample import Sample
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+WIDE = 200  # past this many columns, work by column costs more than work by cell
 
 
 class ColumnRequest(NamedTuple):
@@ -87,33 +90,40 @@ class Runner(Protocol):
         """The results come back in the order of the items."""
 
 
-class Source(Protocol):
+class Source(ABC):
+    """An opened table. It has decided its layout from its first rows, and has yet to load any block."""
+
     name: str
     columns: Names
     sample: Sample  # the first rows
-    row_names: set[int]  # columns that only name the rows
-    single_precision: set[int]  # columns of 32-bit floats
-    assumes_points: bool  # it reads 1.234 as a decimal, with no proof
-    nameless: set[int]  # columns that had no name in the header
     whole: bool  # the sample is the whole table
-    in_memory: bool  # its blocks can be loaded again at no cost
-    known_rows: int | None
+    detected: Detected
     notes: list[str]  # how it was read
     warnings: list[str]
-    vectors: dict[str, range]  # for each column of vectors, the positions of the columns that it is read as
-    detected: Detected
+    known_rows: int | None = None
+    in_memory = False  # its blocks can be loaded again at no cost
+    assumes_points = False  # it reads 1.234 as a decimal, with no proof
+    is_bare_matrix = False  # nothing in it names the rows or the columns
+    row_names: Set[int] = frozenset()  # columns that only name the rows
+    nameless: Set[int] = frozenset()  # columns that had no name in the header
+    single_precision: Set[int] = frozenset()  # columns of 32-bit floats
+    vectors: Mapping[str, range] = {}  # for each column of vectors, the positions of the columns that it is read as
+    # These stand for a DataFrame's index. They name the rows or give their time, and don't pass through.
+    index_columns: Sequence[str] = ()
 
+    @property
+    def has_paused(self) -> bool:
+        """Whether it is a live pipe that has had to be waited for."""
+        return False
+
+    @abstractmethod
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]: ...
 
-
-def index_columns(source: Source) -> Sequence[str]:
-    """The columns that stand for a DataFrame's index. They name the rows or give their time, and don't pass through."""
-    return getattr(source, "index_columns", ())
+    def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
+        """Loaders that read their own parts of the file, and can be sent to a cluster."""
+        raise UsageError(f"--scheduler: workers can't read {self.name} in parts.\nRun without --scheduler.")
 
 
 def table_of(matrix: Floats) -> Floats:
     """One memory order for a given width, however a block was parsed, so that sums round alike."""
     return np.asfortranarray(matrix) if matrix.shape[1] <= WIDE else np.ascontiguousarray(matrix)
-
-
-WIDE = 200  # past this many columns, work by column costs more than work by cell

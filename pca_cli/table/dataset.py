@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 import numpy as np
 import polars as pl
 
-from pca_cli.core.rows import take_rows as take_rows
+from pca_cli.arrays import Floats, Indices, Mask
+from pca_cli.core.rows import take_rows
 from pca_cli.table.blocks import Origin
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import Floats, Indices, Mask
 
 Result = TypeVar("Result")
 

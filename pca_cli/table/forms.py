@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats
 from pca_cli.options import ReadOptions
 from pca_cli.table.numbers import (
     APOSTROPHES,
     BEYOND_LIMIT,
     EITHER_WAY,
     SPACE_MARKS,
-    Floats,
     NumberFormat,
     grouped_digits,
     matches,

@@ -5,13 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.column_text import number_text
-
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-Indices = NDArray[np.intp]
 
 MISSING_MARKS = ("", "na", "n/a", "nan", "-nan", "+nan", "null", "none", "#n/a", "-", "?")
 SPACE_MARKS = " \u00a0\u202f\u2009"

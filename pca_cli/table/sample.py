@@ -9,15 +9,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.column_text import as_text, number_text
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.table.forms import OTHER_MARKS, SIGN, Forms, classify, digits_of
 from pca_cli.table.forms import Form as Form
 from pca_cli.table.numbers import (
     UNIT_SIGN,
-    Floats,
-    Indices,
-    Mask,
     NumberFormat,
     blank_out,
     floats,

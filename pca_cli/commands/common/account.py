@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from pca_cli.commands.common.run import Run
-from pca_cli.errors import PcaError, counted, listing, printable, quoted
+from pca_cli.errors import PcaError, by_reason, counted, either, listing, printable, quoted
 from pca_cli.output.results import show_ledger
 from pca_cli.steps.filter import Filters
 from pca_cli.steps.group.step import Group
 from pca_cli.steps.join import Join
 from pca_cli.steps.missing import Missing, cell_names
-from pca_cli.steps.select.choose import by_reason
 from pca_cli.steps.select.step import Select
 from pca_cli.steps.step import PreparingStep, Step
 from pca_cli.table.dataset import Columns
@@ -71,11 +70,11 @@ def judge_gaps(run: Run, missing: Missing, columns: Columns) -> None:
         fixes += ["fill the gaps with --missing impute or mean"] * can_fill
         fixes += ["name columns to leave out with --exclude"] * is_fitting
         fixes += ["use only the complete rows with --missing skip or drop"] * (complete >= 2 or not is_fitting)
-        raise PcaError(f"Only {complete:,} of {counted(rows, 'row')} are complete. {worst}\n{_either(fixes)}")
+        raise PcaError(f"Only {complete:,} of {counted(rows, 'row')} are complete. {worst}\n{either(*fixes)}")
     fixes = ["choose what happens to them with --missing"]
     if not can_fill:
         fixes = [*_ways_to_fewer_gaps(run, columns, can_fill), "accept that with --missing skip or drop"]
-    run.say.warn(f"{incomplete:,} of {rows:,} rows are incomplete, and get no scores. {worst} {_either(fixes)}")
+    run.say.warn(f"{incomplete:,} of {rows:,} rows are incomplete, and get no scores. {worst} {either(*fixes)}")
 
 
 def _ways_to_fewer_gaps(run: Run, columns: Columns, can_fill: bool) -> list[str]:
@@ -93,11 +92,6 @@ def _ways_to_fewer_gaps(run: Run, columns: Columns, can_fill: bool) -> list[str]
         if 0 < dropped.sum() <= min(is_number.sum() / 2, len(gaps) - 2) and gaps[~dropped].sum() * 4 <= rows:
             return [*fixes, f"leave out the worst columns with --max-missing {share}"]
     return fixes
-
-
-def _either(fixes: Sequence[str]) -> str:
-    text = ", or ".join(filter(None, [", ".join(fixes[:-1]), fixes[-1]]))
-    return f"{text[0].upper()}{text[1:]}."
 
 
 def reading_entries(run: Run, steps: Sequence[Step]) -> Entries:

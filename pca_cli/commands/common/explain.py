@@ -1,10 +1,11 @@
 """--explain: each step of the fit, with its numbers."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
+from pca_cli.arrays import Floats
 from pca_cli.core.fitting.method import Fitted
 from pca_cli.core.fitting.passes import first_rows
 from pca_cli.errors import printable
@@ -12,7 +13,6 @@ from pca_cli.options import CONVENTIONS
 from pca_cli.output.findings import Components
 from pca_cli.output.results import number
 from pca_cli.output.terminal import Screen
-from pca_cli.table.numbers import Floats
 
 _ROWS, _COLUMNS = 12, 6
 

@@ -1,18 +1,18 @@
 """What helps to interpret a fit: supplementary columns, the columns' statistics, and rows that dominate."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
+from pca_cli.arrays import Floats
 from pca_cli.commands.common.run import Run
 from pca_cli.commands.common.scoring import Gatherer, ScoredBlock, row_names
 from pca_cli.core.adequacy import adequacy
 from pca_cli.core.associations import LevelSums, NumberSums
 from pca_cli.core.fitting.method import Fitted
-from pca_cli.core.rows import Floats
 from pca_cli.errors import PcaError, listing, printable, quoted
 from pca_cli.model.statistics import Level, Statistics, Supplementary
 from pca_cli.steps.select.levels import MAX_LEVELS, sorted_levels
@@ -145,8 +145,7 @@ def _strength(result: Supplementary, component: int) -> str:
     return f"{printable(result.column, 40)} ({measure})"
 
 
-@dataclass(frozen=True)
-class _Dominant:
+class _Dominant(Struct, frozen=True):
     """For each component, the weighted squares of the scores: their total, and the largest with its row."""
 
     total: Floats

@@ -1,20 +1,19 @@
 """Judging rows against the limits: which are outliers, and why."""
 
-from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.commands.common.run import Run
 from pca_cli.commands.common.scoring import ScoredBlock, row_names
 from pca_cli.core import causes, limits
 from pca_cli.core.fit import Fit
-from pca_cli.core.rows import Floats
 from pca_cli.output.outliers import Outliers, UnusualRow
 from pca_cli.table.dataset import Block, Columns
-from pca_cli.table.numbers import Indices, Mask
 
 _UNUSUAL_ROWS = 15
 _BARELY_BEYOND = np.nextafter(1, 2)
@@ -49,8 +48,7 @@ class _Unusual(NamedTuple):
     is_outlier: Mask
 
 
-@dataclass(frozen=True)
-class Verdicts:
+class Verdicts(Struct, frozen=True):
     """What the rows judged so far come to."""
 
     rows: int

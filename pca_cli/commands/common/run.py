@@ -44,7 +44,7 @@ class Run(NamedTuple):
 
     def has_paused(self) -> bool:
         """Whether the input is a slow pipe, whose rows are handed on as they arrive."""
-        return bool(getattr(self.reader.source, "has_paused", False))
+        return self.reader.source.has_paused
 
     def pass_through(self, draws: bool | None = None) -> PassThrough:
         """The columns that this run's output needs."""

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats, Mask
 from pca_cli.column_text import as_text
 from pca_cli.commands.common.run import Run
 from pca_cli.commands.common.writing import Written, require_no_clash, write_rows
 from pca_cli.core.fit import Fit, Scored
-from pca_cli.core.rows import Floats, Mask, Rows
+from pca_cli.core.rows import Rows
 from pca_cli.engine.dataset import Dataset
 from pca_cli.output.findings import Components
 from pca_cli.output.writers.tables import OutputBlock

@@ -1,9 +1,9 @@
 """Columns that go blank for a long stretch. Where gaps are filled, nothing else would show a dead sensor."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from pca_cli.commands.monitoring.places import Place, bare_rows, places_of, runs_backwards
 from pca_cli.errors import counted, listing
@@ -37,8 +37,7 @@ class BlockGaps(NamedTuple):
         return cls(block.rows, stretches.tolist(), dict(zip(ends.tolist(), places, strict=True)))
 
 
-@dataclass
-class _Stretch:
+class _Stretch(Struct):
     column: int
     start: int  # a row number, from 0
     first: Place

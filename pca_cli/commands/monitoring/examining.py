@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Mask
 from pca_cli.commands.common.judging import Blame, Judge, Suspects
 from pca_cli.commands.common.scoring import Gatherer, ScoredBlock
 from pca_cli.commands.monitoring.alarms import Evidence
@@ -19,7 +20,6 @@ from pca_cli.options import CheckOptions
 from pca_cli.output.outliers import Causes
 from pca_cli.output.writers.tables import OutputBlock
 from pca_cli.table.dataset import Block
-from pca_cli.table.numbers import Mask
 
 # A key of `Block.numbers` that no column can have: how many rows in a row are flagged, up to each row.
 _STREAK = "\0streak"

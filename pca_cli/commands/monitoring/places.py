@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Indices
 from pca_cli.column_text import as_text
 from pca_cli.commands.common.judging import is_group
 from pca_cli.commands.common.scoring import row_names
@@ -12,7 +13,6 @@ from pca_cli.output.outliers import Onset
 from pca_cli.steps.select.time_column import read_times
 from pca_cli.table.blocks import Origin
 from pca_cli.table.dataset import Block, Columns
-from pca_cli.table.numbers import Indices
 
 
 class Place(NamedTuple):

@@ -1,21 +1,21 @@
 """Measuring each column's runs of one value, before any step has changed the values."""
 
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from msgspec import Struct, field
 
+from pca_cli.arrays import Indices
 from pca_cli.commands.monitoring.places import Place, bare_rows, places_of
 from pca_cli.core.monitoring.frozen import LENGTH, START, Runs
+from pca_cli.core.rows import take_rows
 from pca_cli.engine.dataset import Dataset
 from pca_cli.engine.ledger import Ledger
 from pca_cli.model.model import TrainingRuns
-from pca_cli.table.dataset import Block, take_rows
-from pca_cli.table.numbers import Indices
+from pca_cli.table.dataset import Block
 
 
-@dataclass(frozen=True)
-class RunTally:
+class RunTally(Struct, frozen=True):
     runs: Runs
     places: dict[int, Place] = field(default_factory=dict)  # of the rows at which runs start and end
 

@@ -9,10 +9,9 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.fit import Fit, Scored
-from pca_cli.core.rows import Floats, Mask
 
 _TAIL = 0.002  # the share of normal rows beyond the limit of T², and beyond that of Q
 _CELL_TAIL = 0.0001
@@ -118,7 +117,7 @@ def _cell_limit(fit: Fit, cells: Floats) -> float:
     return float(np.maximum(observed, _deviate(_CELL_TAIL / 2 / len(fit.scaling.scale), len(logs)) ** 2))
 
 
-def _deviate(tail: float, rows: int | NDArray[np.intp]) -> Floats:
+def _deviate(tail: float, rows: int | Indices) -> Floats:
     """How many deviations from the mean of `rows` normal values a new one exceeds with this chance (Student's t)."""
     z, freedom = NormalDist().inv_cdf(tail), rows - 1
     return np.asarray(np.sqrt(freedom * np.expm1(z * z * (freedom - 1.5) / (freedom - 1) ** 2) * (1 + 1 / rows)))

@@ -1,17 +1,18 @@
 """From a table's moments to its components: the scaling, the route, and how many to keep."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
+from pca_cli.arrays import Floats, Mask
 from pca_cli.core.fit import NO_VARIANCE, Fit
 from pca_cli.core.fitting import lanczos, routes
 from pca_cli.core.fitting.passes import CentredRows, FittedRows
 from pca_cli.core.fitting.routes import Spectrum
 from pca_cli.core.moments import Moments
-from pca_cli.core.rows import Floats, Mask, Rows, RowsInMemory
+from pca_cli.core.rows import Rows, RowsInMemory
 from pca_cli.core.scaling import Scaling
 from pca_cli.errors import PcaError, counted
 from pca_cli.options import CONVENTIONS, FitOptions

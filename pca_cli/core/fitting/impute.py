@@ -5,18 +5,18 @@ the paper's steps would settle on under that imputer. The fixed point is the sam
 """
 
 from bisect import bisect_left
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
+from pca_cli.arrays import Floats
 from pca_cli.core.fit import NO_VARIANCE, Fit
 from pca_cli.core.fitting.decompose import Problem, decompose
 from pca_cli.core.fitting.passes import FittedRows
 from pca_cli.core.gaps import MOST_WEIGHT, Imputer
 from pca_cli.core.moments import Moments
-from pca_cli.core.rows import Floats
 from pca_cli.errors import PcaError, counted
 
 MAX_STEPS = 500

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pca_cli.core.rows import Floats
+from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError
 
 TOLERANCE = 1e-10  # of each residual, relative to the largest eigenvalue

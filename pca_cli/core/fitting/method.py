@@ -6,13 +6,13 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.decompose import LaterEigenvalues, Problem, RequireMemory, decompose
 from pca_cli.core.fitting.passes import CentredRows, FittedRows, RowRule
 from pca_cli.core.moments import EAGER_COLUMNS, Moments, measure
-from pca_cli.core.rows import Floats, Mask, RowBlocks, Rows, RowsInMemory
+from pca_cli.core.rows import RowBlocks, Rows, RowsInMemory
 from pca_cli.core.scaling import Scaling
 from pca_cli.core.signs import with_largest_positive
 from pca_cli.errors import PcaError, counted, listing, quoted
@@ -173,7 +173,7 @@ def _above_noise(fit: Fit, thresholds: Floats) -> int:
     return int(np.cumprod(fit.eigenvalues[:count] > thresholds[:count]).sum())
 
 
-def _correlations(moments: Moments, varying: NDArray[np.intp]) -> Floats:
+def _correlations(moments: Moments, varying: Indices) -> Floats:
     products, lengths = moments.all_products(), np.sqrt(moments.squares[varying])
     assert products is not None
     return np.asarray(products[np.ix_(varying, varying)] / lengths / lengths[:, None])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from pca_cli.arrays import Floats
 from pca_cli.core.fit import Fit
-from pca_cli.core.rows import Floats
 
 _PERCENTILE = 95
 _BUDGET = 2e10  # in multiplications; larger spectra vary less from draw to draw, so they need fewer

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pca_cli.arrays import Floats, Mask
 from pca_cli.core.gaps import Imputer
 from pca_cli.core.moments import Moments, merged
-from pca_cli.core.rows import Floats, Mask, Result, RowBlocks, Rows, concatenate, zero_gaps
+from pca_cli.core.rows import Result, RowBlocks, Rows, concatenate, zero_gaps
 from pca_cli.core.scaling import Scaling
 
 GATHERED_BYTES = 8 << 20  # rows or columns that are gathered for one matrix product

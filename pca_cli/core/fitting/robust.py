@@ -9,16 +9,16 @@ counts once here, whatever its weight.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec.structs import replace
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.fitting.bulk_limits import BulkLimits
 from pca_cli.core.fitting.decompose import Problem, decompose_array
 from pca_cli.core.fitting.passes import FittedRows
-from pca_cli.core.rows import Floats, Mask, Rows, has_no_values, medians_along_rows
+from pca_cli.core.rows import Rows, has_no_values, medians_along_rows
 from pca_cli.errors import PcaError, counted
 
 MAX_STEPS = 50
@@ -41,9 +41,9 @@ class Screen(NamedTuple):
     out of T² and Q, and has a bound of its own. Categories are left out too: a rare level is not an error.
     """
 
-    spread_columns: NDArray[np.intp] | slice
+    spread_columns: Indices | slice
     limits: BulkLimits | None
-    tied_columns: NDArray[np.intp]
+    tied_columns: Indices
     usual: Floats
     reach: Floats
 

@@ -1,12 +1,12 @@
 """Varimax and promax, as R's stats package defines them, run to convergence."""
 
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+from msgspec.structs import replace
 
+from pca_cli.arrays import Floats
 from pca_cli.core.fit import Fit
-from pca_cli.core.rows import Floats
 
 _TOLERANCE = 1e-11  # in radians
 _MAX_STEPS = 5_000

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pca_cli.arrays import Floats
 from pca_cli.core.fitting import lanczos
 from pca_cli.core.fitting.passes import CentredRows
-from pca_cli.core.rows import Floats
 
 _SMALL_MATRIX = 200  # up to this size, nothing is quicker than computing every eigenvector
 _QUICK_PASSES = 20

@@ -4,17 +4,14 @@ The sum rises by 3 at a flagged row and falls by 1 at any other, so it climbs wh
 episode starts when the sum leaves zero. The arithmetic is in whole numbers, so the blocks' sizes make no difference.
 """
 
-from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec import Struct, field
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core import causes
-from pca_cli.core.rows import Floats, Mask
-
-Indices = NDArray[np.intp]
 
 _RISE = 3
 _BLAMED_ROWS = 60  # later in an episode, a controlled plant has passed the fault on to other columns
@@ -46,8 +43,7 @@ class FarRow(NamedTuple):
     columns: list[int]  # those to blame, the most responsible first
 
 
-@dataclass
-class Episode:
+class Episode(Struct):
     start: int  # a row number, from 0
     end: int  # the row at which the sum was highest
     flagged: int = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pca_cli.core.rows import Floats, Mask
+from pca_cli.arrays import Floats, Mask
 
 Counts = NDArray[np.intp]
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
-from pca_cli.output.findings import Findings, Floats
+from pca_cli.arrays import Floats
+from pca_cli.output.findings import Findings
 from pca_cli.output.loadings import strongest
 from pca_cli.output.plots.elements.bars import BAR_HEIGHT, LEAST_BAR_HEIGHT, bar_names, ranked_bars
 from pca_cli.output.plots.elements.labels import Labeller, name_room

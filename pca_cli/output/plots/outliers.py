@@ -1,15 +1,16 @@
 """T² against Q with their limits; for new rows, also each of them over time."""
 
-from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
-from numpy.typing import NDArray
+from msgspec import Struct
+from msgspec.structs import replace
 
+from pca_cli.arrays import Floats, Mask
 from pca_cli.errors import counted
-from pca_cli.output.findings import Findings, Floats, Points
+from pca_cli.output.findings import Findings, Points
 from pca_cli.output.outliers import Outliers
 from pca_cli.output.plots.elements.labels import Labeller
 from pca_cli.output.plots.elements.markers import Look, dots
@@ -25,8 +26,7 @@ _MOST_NAMED, _WORST_NAMED = 20, 8  # of more flagged rows than the first, only t
 _FARTHEST = 1e20  # times the limit. Larger values, infinite ones too, are drawn here
 
 
-@dataclass(frozen=True)
-class _Measure:
+class _Measure(Struct, frozen=True):
     symbol: str
     meaning: str
     values: Floats
@@ -142,6 +142,6 @@ def _mark_onset(axes: Axes, x: Floats, points: Points, judged: Outliers, is_name
         axes.text(onset, 1.03, "onset", transform=axes.get_xaxis_transform(), ha="center", size=SMALL_SIZE, color=MUTED)
 
 
-def _flagged_dots(axes: Axes, xy: Floats, flagged: NDArray[np.bool_], enlarge: float = 1) -> None:
+def _flagged_dots(axes: Axes, xy: Floats, flagged: Mask, enlarge: float = 1) -> None:
     dots(axes, xy[~flagged], len(xy), enlarge, color=BLUE, label="within the limits")
     dots(axes, xy[flagged], len(xy), 1.3 * enlarge, color=RED, marker="^", label="beyond a limit")

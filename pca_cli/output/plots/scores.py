@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from pca_cli.arrays import Floats
 from pca_cli.errors import counted
-from pca_cli.output.findings import Findings, Floats
+from pca_cli.output.findings import Findings
 from pca_cli.output.plots.elements.labels import Labeller
 from pca_cli.output.plots.elements.markers import Markers, opacity
 from pca_cli.output.plots.elements.plane import (

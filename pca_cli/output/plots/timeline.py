@@ -1,9 +1,9 @@
 """The scores over time, with a panel for each component."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pca_cli.output.findings import Findings, Floats
+from pca_cli.arrays import Floats, Mask
+from pca_cli.output.findings import Findings
 from pca_cli.output.loadings import most_panels, shown_components
 from pca_cli.output.plots.elements.markers import Markers
 from pca_cli.output.plots.elements.sheet import Margins, Sheet
@@ -52,7 +52,7 @@ def timeline(findings: Findings) -> Sheet:
     return sheet
 
 
-def _broken_at_gaps(xy: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+def _broken_at_gaps(xy: Floats) -> tuple[Floats, Mask]:
     """The line with a break wherever rows are missing for long, and the points that this leaves on their own."""
     steps = np.diff(xy[:, 0])
     if not len(steps):

@@ -7,8 +7,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from pca_cli.arrays import Floats
 from pca_cli.errors import counted
-from pca_cli.output.findings import Findings, Floats
+from pca_cli.output.findings import Findings
 from pca_cli.output.plots.elements.sheet import Margins, Sheet
 from pca_cli.output.plots.elements.style import BLUE, DASHES, GREY, INK, MUTED, RED, TINY_SIZE
 from pca_cli.output.plots.elements.text import axis_room, size_in_points

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.output.findings import Findings, Floats
+from pca_cli.arrays import Floats
+from pca_cli.output.findings import Findings
 from pca_cli.output.interpretation import Association
 from pca_cli.output.loadings import sequence_of
 from pca_cli.output.plots.wording import SIGNIFICANT

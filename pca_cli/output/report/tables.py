@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.output.findings import Evaluation, Findings, Floats
+from pca_cli.arrays import Floats
+from pca_cli.output.findings import Evaluation, Findings
 from pca_cli.output.interpretation import Association
 from pca_cli.output.loadings import sorted_columns
 

@@ -5,6 +5,7 @@ import math
 
 import jinja2
 from markupsafe import Markup
+from msgspec.structs import asdict
 
 from pca_cli.errors import counted, printable
 from pca_cli.output.findings import Findings
@@ -20,7 +21,7 @@ def filled(template: str, findings: Findings, **more: object) -> str:
     """A template sees the fields of the findings, and a few values that are worked out from them."""
     components = findings.components
     derived = {"k": components.k, "cumulative": components.shares.cumsum(), "meanings": meanings(findings)}
-    return _environment().get_template(template).render(vars(findings) | derived | more, significant=SIGNIFICANT)
+    return _environment().get_template(template).render(asdict(findings) | derived | more, significant=SIGNIFICANT)
 
 
 @functools.cache

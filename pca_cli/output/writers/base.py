@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+
+from pca_cli.arrays import Floats, Indices
 
 Item = TypeVar("Item")
 
@@ -18,9 +19,9 @@ class OutputBlock(NamedTuple):
     """
 
     kept: Sequence[pl.Series]
-    numbers: NDArray[np.float64]
+    numbers: Floats
     verdicts: Sequence[pl.Series] = ()
-    places: NDArray[np.intp] | None = None  # of the rows in the input
+    places: Indices | None = None  # of the rows in the input
     order: Sequence[int] | None = None  # of the columns, if not as above
     vectors: Sequence[range] = ()  # each range of the columns of `numbers` is written as one column of vectors
     single_precision: bool = False  # the fitted input was float32, so vectors and .npy files are too
@@ -65,7 +66,7 @@ class OutputBlock(NamedTuple):
         return frame_of(self.in_order([*self.kept, *computed, *self.verdicts]))
 
 
-def rounded(numbers: NDArray[np.float64], precision: int | None) -> NDArray[np.float64]:
+def rounded(numbers: Floats, precision: int | None) -> Floats:
     if precision is None:
         return numbers
     with np.errstate(over="ignore", invalid="ignore"):

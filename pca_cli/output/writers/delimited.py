@@ -8,8 +8,8 @@ from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text, is_number_list
 from pca_cli.output.writers.base import OutputBlock, frame_of
 
@@ -69,7 +69,7 @@ class Delimited(NamedTuple):
             return column
         return self._with_decimal_mark(as_text(column)) if dtype.is_numeric() else as_text(column)
 
-    def _number_cells(self, numbers: NDArray[np.float64]) -> pl.Series:
+    def _number_cells(self, numbers: Floats) -> pl.Series:
         """One column after another, in a type that Polars writes as it should be written."""
         flat = numbers.ravel(order="F")
         if self.precision is None:
@@ -137,7 +137,7 @@ def _without_formulas(column: pl.Series) -> pl.Series:
     return ("'" + text).zip_with((is_formula & ~text.str.contains(_PLAIN_NUMBER)).fill_null(False), text)
 
 
-def _fixed_point(numbers: NDArray[np.float64], places: int) -> pl.Series:
+def _fixed_point(numbers: Floats, places: int) -> pl.Series:
     """Decimals are written five times as fast as floats with a fixed precision."""
     with np.errstate(over="ignore"):
         scaled = np.abs(numbers) * 10.0**places

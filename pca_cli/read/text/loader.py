@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats, Indices
 from pca_cli.errors import PcaError, quoted
 from pca_cli.read.text import loop
 from pca_cli.read.text.cells import UTF8, Spans, coded_of, find_distinct, is_decodable, mark_code, scratch, texts_of
@@ -15,7 +16,7 @@ from pca_cli.read.text.records import scan
 from pca_cli.read.text.stream import Text, record_too_long
 from pca_cli.table import sizes
 from pca_cli.table.blocks import WIDE, BadCells, ColumnRequest, Origin, SourceBlock, table_of
-from pca_cli.table.numbers import Floats, Indices, fill_numbers
+from pca_cli.table.numbers import fill_numbers
 
 _NO_CELLS = pl.Series(dtype=pl.String)
 

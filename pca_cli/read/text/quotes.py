@@ -5,9 +5,10 @@ from itertools import islice
 
 import numpy as np
 
+from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError, argument, quoted
 from pca_cli.read.text.records import LINE_END, Records, count_lines, scan
-from pca_cli.table.numbers import MISSING_MARKS, Indices
+from pca_cli.table.numbers import MISSING_MARKS
 
 _NUMBER = re.compile(r"[^\w\s]{0,3}[0-9][0-9.,eE+-]*%?")
 _JUDGED_LINES = 50  # of one record, besides its last

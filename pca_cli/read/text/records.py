@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Indices, Mask
 from pca_cli.options import ReadOptions
 from pca_cli.read.text import loop
 from pca_cli.read.text.cells import Buffer, mark_code, texts_of
-from pca_cli.table.numbers import Indices, Mask
 
 SPACES = " "  # as a separator: any run of spaces and tabs
 LINE_END = re.compile(rb"\r\n?|\n")

@@ -13,7 +13,7 @@ from pca_cli.read.text.loader import Columns, Dialect, TextLoader
 from pca_cli.read.text.records import LINE_END, count_lines, quote_of, scan
 from pca_cli.read.text.stream import TextStream
 from pca_cli.table import sizes
-from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner
+from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner, Source
 from pca_cli.table.names import Names, unique
 from pca_cli.table.notation import settle
 
@@ -21,11 +21,7 @@ ROW_NAMES = "row"
 _SEPARATOR_WORDS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars"}
 
 
-class TextSource:
-    in_memory = False
-    assumes_points = False
-    known_rows: int | None = None
-
+class TextSource(Source):
     def __init__(self, stream: TextStream, given: ReadOptions, detected: Detected) -> None:
         self.stream = stream
         self.name = stream.name
@@ -34,8 +30,6 @@ class TextSource:
         self.sample = layout.sample
         self.whole = stream.ended
         self.detected = detected
-        self.single_precision: set[int] = set()
-        self.vectors: dict[str, range] = {}
         if not layout.header:
             require_saved_width(self.name, self.sample.width, detected)
         self.row_names, self.nameless, names, renamed = name_columns(layout.header, self.sample.width)
@@ -46,7 +40,6 @@ class TextSource:
 
     @property
     def has_paused(self) -> bool:
-        """Whether the input is a live pipe that has had to be waited for."""
         return self.stream.has_paused
 
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
@@ -56,7 +49,6 @@ class TextSource:
         return (TextLoader(dialect, columns, *block) for block in self.stream.blocks(cutter.cut, block_bytes))
 
     def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
-        """Loaders that read their own byte ranges of the file, and can be sent to a cluster."""
         from pca_cli.read.text.ranges import range_loaders
 
         return range_loaders(path, self.stream, *self._settle(request), runner)
@@ -83,15 +75,20 @@ class TextSource:
 
     def _description(self) -> str:
         options, between = self.layout.options, _SEPARATOR_WORDS.get(self.sep, repr(self.sep))
-        facts = [f"{counted(self.sample.width, 'column')} between {between}", options.encoding or "UTF-8"]
-        if options.skip_rows:
-            facts.append(f"{counted(options.skip_rows, 'line')} skipped above the table")
-        facts.append(f"header on line {(options.skip_rows or 0) + 1}" if options.header else "no header")
-        if self.row_names:
-            facts.append("row names in the first column")
-        if options.skip_footer:
-            facts.append(f"{counted(options.skip_footer, 'row')} skipped at the end")
-        return f"{self.name}: {', '.join(facts)}"
+        facts = layout_facts(self, "line", options.skip_rows or 0, bool(options.header), options.skip_footer)
+        columns = f"{counted(self.sample.width, 'column')} between {between}"
+        return f"{self.name}: {columns}, {options.encoding or 'UTF-8'}, {facts}"
+
+
+def layout_facts(source: Source, unit: str, skipped: int, has_header: bool, footer_rows: int | None) -> str:
+    """Where the table lies in a text file or a sheet. `unit` is "line" or "row"."""
+    facts = [f"{counted(skipped, unit)} skipped above the table"] if skipped else []
+    facts.append(f"header on {unit} {skipped + 1}" if has_header else "no header")
+    if source.row_names:
+        facts.append("row names in the first column")
+    if footer_rows:
+        facts.append(f"{counted(footer_rows, 'row')} skipped at the end")
+    return ", ".join(facts)
 
 
 def require_saved_width(name: str, width: int, detected: Detected) -> None:

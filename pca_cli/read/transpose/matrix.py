@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import numpy as np
 
+from pca_cli.arrays import Floats
 from pca_cli.table.blocks import WIDE, Runner
-from pca_cli.table.numbers import Floats
 
 _BANDS = 16  # the blocks and the matrix both hold the bands of rows that are being copied
 _SMALL = 1 << 16  # cells

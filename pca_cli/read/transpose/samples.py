@@ -63,7 +63,7 @@ def has_names(source: Source) -> bool:
 
 def _first_is_a_sample(source: Source) -> bool:
     """A first column of numbers may hold wavelengths or gene numbers, or the file may have no names at all."""
-    if getattr(source, "is_bare_matrix", False):
+    if source.is_bare_matrix:
         return True
     names, values = source.columns.all, source.sample.values
     steps = np.diff(values, axis=0)

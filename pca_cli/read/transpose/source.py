@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from pca_cli import memory
+from pca_cli.arrays import Indices
 from pca_cli.column_text import as_text
-from pca_cli.errors import PcaError, argument, counted, listing, quoted
+from pca_cli.errors import PcaError, argument, by_reason, counted, listing, quoted
 from pca_cli.options import ReadOptions
 from pca_cli.read.cells import Cells, cell_loaders
 from pca_cli.read.extended import with_kinds
@@ -21,14 +22,14 @@ from pca_cli.table.checks.footers import Ending
 from pca_cli.table.checks.summaries import is_total, is_total_label
 from pca_cli.table.names import Names, unique
 from pca_cli.table.notation import settle
-from pca_cli.table.numbers import Indices, matches
+from pca_cli.table.numbers import matches
 from pca_cli.table.sample import EMPTY, NUMBER
 
 _ZERO_PADDED = "^0[0-9]+$"
 _COLUMNS_SUMMED = 2_000  # enough to tell a total
 
 
-class TransposedSource:
+class TransposedSource(Source):
     in_memory = True
 
     def __init__(self, source: Source, choice: SampleChoice, options: ReadOptions, runner: Runner) -> None:
@@ -43,7 +44,7 @@ class TransposedSource:
         self._cells = _assemble(blocks, self._samples, runner)
         self._refuse_total_sample()
 
-        self.known_rows: int | None = len(self._samples)
+        self.known_rows = len(self._samples)
         self.sample = self._cells.between(0, sizes.head_rows(len(names))).sample(options, categories=[0])
         self.whole = self.sample.rows == self.known_rows
         if EMPTY in self.sample.kinds:  # a column may have its first value in a later row
@@ -51,8 +52,7 @@ class TransposedSource:
             kinds = zip(self.sample.kinds, has_numbers.tolist(), strict=True)
             with_kinds(self.sample, [NUMBER if kind == EMPTY and has else kind for kind, has in kinds])
         self.row_names, self.nameless = {0}, {0}
-        self.vectors: dict[str, range] = {}
-        is_single = source.single_precision.issuperset(choice.samples)
+        is_single = source.single_precision >= set(choice.samples)
         self.single_precision = set(range(1, len(names))) if is_single else set()
         self.assumes_points, self.warnings = source.assumes_points, source.warnings
         # A later file may have any number of samples. It is the unnamed rows that must stay where they are.
@@ -82,11 +82,8 @@ class TransposedSource:
             yield f"transposed into {shape}, named c1, c2, …"
         else:
             yield f"transposed into {shape}, named by {quoted(names[choice.names_column])}"
-        by_reason: dict[str, list[str]] = {}
-        for at, reason in choice.left_out.items():
-            by_reason.setdefault(reason, []).append(names[at])
-        if reasons := [f"{listing(columns)} ({reason})" for reason, columns in by_reason.items()]:
-            yield f"left out before transposing: {'; '.join(reasons)}"
+        if choice.left_out:
+            yield f"left out before transposing: {by_reason({names[at]: why for at, why in choice.left_out.items()})}"
 
     def _refuse_total_sample(self) -> None:
         """The engine would find a last one too, but its fix, --skip-footer, applies to the file's rows."""

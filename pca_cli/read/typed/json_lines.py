@@ -12,13 +12,13 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats, Indices
 from pca_cli.errors import PcaError, printable, quoted
 from pca_cli.read.text.stream import TextStream
 from pca_cli.read.typed import json_values
 from pca_cli.read.typed.table import ColumnTypes, TypedBlock, TypedTable
 from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin, Refusal
-from pca_cli.table.numbers import Floats, Indices
 
 _LIST_COLUMN = "vector"  # the name of the one column, when each line is a bare list
 

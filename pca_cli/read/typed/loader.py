@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text, finite_dates
 from pca_cli.read.typed.table import ColumnTypes, TypedBlock, side_by_side
 from pca_cli.table.blocks import BadCells, ColumnRequest, Origin, SourceBlock
 from pca_cli.table.coded import CodedText
-from pca_cli.table.numbers import Floats, blank_out, fill_numbers
+from pca_cli.table.numbers import blank_out, fill_numbers
 
 
 class TypedLoader:

@@ -15,14 +15,14 @@ from pca_cli.read.typed.loader import TypedLoader, true_numbers
 from pca_cli.read.typed.table import TypedBlock, TypedTable
 from pca_cli.read.typed.vector_columns import with_vectors_expanded
 from pca_cli.table import sizes
-from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner
+from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Runner, Source
 from pca_cli.table.checks.footers import count_footer_rows
 from pca_cli.table.names import Names
 from pca_cli.table.notation import settle
 from pca_cli.table.sample import Sample
 
 
-class TypedSource:
+class TypedSource(Source):
     def __init__(self, table: TypedTable, name: str, options: ReadOptions, detected: Detected) -> None:
         sizes.refuse_many_columns(len(table.names), name)
         if not table.names:
@@ -42,15 +42,13 @@ class TypedSource:
 
         self.name = name
         self.detected = detected
-        self.assumes_points = False
         self.in_memory = table.in_memory
         self.is_bare_matrix = table.is_bare_matrix
         self.vectors = vectors
         self.single_precision = set(types.single_precision)
         self.row_names, self.nameless, names, renamed = name_columns(list(map(str.strip, self._table.names)), width)
-        self.row_names |= set(types.row_names)
+        self.row_names |= {*types.row_names, *range(width - table.index_levels, width)}
         self.index_columns = names[width - table.index_levels :]
-        self.row_names.update(range(width - table.index_levels, width))
         self.columns = Names(names, name)
         self.notes = [self._description(), *table.notes, *renamed]
         self.warnings = list(table.warnings)
@@ -71,6 +69,11 @@ class TypedSource:
         if self.in_memory and len(self.columns) <= sizes.MANY_COLUMNS:
             rows *= 2  # With nothing to parse, a block's fixed costs would keep the threads waiting for the GIL.
         return self._loaders(request, self._table.blocks(self._positions(request), rows))
+
+    def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
+        if not self._stored.is_splittable:
+            return super().remote_loaders(path, request, runner)
+        return self._loaders(request, self._table.remote_blocks(self._positions(request)))
 
     def _loaders(self, request: ColumnRequest, blocks: Iterator[TypedBlock]) -> Iterator[BlockLoader]:
         origin, types = self._settled_origin(request), self._table.types
@@ -139,10 +142,3 @@ class TypedSource:
         if self._options.skip_footer:
             facts.append(f"{counted(self._options.skip_footer, 'row')} skipped at the end")
         return f"{self.name}: {', '.join(facts)}"
-
-
-class SplittableSource(TypedSource):
-    """A source whose blocks a cluster's workers can read for themselves."""
-
-    def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
-        return self._loaders(request, self._table.remote_blocks(self._positions(request)))

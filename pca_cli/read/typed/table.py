@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats, Indices
 from pca_cli.errors import PcaError
+from pca_cli.read.text.files import changed
 from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin, Refusal
-from pca_cli.table.numbers import Floats, Indices
 
 _WIDE_COLUMNS = 2_000
 
@@ -78,6 +79,7 @@ class TypedTable(ABC):
     has_header = True
     is_bare_matrix = False  # nothing in it names the rows or the columns
     in_memory = False  # its blocks can all be kept and opened again, at almost no cost in memory or time
+    is_splittable = False  # it has `remote_blocks`
     locate: Callable[[int, str | None], str] | None = None
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
@@ -92,7 +94,7 @@ class TypedTable(ABC):
         """Blocks of about `rows` rows, which hold at least the columns at `positions` (in rising order)."""
 
     def remote_blocks(self, positions: Sequence[int]) -> Iterator[TypedBlock]:
-        """Blocks that can be pickled, and opened on another machine. Only some formats have them."""
+        """Blocks that can be pickled, and opened on another machine."""
         raise NotImplementedError
 
     def head(self, rows: int) -> list[TypedBlock]:
@@ -152,4 +154,4 @@ class FileState(NamedTuple):
 
     def require_unchanged(self, descriptor: int | None = None) -> None:
         if FileState.of(self.path, self.name, descriptor) != self:
-            raise PcaError(f"{self.name} changed while it was being read.\nRun pca again once it is complete.")
+            raise changed(self.name)

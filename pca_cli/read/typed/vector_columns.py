@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats, Indices
 from pca_cli.column_text import as_list, as_text, is_number_list
-from pca_cli.errors import counted, quoted
 from pca_cli.read.typed.memory.arrays import number_series
 from pca_cli.read.typed.table import ColumnTypes, TypedBlock, TypedTable, as_slice, side_by_side
 from pca_cli.table import sizes
 from pca_cli.table.blocks import Origin, Refusal
-from pca_cli.table.numbers import Floats, Indices
+from pca_cli.table.checks.hints import not_a_vector
 
 _NUMBER_LIST = r"^\[(?:[-+0-9.eE,\s]|null)*\]$"
 _HEAD_ROWS = (100, 5_000)  # the second is for a column that starts with nulls
@@ -190,8 +190,5 @@ def _as_lists(cells: pl.Series) -> pl.Series:
 
 def _describe_misfit(origin: Origin, lines: range | Indices, vector: _Vector, cells: pl.Series, rows: Indices) -> str:
     cell = cells.gather(rows[:1])
-    if (length := _as_lists(cell).list.len()[0]) is None:
-        problem = f"{quoted(as_text(cell)[0])} is not a list of numbers, as the column's other cells are"
-    else:
-        problem = f"this list has {counted(length, 'number')}, but the others have {vector.length:,}"
-    return f"{origin.place(int(lines[rows[0]]), vector.name)}: {problem}.\nFix the cell, or make it null."
+    problem = not_a_vector(as_text(cell)[0], _as_lists(cell).list.len()[0], vector.length)
+    return f"{origin.place(int(lines[rows[0]]), vector.name)}: {problem}\nFix the cell, or make it null."

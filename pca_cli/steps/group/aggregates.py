@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli import memory
+from pca_cli.arrays import Floats, Indices
 from pca_cli.core.rows import medians_along_rows
 from pca_cli.steps.group import kernels
 from pca_cli.steps.group.numbering import with_room
 from pca_cli.table.coded import Codes
-from pca_cli.table.numbers import Floats, Indices
 
 # What each function needs, besides the group's size and its missing cells. Medians need every value.
 _STATISTIC = {"sum": "sum", "mean": "sum", "min": "min", "max": "max", "std": "spread", "median": "values"}

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError, quoted
 from pca_cli.options.shaping import Aggregation
 from pca_cli.steps.group.aggregates import Aggregates, Totals, statistics_for
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import Floats, NumberFormat
+from pca_cli.table.numbers import NumberFormat
 
 _FEW_KEYS = 100
 

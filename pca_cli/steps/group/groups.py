@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError
 from pca_cli.expr.keys import sort_order
 from pca_cli.steps.group.aggregates import Totals, statistics_for
@@ -14,7 +15,7 @@ from pca_cli.steps.group.numbering import PairNumbering, ValueNumbering
 from pca_cli.steps.group.pivot import Pivot
 from pca_cli.table.coded import CodedText, Codes
 from pca_cli.table.names import Names, unique
-from pca_cli.table.numbers import Floats, NumberFormat
+from pca_cli.table.numbers import NumberFormat
 
 
 class GroupedTable(NamedTuple):

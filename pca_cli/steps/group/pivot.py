@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from pca_cli import memory
+from pca_cli.arrays import Floats, Indices
 from pca_cli.column_text import as_text
 from pca_cli.errors import counted, listing, quoted
 from pca_cli.expr.keys import sort_order
 from pca_cli.steps.group.grouping import Grouping, Measure
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import fold
-from pca_cli.table.numbers import Floats, Indices, NumberFormat
+from pca_cli.table.numbers import NumberFormat
 from pca_cli.table.sizes import refuse_many_columns
 
 EMPTY_VALUE = "(empty)"

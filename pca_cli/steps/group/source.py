@@ -6,28 +6,26 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.steps.group.groups import GroupedTable
 from pca_cli.table import sizes
-from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, SourceBlock, table_of
+from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Source, SourceBlock, table_of
 from pca_cli.table.coded import CodedText
-from pca_cli.table.numbers import Floats, NumberFormat, floats, to_numbers
+from pca_cli.table.numbers import NumberFormat, floats, to_numbers
 from pca_cli.table.sample import Sample
 
 
-class GroupedSource:
+class GroupedSource(Source):
     name = "the grouped table"
     in_memory = whole = True
-    assumes_points = False
 
     def __init__(self, table: GroupedTable, number_format: NumberFormat) -> None:
         self.table = table
         self.columns = table.names
-        self.known_rows: int | None = len(table.values)
-        self.row_names, self.single_precision, self.nameless = set[int](), set[int](), set[int]()
-        self.vectors: dict[str, range] = {}
-        self.notes, self.warnings, self.detected = list[str](), list[str](), Detected()
+        self.known_rows = len(table.values)
+        self.notes, self.warnings, self.detected = [], [], Detected()
         self._origin = Origin(self.name, "group", number_format._replace(na=()))
         # From a column's position in the whole table to its position in `table.values`.
         self._value_columns = {at: place for place, at in enumerate(table.names.positions(table.columns, ""))}

@@ -1,14 +1,13 @@
 """Which of the input's columns go into the fit, and why the others don't."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pca_cli import sequences
-from pca_cli.errors import PcaError, argument, listing, quoted
+from pca_cli.errors import PcaError, argument, by_reason, listing, quoted
 from pca_cli.expr.terms import CLOCK
 from pca_cli.options import Options
 from pca_cli.steps.select.query import OpenTable
-from pca_cli.table.blocks import index_columns
 from pca_cli.table.checks.hints import left_out_warnings
 from pca_cli.table.checks.identifiers import NO_VALUES, not_measurements
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
@@ -57,7 +56,7 @@ def choose(table: OpenTable, options: Options, exclude: Sequence[str], joined: S
         source = table.source
         as_text = [at for at, name in enumerate(source.columns.all) if left_out.get(name) == "text"]
         warnings = left_out_warnings(source.columns.all, source.sample, as_text)
-    fitted, index = [name for name in candidates if name not in left_out], index_columns(table.source)
+    fitted, index = [name for name in candidates if name not in left_out], table.source.index_columns
     left_out = {name: left_out[name] for name in names.all if name in left_out and name not in index}
     return Choice(fitted, left_out, keys, pivot, later, warnings)
 
@@ -65,7 +64,7 @@ def choose(table: OpenTable, options: Options, exclude: Sequence[str], joined: S
 def selected(table: OpenTable, selectors: Sequence[str], option: str) -> list[str]:
     """A DataFrame's index is chosen by its name alone, and not by a range or a pattern."""
     names = table.names
-    chosen, index = names.select(selectors, option), index_columns(table.source)
+    chosen, index = names.select(selectors, option), table.source.index_columns
     unwanted = set(index) - names.named_singly(selectors) if index else set()
     return [name for name in chosen if name not in unwanted]
 
@@ -106,13 +105,6 @@ def nameless_columns(table: OpenTable) -> list[str]:
     """The empty ones among them, which a separator at the end of each line makes. They don't even pass through."""
     source = table.source
     return [source.columns.all[at] for at in sorted(source.nameless) if source.sample.kinds[at] == EMPTY]
-
-
-def by_reason(left_out: Mapping[str, str]) -> str:
-    reasons: dict[str, list[str]] = {}
-    for name, reason in left_out.items():
-        reasons.setdefault(reason, []).append(name)
-    return "; ".join(f"{listing(names)} ({reason})" for reason, names in reasons.items())
 
 
 def _with_other_roles(table: OpenTable, options: Options) -> dict[str, str]:

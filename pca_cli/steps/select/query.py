@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats, Indices
 from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError, argument, quoted
 from pca_cli.expr.compiler import Compiler
@@ -17,7 +18,7 @@ from pca_cli.table.blocks import ColumnRequest, Source, SourceBlock, table_of
 from pca_cli.table.checks.hints import describe_bad_cell
 from pca_cli.table.dataset import Block, Columns, Dataset
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import Floats, Indices, to_numbers
+from pca_cli.table.numbers import to_numbers
 from pca_cli.table.sample import NUMBER, TEXT
 
 

@@ -10,7 +10,6 @@ from pca_cli.options import PlotOptions
 from pca_cli.steps.select.choose import Choice, nameless_columns, selected
 from pca_cli.steps.select.query import Loaded, OpenTable
 from pca_cli.steps.select.time_column import FILE_ORDER, first_time_column, time_column
-from pca_cli.table.blocks import index_columns
 from pca_cli.table.checks.identifiers import DATES, YEARS, is_named_like_a_time, not_measurements
 from pca_cli.table.dataset import Columns, TimeColumn
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Form
@@ -55,7 +54,7 @@ def loaded_for(table: OpenTable, columns: Columns, passing: PassThrough) -> Load
 
 
 def kept_columns(table: OpenTable, choice: Choice, keep: Sequence[str] | None, hidden: Collection[str]) -> list[str]:
-    names, index = table.names, index_columns(table.source)
+    names, index = table.names, table.source.index_columns
     if keep is None:
         return []
     if list(keep) in (["all"], ["none"]) and names.find(keep[0]) is None:
@@ -85,7 +84,7 @@ def find_time(
         for at, name in enumerate(compiler.columns.all)
         if name not in fitted and (name in compiler.derived or kinds[at] == TEXT or name in compact_dates)
     )
-    index = index_columns(table.source)
+    index = table.source.index_columns
     found = first_time_column(compiler, sorted(candidates, key=lambda name: name not in index), compact_dates)
     return _likely_time(table, fitted) if found is None and orders_rows else found
 

@@ -58,7 +58,7 @@ class Select(Step, frozen=True, tag="select"):
             _spelled(names, given.weights, "--weights"),
             given.fit_on,
             _vectors(table, positions[: len(choice.fitted)]),
-            source.single_precision.issuperset(positions) and not table.compiler.derived.keys() & set(choice.fitted),
+            source.single_precision >= set(positions) and not table.compiler.derived.keys() & set(choice.fitted),
         )
 
     def open(self, table: OpenTable, choice: Choice, passing: PassThrough, hidden: Collection[str] = ()) -> Dataset:

@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
+from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError, argument, listing, quoted
 from pca_cli.expr import clocks, times
 from pca_cli.expr.compiler import Compiler
 from pca_cli.expr.terms import CLOCK, DATE
 from pca_cli.table.dataset import Block, TimeColumn
-from pca_cli.table.numbers import Floats, floats, matches, to_numbers
+from pca_cli.table.numbers import floats, matches, to_numbers
 from pca_cli.table.sample import EMPTY, NUMBER
 
 FILE_ORDER = "none"  # as the value of --time

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Mask
 from pca_cli.errors import PcaError, quoted
 from pca_cli.table.blocks import SourceBlock
 from pca_cli.table.checks.summaries import Body, Candidate, count_summaries, statistic_named
-from pca_cli.table.numbers import Mask
 from pca_cli.table.sample import Form, Sample
 
 # Stricter, because it is the only evidence: "All Saints" and "Total Wine & More" are ordinary rows.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from pca_cli.errors import argument, listing, quoted
+from pca_cli.errors import argument, counted, either, listing, quoted
 from pca_cli.table.blocks import SourceBlock
 from pca_cli.table.checks.footers import summary_label
 from pca_cli.table.checks.summaries import statistic_named
@@ -41,7 +41,7 @@ def describe_bad_cell(
     if len(block.lines) > 1 and np.isnan(block.numbers[:, column]).all() and not (is_mark or _is_list(text)):
         has_few_levels = 1 < len(in_column) <= min(len(block.lines) // 2, _MOST_LEVELS)
         fit = f"Fit it as categories with --categorical {argument(name)}" if has_few_levels else "Make it numbers"
-        fix = _choices(fit, exclude) if exclude else "A column of numbers is needed here."
+        fix = either(fit, exclude) if exclude else "A column of numbers is needed here."
         return f"{quoted(text)} is not a number, and the column holds only text.\n{fix}"
     if row_fix := _fix_for_row(block, row, text, skip_footer):
         return f"{quoted(text)} is not a number.\n{row_fix}"
@@ -61,7 +61,14 @@ def not_a_number(text: str, column: str | None, number_format: NumberFormat, oth
         marks = list(dict.fromkeys([text, *filter(_could_mean_missing, others)]))
         marks = marks if len(marks) <= _MOST_MARKS else marks[:1]
         as_missing = "count it as missing with " + " ".join(f"--na {argument(mark)}" for mark in marks)
-    return f"{quoted(text)} is not a number.\n{_choices('Fix the cell', as_missing, exclude)}"
+    return f"{quoted(text)} is not a number.\n{either('Fix the cell', as_missing, exclude)}"
+
+
+def not_a_vector(text: str, length: int | None, usual_length: int) -> str:
+    """What is wrong with a cell in a column of vectors. `length` is None if the cell is not a list."""
+    if length is None:
+        return f"{quoted(text)} is not a list of numbers, as the column's other cells are."
+    return f"this list has {counted(length, 'number')}, but the others have {usual_length:,}."
 
 
 def left_out_warnings(names: Sequence[str], sample: Sample, positions: Sequence[int]) -> list[str]:
@@ -106,7 +113,7 @@ def _misspelled_number(text: str, sign: str, exclude: str | None, number_format:
     if own_sign != sign and re.search("[0-9]", text) and any(reads(bare, other) for other in _OTHER_FORMATS):
         return (
             f"{quoted(text)} has {f'a {own_sign}' if own_sign else 'no'} sign, but the column's other numbers have "
-            f"{f'a {sign} sign' if sign else 'none'}.\n{_choices('Write them all in one unit', exclude)}"
+            f"{f'a {sign} sign' if sign else 'none'}.\n{either('Write them all in one unit', exclude)}"
         )
     if not re.search("[0-9]", text):
         return None
@@ -137,7 +144,7 @@ def _misspelled_number(text: str, sign: str, exclude: str | None, number_format:
         )
     if reads(bare, number_format._replace(below_limit=0.5, ignore_suffix=True)) and len(text.split()) <= 3:
         ignore = "read the number alone with --ignore-suffix"
-        return f"{quoted(text)} is not a number.\n{_choices('Fix the cell', ignore, exclude)}"
+        return f"{quoted(text)} is not a number.\n{either('Fix the cell', ignore, exclude)}"
     return None
 
 
@@ -174,8 +181,3 @@ def _is_list(text: str) -> bool:
 
 def _could_mean_missing(text: str) -> bool:
     return len(text) <= 20 and len(text.split()) <= 3 and text.isprintable() and not re.search(r"\d(?!!)", text)
-
-
-def _choices(*fixes: str | None) -> str:
-    *first, last = filter(None, fixes)
-    return f"{', '.join(first)}, or {last}." if first else f"{last}."

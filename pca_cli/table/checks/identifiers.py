@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from pca_cli.table.numbers import Floats, Mask
+from pca_cli.arrays import Floats, Mask
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Sample
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}

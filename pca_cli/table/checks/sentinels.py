@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.errors import PcaError, argument, listing
-from pca_cli.table.numbers import Floats, Indices, Mask, NumberFormat
+from pca_cli.table.numbers import NumberFormat
 
 _SIGNS = np.array([[-1.0], [1.0]])
 _NINES = 10.0 ** np.arange(2, 7) - 1

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.table.numbers import Floats
+from pca_cli.arrays import Floats
 
 _TOTALS = r"total\w*|sum|suma|summe|somme|gesamt\w*|insgesamt|totaal"
 _TOTAL_LABEL = re.compile(rf"\b(?:{_TOTALS}|all)\b|合计|合計|итого", re.IGNORECASE)

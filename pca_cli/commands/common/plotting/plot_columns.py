@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text
 from pca_cli.errors import argument, quoted
 from pca_cli.expr import clocks, times
 from pca_cli.output.findings import Colour, Durations, Shape, Times, Timestamps
 from pca_cli.table.dataset import Columns
-from pca_cli.table.numbers import Floats, NumberFormat, floats, matches, to_numbers
+from pca_cli.table.numbers import NumberFormat, floats, matches, to_numbers
 
 _MOST_CODES, _MOST_CLASSES = 8, 16  # whole numbers with no more values are classes: in any column, and in a label
 _MOST_TRIED = 4  # columns of categories that may colour the points without being asked

@@ -1,19 +1,22 @@
 """The rows that get drawn: a seeded sample that keeps the extremes, in memory that doesn't grow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.column_text import compact
 from pca_cli.commands.common.plotting import plot_columns
 from pca_cli.commands.common.scoring import ScoredBlock
 from pca_cli.core.fit import Fit
+from pca_cli.core.rows import take_rows
 from pca_cli.output.findings import EXTREMES, Points
 from pca_cli.output.loadings import MOST_PANELS, first_components
-from pca_cli.table.dataset import Columns, take_rows
-from pca_cli.table.numbers import Floats, Indices, Mask, NumberFormat
+from pca_cli.table.dataset import Columns
+from pca_cli.table.numbers import NumberFormat
 
 SAMPLE_ROWS = 10_000
 _STRETCHES = 1024  # a series is cut into at most this many, which is about one for each pixel
@@ -68,8 +71,7 @@ class Selection:
         return [numbers[_RANDOM_KEY], *_extremity(numbers, self.axes)]
 
 
-@dataclass(frozen=True)
-class Candidates:
+class Candidates(Struct, frozen=True):
     selection: Selection
     rows: int  # in the blocks that they were drawn from
     scored: int

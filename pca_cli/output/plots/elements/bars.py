@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from pca_cli.output.findings import Floats
+from pca_cli.arrays import Floats
 from pca_cli.output.plots.elements.style import BLUE, FAINT, GREY, INK, RED, SMALL_SIZE
 from pca_cli.output.plots.elements.text import fitted, size_in_points, widest
 

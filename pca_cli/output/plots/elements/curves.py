@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from pca_cli.output.findings import Floats
+from pca_cli.arrays import Floats
 from pca_cli.output.plots.elements.style import BLUE, GREY
 from pca_cli.output.plots.elements.text import fitted, size_in_points, text_width
 from pca_cli.output.plots.elements.time_axis import clock_ticks, format_ticks

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from numpy.typing import NDArray
 
-from pca_cli.output.findings import Floats
+from pca_cli.arrays import Floats, Mask
 from pca_cli.output.plots.elements.style import INK, MUTED, SMALL_SIZE, TINY_SIZE
 from pca_cli.output.plots.elements.text import fitted, size_in_points, text_width
 
@@ -190,12 +190,12 @@ class _Crowd:
         return np.asarray(sums[right, top] - sums[left, top] - sums[right, bottom] + sums[left, bottom])
 
 
-def _within(spots: Floats, low: Floats, high: Floats) -> NDArray[np.bool_]:
+def _within(spots: Floats, low: Floats, high: Floats) -> Mask:
     """(boxes, spots)"""
     return np.asarray(((spots >= low[:, None]) & (spots <= high[:, None])).all(axis=2))
 
 
-def _meets_boxes(lines: Floats, low: Floats, high: Floats) -> NDArray[np.bool_]:
+def _meets_boxes(lines: Floats, low: Floats, high: Floats) -> Mask:
     """(boxes, lines): whether some stretch of the line is within the box's range on both axes."""
     spans = lines[:, 1] - lines[:, 0]
     spans = np.where(spans == 0, 1e-9, spans)
@@ -204,10 +204,10 @@ def _meets_boxes(lines: Floats, low: Floats, high: Floats) -> NDArray[np.bool_]:
     return np.asarray(np.maximum(enters, 0) < np.minimum(leaves, 1))
 
 
-def _crossings(first: Floats, second: Floats) -> NDArray[np.bool_]:
+def _crossings(first: Floats, second: Floats) -> Mask:
     """(first, second): whether the two lines cross, which is when each has an end on either side of the other."""
 
-    def straddles(lines: Floats, others: Floats) -> NDArray[np.bool_]:
+    def straddles(lines: Floats, others: Floats) -> Mask:
         span, ends = (lines[:, 1] - lines[:, 0])[:, None, None], others - lines[:, None, None, 0]
         return np.asarray((span[..., 0] * ends[..., 1] - span[..., 1] * ends[..., 0]).prod(axis=2) < 0)
 

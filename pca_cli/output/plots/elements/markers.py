@@ -14,7 +14,8 @@ from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from pca_cli.output.findings import Colour, Floats, Shape
+from pca_cli.arrays import Floats, Indices
+from pca_cli.output.findings import Colour, Shape
 from pca_cli.output.plots.elements.sheet import LegendGroup, Sheet
 from pca_cli.output.plots.elements.style import BLUE, GREY, MUTED, PALETTE
 from pca_cli.output.plots.elements.text import axis_room, size_in_points
@@ -101,9 +102,7 @@ class Markers:
         if colour and count and not isinstance(colour.values, list):
             self.colours = _colour_scale(sheet, colour.column, colour.values)
 
-    def draw(
-        self, axes: Axes, xy: Floats, chosen: NDArray[np.intp] | None = None, enlarge: float = 1, **style: Any
-    ) -> None:
+    def draw(self, axes: Axes, xy: Floats, chosen: Indices | None = None, enlarge: float = 1, **style: Any) -> None:
         """`xy` places all the points, or only the chosen ones."""
         colours, markers = (each if chosen is None else each[chosen] for each in (self.colours, self._markers))
         crowd = style.pop("crowd", len(xy))

@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 
+from pca_cli.arrays import Floats
 from pca_cli.errors import counted, listing
-from pca_cli.output.findings import Findings, Floats, Points
+from pca_cli.output.findings import Findings, Points
 from pca_cli.output.plots.elements.labels import name_room
 from pca_cli.output.plots.elements.markers import Look
 from pca_cli.output.plots.elements.sheet import Margins, Sheet

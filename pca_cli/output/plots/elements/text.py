@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from pca_cli.output.findings import Components, Floats
+from pca_cli.arrays import Floats
+from pca_cli.output.findings import Components
 from pca_cli.output.plots.elements.style import SMALL_SIZE
 from pca_cli.output.plots.wording import percent, shortened
 

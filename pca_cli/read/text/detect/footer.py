@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Indices
 from pca_cli.read.text.records import Records
 from pca_cli.table.checks.footers import count_footer_rows, is_note
-from pca_cli.table.numbers import Indices
 from pca_cli.table.sample import Sample
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.text.detect.separator import find_separator, share_of_numbers, usual_width
@@ -14,7 +15,6 @@ from pca_cli.read.text.records import Records, after_lines, count_lines, quote_o
 from pca_cli.read.text.stream import TextStream
 from pca_cli.read.text.unreadable import not_text
 from pca_cli.table import sizes
-from pca_cli.table.numbers import Indices
 from pca_cli.table.sizes import refuse_many_columns
 
 _SEP_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)

@@ -4,7 +4,7 @@ from enum import Enum
 
 import numpy as np
 
-from pca_cli.table.numbers import Floats, Mask
+from pca_cli.arrays import Floats, Mask
 from pca_cli.table.sample import Form, Sample
 
 _DETAIL_ROWS = 3  # with numbers, above a header; more would be a table of their own

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Indices, Mask
 from pca_cli.errors import PcaError, counted, quoted
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.text.detect.footer import count_notes_and_totals
@@ -21,7 +22,6 @@ from pca_cli.read.text.detect.widths import (
 )
 from pca_cli.read.text.records import Records, quote_of
 from pca_cli.read.text.stream import TextStream
-from pca_cli.table.numbers import Indices, Mask
 from pca_cli.table.sample import Form, Sample
 
 

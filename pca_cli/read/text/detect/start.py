@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.errors import PcaError, counted, quoted
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.text.detect.header import Verdict, find_first_row, first_data_row
 from pca_cli.table.checks.summaries import statistic_named
-from pca_cli.table.numbers import Floats, Indices, Mask
 from pca_cli.table.sample import Form, Sample
 
 MOST_EXTRA_LINES = 5  # between the header and the data

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
+from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError, counted, quoted
 from pca_cli.read.text.detect.separator import find_separator, share_of_numbers
 from pca_cli.read.text.quotes import require_sound_quotes
 from pca_cli.read.text.records import SPACES, Records, scan
-from pca_cli.table.numbers import Indices
 
 _TABLE_ROWS = 8  # so many lines of numbers above a header are a table of their own
 _PROSE_LINES, _MOST_PROSE_LINES = 5, 500

@@ -26,6 +26,7 @@ class Part(NamedTuple):
 
 
 class ParquetTable(TypedTable):
+    is_splittable = True
     rows: int
 
     def __init__(self, parts: Sequence[Part], name: str, folder: str | None = None) -> None:

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError, printable
 from pca_cli.formats import Format
 from pca_cli.read.typed.arrow import columns
 from pca_cli.read.typed.table import ColumnTypes, FileState, TypedBlock, side_by_side
 from pca_cli.table.blocks import WIDE
-from pca_cli.table.numbers import Floats
 
 
 class ArrowColumns(NamedTuple):

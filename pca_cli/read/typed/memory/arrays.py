@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pca_cli.arrays import Floats
 from pca_cli.read.typed.table import ColumnTypes, TypedBlock, TypedTable, as_slice
-from pca_cli.table.numbers import Floats
 
 NUMBER_KINDS = "biuf"
 

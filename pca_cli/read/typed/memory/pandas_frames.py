@@ -11,11 +11,11 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
+from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError, quoted
 from pca_cli.read.typed.arrow.columns import holds_number_lists, holds_numbers, to_series
 from pca_cli.read.typed.memory.arrays import number_series
 from pca_cli.read.typed.table import ColumnTypes, TypedBlock, TypedTable, as_slice, rows_for_columnar, side_by_side
-from pca_cli.table.numbers import Floats
 
 _LISTS = (list, tuple, np.ndarray)
 

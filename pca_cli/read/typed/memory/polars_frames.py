@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text, is_number_list
 from pca_cli.read.typed.table import ColumnTypes, TypedBlock, TypedTable, as_slice, rows_for_columnar
-from pca_cli.table.numbers import Floats
 
 
 class _PolarsBlock(TypedBlock):

@@ -17,13 +17,13 @@ import python_calamine as calamine
 from numpy.typing import NDArray
 
 from pca_cli import memory
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError, listing, printable, quoted
 from pca_cli.read.cells import Cells
 from pca_cli.read.typed.workbook.markup import Markup, Span, XlsxSheet, cell_name, ods_markup
 from pca_cli.table import sizes
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import Floats, Indices
 
 # calamine makes room for every cell between the first value and the last, even if nearly all are empty.
 _MOST_SPARSE_CELLS = 10_000_000
@@ -167,7 +167,7 @@ def _blocks(sheet: calamine.CalamineSheet) -> Iterator[tuple[list[int], NDArray[
         yield [number for number, _ in block], np.array([row for _, row in block], np.object_)
 
 
-def _split(values: NDArray[np.object_]) -> tuple[Floats, NDArray[np.bool_], pl.Series]:
+def _split(values: NDArray[np.object_]) -> tuple[Floats, Mask, pl.Series]:
     """The true numbers, which cells are text, and their texts."""
     kinds = map(_NUMBER_TYPES.__contains__, map(type, values.ravel().tolist()))
     is_number = np.fromiter(kinds, np.bool_, values.size).reshape(values.shape)

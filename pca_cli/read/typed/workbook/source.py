@@ -6,18 +6,19 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Mask
 from pca_cli.errors import PcaError, counted, listing
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.cells import cell_loaders
+from pca_cli.read.text.detect.header import could_be_data
 from pca_cli.read.text.detect.start import find_start
-from pca_cli.read.text.source import name_columns, require_saved_width
+from pca_cli.read.text.source import layout_facts, name_columns, require_saved_width
 from pca_cli.read.typed.workbook.sheet import Sheet, read_sheet
 from pca_cli.table import sizes
-from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin
+from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Source
 from pca_cli.table.checks.footers import count_footer_rows
 from pca_cli.table.names import Names
 from pca_cli.table.notation import settle
-from pca_cli.table.numbers import Indices, Mask
 from pca_cli.table.sample import Sample
 
 _ROWS_OF_TITLES = 30  # looked at beyond the usual sample
@@ -27,9 +28,8 @@ def open_sheet(file: BinaryIO, name: str, options: ReadOptions, detected: Detect
     return SheetSource(read_sheet(file.read(), name, options.sheet, bool(options.transpose)), options, detected)
 
 
-class SheetSource:
+class SheetSource(Source):
     in_memory = True
-    assumes_points = False
 
     def __init__(self, sheet: Sheet, options: ReadOptions, detected: Detected) -> None:
         self.name, self._options = sheet.name, options
@@ -49,17 +49,17 @@ class SheetSource:
         self._first_row = int(self._row_numbers[start.first_data - 1]) + 1 if header else top_row
         self._header_row = top_row if header else 0
         self._keep(start.first_data, None)
-        self._repeated_headers = self._drop_repeats(header)
+        self._repeated_headers = self._row_numbers[:0]
+        if start.header is not None:
+            self._drop_repeats(head.take_rows(slice(start.header, start.header + 1)))
         footer_rows = options.skip_footer
         if footer_rows is None and detected.footer_rows:
             last = self._sample(max(0, len(self._row_numbers) - detected.footer_rows), len(self._row_numbers))
             self._skip_footer(footer_rows := count_footer_rows(last, self._sample(0, sizes.head_rows(width))))
 
         self.sample = self._sample(0, sizes.head_rows(width))
-        self.known_rows: int | None = len(self._row_numbers)
+        self.known_rows = len(self._row_numbers)
         self.whole = self.sample.rows == self.known_rows
-        self.single_precision: set[int] = set()
-        self.vectors: dict[str, range] = {}
         self.row_names, self.nameless, names, renamed = name_columns(header, width)
         self.columns = Names(names, self.name)
         self.detected = detected.replace(
@@ -67,8 +67,9 @@ class SheetSource:
             width=None if header else width,
             below_header=start.below_header or detected.below_header,
         )
-        self.notes = [self._description(top_row, bool(header), footer_rows), *start.notes, *renamed]
-        self.warnings: list[str] = []
+        facts = layout_facts(self, "row", top_row - 1, bool(header), footer_rows)
+        self.notes = [f"{self.name}: {counted(width, 'column')}, {facts}", *start.notes, *renamed]
+        self.warnings = []
         if sheet.others:
             mentions = self.notes if self.sample.is_number.any() else self.warnings
             mentions.append(f"The workbook also has {listing(sheet.others)}; choose a sheet with --sheet.")
@@ -105,36 +106,23 @@ class SheetSource:
             self._keep(0, max(0, len(self._row_numbers) - count))
             self._last_row = int(self._row_numbers.max(initial=0))
 
-    def _drop_repeats(self, header: list[str]) -> Indices:
-        """Drop the rows that repeat the header, as in stacked tables, and return their numbers."""
-        cells = self._cells
-        names = pl.Series(header or [""] * cells.numbers.shape[1])
+    def _drop_repeats(self, header: Sample) -> None:
+        """Drop the rows that repeat the header, as in stacked tables."""
+        cells, names = self._cells, header.texts(0)
         values = names.cast(pl.Float64, strict=False).to_numpy()
         same = np.bincount(
             cells.rows[(cells.texts == names.gather(cells.columns)).to_numpy()], minlength=len(cells.numbers)
         )
-        # A header of small whole numbers alone could be an ordinary row.
-        could_be_data = not same.any() and not (np.abs(values) > 100).any()
         if not np.isnan(values).all():
             same += np.count_nonzero(cells.numbers == values, axis=1)
-        is_repeat: Mask = same == sum(map(bool, header))
+        is_repeat: Mask = same == (names != "").sum()
         is_repeat[1:] &= ~np.isnan(np.fmax.reduce(cells.numbers[:-1], axis=1))  # under a title, it starts another table
-        if could_be_data or not is_repeat.any():
-            return self._row_numbers[:0]
-        repeats = self._row_numbers[is_repeat]
-        self._cells, self._row_numbers = cells.without(is_repeat), self._row_numbers[~is_repeat]
-        return repeats
-
-    def _description(self, top_row: int, has_header: bool, footer_rows: int | None) -> str:
-        facts = [counted(len(self.columns), "column")]
-        if top_row > 1:
-            facts.append(f"{counted(top_row - 1, 'row')} skipped above the table")
-        facts.append(f"header on row {top_row}" if has_header else "no header")
-        if self.row_names:
-            facts.append("row names in the first column")
-        if footer_rows:
-            facts.append(f"{counted(footer_rows, 'row')} skipped at the end")
-        return f"{self.name}: {', '.join(facts)}"
+        if not is_repeat.any():
+            return
+        others = cells.without(is_repeat)
+        if not could_be_data(header, others.between(0, sizes.head_rows(header.width)).sample(self._options)):
+            self._repeated_headers = self._row_numbers[is_repeat]
+            self._cells, self._row_numbers = others, self._row_numbers[~is_repeat]
 
     def _mention_markup(self, sheet: Sheet) -> None:
         merged, hidden_rows, unsaved_formulas = sheet.markup
