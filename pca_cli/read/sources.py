@@ -14,8 +14,6 @@ from pca_cli.options import Detected, ReadOptions
 from pca_cli.output.temporary import temporary_folder
 from pca_cli.read.text.source import TextSource
 from pca_cli.read.text.stream import STDIN, TextStream, display_name, open_bytes
-from pca_cli.read.typed.source import TypedSource
-from pca_cli.read.typed.table import FileState, TypedTable
 from pca_cli.table import sizes
 from pca_cli.table.blocks import Source
 
@@ -23,6 +21,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
     from numpy.typing import NDArray
+
+    from pca_cli.read.typed.table import TypedTable
 
 Input: TypeAlias = "str | pd.DataFrame | pl.DataFrame | NDArray[Any]"
 
@@ -58,12 +58,12 @@ def open_source(given: Input, options: ReadOptions, detected: Detected, files: E
     if not isinstance(given, str):
         from pca_cli.read.typed.memory.inputs import open_in_memory
 
-        return TypedSource(*open_in_memory(given, bool(options.transpose)), options, detected)
+        return _typed_source(*open_in_memory(given, bool(options.transpose)), options, detected)
     name, kind = display_name(given), file_type(given)
     if given != STDIN and os.path.isdir(given):
         from pca_cli.read.typed.arrow.folder import open_folder
 
-        return TypedSource(open_folder(given, name), name, options, detected)
+        return _typed_source(open_folder(given, name), name, options, detected)
 
     path = given if os.path.isfile(given) and not kind.compression else None
     file = open_bytes(given, files)
@@ -85,8 +85,8 @@ def open_source(given: Input, options: ReadOptions, detected: Detected, files: E
         return open_sheet(file, name, options, detected)
     if kind.format is Format.UNSUPPORTED:
         raise PcaError(f"{name}: pca doesn't read {kind.suffix} files.\nSave the table as .csv, .parquet or .npy.")
-    table = _open_binary(FileState.of(path or _copied(file, name, files), name), kind.format, options)
-    return TypedSource(table, name, options, detected)
+    table = _open_binary(path or _copied(file, name, files), name, kind.format, options)
+    return _typed_source(table, name, options, detected)
 
 
 def _open_text(stream: TextStream, kind: FileType, options: ReadOptions, detected: Detected) -> Source:
@@ -95,11 +95,20 @@ def _open_text(stream: TextStream, kind: FileType, options: ReadOptions, detecte
     if kind.format is Format.JSON_LINES or (options.sep is None and _JSON_START.match(stream.pending)):
         from pca_cli.read.typed.json_lines import JsonLinesTable
 
-        return TypedSource(JsonLinesTable(stream), stream.name, options, detected)
+        return _typed_source(JsonLinesTable(stream), stream.name, options, detected)
     return TextSource(stream, options, detected)
 
 
-def _open_binary(state: FileState, file_format: Format, options: ReadOptions) -> TypedTable:
+def _typed_source(table: "TypedTable", name: str, options: ReadOptions, detected: Detected) -> Source:
+    from pca_cli.read.typed.source import TypedSource
+
+    return TypedSource(table, name, options, detected)
+
+
+def _open_binary(path: str, name: str, file_format: Format, options: ReadOptions) -> "TypedTable":
+    from pca_cli.read.typed.table import FileState
+
+    state = FileState.of(path, name)
     if file_format is Format.NPY:
         from pca_cli.read.typed.npy import NpyTable
 

@@ -123,6 +123,8 @@ def matches(cells: pl.Series, pattern: str) -> Mask:
 
 
 def without_suffix(texts: pl.Series) -> pl.Series:
+    if not matches(texts, "^[^a-zA-Z0-9]{0,3}[0-9]").any():  # this pattern is far quicker to compile
+        return texts
     return texts.str.replace(SUFFIXED, "$1")
 
 

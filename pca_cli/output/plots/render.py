@@ -7,7 +7,9 @@ import logging
 import os
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from pca_cli.errors import PcaError, PcaWarning, listing
 from pca_cli.output.findings import Findings
@@ -18,12 +20,8 @@ if TYPE_CHECKING:
 
     from pca_cli.output.plots.elements.sheet import Sheet
 
-# Dates would make each run's bytes differ, and harder compression takes longer than the drawing.
-_SAVE_OPTIONS: dict[str, dict[str, Any]] = {
-    "png": {"pil_kwargs": {"compress_level": 2}},
-    "svg": {"metadata": {"Date": None}},
-    "pdf": {"metadata": {"CreationDate": None}},
-}
+# Dates would make each run's bytes differ.
+_WITHOUT_DATES = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 # With no handler at all, Python prints a library's log on stderr.
 _SILENCE = logging.NullHandler()
 
@@ -35,17 +33,37 @@ class Pictures(NamedTuple):
 
 def render(findings: Findings, formats: Mapping[str, Collection[str]], warn: Callable[[str], None]) -> Pictures:
     """Lay out each plot once, and save it in each of its formats: png, svg or pdf."""
-    pictures = Pictures({}, [])
-    for name, sheet in _sheets(findings, list(formats), warn):
-        for format in formats[name]:
-            file = io.BytesIO()
-            with warnings.catch_warnings(action="ignore"):
-                sheet.figure.savefig(file, format=format, **_SAVE_OPTIONS[format])
-            pictures.files.setdefault(format, {})[name] = file.getvalue()
-        pictures.hints.extend(hint for hint in sheet.hints if hint not in pictures.hints)
-        if sheet.unprinted_note:
-            pictures.hints.append(f"For your caption of {name}: {sheet.unprinted_note}")
-    return pictures
+    files, hints = dict[str, dict[str, Future[bytes]]](), list[str]()
+    with ThreadPoolExecutor(1) as compressor:
+        for name, sheet in _sheets(findings, list(formats), warn):
+            for format in formats[name]:
+                # A picture is compressed while the next is being drawn. matplotlib itself must stay in one thread.
+                files.setdefault(format, {})[name] = compressor.submit(_drawn(sheet.figure, format))
+            hints += [hint for hint in sheet.hints if hint not in hints]
+            if sheet.unprinted_note:
+                hints.append(f"For your caption of {name}: {sheet.unprinted_note}")
+    done = {format: {name: file.result() for name, file in named.items()} for format, named in files.items()}
+    return Pictures(done, hints)
+
+
+def _drawn(figure: "Figure", format: str) -> Callable[[], bytes]:
+    """Draw the figure now. The function that is returned gives the file's bytes."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    with warnings.catch_warnings(action="ignore"):
+        if format == "png":
+            pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+            return partial(_png, pixels, size, figure.dpi)
+        figure.savefig(file := io.BytesIO(), format=format, metadata=_WITHOUT_DATES[format])
+        return file.getvalue
+
+
+def _png(pixels: bytes, size: tuple[int, int], dpi: float) -> bytes:
+    from PIL import Image
+
+    file, image = io.BytesIO(), Image.frombuffer("RGBA", size, pixels, "raw", "RGBA", 0, 1)
+    image.convert("RGB").save(file, "png", dpi=(dpi, dpi), compress_level=2)  # more would take longer than the drawing
+    return file.getvalue()
 
 
 def figure(findings: Findings, name: str) -> "Figure":

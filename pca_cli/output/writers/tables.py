@@ -9,9 +9,6 @@ from pca_cli.options import OutputOptions
 from pca_cli.output.files import Staged, Target
 from pca_cli.output.writers.base import Encoder, OutputBlock, TableWriter
 from pca_cli.output.writers.delimited import Delimited
-from pca_cli.output.writers.json_lines import JsonLines
-from pca_cli.output.writers.npy import NpyWriter
-from pca_cli.output.writers.parts import PartsWriter
 from pca_cli.output.writers.text import TextFormat, TextWriter
 
 __all__ = ["Encoder", "OutputBlock", "TableWriter", "open_table", "write_sheets", "write_whole"]
@@ -24,10 +21,14 @@ def open_table(target: Target, options: OutputOptions, files: ExitStack) -> Tabl
     if isinstance(target, Staged) and target.is_folder:
         if kind.format in (Format.WORKBOOK, Format.NPY):
             raise PcaError(f"Can't write {target.name}: {kind.format.value} can't be made in parts.\nName it .parquet.")
+        from pca_cli.output.writers.parts import PartsWriter
+
         return PartsWriter(target.staging, kind, _text_format(kind, options), options.precision)
     if kind.is_text:
         return TextWriter(target, _text_format(kind, options), kind.compression)
     if kind.format is Format.NPY:
+        from pca_cli.output.writers.npy import NpyWriter
+
         return NpyWriter(target, options, files)
     if kind.format is Format.WORKBOOK:
         from pca_cli.output.writers.workbook import WorkbookWriter
@@ -69,6 +70,8 @@ def _writable_type(target: Target) -> FileType:
 
 def _text_format(kind: FileType, options: OutputOptions) -> TextFormat:
     if kind.format is Format.JSON_LINES:
+        from pca_cli.output.writers.json_lines import JsonLines
+
         return JsonLines(options.precision)
     sep = options.out_sep or ("\t" if kind.suffix == ".tsv" else ";" if options.out_decimal == "," else ",")
     return Delimited(sep, options.out_decimal, options.precision)

@@ -1,7 +1,7 @@
 """--group-by and --pivot as a step of the recipe."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import msgspec
 
@@ -10,9 +10,6 @@ from pca_cli.expr.syntax import parse
 from pca_cli.expr.terms import CLOCK, CONDITION
 from pca_cli.options import Options
 from pca_cli.options.shaping import AGGREGATES, Aggregation
-from pca_cli.steps.group.grouping import Grouping, Partial
-from pca_cli.steps.group.groups import Groups
-from pca_cli.steps.group.source import GroupedSource
 from pca_cli.steps.select.choose import Choice
 from pca_cli.steps.select.query import Loaded, OpenTable
 from pca_cli.steps.select.roles import PassThrough
@@ -20,6 +17,9 @@ from pca_cli.steps.select.step import as_spelled
 from pca_cli.steps.step import Step
 from pca_cli.table.dataset import Block, Columns
 from pca_cli.table.sample import EMPTY, NUMBER
+
+if TYPE_CHECKING:
+    from pca_cli.steps.group.source import GroupedSource
 
 
 class Group(Step, frozen=True, tag="group"):
@@ -58,8 +58,12 @@ class Group(Step, frozen=True, tag="group"):
             aggregations.append(Aggregation(column, function))
         return cls(choice.keys, choice.fitted, aggregations, others, choice.pivot)
 
-    def run(self, table: OpenTable, passing: PassThrough, empty: Sequence[str] = ()) -> tuple[Self, GroupedSource]:
+    def run(self, table: OpenTable, passing: PassThrough, empty: Sequence[str] = ()) -> tuple[Self, "GroupedSource"]:
         """Read the whole input. Returns the step, which now knows the pivot's values, and the groups."""
+        from pca_cli.steps.group.grouping import Grouping, Partial
+        from pca_cli.steps.group.groups import Groups
+        from pca_cli.steps.group.source import GroupedSource
+
         names, compiler = table.names, table.compiler
         keys, fitted = as_spelled(names, self.keys), as_spelled(names, self.columns)
         pivot = None if self.pivot is None else names.spelling(self.pivot, "The model")
