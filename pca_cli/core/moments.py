@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.arrays import Floats
-from pca_cli.core.rows import RowBlocks, Rows, zero_gaps
+from pca_cli.core.rows import RowBlocks, Rows, small_product, zero_gaps
 
 EAGER_COLUMNS = 1_024  # up to here, each block's products are taken as it is read
 # A mean within this many deviations of 0 can be subtracted after a product, at a cost of two digits at most.
@@ -51,21 +51,21 @@ class Moments(NamedTuple):
         weights = np.ones(rows) if given_weights is None else given_weights
         weight = float(rows if given_weights is None else weights.sum())
         weight_norm = math.sqrt(rows) if given_weights is None else weight * float(np.linalg.norm(weights / weight))
-        counts, origin, gaps = np.full(width, weight), weights @ values / weight, 0
+        counts, origin, gaps = np.full(width, weight), small_product(weights, values) / weight, 0
         if np.isnan(origin).any():
             centred = values.copy("K")
             present = (values == values).astype(np.float64)
-            gaps, counts = len(zero_gaps(centred)), weights @ present
-            origin = _ratio(weights @ centred, counts)
+            gaps, counts = len(zero_gaps(centred)), small_product(weights, present)
+            origin = _ratio(small_product(weights, centred), counts)
             centred -= origin
             centred *= present
-            offset = _ratio(weights @ centred, counts)
+            offset = _ratio(small_product(weights, centred), counts)
         elif given_weights is None and _is_near_zero(values, origin):
             centred, origin, offset = values, np.zeros(width), origin
         else:
             # Subtract the rounded mean first, so that a large offset never enters a product.
             centred = values - origin
-            offset = weights @ centred / weight
+            offset = small_product(weights, centred) / weight
         if given_weights is not None:
             centred *= np.sqrt(weights)[:, None]
         excess = offset * np.sqrt(counts)  # what is left of the mean in the sums below
@@ -135,7 +135,8 @@ def merged(blocks: Iterable[Moments | None]) -> Moments | None:
 
 def _upper_products(centred: Floats) -> Floats:
     """The products, with zeros to the left of each band's diagonal block. Mirroring them for every block is slow."""
-    width = centred.shape[1]
+    if (width := centred.shape[1]) <= _BAND:
+        return small_product(centred.T, centred)
     products = np.empty((width, width))
     for start in range(0, width, _BAND):
         band, after = slice(start, start + _BAND), slice(start + _BAND, None)

@@ -71,6 +71,11 @@ def take_rows(values: Floats, chosen: Mask | Indices) -> Floats:
     return values.take(rows, axis=0)
 
 
+def small_product(left: Floats, right: Floats) -> Floats:
+    """`@` keeps the GIL if its result is small, however long that takes. `dot` doesn't, but it copies any view."""
+    return np.asarray(np.dot(left, right) if left.flags.forc and right.flags.forc else left @ right)
+
+
 def has_no_values(values: Floats) -> Mask:
     """For each row. Only rows that start with a gap are looked at any further."""
     is_empty: Mask = np.isnan(values[:, 0])
