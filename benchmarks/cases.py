@@ -1,6 +1,7 @@
 """Every benchmark, declared. A case's first entry is the one that the others are measured against."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from benchmarks import contenders as c
@@ -50,6 +51,16 @@ def beside_plain(source: Input, **variants: str) -> list[Entry]:
 
 def calls(source: Input, **job: Any) -> list[Entry]:
     return [Entry(contender, source, **job) for contender in (c.PCA_CALL, c.SKLEARN_CALL)]
+
+
+def vectors(source: Input, recipe: str) -> list[Entry]:
+    """Vectors are written back in the form that they came in."""
+    entry = partial(Entry, input=source, k=10, recipe=recipe, output=f"scores{source.suffix}")
+    return [
+        entry(c.PCA, options="--vector vector" if source.as_vectors else ""),
+        entry(c.SKLEARN_VECTORS, variant="float32"),
+        entry(c.SKLEARN_VECTORS, variant="float64", options="float64"),
+    ]
 
 
 def unused_derives(source: Input) -> list[Entry]:
@@ -110,19 +121,10 @@ GROUPS = {
             "50k × 20, as .xlsx",
             [*race(t.WORKBOOK), Entry(c.PANDAS, t.WORKBOOK, "calamine", "calamine")],
         ),
-        Case(
-            "vectors-npy",
-            "1M × 384 32-bit vectors, as .npy, -k 10",
-            race(t.VECTORS_NPY, c.SKLEARN_VECTORS, k=10, recipe="vectors", output="scores.npy"),
-        ),
-        Case(
-            "vectors-parquet",
-            "the same vectors, as a Parquet list column",
-            [
-                Entry(contender, t.VECTORS_PARQUET, "", options, k=10, recipe="vectors", output="scores.parquet")
-                for contender, options in ((c.PCA, "--vector vector"), (c.SKLEARN_VECTORS, ""))
-            ],
-        ),
+        Case("vectors-npy", "1M × 384 32-bit vectors as .npy, unscaled, -k 10", vectors(t.VECTORS_NPY, "vectors")),
+        Case("vectors-parquet", "the same, as a Parquet list column", vectors(t.VECTORS_PARQUET, "vectors")),
+        Case("scaled-npy", "vectors-npy, standardised", vectors(t.VECTORS_NPY, "plain")),
+        Case("scaled-parquet", "vectors-parquet, standardised", vectors(t.VECTORS_PARQUET, "plain")),
     ],
     "models": [
         Case(

@@ -19,7 +19,7 @@ def listing(groups: dict[str, list[Case]]) -> str:
 
 def legend(runs: int, scale: float) -> str:
     size = "" if scale == 1 else f" Inputs are {scale:g} times their stated size."
-    timing = f"Median of {runs}, taken in turns; † marks a slow peer that ran once." if runs else "Not timed."
+    timing = f"Median of {runs}, taken in turns; † marks a slow peer's quicker run of two." if runs else "Not timed."
     return (
         f"{timing} Ratios are to the first row of each case. Scores are compared up to sign, "
         f"as a share of the largest; scikit-learn's solver is inexact on some shapes.{size}"
@@ -44,7 +44,7 @@ def _figures(case: Case, result: Result, base: Result) -> list[str]:
         timing = ["", "", "", ""]
     else:
         seconds, megabytes = result.cost
-        timing = [f"{seconds:#.3g}" + "†" * result.ran_once, f"{megabytes:,.0f}", "", ""]
+        timing = [f"{seconds:#.3g}" + "†" * result.is_slow, f"{megabytes:,.0f}", "", ""]
         if result is not base and not base.failed:
             time = f"{seconds - base.cost.seconds:+.2f} s" if case.added else f"{seconds / base.cost.seconds:.2f}×"
             timing[2:] = time, f"{megabytes / base.cost.megabytes:.2f}×"

@@ -14,7 +14,7 @@ from benchmarks.cases import Case
 from benchmarks.contenders import Entry
 from benchmarks.measure import Cost, RunError, measure
 
-SLOW_SECONDS = 2.5  # a peer that takes longer is timed by its first run alone
+SLOW_SECONDS = 2.5  # a peer that takes longer is timed by the quicker of two runs
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Result:
     costs: list[Cost] = field(default_factory=list)
     disagreement: float | None = None
     failed: bool = False
-    ran_once: bool = False
+    is_slow: bool = False
 
     @property
     def cost(self) -> Cost:
@@ -38,7 +38,7 @@ def run_case(case: Case, inputs: Path, scale: float, runs: int) -> list[Result]:
         _check(case, results, Path(folder), is_timed=runs > 0)
         # In turns, so that a busy spell on the machine falls on every entry alike.
         for result in results * runs:
-            if not result.failed and not result.ran_once:
+            if not result.failed and not result.is_slow:
                 with _noting_failure(case, result):
                     result.costs.append(_run(result, result.entry.contender.command, Path(folder)))
     return results
@@ -53,7 +53,9 @@ def _check(case: Case, results: list[Result], folder: Path, is_timed: bool) -> N
             for template in filter(None, [entry.contender.setup, entry.contender.command]):
                 cost = _run(result, template, folder)
             if is_timed and cost.seconds > SLOW_SECONDS and entry.contender.name != "pca":
-                result.costs, result.ran_once = [cost], True
+                # The first run alone would flatter pca, since a virtual machine is slow to hand out fresh memory.
+                again = _run(result, entry.contender.command, folder)
+                result.costs, result.is_slow = [min(cost, again)], True
             if entry.contender.writes_scores:
                 answer = read_answer(entry, folder / entry.output)
                 reference = references.setdefault(entry.answer, answer)
