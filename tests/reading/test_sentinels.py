@@ -49,6 +49,7 @@ ORDINARY = {
     "purity": RANDOM.choice([99.1, 99.2, 99.3, 99.9], SHAPE),
     "doses": RANDOM.choice([0, 1, 10, 100], SHAPE),
     "prices": RANDOM.choice([0.99, 1.99, 4.99, 9.99], SHAPE),
+    "differences from -9 to 9": RANDOM.integers(-9, 10, SHAPE),
     "one outlier": coded(MEASURED, 500, [0], 7),
 }
 
@@ -69,7 +70,9 @@ def test_ordinary_extremes_pass_in_silence(pca, kind):
     assert "keeps repeating" not in pca("reduce", write(ORDINARY[kind])).err
 
 
-@pytest.mark.parametrize(("top", "codes"), [(5, [8, 9]), (10, [97, 99]), (10, [77, 88, 99]), (500, [-8, -9])])
+@pytest.mark.parametrize(
+    ("top", "codes"), [(5, [8, 9]), (10, [97, 99]), (10, [77, 88, 99]), (500, [-8, -9]), (5, [-7, -8, -9])]
+)
 @pytest.mark.parametrize("block", [None, 100])
 def test_codes_side_by_side(pca, blocks_of, top, codes, block):
     blocks_of(block)
@@ -85,6 +88,16 @@ def test_a_code_among_a_few_samples(pca):
 
 def test_another_far_value_in_one_column_gets_a_warning(pca):
     says(pca("reduce", write(coded(MEASURED, -200, [1]))), "warning", "x1", "--na -200")
+
+
+@pytest.mark.parametrize("code", [-99, 999, 9999])
+def test_a_short_code_that_occurs_once_gets_a_warning(pca, code):
+    says(pca("reduce", write(coded(MEASURED, code, [1], 7))), "warning", "x1", f"--na {code}.")
+
+
+def test_the_top_of_a_scale_of_seven_is_no_code(pca):
+    values = coded(np.random.default_rng(2).integers(1, 8, SHAPE), 9, [4])
+    says(pca("reduce", write(values), status=1), "give --na 9.")
 
 
 def test_only_the_commands_that_fit_stop(pca):

@@ -16,8 +16,8 @@ from pca_cli.table.numbers import NumberFormat
 
 _SIGNS = np.array([[-1.0], [1.0]])
 _NINES = 10.0 ** np.arange(2, 7) - 1
-# A row for each family: 9 and 8, then 99, 98, 97, 88 and 77, and so on. The last row is for all other values.
-_FAMILIES = np.array([[9, 8, *[np.nan] * 3], *([n, n - 1, n - 2, n / 9 * 8, n / 9 * 7] for n in _NINES), [np.nan] * 5])
+# A row for each family: 9, 8 and 7, then 99, 98, 97, 88 and 77, and so on. The last row is for all other values.
+_FAMILIES = np.array([[9, 8, 7, np.nan, np.nan], *([n, n - 1, n - 2, n / 9 * 8, n / 9 * 7] for n in _NINES), [np.nan] * 5])
 _MEMBERS = np.sort(_FAMILIES[~np.isnan(_FAMILIES)])
 _BITS = 1 << np.arange(_FAMILIES.shape[1], dtype=np.uint8)
 _QUICK_ROWS = 32  # so many rows are nearly always enough to show that an extreme is not apart
@@ -117,6 +117,7 @@ class Sentinels(NamedTuple):
         if not len(ends):
             return
         signed, family = values[:, columns] * _SIGNS[ends, 0], _family_of(self.codes[at])
+        family[(ends[:, None] == 1) & (family == 7)] = np.nan  # -7 is a code, but 7 tops many scales
         is_code = signed == self.codes[at]
         if len(related := np.flatnonzero(~np.isnan(family[:, 0]))):
             is_member = signed[:, related] == family[related].T[:, None]
@@ -168,7 +169,9 @@ def _is_clear(code: float, repeats: Indices, covering: int) -> bool | None:
         return None
     if _is_nines(np.array(code)):
         is_repeated = repeats.max() >= 3 if abs(code) == 9 else repeats.sum() >= 2
-        return True if is_repeated or code < -99 else None  # even once, -99.99 or -999 is no measurement
+        if is_repeated or code < -99:  # even once, -99.99 or -999 is no measurement
+            return True
+        return False if code == -99 or code >= 999 else None
     if np.count_nonzero(repeats >= 2) >= 2 and len(repeats) * 2 >= covering:
         return True
     return False if repeats.max() >= 3 else None
