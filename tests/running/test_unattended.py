@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import textwrap
 import time
 import zipfile
 from contextlib import suppress
@@ -55,6 +56,21 @@ def test_start_up_loads_only_what_it_needs():
     heavy = {"pandas", "matplotlib", "scipy", "sklearn", "pyarrow", "rich", "distributed"}
     assert not loaded_by("reduce", "--help") & {*heavy, "numpy", "polars"}
     assert loaded_by("reduce", WINE, "--save-model", "m.json") & {*heavy, "polars"} == {"polars"}
+
+
+def test_the_imports_that_polars_is_spared_still_work():
+    script = """
+        from pca_cli.cli.tuning import import_polars
+        import_polars()
+        import sys
+        assert "importlib.metadata" not in sys.modules
+        import hashlib, subprocess, polars
+        assert "__getattr__" not in vars(hashlib) | vars(subprocess)
+        from importlib.metadata import version
+        assert version("polars") == polars.__version__
+        polars.show_versions()
+    """
+    subprocess.run([sys.executable, "-c", textwrap.dedent(script)], check=True, capture_output=True)
 
 
 def test_version_and_completion():
