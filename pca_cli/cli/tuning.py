@@ -1,4 +1,4 @@
-"""Process-wide settings, which the command may make and a library may not. They must precede the imports."""
+"""Process-wide settings, for the command only and never for Python callers. Make them before importing numpy."""
 
 import gc
 import importlib
@@ -28,7 +28,7 @@ def tune(jobs: int | None) -> None:
     if (affordable := _cores_within_memory_ulimits()) is not None:
         jobs = min(jobs or cores, affordable)
     if jobs is not None and jobs < cores:
-        os.environ.update(dict.fromkeys(_THREAD_SETTINGS, str(jobs)))
+        os.environ.update({name: str(min(jobs, int(os.environ.get(name, jobs)))) for name in _THREAD_SETTINGS})
     # Arrow's own allocator reserves a gigabyte, and holds on to more of what is freed.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # By default, OpenBLAS's idle threads spin for a tenth of a second after loading, and after each product.
@@ -87,7 +87,7 @@ def _cores_within_memory_ulimits() -> int | None:
             if (megabytes := limit >> 20) < least:
                 raise PcaError(
                     f"ulimit {flag} allows {megabytes} MB, and pca's libraries reserve about {least} MB. "
-                    f"Raise it to {2 * least * 1024} or more."
+                    f"Raise it to {2 * least} MB or more, with ulimit {flag} {2 * least * 1024}."
                 )
             cores.append(1 + (megabytes - least) // _MEGABYTES_PER_CORE)
     return min(cores, default=None)

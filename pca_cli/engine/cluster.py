@@ -12,7 +12,7 @@ from functools import partial
 from types import MethodType, SimpleNamespace
 from typing import Any
 
-from pca_cli.engine.pool import Item, Result, in_order
+from pca_cli.engine.pool import Item, Result, results_in_order
 from pca_cli.errors import PcaError, UsageError, path_text, quoted
 from pca_cli.options import ReadOptions
 from pca_cli.read.sources import Input, can_be_split
@@ -67,7 +67,7 @@ class Cluster:
 
         with self._connected():
             threads = sum(self._client.nthreads().values())
-        return in_order(submit, items, 3 * max(1, threads))
+        return results_in_order(submit, items, 3 * max(1, threads))
 
     def require_ready(self) -> None:
         """The scheduler unpacks each task before it passes it on, so it needs pca too."""

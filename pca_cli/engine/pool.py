@@ -4,8 +4,8 @@ import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
 from typing import Any, TypeVar
 
 import polars as pl
@@ -38,26 +38,51 @@ class Pool:
         with self.blas_threads(1):
             executor = ThreadPoolExecutor(threads)
             try:
-                yield from in_order(lambda item: executor.submit(work, item), items, threads + 1)
+                yield from results_in_order(lambda item: executor.submit(work, item), items, threads + 1)
             finally:
                 executor.shutdown(cancel_futures=True)
 
     def blas_threads(self, count: int) -> AbstractContextManager[Any]:
-        if self._in_this_thread:
-            return nullcontext()
-        limits: AbstractContextManager[Any] = _blas_libraries().limit(limits=count, user_api="blas")
-        return limits
+        return nullcontext() if self._in_this_thread else _BLAS.limited(count)
 
 
-@cache
-def _blas_libraries() -> Any:
-    """Finding them takes milliseconds, so it is done once. Only numpy's matters, and that is loaded already."""
-    from threadpoolctl import ThreadpoolController
+class _Blas:
+    """BLAS has one thread count for the process, and Python calls in several threads may end in any order."""
 
-    return ThreadpoolController()
+    def __init__(self) -> None:
+        self._lock = threading.RLock()  # an abandoned pass may be collected, and so ended, while the lock is held
+        self._counts: list[int] = []  # of the limits in force, oldest first
+        self._first_limit: Any = None
+
+    @cached_property
+    def _libraries(self) -> Any:
+        """Finding them takes milliseconds, so it is done once. Only numpy's matters, and that is loaded already."""
+        from threadpoolctl import ThreadpoolController
+
+        return ThreadpoolController().select(user_api="blas")
+
+    @contextmanager
+    def limited(self, count: int) -> Iterator[None]:
+        with self._lock:
+            limit = self._libraries.limit(limits=count)
+            if not self._counts:
+                self._first_limit = limit
+            self._counts.append(count)
+        try:
+            yield
+        finally:
+            with self._lock:
+                del self._counts[~self._counts[::-1].index(count)]
+                if self._counts:
+                    self._libraries.limit(limits=self._counts[-1])
+                else:
+                    self._first_limit.restore_original_limits()
 
 
-def in_order(submit: Callable[[Item], Any], items: Iterable[Item], under_way: int) -> Iterator[Any]:
+_BLAS = _Blas()
+
+
+def results_in_order(submit: Callable[[Item], Any], items: Iterable[Item], under_way: int) -> Iterator[Any]:
     """The results of the futures that `submit` makes.
 
     Another thread draws the items, so that results are handed on while a slow pipe is still being read.

@@ -15,9 +15,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 from support import WINE, close, correlated, framed, full_svd
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import pca_cli
 from pca_cli.cli.group import pca as commands
+from pca_cli.engine.pool import Pool
 from pca_cli.options import options_of
 
 FUNCTIONS = ["reduce", "transform", "reconstruct", "check", "load_model"]
@@ -115,3 +117,13 @@ def test_the_transformer_in_a_grid_search_with_mixed_columns():
 def test_a_transformer_that_groups_says_which_rows_it_gives():
     scores = pca_cli.PCA(group_by="class", agg="mean").fit_transform(pd.read_csv(WINE))
     assert list(scores.index) == [0, 1, 2]
+
+
+def test_passes_that_overlap_leave_blas_as_it_was():
+    """As they do when calls run in several threads: the first to start is also the first to end."""
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        passes = [Pool(None).map(abs, [1, 2]) for _ in range(2)]
+        assert [next(each) for each in passes] == [1, 1]
+        assert [list(each) for each in passes] == [[2], [2]]
+        assert threadpool_info() == before

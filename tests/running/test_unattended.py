@@ -7,8 +7,8 @@ import resource
 import signal
 import subprocess
 import sys
-import threading
 import textwrap
+import threading
 import time
 import zipfile
 from contextlib import suppress
@@ -277,8 +277,8 @@ def test_a_terminal_gets_the_first_rows_and_colour():
 @pytest.mark.parametrize(
     ("limit", "size", "fix"),
     [
-        (resource.RLIMIT_AS, 400_000 << 10, r"-v .* to (\d+)"),
-        (resource.RLIMIT_DATA, 100_000 << 10, r"-d .* to (\d+)"),
+        (resource.RLIMIT_AS, 400_000 << 10, r"-v .* ulimit -v (\d+)"),
+        (resource.RLIMIT_DATA, 100_000 << 10, r"-d .* ulimit -d (\d+)"),
         (resource.RLIMIT_NOFILE, 5, r"-n .* to (\d+)"),
     ],
 )
