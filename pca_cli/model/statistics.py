@@ -30,6 +30,12 @@ class Supplementary(_Record, frozen=True):
     r: Floats | None = None  # (k,) for a number column
     levels: Sequence[Level] = ()  # for a column of categories
 
+    @property
+    def chance_r2(self) -> float:
+        """Two standard deviations above the R² of an unrelated column: about p = 0.05, without importing SciPy."""
+        mean = max(1, len(self.levels) - 1) / max(1, self.rows - 1)
+        return float(mean + 2 * np.sqrt(2 * mean * (1 - mean) / (self.rows + 1)))
+
     def association(self) -> Association:
         centroids = [Centroid(level.name, level.rows, level.mean, level.v_test) for level in self.levels]
         p = p_values(self.r2, self.rows, max(1, len(self.levels) - 1))

@@ -154,3 +154,12 @@ def test_barcelonas_tiny_stations_stop_making_pc1_when_weighted(pca):
     path = published("barcelona_viajeros_por_franja_csv.csv")
     says(pca("reduce", path, *recipe.split()), "of PC1", "--weights")
     assert "of PC" not in pca("reduce", path, *recipe.split(), "--weights", "VIAJEROS_SUBIDOS").err
+
+
+def test_an_association_that_chance_explains_is_not_named(pca):
+    table = framed(correlated(10, 4)).assign(batch=list("abcdabcdab"))
+    result = pca("reduce", write(table), "--supplementary", "batch")
+    groups = pd.Series(result.scores[:, 0]).groupby(table["batch"])
+    assert groups.transform("mean").var() > 0.1 * result.scores[:, 0].var(ddof=1)
+    assert stats.f_oneway(*(each for _, each in groups)).pvalue > 0.1
+    says(result, "PC1  none; the nearest is batch")

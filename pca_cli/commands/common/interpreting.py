@@ -56,7 +56,7 @@ def show_associations(run: Run, results: Sequence[Supplementary], names: Sequenc
     rows = []
     for at, name in enumerate(names[:_MOST_DESCRIBED]):
         ranked = sorted(results, key=lambda each: -each.r2[at])
-        notable = [_strength(each, at) for each in ranked[:4] if each.r2[at] >= _NOTABLE_R2]
+        notable = [_strength(each, at) for each in ranked if each.r2[at] >= max(_NOTABLE_R2, each.chance_r2)][:4]
         rows.append((name, "   ".join(notable) or f"none; the nearest is {_strength(ranked[0], at)}"))
     run.say.heading("Supplementary columns that go with each component")
     run.say.table((), rows, "<")
