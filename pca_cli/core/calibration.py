@@ -86,8 +86,9 @@ class TrainingDistances(Struct, frozen=True):
 
     def calibration(self, fit: Fit) -> Calibration:
         # A row pulls the fit towards itself, so a new row's Q is larger than a fitted one's, by about this much.
-        ranks, pull = _ranks(fit.rows), fit.rank + 1 + 2 * (fit.options.scale != "none")
-        inflation = (fit.effective_rows + pull) / max(fit.effective_rows - pull, 1)
+        # For each column, the fit has the loadings and a mean. An estimated scale weighs about as much as two more.
+        ranks, parameters = _ranks(fit.rows), fit.rank + 1 + 2 * (fit.options.scale != "none")
+        inflation = (fit.effective_rows + parameters) / max(fit.effective_rows - parameters, 1)
         return Calibration(fit.rows, False, ranks, self.t2.at(ranks), self.q.at(ranks) * inflation)
 
 
@@ -115,8 +116,8 @@ def _cross_validated(fit: Fit, rows: Rows, problem: Problem, missing: str | None
         held_out = folds == fold
         try:
             without = decompose_array(training.where(~held_out), problem)
-        except PcaError:  # without these rows nothing varies, so there is nothing to measure them by
-            continue
+        except PcaError:  # without these rows nothing varies, so only the whole fit can measure them
+            without = fit
         # A column that only these rows move has no scale in that fit; the whole fit's stands in.
         scale = np.where(without.scaling.varies, without.scaling.scale, fit.scaling.scale)
         without = replace(without, scaling=without.scaling._replace(scale=scale))
