@@ -66,10 +66,7 @@ class Recipe(NamedTuple):
     def for_new_rows(self, options: Options) -> "Recipe":
         """A saved recipe, with what this run's options change."""
         read, changes = self.read, options.read.given()
-        if changes.keys() & {
-            "decimal",
-            "thousands",
-        }:  # one new mark displaces the saved pair, which it might contradict
+        if "decimal" in changes or "thousands" in changes:  # a new mark might contradict the saved pair
             read = read.replace(decimal=None, thousands=None)
         changes["na"] = read.na + options.read.na  # dropping a saved mark would turn it back into a number
         saved = (None if options.shape.no_filter else self.find(Filters)) or Filters()
@@ -128,7 +125,7 @@ def shape_table(
     select = Select.of(table, choice, options.columns)
     dataset = cast(Dataset, select.open(table, choice, passing, hidden))
     time = dataset.columns.time
-    # An index of dates is found again without its name, which a later frame may give to an index of text.
+    # An index of dates is found again, so its name isn't saved: a later frame may use that for an index of text.
     if time is not None and not (time.kind == "date" and time.name in table.source.index_columns):
         select = msgspec.structs.replace(select, time=time.name)
     return [*steps, select], dataset
@@ -157,7 +154,7 @@ def fit_recipe(
 def new_recipe(reader: Reader, options: Options, steps: Sequence[Step]) -> Recipe:
     """What a model saves. Call this once the input has been read."""
     # A later file has other samples, and perhaps no footer, so these two are saved as what they turned out to mean.
-    read = options.read.replace(samples=(), skip_footer=options.read.skip_footer and None)
+    read = options.read.replace(samples=(), skip_footer=0 if options.read.skip_footer == 0 else None)
     recipe = Recipe(read, reader.detected.replace(footer_rows=options.read.skip_footer or 0), tuple(steps))
     if options.join.metadata is None:
         return recipe
@@ -178,7 +175,7 @@ def apply_recipe(reader: Reader, recipe: Recipe, passing: PassThrough, observe: 
         keys, (_, source) = as_spelled(table.names, group.keys), group.run(table, passing)
         table, hidden = reader.table_in_memory(source), source.table.fitted
     passing = passing._replace(needs_time=recipe.find(Diff) is not None)
-    dataset = select.open(table, Choice(as_spelled(table.names, select.fitted), keys=keys), passing, hidden)
+    dataset = select.open(table, Choice(select.fitted_in(table), keys=keys), passing, hidden)
     dataset = observe(cast(Dataset, dataset)) if observe else dataset
     for step in recipe.preparing:
         dataset = step.attach(dataset)

@@ -140,3 +140,14 @@ def test_vectors_in_frames():
         pca_cli.reduce(pd.DataFrame({"emb": [*VECTORS[:2], "failed", *VECTORS[2:]]}))
     with pytest.raises(pca_cli.PcaError, match=r'row 3, column "emb": this list has 2'):
         pca_cli.reduce(pd.DataFrame({"emb": [*VECTORS[:2], VECTORS[0, :2], *VECTORS[2:]]}))
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_model_crosses_between_an_array_and_a_column_of_vectors(pca, suffix):
+    np.save("d.npy", VECTORS)
+    named, expected = save(suffix, id=IDS, emb=list(VECTORS)), full_svd(VECTORS.astype(float))[2]
+    for training, new in (("d.npy", named), (named, "d.npy")):
+        pca("reduce", training, "--save-model", "m.json")
+        close(pca("transform", new, "-m", "m.json").scores, expected, 1e-6)
+    np.save("wider.npy", np.hstack((VECTORS, VECTORS)))
+    pca("transform", "wider.npy", "-m", "m.json", status=1)

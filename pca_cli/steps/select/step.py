@@ -73,6 +73,18 @@ class Select(Step, frozen=True, tag="select"):
             loaded = loaded._replace(weights=self.weights, fit_on=self.fit_on)
         return table.scan(loaded, columns)
 
+    def fitted_in(self, table: OpenTable) -> list[str]:
+        """The fitted columns of a new table. An array can stand in for a column of vectors, and the other way round."""
+        names, width = table.names, len(self.fitted)
+        if self.fitted and names.find(self.fitted[0]) is None:
+            nameless = [f"c{number}" for number in range(1, width + 1)]
+            if [vector.stop - vector.start for vector in self.vectors] == [width] and list(names.all) == nameless:
+                return nameless
+            spans = [span for span in table.source.vectors.values() if len(span) == width]
+            if list(self.fitted) == nameless and len(spans) == 1:
+                return [names.all[at] for at in spans[0]]
+        return as_spelled(names, self.fitted)
+
     def describe(self) -> list[str]:
         weights = [] if self.weights is None else [f"--weights: the rows are weighted by {self.weights}"]
         return weights + ([] if self.fit_on is None else [f"--fit-on: only the rows where {self.fit_on} are fitted"])
