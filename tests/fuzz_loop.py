@@ -29,7 +29,10 @@ def try_case(seed):
     text, sep, quote, decimal, width, request = case = reference.random_case(rng)
     assert reference.loaded_rows(text.encode(), *case[1:]) == reference.expected_rows(*case), seed
 
-    data, request = damaged(text.encode(), rng), request._replace(empty_rows=rng.choice(["none", "amid", "all"]))
+    data, request = (
+        damaged(text.encode(), rng),
+        request._replace(empty_rows=rng.choice(["none", "between_rows", "all"])),
+    )
     records = scan(data, sep, quote)
     if data.isascii():
         assert len(records.cells(range(len(records.ends)))) == records.widths.sum(), seed

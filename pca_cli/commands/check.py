@@ -38,7 +38,7 @@ def check(call: Call) -> tuple[Recipe, Columns, dict[str, Any]]:
     recipe = model.recipe.for_new_rows(call.options)
     if not recipe.missing.fills_gaps and call.options.prepare.missing != "error":
         recipe = recipe.with_step(Missing("skip"))  # so that every incomplete row is written, as an outlier
-    with open_run(call, recipe.reading(call.options.join)._replace(live=True, empty_rows="amid")) as run:
+    with open_run(call, recipe.reading(call.options.join)._replace(live=True, empty_rows="between_rows")) as run:
         passing = run.pass_through()._replace(names_rows=True)
         dataset = apply_recipe(run.reader, recipe, passing, None if model.runs is None else with_placed_runs)
         columns, draws = dataset.columns, run.out.draws
@@ -103,7 +103,7 @@ def _describe_limits(calibration: Calibration | None) -> str:
 
 
 def _warn_of_gaps(run: Run, missing: Missing, columns: Columns) -> None:
-    rows, unscored = run.ledger.count("shaped") - run.ledger.count("earliest"), run.ledger.count("unscored")
+    rows, unscored = run.ledger.count("shaped") - run.ledger.count("without_earlier_row"), run.ledger.count("unscored")
     if not rows:
         run.say.warn("No row was checked. Under --diff, a batch must also hold the row before the first one to check.")
     elif not missing.fills_gaps and unscored:

@@ -20,7 +20,6 @@ from pca_cli.model.model import Model
 from pca_cli.options import Detected, OutputOptions
 from pca_cli.output.writers.tables import OutputBlock
 from pca_cli.steps.categorical import Categorical
-from pca_cli.steps.log import Log
 from pca_cli.steps.missing import Missing
 from pca_cli.steps.select.step import Select
 from pca_cli.steps.step import PreparingStep
@@ -74,7 +73,7 @@ def reconstruct(call: Call) -> tuple[Recipe, Columns]:
         # A few scores become many columns, so the blocks are cut to the size of the result.
         written, _ = write_rows(run, dataset.in_smaller_blocks(len(model.columns)), layout.names, compute)
         describe_input(run, scores.steps, dataset.columns)
-        if undone := [f"--{step.name}" for step in inverses if isinstance(step, Log | Categorical)]:
+        if undone := [step.option for step in inverses if step.has_inverse]:
             run.say.note("Undone", ", ".join(undone))
         if layout.passed_on_names:
             filled = ", with their gaps filled in" if fills_gaps else ""
@@ -117,8 +116,8 @@ def _inverses(recipe: Recipe) -> tuple[list[PreparingStep], list[str]]:
     """The steps to undo, last first, and what is lost. A step that can't be undone hides those before it."""
     inverses, losses, is_blocked = [], [], False
     for step in reversed(recipe.preparing):
-        if is_blocked and isinstance(step, Log):
-            losses.append("--log stays applied too, because it came before that step.")
+        if is_blocked and step.has_inverse:
+            losses.append(f"{step.option} stays applied too, because it came before that step.")
         elif (loss := step.what_is_lost()) and not is_blocked:
             losses.append(loss)
         is_blocked = is_blocked or not step.is_reversible

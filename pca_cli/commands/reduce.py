@@ -40,15 +40,15 @@ class Reduced(Struct, dict=True):
 
     recipe: Recipe
     columns: Columns
+    # For a Python caller, these two may hold only the kept eigenvalues. `fit` and `components` add the rest.
     scoring_fit: Fit
     scoring_components: Components
-    # For a Python caller, the two above may lack the discarded eigenvalues, which this computes.
     later_eigenvalues: LaterEigenvalues | None
-    counts: dict[str, Any]  # the part of the summary that costs nothing
+    cheap_summary: dict[str, Any]  # the part that needs no further computing
     find_statistics: Callable[[], Statistics]
     find_calibration: Callable[[], Calibration] | None
     runs: TrainingRuns | None
-    sketch: Findings | None  # the findings, less their interpretation
+    partial_findings: Findings | None  # without their interpretation
 
     @cached_property
     def fit(self) -> Fit:
@@ -74,12 +74,12 @@ class Reduced(Struct, dict=True):
 
     @cached_property
     def findings(self) -> Findings:
-        assert self.sketch is not None
-        return replace(self.sketch, components=self.components, interpretation=self.interpretation)
+        assert self.partial_findings is not None
+        return replace(self.partial_findings, components=self.components, interpretation=self.interpretation)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        summary = self.counts | fit_summary(self.fit, self.components)
+        summary = self.cheap_summary | fit_summary(self.fit, self.components)
         if (adequacy := self.statistics.adequacy()) is None:
             return summary
         return summary | {
@@ -109,8 +109,8 @@ def reduce(call: Call) -> Reduced:
         components = components_of(fit, columns.fitted, prefix, fitted)
 
         axes = chosen_axes(run, fit.k)
-        sketcher = _Sketcher(run, fit, columns, axes) if draws else None
-        gatherers = interpreting_gatherers(columns) | (sketcher.gatherers if sketcher else {})
+        plot_data = _PlotData(run, fit, columns, axes) if draws else None
+        gatherers = interpreting_gatherers(columns) | (plot_data.gatherers if plot_data else {})
         if makes_model and not needs_cross_validation(fit):
             gatherers["distances"] = partial(_training_distances, fit)
         scorer = Scorer(fit, missing, fitted.is_outlying, recipe.select.single_precision)
@@ -119,8 +119,8 @@ def reduce(call: Call) -> Reduced:
         supplementary = supplementary_results(run, columns, recipe.select.supplementary, totals)
         warn_of_dominant_rows(run, fitted, components.names, totals)
         entries = account_for_rows(run, steps, _fitted_entries(run, fit, fitted.set_aside), written)
-        counts = summarise(run, recipe.steps, columns, {}, written, fitted=fit.rows, set_aside=fitted.set_aside)
-        counts["steps"] += ["robust"] * options.fit.robust + ["rotate"] * bool(options.fit.rotate)
+        summary = summarise(run, recipe.steps, columns, {}, written, fitted=fit.rows, set_aside=fitted.set_aside)
+        summary["steps"] += [name for name in ("robust", "rotate") if getattr(options.fit, name)]
         has_adequacy = (
             makes_model or draws or run.out.takes_tables or "summary" in run.out.files or _shows_adequacy(run)
         )
@@ -130,11 +130,11 @@ def reduce(call: Call) -> Reduced:
             fit,
             components,
             fitted.later_eigenvalues,
-            counts,
+            summary,
             statistics_finder(run, fitted, columns, supplementary, has_adequacy),
             _calibration_finder(fitted, totals.get("distances")) if makes_model else None,
             training_runs(run.ledger) if makes_model else None,
-            sketcher.findings(steps, entries, components, totals) if sketcher else None,
+            plot_data.findings(steps, entries, components, totals) if plot_data else None,
         )
         if run.say.is_heard or options.output.explain:
             _show(run, result, fitted, supplementary)
@@ -142,7 +142,7 @@ def reduce(call: Call) -> Reduced:
         return result
 
 
-class _Sketcher:
+class _PlotData:
     """Gathers what the plots need. A run that draws nothing doesn't even import that code."""
 
     def __init__(self, run: Run, fit: Fit, columns: Columns, axes: tuple[int, ...]) -> None:
@@ -170,7 +170,7 @@ def _calibration_finder(fitted: Fitted, distances: TrainingDistances | None) -> 
 
 
 def _shows_adequacy(run: Run) -> bool:
-    """These options mark the kind of analysis, as of a questionnaire, in which it is customary."""
+    """KMO and Bartlett's test are customary with these options, as in the analysis of a questionnaire."""
     return run.options.fit.rotate is not None or run.options.fit.k == "auto"
 
 
@@ -187,7 +187,7 @@ def _show(run: Run, result: Reduced, fitted: Fitted, supplementary: Sequence[Sup
 
 
 def _fitted_entries(run: Run, fit: Fit, set_aside: int) -> Entries:
-    scored = run.ledger.count("shaped") - run.ledger.count("unscored") - run.ledger.count("earliest")
+    scored = run.ledger.count("shaped") - run.ledger.count("unscored") - run.ledger.count("without_earlier_row")
     given = run.options.columns
     reasons = ["not matching --fit-on"] * (given.fit_on is not None) + ["of weight 0"] * (given.weights is not None)
     unfitted = (
@@ -207,4 +207,4 @@ def _write_files(run: Run, result: Reduced) -> None:
         out.write_tables(all_tables(result.fit, result.components, result.interpretation))
     if out.draws:
         draw(run, result.findings)
-    out.publish(run.say, result.summary if "summary" in out.files else result.counts)
+    out.publish(run.say, result.summary if "summary" in out.files else result.cheap_summary)

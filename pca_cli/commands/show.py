@@ -17,6 +17,7 @@ from pca_cli.output.terminal import Screen
 from pca_cli.output.writers.tables import open_table, write_whole
 
 _MOST_COLUMNS = 60
+_LABELS = {"bare_na": "NA means missing", "kinds": "column types", "not_samples": "left out by --transpose"}
 _NEEDS = {
     "component_correlations": "--rotate",
     "supplementary": "--supplementary or --label",
@@ -70,7 +71,8 @@ def _show_recipe(screen: Screen, model: Model) -> None:
     screen.heading(f"Recipe, fitted on {model.fit.rows:,} rows")
     screen.table((), [[line] for line in (*lines, method_of(model.fit))], "<")
     facts = [(name, getattr(recipe.detected, name)) for name in recipe.detected.__struct_fields__]
-    if rows := [(name.replace("_", " "), _fact(value)) for name, value in facts if value or value is False]:
+    known = [(name, value) for name, value in facts if value or (name, value) == ("header", False)]
+    if rows := [(_LABELS.get(name, name.replace("_", " ")), _fact(value)) for name, value in known]:
         screen.heading("Detected in the training file")
         screen.table((), rows, "<")
 

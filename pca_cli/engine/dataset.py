@@ -68,6 +68,7 @@ class Dataset:
         return repeatable
 
     def in_order(self, rework: Callable[[Iterator[Block]], Iterator[Block]]) -> "Dataset":
+        """For a step that needs to see the blocks one after another, as --diff does."""
         once = copy.copy(self)
         once._caches = False
         blocks = rework(once.map(_itself))
@@ -89,14 +90,15 @@ class Dataset:
         self.engine.ledger.warnings.append(text)
 
     def map(self, work: Callable[[Block], Result]) -> Iterator[Result]:
+        """One pass. Read it to its end, since only then does a cached dataset become ready for the next."""
         ledger, steps, counted = self.engine.ledger, self._steps, frozenset(self.engine.ledger.tallies)
-        keep, kept, loaders = self._keeper(), list[Loader | None](), list[Loader]()
+        store, stored_loaders, reloaders = self._storer(), list[Loader | None](), list[Loader]()
 
         def numbered() -> Iterator[tuple[int, Loader]]:
             for number, load in enumerate(self._loaders):
                 load = partial(_load, load, steps) if steps else load
                 if self._caches and self._can_reload:
-                    loaders.append(load)
+                    reloaders.append(load)
                 yield number, load
 
         def run(item: tuple[int, Loader]) -> tuple[Any, Result, Loader | None]:
@@ -106,17 +108,17 @@ class Dataset:
                 name: each() if callable(each) else each for name, each in block.tallies.items() if name not in counted
             }
             block = block._replace(number=item[0], tallies={})
-            return tallies, work(block), keep(block)
+            return tallies, work(block), store(block)
 
         for tallies, result, stored in (self._cluster or self.engine.pool).map(run, numbered()):
             ledger.add(tallies)
             if self._caches:
-                kept.append(stored)
+                stored_loaders.append(stored)
             yield result
         if self._after_first_pass is not None:
             self._after_first_pass()
-        self._loaders = [stored or loaders[at] for at, stored in enumerate(kept)]
-        self._is_stored = all(kept) or (self._is_stored and not steps)
+        self._loaders = [stored or reloaders[at] for at, stored in enumerate(stored_loaders)]
+        self._is_stored = all(stored_loaders) or (self._is_stored and not steps)
         self._steps, self._has_costly_step, self._can_reload, self._after_first_pass = (), False, True, None
 
     def stored(self) -> "Dataset":
@@ -133,19 +135,19 @@ class Dataset:
         """Each block of a stored dataset in turn, in this thread."""
         return (load() for load in self._loaders)
 
-    def _keeper(self) -> Callable[[Block], Loader | None]:
+    def _storer(self) -> Callable[[Block], Loader | None]:
         """What to do with each block for the next pass. None means that it will be loaded again."""
         if not self._caches or self._cluster is not None:
             return lambda block: None
         is_worth_spilling = self._has_costly_step or not self._can_reload
         is_in_memory, spill = self._can_reload and not self._is_stored, Spill(self.engine.files)
 
-        def keep(block: Block) -> Loader | None:
+        def store(block: Block) -> Loader | None:
             if is_in_memory and not block.values.flags.writeable:  # a view of the source, so holding it is free
                 return partial(_itself, block)
             return spill.put(block) if is_worth_spilling else None
 
-        return keep
+        return store
 
     def training_rows(self) -> "TrainingRows":
         return TrainingRows(self)

@@ -38,7 +38,7 @@ class Reading(NamedTuple):
     detected: Detected | None = None  # from a saved model; None when a new recipe is being fitted
     join: JoinOptions = JoinOptions()
     exclude: Sequence[str] = ()  # these may name the columns of a file that is transposed
-    empty_rows: Literal["none", "amid", "all"] = "none"  # which rows of bare separators count as rows
+    empty_rows: Literal["none", "between_rows", "all"] = "none"  # which rows of bare separators count as rows
     live: bool = False  # hand rows on as they arrive, rather than in blocks of a fixed size
     most_blocks: int | None = None
 

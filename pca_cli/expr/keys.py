@@ -65,10 +65,10 @@ def _as_quantities(key: pl.Series, number_format: NumberFormat) -> Floats | None
         return None
 
     def readings() -> Iterator[Floats]:
+        if times.date_formats(first) and len(formats := times.date_formats(key)) == 1:  # 31122024 is a number too
+            yield times.read_dates(key, formats[0])
         if not len(to_numbers(first, number_format)[1]):
             yield to_numbers(key, number_format._replace(na=()))[0]
-        if times.date_formats(first) and len(formats := times.date_formats(key)) == 1:
-            yield times.read_dates(key, formats[0])
         if matches(first, "^-?[0-9]+(?:[:.h][0-9]{2}| day)").all():
             yield clocks.read_minutes(key)
 

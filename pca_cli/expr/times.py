@@ -21,6 +21,7 @@ _TIME_FORMATS = (
     *("", " %H:%M:%S", "T%H:%M:%S", " %H:%M", "T%H:%M", " %H:%M:%S%.f", "T%H:%M:%S%.f"),
     *(" %I:%M:%S %p", " %I:%M %p", " %H.%M.%S", ", %H:%M:%S", ", %H:%M"),
 )
+_YEAR_LAST = ("%d%m%Y", "%m%d%Y")
 # Each shape of date, with the formats that could spell it; `-` stands for the date's own separator.
 _DATE_SHAPES = {
     r"[0-9]{4}([-/.])[0-9]{1,2}\1[0-9]{1,2}": ("%Y-%m-%d",),
@@ -29,7 +30,12 @@ _DATE_SHAPES = {
     r"[0-9]{1,2}([-/ ]?)[A-Za-z]{3,9}\1[0-9]{4}": ("%d-%B-%Y",),
     r"[0-9]{1,2}([-/ ]?)[A-Za-z]{3,9}\1[0-9]{2}": ("%d-%B-%y",),
     r"[A-Za-z]{3,9}( )[0-9]{1,2},? [0-9]{4}": ("%B %d, %Y", "%B %d %Y"),
+    r"[A-Za-z]{3,9}([-/])[0-9]{1,2}\1[0-9]{4}": ("%B-%d-%Y",),
+    r"[0-9]{4}([-/ ])[A-Za-z]{3,9}\1[0-9]{1,2}": ("%Y-%B-%d",),
+    r"[0-9]{1,2}(\. )[0-9]{1,2}\1[0-9]{4}": ("%d-%m-%Y",),
+    r"[0-9]{4}(\. ?)[0-9]{1,2}\1[0-9]{1,2}\.": ("%Y-%m-%d.",),
     r"(?:19|20)[0-9]{6}()": ("%Y%m%d",),
+    r"[0-9]{3,4}(?:19|20)[0-9]{2}()": _YEAR_LAST,
     r"[0-9]{4}年[0-9]{1,2}月[0-9]{1,2}日()": ("%Y年%m月%d日",),
     r"[0-9]{4}年[0-9]{1,2}月()": ("%Y年%m月",),
     r"[0-9]{4}([-/])[0-9]{2}": ("%Y-%m",),
@@ -64,9 +70,7 @@ def date_formats(cells: pl.Series) -> list[str]:
         if (found := re.fullmatch(shape, date))
         for form in forms
     }
-    counts = {
-        form: np.count_nonzero(~np.isnan(_read_with_polars(*_quarters_as_months(dates, form)))) for form in formats
-    }
+    counts = {form: np.count_nonzero(~np.isnan(_read_with_polars(*_standardised(dates, form)))) for form in formats}
     return [form for form, count in counts.items() if 0 < count == max(counts.values())]
 
 
@@ -78,7 +82,7 @@ def read_dates(cells: pl.Series, form: str) -> Floats:
     if _is_typed_date(cells):
         stamps = cells.dt.replace_time_zone(None) if cells.dtype == pl.Datetime else cells
         return floats(stamps.cast(pl.Datetime("us"), strict=False).to_physical().cast(pl.Float64))
-    texts, form = _quarters_as_months(as_text(cells), _spelled_out(form))
+    texts, form = _standardised(as_text(cells), _spelled_out(form))
     if set(_directives(form)).isdisjoint("aA"):
         texts = _without_weekdays(texts)
     if form == "%s":
@@ -92,6 +96,7 @@ def read_dates(cells: pl.Series, form: str) -> Floats:
 
 def date_literal(text: str) -> float | None:
     formats = date_formats(pl.Series([text])) if any(map(str.isdigit, text)) else []
+    formats = [form for form in formats if form not in _YEAR_LAST]  # one such number alone is more likely a code
     date = float(read_dates(pl.Series([text]), formats[0])[0]) if len(formats) == 1 else np.nan
     return None if np.isnan(date) else date
 
@@ -123,8 +128,10 @@ def _without_weekdays(texts: pl.Series) -> pl.Series:
     return texts.str.replace(_WEEKDAY, "") if has_weekdays else texts
 
 
-def _quarters_as_months(texts: pl.Series, form: str) -> tuple[pl.Series, str]:
-    """Neither Polars nor Python reads %q, so each quarter becomes its first month."""
+def _standardised(texts: pl.Series, form: str) -> tuple[pl.Series, str]:
+    """The texts and the format, in a form that Polars and Python both read."""
+    if form in _YEAR_LAST:  # a spreadsheet drops the zero of 01122024
+        return texts.str.zfill(8), form
     if "%q" not in form:
         return texts, form
     for quarter, month in ((4, "10"), (3, "07"), (2, "04"), (1, "01")):

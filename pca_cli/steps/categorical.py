@@ -25,6 +25,7 @@ _FEWEST_ROWS_JUDGED = 5  # with fewer, a level for each row can be chance
 
 class Categorical(PreparingStep, frozen=True, tag="categorical"):
     is_costly = False
+    is_reversible = True
 
     levels: dict[str, Sequence[str]]  # of each column
 

@@ -10,7 +10,7 @@ from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text
 from pca_cli.errors import PcaError, argument, quoted
 from pca_cli.options import PrepareOptions
-from pca_cli.steps.select.time_column import OR_FILE_ORDER, read_times
+from pca_cli.steps.select.time_column import OR_FILE_ORDER, giving_format, read_times
 from pca_cli.steps.step import PreparingStep
 from pca_cli.table.dataset import Block, Dataset, TimeColumn
 
@@ -18,8 +18,6 @@ _OLDEST_FIRST, _NEWEST_FIRST = 1, -1
 
 
 class Diff(PreparingStep, frozen=True, tag="diff"):
-    is_reversible = False
-
     time: str | None = None  # the column that gave the training rows' order
 
     @classmethod
@@ -35,8 +33,13 @@ class Diff(PreparingStep, frozen=True, tag="diff"):
                     "column.\nName the column of times with --time."
                 )
             return dataset.in_order(partial(_differences, None))
+        if time.runs_both_ways:
+            raise PcaError(
+                f"--diff can't order the rows: {quoted(time.name)} could be read as {' or '.join(time.formats)}, and "
+                "the two run opposite ways.\nGive more rows, or write the dates as 2024-03-01."
+            )
         timed = dataset.then(partial(_with_times, time), dataset.columns, is_costly=False)
-        return timed.in_order(partial(_differences, time.name))
+        return timed.in_order(partial(_differences, time))
 
     def describe(self) -> list[str]:
         order = "in the file" if self.time is None else f"in time ({self.time})"
@@ -53,12 +56,12 @@ def _with_times(time: TimeColumn, block: Block) -> Block:
         problem = "the time is missing" if text is None else f"{quoted(text)} is not a time like those above it"
         raise PcaError(
             f"{block.origin.place(int(block.lines[row]), time.name)}: {problem}, so --diff can't place the row.\n"
-            "Fix the cell, or drop its row with --filter."
+            "Fix the cell, or leave its row out: with --skip-footer N if it is at the end, or else with --filter."
         )
     return block._replace(numbers={**block.numbers, time.name: times})
 
 
-def _differences(time: str | None, blocks: Iterator[Block]) -> Iterator[Block]:
+def _differences(time: TimeColumn | None, blocks: Iterator[Block]) -> Iterator[Block]:
     """When the newest row comes first, a block has to wait for the next one, which holds the row before its last."""
     direction = _OLDEST_FIRST if time is None else 0  # unknown until there are two rows
     previous: Block | None = None
@@ -78,26 +81,28 @@ def _differences(time: str | None, blocks: Iterator[Block]) -> Iterator[Block]:
         yield _subtract(waiting, None, _NEWEST_FIRST)
 
 
-def _direction(time: str, previous: Block | None, block: Block, direction: int) -> int:
-    times = block.numbers[time]
-    steps = np.sign(np.diff(times if previous is None else np.append(previous.numbers[time][-1], times)))
+def _direction(time: TimeColumn, previous: Block | None, block: Block, direction: int) -> int:
+    name, times = time.name, block.numbers[time.name]
+    steps = np.sign(np.diff(times if previous is None else np.append(previous.numbers[name][-1], times)))
     if not len(steps):
         return direction
     direction = direction or int(steps[0]) or _OLDEST_FIRST
     for at in np.flatnonzero(steps != direction)[:1].tolist():
         row = at + (previous is None)
-        place = f"{block.origin.place(int(block.lines[row]), time)}: {quoted(as_text(block.texts[time])[row])}"
+        place = f"{block.origin.place(int(block.lines[row]), name)}: {quoted(as_text(block.texts[name])[row])}"
+        grouping = f"--group-by {argument(name)} --agg mean"
         if steps[at] == 0:
             raise PcaError(
                 f"{place} is also the time of the row above, so --diff can't order the two.\nMake one row of each "
-                f"time with --group-by {argument(time)} (and --pivot for several series), or name a finer --time. "
-                + OR_FILE_ORDER
+                f"time with {grouping} (and --pivot for several series), or name a finer --time. {OR_FILE_ORDER}"
             )
         order = "oldest" if direction == _OLDEST_FIRST else "newest"
-        raise PcaError(
-            f"{place} is out of order: the rows above it run {order} first.\n"
-            f"Sort the file, or have the rows sorted with --group-by {argument(time)} --agg mean. {OR_FILE_ORDER}"
-        )
+        fix = f"Sort the file, or have the rows sorted with {grouping}."
+        if time.kind == "number":  # Grouping would sort dates such as 311224 as numbers, and scramble them.
+            fix = (
+                f"If these are dates, give their format, as in {giving_format(name, '%d%m%y')}. If not, sort the file."
+            )
+        raise PcaError(f"{place} is out of order: the rows above it run {order} first.\n{fix} {OR_FILE_ORDER}")
     return direction
 
 
@@ -110,5 +115,5 @@ def _subtract(block: Block, neighbour: Floats | None, direction: int) -> Block:
     if neighbour is None:
         scored = np.ones(block.rows, np.bool_)
         scored[::direction][0] = False
-        block = block.counting(earliest=1)
+        block = block.counting(without_earlier_row=1)
     return block._replace(values=differences, scored=scored)

@@ -16,6 +16,8 @@ LOG_OF_BASE = {"e": 1.0, "2": math.log(2), "10": math.log(10)}
 
 
 class Log(PreparingStep, frozen=True, tag="log"):
+    is_reversible = True
+
     base: LogBase
     offset: float
 

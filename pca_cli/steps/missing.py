@@ -16,6 +16,7 @@ _FILLS = {"mean": "gaps are filled with their column's mean", "impute": "gaps ar
 
 class Missing(PreparingStep, frozen=True, tag="missing"):
     is_costly = False
+    is_reversible = True
 
     rule: MissingRule | None = None  # None is skip, with a warning
 

@@ -27,8 +27,6 @@ _MEANINGS = {
 
 
 class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
-    is_reversible = False
-
     method: str
     # For msc, the mean training row. For size-factors, the log of the geometric mean of each of `positive_columns`.
     reference: Floats | None = None
@@ -84,8 +82,9 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
         rows = counted(count, "row")
         if self.method == "clr":
             return [
-                f"--row-norm clr has no result for {rows} with a value of 0 or less. To keep such rows, add a small "
-                "amount to every value with --log-offset, such as half the smallest positive value."
+                f"--row-norm clr has no result for {rows} with a value of 0 or less. To keep such rows, give a "
+                "--log-offset that makes every value positive. For zeros, half the smallest positive value is usual. "
+                "If a negative value stands for one below a detection limit, write it as <0.01 and give --below-limit."
             ]
         return [f"--row-norm {self.method} has no result for {rows}, because the divisor would be 0."]
 

@@ -18,8 +18,6 @@ _TILE = 32  # columns filtered by one matrix product, which is far quicker than 
 
 
 class Savgol(PreparingStep, frozen=True, tag="savgol"):
-    is_reversible = False
-
     window: int
     order: int
     derivative: int

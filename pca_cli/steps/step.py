@@ -32,7 +32,12 @@ class PreparingStep(Step, frozen=True):
     """A step that changes the fitted columns' values, after the columns are chosen."""
 
     is_costly: ClassVar[bool] = True  # its result is worth caching, rather than computing again in each pass
-    is_reversible: ClassVar[bool] = True  # so that `reconstruct` can go on to undo the steps before it
+    # It has an `invert`, or changes no value, so `reconstruct` can go on to undo the steps before it.
+    is_reversible: ClassVar[bool] = False
+
+    @property
+    def option(self) -> str:
+        return "--" + self.name.replace("_", "-")
 
     @classmethod
     def fit(cls, dataset: Dataset, options: PrepareOptions) -> Self | None:
@@ -52,9 +57,13 @@ class PreparingStep(Step, frozen=True):
     def invert(self, block: Block) -> Block:
         return block
 
+    @property
+    def has_inverse(self) -> bool:
+        return type(self).invert is not PreparingStep.invert
+
     def what_is_lost(self) -> str | None:
         """The warning that `reconstruct` gives about this step."""
-        return None
+        return None if self.is_reversible else f"{self.option} can't be undone, so it stays applied."
 
     def warnings(self, tallies: Mapping[str, Any]) -> list[str]:
         """What to say once every row has been through the step."""
@@ -65,6 +74,7 @@ class ColumnSubset(PreparingStep, frozen=True):
     """A step that keeps some of the fitted columns."""
 
     is_costly = False
+    is_reversible = True
 
     of: int  # how many there were
     keep: Sequence[int]
@@ -82,7 +92,7 @@ class ColumnSubset(PreparingStep, frozen=True):
 
 
 def require_sound(is_sound: object) -> None:
-    """For `output_columns`, which is how a damaged model shows itself."""
+    """Refuse a saved step that doesn't fit the columns before it. Call this from `output_columns`."""
     if not is_sound:
         raise ValueError("a step doesn't match the columns before it")
 

@@ -27,7 +27,7 @@ class ColumnRequest(NamedTuple):
     texts: Sequence[int]  # verbatim, to pass through to the output
     coded: Sequence[int] = ()  # as categories, for expressions, keys and labels
     # Which rows of bare separators count as rows: none, those with data somewhere below them, or all.
-    empty_rows: Literal["none", "amid", "all"] = "none"
+    empty_rows: Literal["none", "between_rows", "all"] = "none"
     vectors: Sequence[str] = ()  # names in `Source.vectors`, to pass through whole
 
 

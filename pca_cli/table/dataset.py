@@ -19,6 +19,7 @@ class TimeColumn(NamedTuple):
     name: str
     kind: Literal["date", "clock", "number"]
     formats: Sequence[str] = ()  # those that fit the first dates; several if day and month are ambiguous
+    runs_both_ways: bool = False  # the first dates rise under one of those formats, and fall under another
 
 
 class Columns(NamedTuple):

@@ -190,3 +190,12 @@ def test_a_dataframe_ignores_the_models_decimal_commas(pca):
     run = pca("reduce", write(table.to_csv(sep=";", decimal=",")), "--transpose", "--save-model", "m.json")
     assert '","' in json.dumps(json.loads(Path("m.json").read_text()))
     close(pca_cli.transform(table, "m.json")[["PC1", "PC2"]], run.scores)
+
+
+@pytest.mark.parametrize("lines", [("__no_feature", "__ambiguous"), ("N_unmapped", "N_multimapping")])
+def test_reads_of_no_gene_are_left_out(pca, lines):
+    counts = np.random.default_rng(0).poisson(50, (20, 6))
+    table = pd.DataFrame(counts, [*(f"g{at}" for at in range(18)), *lines]).add_prefix("s").reset_index(names="gene")
+    result = pca("reduce", write(table), "--transpose")
+    says(result, lines[0], "reads of no gene")
+    close(result.scores, full_svd(counts[:18].T)[2])

@@ -119,7 +119,7 @@ def test_a_lost_quote_in_a_quoted_file_is_not_told_to_turn_quotes_off(pca):
 @pytest.mark.parametrize("remote", [False, True])
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("footer", [0, 1])
-@pytest.mark.parametrize(("rule", "kept"), [("none", 0), ("amid", 90), ("all", 160)])
+@pytest.mark.parametrize(("rule", "kept"), [("none", 0), ("between_rows", 90), ("all", 160)])
 def test_rows_of_bare_separators(blocks_of, remote, size, footer, rule, kept):
     blocks_of(size)
     rows = ["id,a,b,c", *table()[:30], *[",,,"] * 90, "", ",", *table()[30:], *[",,,"] * 70, *["A note"] * footer]

@@ -15,6 +15,8 @@ MONTHS = pd.period_range("1990-05", periods=30, freq="M")
 QUARTERS = pd.period_range("1990Q2", periods=30, freq="Q")
 SPELLINGS = [
     *map(DAYS.strftime, ("%a, %d %b %Y", "%d%b%Y", "%A, %B %d, %Y", "%Y年%m月%d日", "%Y%m%d", "%a, %d %b %Y %T GMT")),
+    *map(DAYS.strftime, ("%b-%d-%Y", "%Y-%b-%d", "%Y. %m. %d.", "%d. %m. %Y", "%d%m%Y", "%m%d%Y")),
+    DAYS.strftime("%d%m%Y").astype(int),
     DAYS.strftime("%d%b%y").str.upper(),
     *map(MONTHS.strftime, ("%b %Y", "%B %Y", "%YM%m", "%m/%Y", "%Y %b", "%Y%m", "%Y-%m")),
     *map(QUARTERS.strftime, ("%YQ%q", "%Y-Q%q", "Q%q %Y")),
@@ -31,6 +33,65 @@ def test_newest_first(pca, times, options):
     close(run.scores[-2::-1], SCORES)
     close(pca("transform", path, "-m", "model.json").scores[-2::-1], SCORES)
     assert options or "Date (the time)" in run.err
+
+
+@pytest.mark.parametrize("spacing", ["D", "B", "W", "ME", "QS", "YS"])
+@pytest.mark.parametrize("unit", ["serial", "s", "ms"])
+def test_dates_as_numbers_under_any_name(pca, spacing, unit):
+    days = (pd.date_range("2001-12-10", periods=30, freq=spacing) - pd.Timestamp(0)).days.to_numpy(np.int64)
+    times = {"serial": days + 25_569, "s": days * 86_400, "ms": days * 86_400_000}[unit]
+    close(pca("reduce", write(TABLE.assign(AsOf=times)[::-1]), "--diff").scores[-2::-1], SCORES)
+
+
+@pytest.mark.parametrize("form", ["%d%m%Y", "%m%d%Y", "%Y%m%d", "%b-%d-%Y"])
+def test_readable_dates_under_any_name(pca, form):
+    close(pca("reduce", write(TABLE.assign(AsOf=DAYS.strftime(form))[::-1]), "--diff").scores[-2::-1], SCORES)
+
+
+def test_a_meter_is_no_calendar(pca):
+    table = TABLE.assign(meter=40_000 + np.random.default_rng(0).integers(1, 4, 30).cumsum())
+    close(pca("reduce", write(table), "--diff").scores[1:], full_svd(np.diff(table, axis=0))[2])
+
+
+@pytest.mark.parametrize("form", ["%dth %B %Y", "%d %b '%y", "%G-W%V-%u", "%Y-%j", "%d déc. %m %Y", "%b %d", "%d/%m"])
+@pytest.mark.parametrize("name", ["AsOf", ""])
+def test_unreadable_dates_under_any_name_stop_the_run(pca, form, name):
+    path = write(TABLE.set_axis(DAYS.strftime(form)).reset_index(names=name)[::-1])
+    says(pca("reduce", path, "--diff", status=1), "--diff needs the rows' order", "--time none")
+
+
+@pytest.mark.parametrize("form", ["S{}", "plot {}", "decoy{}", "S2019_{}", "market {}", "Mary {}"])
+def test_names_are_no_dates(pca, form):
+    close(pca("reduce", write(TABLE.assign(name=[form.format(at) for at in range(30)])), "--diff").scores[1:], SCORES)
+
+
+def test_dates_that_could_run_either_way(pca):
+    path = write(TABLE[:2].assign(Date=["01/11/2018", "02/10/2018"]), "new.csv")
+    training = TABLE[:12].assign(Date=[f"10/{day:02}/2018" for day in range(1, 13)])
+    pca("reduce", write(training), "--diff", "--save-model", "model.json")
+    says(pca("transform", path, "-m", "model.json", status=1), "%d/%m/%Y or %m/%d/%Y", "opposite ways")
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d%m%Y"])
+@pytest.mark.parametrize("rows", [[0, *range(30)], [1, 0, *range(2, 30)]], ids=["repeated", "swapped"])
+def test_the_offered_grouping_gives_the_clean_result(pca, form, rows):
+    path = write(TABLE.assign(Date=DAYS.strftime(form)).iloc[rows])
+    says(pca("reduce", path, "--diff", status=1), "--group-by Date --agg mean")
+    close(pca("reduce", path, "--diff", "--group-by", "Date", "--agg", "mean").scores[1:], SCORES)
+
+
+def test_numbers_out_of_order_are_not_offered_a_sort(pca):
+    path = write(TABLE.assign(Date=DAYS.strftime("%d%m%y")))
+    refusal = pca("reduce", path, "--diff", status=1)
+    says(refusal, "--derive 'when = date(`Date`, \"%d%m%y\")' --time when")
+    assert "--group-by" not in refusal.err
+    fix = ("--derive", 'when = date(`Date`, "%d%m%y")', "--time", "when")
+    close(pca("reduce", path, "--diff", *fix).scores[1:], SCORES)
+
+
+def test_a_code_that_ends_like_a_year_is_compared_as_a_code(pca):
+    path = write(TABLE.assign(code=["31122018", "99999999", "x"] * 10))
+    assert len(pca("reduce", path, "--cols", "x*", "--filter", "code == '31122018'").scores) == 10
 
 
 def test_a_time_that_cannot_be_read_stops_the_run(pca):

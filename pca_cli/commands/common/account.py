@@ -65,7 +65,10 @@ def judge_gaps(run: Run, missing: Missing, columns: Columns) -> None:
     worst = f"The columns with most missing: {worst_columns(run, columns)}."
     can_fill = run.ledger.count("unfillable") * 2 <= incomplete
     if incomplete * 2 > rows:
-        complete, is_fitting = rows - incomplete - run.ledger.count("earliest"), run.options.saved.model is None
+        complete, is_fitting = (
+            rows - incomplete - run.ledger.count("without_earlier_row"),
+            run.options.saved.model is None,
+        )
         fixes = _ways_to_fewer_gaps(run, columns, can_fill)
         fixes += ["fill the gaps with --missing impute or mean"] * can_fill
         fixes += ["name columns to leave out with --exclude"] * is_fitting
@@ -109,7 +112,7 @@ def reading_entries(run: Run, steps: Sequence[Step]) -> Entries:
 def account_for_rows(run: Run, steps: Sequence[Step], more: Entries, written: int | None) -> Entries:
     """Print what became of the rows. `more` has the command's own counts."""
     rule = next(step.rule for step in steps if isinstance(step, Missing))
-    earliest, incomplete, unscored = map(run.ledger.count, ("earliest", "incomplete", "unscored"))
+    earliest, incomplete, unscored = map(run.ledger.count, ("without_earlier_row", "incomplete", "unscored"))
     fate = "dropped" if rule == "drop" else "left unscored"
     gaps = (
         (f"the earliest, with no row before it, {fate}", earliest),

@@ -43,7 +43,7 @@ PLOTS = {
         "timeline",
         "reduce transform check",
         is_possible=lambda findings: findings.points.times is not None and findings.points.total,
-        needs="scored rows that have a time.\nName its column with --time COL.",
+        needs="scored rows that have a time.\nName its column with --time COL, and spell its dates unambiguously.",
     ),
     "ranking": Plot(
         "ranking",

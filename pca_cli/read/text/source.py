@@ -69,7 +69,9 @@ class TextSource(Source):
         origin = Origin(self.name, "line", settled.number_format, layout.first_line, header_row=header_line)
         count_footer_rows = layout.count_footer_rows if layout.footer_rows else None
         trusts_quotes = options.quote is not None
-        cutter = Cutter(self.sep, quote, header, request.empty_rows == "amid", layout.footer_rows, count_footer_rows)
+        cutter = Cutter(
+            self.sep, quote, header, request.empty_rows == "between_rows", layout.footer_rows, count_footer_rows
+        )
         dialect = Dialect(origin, self.sep, quote, width, header, name_lines, trusts_quotes, options.skip_footer or 0)
         return cutter, dialect, Columns.of(request, dialect)
 

@@ -9,7 +9,7 @@ from pca_cli.expr.terms import CLOCK
 from pca_cli.options import PlotOptions
 from pca_cli.steps.select.choose import Choice, nameless_columns, selected
 from pca_cli.steps.select.query import Loaded, OpenTable
-from pca_cli.steps.select.time_column import FILE_ORDER, first_time_column, time_column
+from pca_cli.steps.select.time_column import FILE_ORDER, first_time_column, resemble_dates, time_column
 from pca_cli.table.checks.identifiers import DATES, YEARS, is_named_like_a_time, not_measurements
 from pca_cli.table.dataset import Columns, TimeColumn
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Form
@@ -24,7 +24,7 @@ class PassThrough(NamedTuple):
     plots: PlotOptions = PlotOptions()
     draws: bool = False
     names_rows: bool = False  # by their keys and their time
-    needs_time: bool = False
+    needs_time: bool = False  # even if the rows are not named
     orders_rows: bool = False  # for a new --diff, which must not overlook a column of times
     interprets: bool = False  # with the supplementary columns
     is_fitting: bool = False  # so that --weights and --fit-on apply, and the label gives each row's class
@@ -90,12 +90,13 @@ def find_time(
 
 
 def _likely_time(table: OpenTable, fitted: Collection[str]) -> TimeColumn | None:
-    """Numbers that stand for dates or years, or else a column that is named like a time, which must then be one."""
+    """Numbers that stand for dates or years, or else a column that is named or spelled like a time, and must be one."""
     names, sample = table.source.columns.all, table.source.sample
     unfitted = [at for at, name in enumerate(names) if name not in fitted and sample.kinds[at] != EMPTY]
     reasons = not_measurements(names, sample, (), is_transposed=False)
     likely = [at for reason in (DATES, YEARS) for at in unfitted if reasons.get(at) == reason]
     likely += [at for at in unfitted if is_named_like_a_time(names[at])]
+    likely += [at for at in unfitted if sample.kinds[at] == TEXT and resemble_dates(sample.column(at))]
     return time_column(table.compiler, names[likely[0]], "--diff needs the rows' order, but") if likely else None
 
 

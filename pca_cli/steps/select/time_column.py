@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 import numpy as np
+import polars as pl
 
 from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text
@@ -17,6 +18,12 @@ from pca_cli.table.sample import EMPTY, NUMBER
 FILE_ORDER = "none"  # as the value of --time
 OR_FILE_ORDER = f"If the rows already run oldest first, --time {FILE_ORDER} takes them as they come."
 _FIRST_VALUES = 5
+_MONTH = (
+    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|(?:sep|sept|nov|dec)(?:ember)?|oct(?:ober)?)"
+)
+_YEAR = "(?:19|20)[0-9]{2}"
+_PART_OF_A_DATE = rf"(?i)^{_YEAR}\b|\b{_YEAR}$|^{_MONTH}\W*[0-9]|^[0-9]{{1,2}}(?:\W*{_MONTH}\b|/[0-9])"
 
 
 def first_time_column(compiler: Compiler, candidates: Iterable[str], dates: Collection[str]) -> TimeColumn | None:
@@ -26,27 +33,37 @@ def first_time_column(compiler: Compiler, candidates: Iterable[str], dates: Coll
         if term.kind == EMPTY or (term.kind in (NUMBER, CLOCK) and name not in dates):
             continue
         first = as_text(term.series(compiler.head).drop_nulls().head(_FIRST_VALUES))
-        if matches(first, "^[A-Za-z ,./-]{0,22}[0-9]").all() and (formats := _date_formats(compiler, name)):
-            return TimeColumn(name, "date", formats)
+        if matches(first, "^[A-Za-z ,./-]{0,22}[0-9]").all() and (found := _date_column(compiler, name)):
+            return found
     return None
 
 
 def time_column(compiler: Compiler, name: str, option: str = "--time") -> TimeColumn:
     """The column that --time names, or that --diff takes for the time. It may also hold numbers or times of day."""
     term = compiler.term(name, "--time")
-    if formats := _date_formats(compiler, name):
-        return TimeColumn(name, "date", formats)
+    if dates := _date_column(compiler, name):
+        return dates
     if term.kind in (NUMBER, CLOCK, EMPTY):
         return TimeColumn(name, "number")
     cells = term.series(compiler.head).drop_nulls()
     if np.count_nonzero(~np.isnan(clocks.read_minutes(cells))) * 2 > len(cells):
         return TimeColumn(name, "clock")
-    derive = argument(f'when = date(`{name}`, "%d/%m/%Y")')
     raise PcaError(
         f"{option} {quoted(name)} holds neither dates, times of day nor numbers that pca can read: "
         f"{listing(as_text(cells[:3]).to_list())}."
-        f"\nIf they are dates, give their format, as in --derive {derive} --time when. {OR_FILE_ORDER}"
+        f"\nIf they are dates, give their format, as in {giving_format(name)}. {OR_FILE_ORDER}"
     )
+
+
+def giving_format(name: str, form: str = "%d/%m/%Y") -> str:
+    """The options that make a column of dates in this format the rows' time."""
+    return "--derive " + argument(f'when = date(`{name}`, "{form}")') + " --time when"
+
+
+def resemble_dates(cells: pl.Series) -> bool:
+    """Whether text that can't be read as dates might still be dates, such as "31 déc. 2018" or "2019-W01"."""
+    cells = cells.drop_nulls()
+    return cells.n_unique() == len(cells) > 1 and matches(cells, _PART_OF_A_DATE).mean() >= 0.9
 
 
 def read_times(block: Block, time: TimeColumn) -> Floats:
@@ -61,18 +78,18 @@ def read_times(block: Block, time: TimeColumn) -> Floats:
     return to_numbers(as_text(cells), block.origin.number_format)[0]
 
 
-def _date_formats(compiler: Compiler, name: str) -> list[str]:
+def _date_column(compiler: Compiler, name: str) -> TimeColumn | None:
     """Where day and month are ambiguous, a format that puts the first rows in order is preferred."""
     term = compiler.term(name, "--time")
     if term.kind == DATE:
-        return [times.ISO]
-    cells, is_in_order = term.series(compiler.head).drop_nulls(), {}
+        return TimeColumn(name, "date", [times.ISO])
+    cells, directions = term.series(compiler.head).drop_nulls(), {}  # 1 for rising, -1 for falling, 0 for neither
     for form in compiler.dates.candidates(term):
         dates = times.read_dates(cells, form)
         if np.count_nonzero(is_read := ~np.isnan(dates)) >= 0.9 * len(dates):
             steps = np.diff(dates[is_read])
-            is_in_order[form] = (steps >= 0).all() or (steps <= 0).all()
-    formats = [form for form in is_in_order if is_in_order[form]] or list(is_in_order)
+            directions[form] = 1 if (steps >= 0).all() else -1 if (steps <= 0).all() else 0
+    formats = [form for form in directions if directions[form]] or list(directions)
     if len(formats) == 1:
         compiler.dates.formats.setdefault(term.text, formats[0])  # so that it is announced, and saved in the model
-    return formats
+    return TimeColumn(name, "date", formats, {1, -1} <= set(directions.values())) if formats else None

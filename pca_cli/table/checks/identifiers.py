@@ -41,6 +41,11 @@ _CLOCK_PARTS |= {"min": "hour hh hr", "mm": "hour hh hr", "sec": "minute min mm"
 _ALL_WORDS = " ".join((_ID_NAME, _SERIAL_NAME, _YEAR_NAME, _DATE_NAME, _TIME_NAME, *_DATE_PARTS))
 _WORD_STARTS = tuple(set(re.findall("[a-z]{2,}", _ALL_WORDS.replace(r"\b", " "))))
 _COUNTER_ROWS, _JUDGED_ROWS = 20, 2000
+_SERIAL_DAYS = range(18_264, 54_789)  # a spreadsheet's numbers for the days of 1950 to 2049
+_DAYS_APART = ((1, 1), (7, 7), (28, 31), (89, 92), (365, 366))
+# The lines that htseq-count and STAR write beside the genes.
+_UNASSIGNED_READS = {"__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"}
+_UNASSIGNED_READS |= {"N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"}
 
 
 def not_measurements(
@@ -59,8 +64,10 @@ def not_measurements(
             reasons |= dict.fromkeys(counters.tolist(), "a count of the rows")
         if not is_transposed:
             reasons |= _dates_and_identifiers(names, values, is_number)
+        reasons |= {names.index(name): "reads of no gene" for name in _UNASSIGNED_READS.intersection(names)}
         reasons |= dict.fromkeys(np.flatnonzero(is_number & sample.is_category).tolist(), "categories")
-        reasons |= dict.fromkeys(np.flatnonzero(is_number & sample.zero_padded).tolist(), "zero-padded codes")
+        padded = np.flatnonzero(is_number & sample.zero_padded).tolist()
+        reasons |= {at: "zero-padded codes" for at in padded if reasons.get(at) != DATES}
     return reasons | {at: "row names" for at in row_names if sample.kinds[at] != EMPTY}
 
 
@@ -79,6 +86,8 @@ def _dates_and_identifiers(names: Sequence[str], values: Floats, is_number: Mask
     is_whole = (np.floor(values) < values).sum(axis=0) == 0
     # Dates and years may go by any name; other columns are worth a look only if the name could matter.
     may_be_dates = may_be_years | (lows >= 180_001) & (highs < 1.2 * lows)
+    may_be_dates |= is_whole & (lows >= _SERIAL_DAYS.start) & (highs < _SERIAL_DAYS.stop)
+    may_be_dates |= is_whole & (lows >= 1_011_900) & (highs <= 31_122_100)
     candidates = np.flatnonzero(is_number & ~np.isnan(lows) & (is_whole | may_be_dates | (lows > 1e4))).tolist()
     reasons, parts, numbered = dict[int, str](), dict[str, int](), list[int]()
     words_of_stem: dict[str, str | None] = {}
@@ -162,7 +171,30 @@ def _time_reason(words: str, column: Floats, is_whole: bool) -> str | None:
         return DATES
     if names_time and any(6e8 < low / unit <= high / unit < 2.2e9 for unit in (1, 1e3, 1e6, 1e9)):
         return DATES
-    return DATES if is_whole and _are_compact_dates(column, names_time) else None
+    if not is_whole:
+        return None
+    return (
+        DATES if _are_compact_dates(column, names_time) or _end_in_years(column) or _follow_a_calendar(column) else None
+    )
+
+
+def _end_in_years(column: Floats) -> bool:
+    """Several dates such as 31122024 or 12312024."""
+    first, second, year = column // 10**6, column // 10**4 % 100, column % 10**4
+    smaller, larger = np.minimum(first, second), np.maximum(first, second)
+    is_valid = (smaller >= 1) & (smaller <= 12) & (larger <= 31) & (year >= 1900) & (year <= 2100)
+    return bool(is_valid.all()) and len(np.unique(column // 10**4)) >= 6
+
+
+def _follow_a_calendar(column: Floats) -> bool:
+    """A spreadsheet's day numbers or Unix times, a day, a working day, a week, a month, a quarter or a year apart."""
+    days = column if column[0] < _SERIAL_DAYS.stop else column / (86_400 if column[0] < 1e10 else 86_400_000) + 25_569
+    if len(days) < 10 or not _SERIAL_DAYS.start <= days.min() <= days.max() < _SERIAL_DAYS.stop:
+        return False
+    steps = np.diff(days if days[0] < days[-1] else days[::-1])
+    are_weekdays = (days // 1 % 7 >= 2).all()
+    spans = (*_DAYS_APART, (1, 5)) if are_weekdays else _DAYS_APART
+    return any(least <= steps.min() and steps.max() <= most for least, most in spans)
 
 
 def _are_compact_dates(column: Floats, is_named: bool) -> bool:

@@ -17,7 +17,9 @@ from pca_cli.table.numbers import NumberFormat
 _SIGNS = np.array([[-1.0], [1.0]])
 _NINES = 10.0 ** np.arange(2, 7) - 1
 # A row for each family: 9, 8 and 7, then 99, 98, 97, 88 and 77, and so on. The last row is for all other values.
-_FAMILIES = np.array([[9, 8, 7, np.nan, np.nan], *([n, n - 1, n - 2, n / 9 * 8, n / 9 * 7] for n in _NINES), [np.nan] * 5])
+_FAMILIES = np.array(
+    [[9, 8, 7, np.nan, np.nan], *([n, n - 1, n - 2, n / 9 * 8, n / 9 * 7] for n in _NINES), [np.nan] * 5]
+)
 _MEMBERS = np.sort(_FAMILIES[~np.isnan(_FAMILIES)])
 _BITS = 1 << np.arange(_FAMILIES.shape[1], dtype=np.uint8)
 _QUICK_ROWS = 32  # so many rows are nearly always enough to show that an extreme is not apart

@@ -8,9 +8,10 @@ import polars as pl
 
 from pca_cli.arrays import Floats
 from pca_cli.column_text import as_text
-from pca_cli.errors import argument, quoted
+from pca_cli.errors import quoted
 from pca_cli.expr import clocks, times
 from pca_cli.output.findings import Colour, Durations, Shape, Times, Timestamps
+from pca_cli.steps.select.time_column import giving_format
 from pca_cli.table.dataset import Columns
 from pca_cli.table.numbers import NumberFormat, floats, matches, to_numbers
 
@@ -61,10 +62,9 @@ class Shown(NamedTuple):
         time = self.columns.time
         if time is None or len(formats := self._date_formats(time.name) if time.kind == "date" else []) < 2:
             return []
-        derive = argument(f'when = date(`{time.name}`, "{formats[0]}")')
         return [
             f"The plots have no time axis, because the dates in {quoted(time.name)} could be {' or '.join(formats)}. "
-            f"Say which, as in --derive {derive} --time when."
+            f"Say which, as in {giving_format(time.name, formats[0])}."
         ]
 
     def _texts(self, name: str) -> list[str]:

@@ -21,7 +21,8 @@ from pca_cli.table.numbers import NumberFormat
 SAMPLE_ROWS = 10_000
 _STRETCHES = 1024  # a series is cut into at most this many, which is about one for each pixel
 _FARTHEST = 1e140  # a wild new value is drawn here, since its square would overflow
-_RANDOM_KEY, _PLACE, _IS_PEAK, _T2, _Q, _SCORES = range(6)  # the rows of `Candidates.numbers`
+# The rows of `Candidates.numbers`. After the k scores come the first two fitted values, and the count of gaps.
+_RANDOM_KEY, _PLACE, _IS_PEAK, _T2, _Q, _SCORES = range(6)
 
 
 class Selection:
@@ -50,7 +51,7 @@ class Selection:
         return self.sample(numbers) if np.count_nonzero(may_enter) > SAMPLE_ROWS else may_enter
 
     def learn_cutoffs(self, earlier: Sequence[Floats]) -> None:
-        """A later row enters the sample only by beating one of these rows, of which there are enough to fill it."""
+        """Record the value that a later row must beat, by each measure. `earlier` has enough rows to fill a sample."""
         self._cutoffs = list(map(_nth_smallest, self._measures(earlier), self._counts))
 
     def peaks(self, numbers: Sequence[Floats], rows: int) -> Mask:
@@ -75,7 +76,7 @@ class Candidates(Struct, frozen=True):
     selection: Selection
     rows: int  # in the blocks that they were drawn from
     scored: int
-    numbers: Floats  # a column for each candidate. After the k scores come the first two columns, and the count of gaps
+    numbers: Floats  # a column for each candidate
     cells: dict[str, pl.Series]  # of the columns that colour, shape, name and date the points
     number_format: NumberFormat
     room: int = 2 * SAMPLE_ROWS  # past this many candidates, it is time to prune them
