@@ -42,8 +42,9 @@ class Diff(PreparingStep, frozen=True, tag="diff"):
         return timed.in_order(partial(_differences, time))
 
     def describe(self) -> list[str]:
-        order = "in the file" if self.time is None else f"in time ({self.time})"
-        return [f"--diff: each row minus the row before it {order}; the earliest row has no score"]
+        if self.time is None:
+            return ["--diff: each row minus the row above it, as there is no time; the first row has no score"]
+        return [f"--diff: each row minus the row before it in time ({self.time}); the earliest row has no score"]
 
     def what_is_lost(self) -> str:
         return "--diff can't be undone, because a model holds no rows to start from: these are the differences."
@@ -92,16 +93,18 @@ def _direction(time: TimeColumn, previous: Block | None, block: Block, direction
         place = f"{block.origin.place(int(block.lines[row]), name)}: {quoted(as_text(block.texts[name])[row])}"
         grouping = f"--group-by {argument(name)} --agg mean"
         if steps[at] == 0:
+            finer = "Name a finer --time"
+            if time.kind == "number":
+                finer += f", such as --derive {argument(f'when = `{name}` + (quarter - 1) / 4')} --time when"
             raise PcaError(
-                f"{place} is also the time of the row above, so --diff can't order the two.\nMake one row of each "
-                f"time with {grouping} (and --pivot for several series), or name a finer --time. {OR_FILE_ORDER}"
+                f"{place} is also the time of the row above, so --diff can't order the two.\n{finer}. Or make one row "
+                f"of each time with {grouping} (and --pivot for several series). {OR_FILE_ORDER}"
             )
         order = "oldest" if direction == _OLDEST_FIRST else "newest"
         fix = f"Sort the file, or have the rows sorted with {grouping}."
         if time.kind == "number":  # Grouping would sort dates such as 311224 as numbers, and scramble them.
-            fix = (
-                f"If these are dates, give their format, as in {giving_format(name, '%d%m%y')}. If not, sort the file."
-            )
+            options = giving_format(name, "%d%m%y")
+            fix = f"If these are dates, give reduce their format, as in {options}. If not, sort the file."
         raise PcaError(f"{place} is out of order: the rows above it run {order} first.\n{fix} {OR_FILE_ORDER}")
     return direction
 

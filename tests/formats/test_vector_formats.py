@@ -150,4 +150,5 @@ def test_a_model_crosses_between_an_array_and_a_column_of_vectors(pca, suffix):
         pca("reduce", training, "--save-model", "m.json")
         close(pca("transform", new, "-m", "m.json").scores, expected, 1e-6)
     np.save("wider.npy", np.hstack((VECTORS, VECTORS)))
-    pca("transform", "wider.npy", "-m", "m.json", status=1)
+    says(pca("transform", "wider.npy", "-m", "m.json", status=1), "have 10 numbers, but the model's have 5")
+    says(pca("transform", save(suffix, other=list(VECTORS)), "-m", "m.json", status=1), "only in other", "rename")

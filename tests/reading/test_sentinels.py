@@ -50,6 +50,7 @@ ORDINARY = {
     "doses": RANDOM.choice([0, 1, 10, 100], SHAPE),
     "prices": RANDOM.choice([0.99, 1.99, 4.99, 9.99], SHAPE),
     "differences from -9 to 9": RANDOM.integers(-9, 10, SHAPE),
+    "years of schooling": RANDOM.choice([9, 12, 14, 16, 17, 20], SHAPE),
     "one outlier": coded(MEASURED, 500, [0], 7),
 }
 

@@ -35,7 +35,7 @@ def test_newest_first(pca, times, options):
     assert options or "Date (the time)" in run.err
 
 
-@pytest.mark.parametrize("spacing", ["D", "B", "W", "ME", "QS", "YS"])
+@pytest.mark.parametrize("spacing", ["D", "B", "W", "2W", "ME", "BME", "BMS", "QS", "YS"])
 @pytest.mark.parametrize("unit", ["serial", "s", "ms"])
 def test_dates_as_numbers_under_any_name(pca, spacing, unit):
     days = (pd.date_range("2001-12-10", periods=30, freq=spacing) - pd.Timestamp(0)).days.to_numpy(np.int64)
@@ -48,8 +48,36 @@ def test_readable_dates_under_any_name(pca, form):
     close(pca("reduce", write(TABLE.assign(AsOf=DAYS.strftime(form))[::-1]), "--diff").scores[-2::-1], SCORES)
 
 
-def test_a_meter_is_no_calendar(pca):
-    table = TABLE.assign(meter=40_000 + np.random.default_rng(0).integers(1, 4, 30).cumsum())
+@pytest.mark.parametrize("times", [np.arange(30), 1_009_756_807 + 17 * np.arange(30), 40_000 + 3 * np.arange(30)])
+def test_a_countdown_needs_settling(pca, times):
+    path = write(TABLE.assign(t=times)[::-1])
+    says(pca("reduce", path, "--diff", status=1), "falls steadily", "--time t.")
+    close(pca("reduce", path, "--diff", "--time", "t").scores[-2::-1], SCORES)
+
+
+def test_the_day_of_the_download_is_not_the_time(pca):
+    path = write(TABLE.assign(downloaded="2024-05-01", t=1_009_756_800 + 3600 * np.arange(30), day=DAYS)[::-1])
+    close(pca("reduce", path, "--diff").scores[-2::-1], SCORES)
+
+
+def test_a_year_and_a_quarter(pca):
+    path, derive = (
+        write(TABLE.assign(year=QUARTERS.year, quarter=QUARTERS.quarter)[::-1]),
+        "when = `year` + (quarter - 1) / 4",
+    )
+    says(pca("reduce", path, "--diff", status=1), f"--derive '{derive}' --time when")
+    close(pca("reduce", path, "--diff", "--derive", derive, "--time", "when").scores[-2::-1], SCORES)
+
+
+def test_new_rows_whose_dates_became_day_numbers(pca):
+    pca("reduce", write(TABLE.assign(Date=DAYS)), "--diff", "--save-model", "model.json")
+    path = write(TABLE.assign(Date=37_235 + np.arange(30))[::-1])
+    close(pca("transform", path, "-m", "model.json").scores[-2::-1], SCORES)
+
+
+@pytest.mark.parametrize("steps", [(1, 4), (28, 32)])
+def test_a_meter_is_no_calendar(pca, steps):
+    table = TABLE.assign(meter=40_000 + np.random.default_rng(0).integers(*steps, 30).cumsum())
     close(pca("reduce", write(table), "--diff").scores[1:], full_svd(np.diff(table, axis=0))[2])
 
 

@@ -9,7 +9,13 @@ from pca_cli.expr.terms import CLOCK
 from pca_cli.options import PlotOptions
 from pca_cli.steps.select.choose import Choice, nameless_columns, selected
 from pca_cli.steps.select.query import Loaded, OpenTable
-from pca_cli.steps.select.time_column import FILE_ORDER, first_time_column, resemble_dates, time_column
+from pca_cli.steps.select.time_column import (
+    FILE_ORDER,
+    first_time_column,
+    refuse_countdown,
+    resemble_dates,
+    time_column,
+)
 from pca_cli.table.checks.identifiers import DATES, YEARS, is_named_like_a_time, not_measurements
 from pca_cli.table.dataset import Columns, TimeColumn
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Form
@@ -97,7 +103,10 @@ def _likely_time(table: OpenTable, fitted: Collection[str]) -> TimeColumn | None
     likely = [at for reason in (DATES, YEARS) for at in unfitted if reasons.get(at) == reason]
     likely += [at for at in unfitted if is_named_like_a_time(names[at])]
     likely += [at for at in unfitted if sample.kinds[at] == TEXT and resemble_dates(sample.column(at))]
-    return time_column(table.compiler, names[likely[0]], "--diff needs the rows' order, but") if likely else None
+    if not likely:
+        refuse_countdown(names, sample)
+        return None
+    return time_column(table.compiler, names[likely[0]], "--diff needs the rows' order, but")
 
 
 def naming_columns(table: OpenTable, choice: Choice, label: str | None, time: TimeColumn | None) -> list[str]:

@@ -75,15 +75,24 @@ class Select(Step, frozen=True, tag="select"):
 
     def fitted_in(self, table: OpenTable) -> list[str]:
         """The fitted columns of a new table. An array can stand in for a column of vectors, and the other way round."""
-        names, width = table.names, len(self.fitted)
-        if self.fitted and names.find(self.fitted[0]) is None:
-            nameless = [f"c{number}" for number in range(1, width + 1)]
-            if [vector.stop - vector.start for vector in self.vectors] == [width] and list(names.all) == nameless:
-                return nameless
-            spans = [span for span in table.source.vectors.values() if len(span) == width]
-            if list(self.fitted) == nameless and len(spans) == 1:
-                return [names.all[at] for at in spans[0]]
-        return as_spelled(names, self.fitted)
+        names, width, vectors = table.names, len(self.fitted), table.source.vectors
+        if not self.fitted or names.find(self.fitted[0]) is not None:
+            return as_spelled(names, self.fitted)
+        is_one_vector = [vector.stop - vector.start for vector in self.vectors] == [width]
+        if is_one_vector and _are_nameless(names.all):
+            found = list(names.all)
+        elif _are_nameless(self.fitted) and len(vectors) == 1:
+            found = [names.all[at] for span in vectors.values() for at in span]
+        elif is_one_vector and vectors:
+            raise PcaError(
+                f"The model is for the vectors in {quoted(self.vectors[0].name)}, and {table.source.name} has vectors "
+                f"only in {listing(list(vectors))}.\nIf they come from the same embedding, rename that column."
+            )
+        else:
+            return as_spelled(names, self.fitted)
+        if len(found) != width:
+            raise _other_length(f"{table.source.name}: the vectors", len(found), width)
+        return found
 
     def describe(self) -> list[str]:
         weights = [] if self.weights is None else [f"--weights: the rows are weighted by {self.weights}"]
@@ -97,10 +106,8 @@ class Select(Step, frozen=True, tag="select"):
         """Longer vectors have all the model's columns, but they come from another embedding."""
         for vector in self.vectors:
             if len(found := table.source.vectors.get(vector.name, ())) > vector.stop - vector.start:
-                raise PcaError(
-                    f"{table.source.name}: the vectors in {quoted(vector.name)} have {len(found):,} numbers, but the "
-                    f"model's have {vector.stop - vector.start:,}.\nFit a model to vectors of this length."
-                )
+                which = f"{table.source.name}: the vectors in {quoted(vector.name)}"
+                raise _other_length(which, len(found), vector.stop - vector.start)
 
     def _columns(self, table: OpenTable, choice: Choice, passing: PassThrough, hidden: Collection[str]) -> Columns:
         names, plots = table.names, passing.plots
@@ -144,6 +151,16 @@ def as_spelled(names: Names, saved: Sequence[str]) -> list[str]:
         lacking = [name for name, match in zip(saved, found, strict=True) if name != match and found.count(match) > 1]
         raise PcaError(f"The model: {names.table} has no column spelled exactly {listing(lacking)}.")
     return found
+
+
+def _are_nameless(names: Sequence[str]) -> bool:
+    return all(name == f"c{number}" for number, name in enumerate(names, 1))
+
+
+def _other_length(which: str, found: int, expected: int) -> PcaError:
+    return PcaError(
+        f"{which} have {found:,} numbers, but the model's have {expected:,}.\nFit a model to vectors of this length."
+    )
 
 
 def _spelled(names: Names, name: str | None, option: str) -> str | None:

@@ -1,6 +1,6 @@
 """--time: finding the column that holds the rows' time, and reading it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from pca_cli.expr.compiler import Compiler
 from pca_cli.expr.terms import CLOCK, DATE
 from pca_cli.table.dataset import Block, TimeColumn
 from pca_cli.table.numbers import floats, matches, to_numbers
-from pca_cli.table.sample import EMPTY, NUMBER
+from pca_cli.table.sample import EMPTY, NUMBER, Sample
 
 FILE_ORDER = "none"  # as the value of --time
 OR_FILE_ORDER = f"If the rows already run oldest first, --time {FILE_ORDER} takes them as they come."
@@ -27,15 +27,18 @@ _PART_OF_A_DATE = rf"(?i)^{_YEAR}\b|\b{_YEAR}$|^{_MONTH}\W*[0-9]|^[0-9]{{1,2}}(?
 
 
 def first_time_column(compiler: Compiler, candidates: Iterable[str], dates: Collection[str]) -> TimeColumn | None:
-    """The first column of dates or timestamps. `dates` names the number columns that look like 20240115."""
+    """The first column of dates that vary, or else of one date. `dates` names the number columns like 20240115."""
+    constant = None
     for name in candidates:
         term = compiler.term(name, "--time")
         if term.kind == EMPTY or (term.kind in (NUMBER, CLOCK) and name not in dates):
             continue
         first = as_text(term.series(compiler.head).drop_nulls().head(_FIRST_VALUES))
         if matches(first, "^[A-Za-z ,./-]{0,22}[0-9]").all() and (found := _date_column(compiler, name)):
-            return found
-    return None
+            if len(first) < 2 or term.series(compiler.head).drop_nulls().n_unique() > 1:
+                return found
+            constant = constant or found  # such as the day of the download
+    return constant
 
 
 def time_column(compiler: Compiler, name: str, option: str = "--time") -> TimeColumn:
@@ -46,12 +49,15 @@ def time_column(compiler: Compiler, name: str, option: str = "--time") -> TimeCo
     if term.kind in (NUMBER, CLOCK, EMPTY):
         return TimeColumn(name, "number")
     cells = term.series(compiler.head).drop_nulls()
+    if matches(as_text(cells), "^[0-9]+$").all():  # a model may remember the column as text
+        return TimeColumn(name, "number")
     if np.count_nonzero(~np.isnan(clocks.read_minutes(cells))) * 2 > len(cells):
         return TimeColumn(name, "clock")
     raise PcaError(
         f"{option} {quoted(name)} holds neither dates, times of day nor numbers that pca can read: "
         f"{listing(as_text(cells[:3]).to_list())}."
-        f"\nIf they are dates, give their format, as in {giving_format(name)}. {OR_FILE_ORDER}"
+        f"\nIf they are dates, write them as 2024-03-01, or give reduce their format, as in {giving_format(name)}. "
+        + OR_FILE_ORDER
     )
 
 
@@ -64,6 +70,20 @@ def resemble_dates(cells: pl.Series) -> bool:
     """Whether text that can't be read as dates might still be dates, such as "31 déc. 2018" or "2019-W01"."""
     cells = cells.drop_nulls()
     return cells.n_unique() == len(cells) > 1 and matches(cells, _PART_OF_A_DATE).mean() >= 0.9
+
+
+def refuse_countdown(names: Sequence[str], sample: Sample) -> None:
+    """With no time, --diff takes the file's order. Whole numbers that fall steadily suggest that it is newest first."""
+    if sample.rows < _FIRST_VALUES:
+        return
+    for at in np.flatnonzero(sample.is_number & (sample.values[1] < sample.values[0])).tolist():
+        column = sample.values[:, at]
+        falls = -np.diff(column)
+        if falls.min() > 0 and falls.max() <= 5 * falls.min() and not (column % 1).any():
+            raise PcaError(
+                f"--diff needs the rows' order. {quoted(names[at])} falls steadily, so they may run newest first.\n"
+                f"If it is their time, give --time {argument(names[at])}. {OR_FILE_ORDER}"
+            )
 
 
 def read_times(block: Block, time: TimeColumn) -> Floats:

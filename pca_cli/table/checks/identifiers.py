@@ -42,7 +42,8 @@ _ALL_WORDS = " ".join((_ID_NAME, _SERIAL_NAME, _YEAR_NAME, _DATE_NAME, _TIME_NAM
 _WORD_STARTS = tuple(set(re.findall("[a-z]{2,}", _ALL_WORDS.replace(r"\b", " "))))
 _COUNTER_ROWS, _JUDGED_ROWS = 20, 2000
 _SERIAL_DAYS = range(18_264, 54_789)  # a spreadsheet's numbers for the days of 1950 to 2049
-_DAYS_APART = ((1, 1), (7, 7), (28, 31), (89, 92), (365, 366))
+_SERIAL_1970 = 25_569
+_USUAL_MINUTES = (1, 5, 10, 15, 30, 60, 180, 240, 360, 720, 1440, 7 * 1440, 14 * 1440)
 # The lines that htseq-count and STAR write beside the genes.
 _UNASSIGNED_READS = {"__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"}
 _UNASSIGNED_READS |= {"N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"}
@@ -187,14 +188,23 @@ def _end_in_years(column: Floats) -> bool:
 
 
 def _follow_a_calendar(column: Floats) -> bool:
-    """A spreadsheet's day numbers or Unix times, a day, a working day, a week, a month, a quarter or a year apart."""
-    days = column if column[0] < _SERIAL_DAYS.stop else column / (86_400 if column[0] < 1e10 else 86_400_000) + 25_569
-    if len(days) < 10 or not _SERIAL_DAYS.start <= days.min() <= days.max() < _SERIAL_DAYS.stop:
+    """A spreadsheet's day numbers or Unix times that are evenly spaced, in minutes, days, working days or months."""
+    minutes = (column - _SERIAL_1970) * 1440 if column[0] < 6e8 else column / (60 if column[0] < 1e10 else 60_000)
+    minutes = minutes if minutes[0] < minutes[-1] else minutes[::-1]
+    days, steps = minutes // 1440 + _SERIAL_1970, np.diff(minutes)
+    is_in_range = _SERIAL_DAYS.start <= days[0] <= days[-1] < _SERIAL_DAYS.stop
+    if len(days) < 10 or not is_in_range or (minutes % 1).any() or steps.min() <= 0:
         return False
-    steps = np.diff(days if days[0] < days[-1] else days[::-1])
-    are_weekdays = (days // 1 % 7 >= 2).all()
-    spans = (*_DAYS_APART, (1, 5)) if are_weekdays else _DAYS_APART
-    return any(least <= steps.min() and steps.max() <= most for least, most in spans)
+    if not np.ptp(steps) and steps[0] in _USUAL_MINUTES:
+        return True
+    if (days % 7 >= 2).all() and 1440 <= steps.min() <= steps.max() <= 5 * 1440:  # Monday to Friday, less holidays
+        return True
+    dates = (days - _SERIAL_1970).astype(np.int64).astype("datetime64[D]")
+    months = dates.astype("datetime64[M]")
+    # The first or last working day of a month moves by a few days.
+    into_month = ((dates - months).astype(int), (months + 1 - dates).astype(int))
+    is_monthly = set(np.diff(months).astype(int).tolist()) in ({1}, {3}, {6}, {12})
+    return is_monthly and any(not np.ptp(each) or each.max() <= 4 for each in into_month)
 
 
 def _are_compact_dates(column: Floats, is_named: bool) -> bool:

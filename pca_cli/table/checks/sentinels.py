@@ -156,6 +156,7 @@ class Sentinels(NamedTuple):
         is_step = (sizes < 9) & ((values > 0) | (nearest == 0) | (spreads < 3))  # -1, 0, 1
         is_step |= np.isin(values / nearest, range(2, 11)) & ~_is_nines(values)  # 1, 10, 100
         is_step |= (sizes == 9) & (self._gaps() <= 2) & (self.repeats < 8)  # a few counts that skip a number
+        is_step[0] |= values[0] == 9  # 9, 12, 14, 16 years of schooling
         suspects: Mask = (self.repeats > 0) & self._are_apart() & (spreads > 0) & ~is_step
         if self.rows < _FEWEST_FOR_SHORT_CODES:
             suspects &= _is_nines(values) & ((values <= -99) | (values >= 999))
