@@ -325,3 +325,10 @@ def test_peek_shows_the_layout_before_an_error(pca):
     run = pca("peek", write("a,b\n1,2\n3,x\n5,1\n"), status=1)
     assert "between commas" in run.out
     says(run, "line 3")
+
+
+def test_a_column_is_judged_by_the_whole_first_megabyte(pca):
+    values = correlated(4000, 100).round(3)
+    table = framed(values).assign(lead=["ND"] * 200 + ["1.5", "2.5"] * 1900, region=["12"] * 300 + ["07", "12"] * 1850)
+    says(pca("reduce", write(table), status=1), "lead", "--na ND")
+    says(pca("reduce", "data.csv", "--na", "ND"), "101 used", "region (zero-padded codes)")

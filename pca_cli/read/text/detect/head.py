@@ -1,7 +1,6 @@
 """Reading the start of a text file: enough whole rows to tell its layout from."""
 
 import re
-import string
 from collections.abc import Callable
 
 import numpy as np
@@ -18,11 +17,11 @@ from pca_cli.table import sizes
 from pca_cli.table.sizes import refuse_many_columns
 
 _SEP_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
-_FEW_CELLS, _FEW_ROWS, _QUICK_BYTES = 1 << 14, 50, 1 << 15
+_QUICK_BYTES = 1 << 15
 
 
 def read_head(stream: TextStream, given: ReadOptions, detected: Detected) -> tuple[Records, Indices]:
-    """The first records, and the positions of those that are as wide as the table and worth sampling."""
+    """The first records, and the positions of those that are as wide as the table."""
     _read_lines(stream, (given.skip_rows or 0) + 1, discard=given.skip_rows or 0)
     least_rows = sizes.HEAD_ROWS + (given.skip_after_header or 0)
     _read_lines(stream, least_rows + 2, is_enough=lambda: _shows_data(stream, given, detected))
@@ -47,7 +46,7 @@ def read_head(stream: TextStream, given: ReadOptions, detected: Detected) -> tup
         require_width(records, width, stream.name, stream.line)
         raise PcaError(f"{stream.name} has no rows{' after the skipped ones' if given.skip_rows else ''}.")
     refuse_many_columns(width, stream.name)
-    return records, full if stream.ended else _worth_sampling(records, full, given)
+    return records, full
 
 
 def _shows_data(stream: TextStream, given: ReadOptions, detected: Detected) -> bool:
@@ -75,20 +74,3 @@ def _read_lines(stream: TextStream, count: int, discard: int = 0, is_enough: Cal
         stream.fill(max(sizes.HEAD_BYTES, len(stream.pending) // 4))
         searched = count_lines(stream.pending)
     stream.take(after_lines(stream.pending, discard - (stream.line - line)))
-
-
-def _worth_sampling(records: Records, full: Indices, given: ReadOptions) -> Indices:
-    """In a large CSV file of plain numbers and words, the first few rows show all that a megabyte would."""
-    width = int(records.widths[full[0]])
-    few = full[: max(_FEW_CELLS // width, _FEW_ROWS + (given.skip_after_header or 0))]
-    if len(few) == len(full) or records.sep != "," or b'"' in records.data:
-        return full
-    start, end = records.start(int(few[len(few) // 2])), records.start(int(few[-1]))
-    seen, rest = records.data[start:end], records.data[end:]
-    is_new = bool(
-        rest.translate(None, bytes(set(seen[-4096:])) + (string.ascii_letters + string.digits + "+-.").encode())
-    )
-    # An empty column may fill later, and dates may show later whether the day or the month comes first.
-    last = records.cells(few[-1:]).to_list()
-    are_plain = all(re.fullmatch(r"[A-Za-z].*|-?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?", cell) for cell in last[:2000])
-    return few if are_plain and all(last) and not is_new and (b"N" not in rest or b"NA" not in rest) else full
