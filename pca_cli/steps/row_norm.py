@@ -122,7 +122,10 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
 
 
 def _lengths(values: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", values, values)))
+    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", values, values))
+    if (is_extreme := np.isinf(lengths) | (lengths < 1e-140)).any():  # their squares overflow or underflow
+        lengths[is_extreme] = np.hypot.reduce(values[is_extreme], axis=1, initial=0)
+    return lengths
 
 
 def _divided(

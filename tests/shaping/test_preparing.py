@@ -250,3 +250,11 @@ def test_airway_counts_with_their_sample_sheet(summarised):
     step = next(step for step in json.loads(Path("m").read_text())["steps"] if step["step"] == "row_norm")
     logs = np.log(pd.read_csv(published("airway_counts.csv"), index_col=0).to_numpy()[step["positive_columns"]].T)
     close(np.exp(np.median(logs - step["reference"], axis=1))[:3], [1.0193796, 0.9005653, 1.1784239], 1e-7)
+
+
+@pytest.mark.parametrize("norm", ["sum", "l2", "snv"])
+@pytest.mark.parametrize("size", [1e200, 1e-200])
+def test_a_row_norm_takes_out_any_size(pca, norm, size):
+    values = correlated(20, 5) + 10
+    expected = pca("reduce", write(values), "--row-norm", norm).scores
+    close(pca("reduce", write(values * size), "--row-norm", norm).scores, expected)
