@@ -9,7 +9,6 @@ import msgspec
 
 from pca_cli.errors import UsageError, quoted
 
-COMMANDS = ("reduce", "transform", "reconstruct", "check", "evaluate", "show", "peek")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 

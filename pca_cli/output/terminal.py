@@ -9,22 +9,7 @@ from typing import Any, TextIO
 from pca_cli.errors import printable
 
 _PROGRESS_AFTER_SECONDS = 1.0
-_ASCII = str.maketrans(
-    {
-        "█": "#",
-        "▏": "",
-        "▎": "",
-        "▍": "",
-        "▌": "#",
-        "▋": "#",
-        "▊": "#",
-        "▉": "#",
-        "×": "x",
-        "…": "...",
-        "²": "2",
-        "−": "-",
-    }
-)
+_ASCII = str.maketrans("█▌▋▊▉×²−", "#####x2-", "▏▎▍") | {ord("…"): "..."}
 
 Span = tuple[str, str]  # text, and its rich style
 

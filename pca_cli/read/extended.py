@@ -8,15 +8,7 @@ import numpy as np
 import polars as pl
 
 from pca_cli.arrays import Indices, Mask
-from pca_cli.table.blocks import (
-    BadCells,
-    BlockLoader,
-    ColumnRequest,
-    Runner,
-    Source,
-    SourceBlock,
-    table_of,
-)
+from pca_cli.table.blocks import BadCells, BlockLoader, ColumnRequest, Runner, Source, SourceBlock, table_of
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import Names
 from pca_cli.table.numbers import to_numbers

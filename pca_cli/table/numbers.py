@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from pca_cli.arrays import Floats, Indices, Mask
-from pca_cli.column_text import number_text
+from pca_cli.column_text import as_text, number_text
 
 MISSING_MARKS = ("", "na", "n/a", "nan", "-nan", "+nan", "null", "none", "#n/a", "-", "?")
 SPACE_MARKS = " \u00a0\u202f\u2009"
@@ -108,6 +108,13 @@ def composed(texts: pl.Series) -> pl.Series:
     if texts.str.len_bytes().equals(texts.str.len_chars()):  # ASCII, which is far quicker to tell
         return texts
     return texts.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+
+
+def as_numbers(cells: pl.Series, number_format: NumberFormat) -> Floats:
+    """Cells of any type, with NaN for those that aren't numbers."""
+    if cells.dtype.is_numeric():
+        return floats(cells.cast(pl.Float64))
+    return to_numbers(as_text(cells), number_format)[0]
 
 
 def floats(series: pl.Series) -> Floats:

@@ -164,13 +164,8 @@ class _Dominant(Struct, frozen=True):
             named = block.take(places if fitted is None else np.flatnonzero(fitted)[places])
             for at, name, line in zip(components, row_names(named, columns), named.lines.tolist(), strict=True):
                 place = block.origin.within(line)
-                rows[at] = (
-                    quoted(name)
-                    if name and block.origin.unit == "group"
-                    else f"{quoted(name)} ({place})"
-                    if name
-                    else place
-                )
+                suffix = "" if block.origin.unit == "group" else f" ({place})"
+                rows[at] = quoted(name) + suffix if name else place
         return cls(total, largest, rows)
 
     def __add__(self, later: "_Dominant") -> "_Dominant":

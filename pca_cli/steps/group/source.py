@@ -6,14 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pca_cli.arrays import Floats
-from pca_cli.column_text import as_text
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.steps.group.groups import GroupedTable
 from pca_cli.table import sizes
 from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Source, SourceBlock, table_of
 from pca_cli.table.coded import CodedText
-from pca_cli.table.numbers import NumberFormat, floats, to_numbers
+from pca_cli.table.numbers import NumberFormat, as_numbers
 from pca_cli.table.sample import Sample
 
 
@@ -51,15 +49,10 @@ class GroupedSource(Source):
         numbers = table_of(values[:, [self._value_columns.get(position, 0) for position in request.numbers]])
         for place, position in enumerate(request.numbers):
             if position not in self._value_columns:
-                numbers[:, place] = self._as_numbers(keys[position])
+                numbers[:, place] = as_numbers(keys[position], self._origin.number_format)
         lines = np.arange(len(values)) + rows.start + 1
         coded = [CodedText.of(column(position)) for position in request.coded]
         return SourceBlock(self._origin, lines, numbers, list(map(column, request.texts)), coded=coded)
-
-    def _as_numbers(self, key: pl.Series) -> Floats:
-        if key.dtype.is_numeric():
-            return floats(key.cast(pl.Float64))
-        return to_numbers(as_text(key), self._origin.number_format)[0]
 
 
 class _GroupLoader(NamedTuple):

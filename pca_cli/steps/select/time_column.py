@@ -12,7 +12,7 @@ from pca_cli.expr import clocks, times
 from pca_cli.expr.compiler import Compiler
 from pca_cli.expr.terms import CLOCK, DATE
 from pca_cli.table.dataset import Block, TimeColumn
-from pca_cli.table.numbers import floats, matches, to_numbers
+from pca_cli.table.numbers import as_numbers, matches
 from pca_cli.table.sample import EMPTY, NUMBER, Sample
 
 FILE_ORDER = "none"  # as the value of --time
@@ -93,9 +93,7 @@ def read_times(block: Block, time: TimeColumn) -> Floats:
         return times.read_dates(cells, time.formats[0])
     if time.kind == "clock":
         return clocks.read_minutes(cells)
-    if cells.dtype.is_numeric():
-        return floats(cells.cast(float))
-    return to_numbers(as_text(cells), block.origin.number_format)[0]
+    return as_numbers(cells, block.origin.number_format)
 
 
 def _date_column(compiler: Compiler, name: str) -> TimeColumn | None:

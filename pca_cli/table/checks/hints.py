@@ -10,15 +10,7 @@ from pca_cli.errors import argument, counted, either, listing, quoted
 from pca_cli.table.blocks import SourceBlock
 from pca_cli.table.checks.footers import summary_label
 from pca_cli.table.checks.summaries import statistic_named
-from pca_cli.table.numbers import (
-    EITHER_WAY,
-    UNIT_SIGN,
-    NumberFormat,
-    matches,
-    to_numbers,
-    without_sign,
-    without_suffix,
-)
+from pca_cli.table.numbers import EITHER_WAY, UNIT_SIGN, NumberFormat, matches, to_numbers, without_sign, without_suffix
 from pca_cli.table.sample import Form, Sample
 
 _OTHER_FORMATS = (NumberFormat(".", None), NumberFormat(",", None), *map(NumberFormat, ",..,.", ".,  '"))

@@ -13,7 +13,7 @@ from pca_cli.expr import clocks, times
 from pca_cli.output.findings import Colour, Durations, Shape, Times, Timestamps
 from pca_cli.steps.select.time_column import giving_format
 from pca_cli.table.dataset import Columns
-from pca_cli.table.numbers import NumberFormat, floats, matches, to_numbers
+from pca_cli.table.numbers import NumberFormat, as_numbers, matches
 
 _MOST_CODES, _MOST_CLASSES = 8, 16  # whole numbers with no more values are classes: in any column, and in a label
 _MOST_TRIED = 4  # columns of categories that may colour the points without being asked
@@ -56,7 +56,9 @@ class Shown(NamedTuple):
         if time.kind == "date":
             formats = self._date_formats(time.name)
             return Times(time.name, _timestamps(cells, formats[0])) if len(formats) == 1 else None
-        return Times(time.name, self._numbers(cells) if time.kind == "number" else _times_of_day(cells))
+        return Times(
+            time.name, as_numbers(cells, self.number_format) if time.kind == "number" else _times_of_day(cells)
+        )
 
     def hints(self) -> list[str]:
         time = self.columns.time
@@ -78,7 +80,7 @@ class Shown(NamedTuple):
         if not (filled := cells.count()) or cells.dtype == pl.Boolean:
             return None
         if not cells.dtype.is_temporal():
-            values = self._numbers(cells)
+            values = as_numbers(cells, self.number_format)
             known = values[~np.isnan(values)]
             if len(known) >= _READABLE * filled:
                 return None if _has_leading_zeros(cells) or _are_codes(known, name == self.columns.label) else values
@@ -88,11 +90,6 @@ class Shown(NamedTuple):
                 return dates if len(formats) == 1 else None
         is_clock = np.count_nonzero(matches(as_text(cells), _CLOCK)) >= _READABLE * filled
         return _times_of_day(cells) if is_clock else None
-
-    def _numbers(self, cells: pl.Series) -> Floats:
-        if cells.dtype.is_numeric():
-            return floats(cells.cast(pl.Float64))
-        return to_numbers(as_text(cells), self.number_format)[0]
 
     def _date_formats(self, name: str) -> list[str]:
         """More than one if day and month can't be told apart, even with the rows that came after the first ones."""
