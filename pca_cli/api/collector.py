@@ -38,7 +38,8 @@ class Collector(TableWriter):
             if len(index) < len(given):
                 rows = np.concatenate([np.asarray(block.places) for block in blocks]) - 1
             index = given.index[rows]
-            positions = {str(name).strip(): at for at, name in reversed(list(enumerate(given.columns)))}
+            names = given.columns.tolist() if columns.kept else []
+            positions = {str(name).strip(): at for at, name in reversed(list(enumerate(names)))}
             unchanged = positions.keys() - set(columns.changed)
             originals = {name: positions[name] for name in columns.kept if name in unchanged}
 

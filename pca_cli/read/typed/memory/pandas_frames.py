@@ -155,7 +155,9 @@ def with_index_last(frame: pd.DataFrame) -> pd.DataFrame:
     if not levels or not frame.shape[1]:
         return frame
     plain = frame.copy(deep=False)
-    plain.index, plain.columns = pd.RangeIndex(len(frame)), pd.Index(list(map(str, frame.columns.tolist())))
+    plain.index = pd.RangeIndex(len(frame))
+    if frame.columns.inferred_type != "string":
+        plain.columns = pd.Index(list(map(str, frame.columns.tolist())))
     return pd.concat([plain, pd.DataFrame(levels, copy=False)], axis=1)
 
 
