@@ -46,9 +46,10 @@ def tune(jobs: int | None) -> None:
 
 
 def import_polars() -> None:
-    """Polars' connectors to table stores and clouds import these, which takes a tenth of a small run.
+    """Import Polars without three slow modules, which would take a tenth of a small run.
 
-    pca uses none of those connectors. So they get stand-ins, which import the real module if they are ever used.
+    Only its connectors to table stores and clouds need them, and pca uses none of those. Each module gets a stand-in,
+    which imports the real one if it is ever used.
     """
     deferred = [name for name in ("importlib.metadata", "hashlib", "subprocess") if name not in sys.modules]
 

@@ -51,7 +51,7 @@ class _Blas:
 
     def __init__(self) -> None:
         self._lock = threading.RLock()  # an abandoned pass may be collected, and so ended, while the lock is held
-        self._counts: list[int] = []  # of the limits in force, oldest first
+        self._counts: list[int] = []  # of the limits in force, newest first
         self._first_limit: Any = None
 
     @cached_property
@@ -67,14 +67,14 @@ class _Blas:
             limit = self._libraries.limit(limits=count)
             if not self._counts:
                 self._first_limit = limit
-            self._counts.append(count)
+            self._counts.insert(0, count)
         try:
             yield
         finally:
             with self._lock:
-                del self._counts[~self._counts[::-1].index(count)]
+                self._counts.remove(count)
                 if self._counts:
-                    self._libraries.limit(limits=self._counts[-1])
+                    self._libraries.limit(limits=self._counts[0])
                 else:
                     self._first_limit.restore_original_limits()
 

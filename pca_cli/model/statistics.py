@@ -31,14 +31,18 @@ class Supplementary(_Record, frozen=True):
     levels: Sequence[Level] = ()  # for a column of categories
 
     @property
+    def predictors(self) -> int:
+        return max(1, len(self.levels) - 1)
+
+    @property
     def chance_r2(self) -> float:
         """Two standard deviations above the R² of an unrelated column: about p = 0.05, without importing SciPy."""
-        mean = max(1, len(self.levels) - 1) / max(1, self.rows - 1)
+        mean = self.predictors / max(1, self.rows - 1)
         return float(mean + 2 * np.sqrt(2 * mean * (1 - mean) / (self.rows + 1)))
 
     def association(self) -> Association:
         centroids = [Centroid(level.name, level.rows, level.mean, level.v_test) for level in self.levels]
-        p = p_values(self.r2, self.rows, max(1, len(self.levels) - 1))
+        p = p_values(self.r2, self.rows, self.predictors)
         return Association(self.column, self.r, self.r2, p, centroids)
 
 

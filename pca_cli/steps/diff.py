@@ -104,7 +104,7 @@ def _direction(time: TimeColumn, previous: Block | None, block: Block, direction
         fix = f"Sort the file, or have the rows sorted with {grouping}."
         if time.kind == "number":  # Grouping would sort dates such as 311224 as numbers, and scramble them.
             options = giving_format(name, "%d%m%y")
-            fix = f"If these are dates, give reduce their format, as in {options}. If not, sort the file."
+            fix = f"If these are dates, give their format when fitting, as in {options}. If not, sort the file."
         raise PcaError(f"{place} is out of order: the rows above it run {order} first.\n{fix} {OR_FILE_ORDER}")
     return direction
 

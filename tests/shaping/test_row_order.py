@@ -61,10 +61,8 @@ def test_the_day_of_the_download_is_not_the_time(pca):
 
 
 def test_a_year_and_a_quarter(pca):
-    path, derive = (
-        write(TABLE.assign(year=QUARTERS.year, quarter=QUARTERS.quarter)[::-1]),
-        "when = `year` + (quarter - 1) / 4",
-    )
+    path = write(TABLE.assign(year=QUARTERS.year, quarter=QUARTERS.quarter)[::-1])
+    derive = "when = `year` + (quarter - 1) / 4"
     says(pca("reduce", path, "--diff", status=1), f"--derive '{derive}' --time when")
     close(pca("reduce", path, "--diff", "--derive", derive, "--time", "when").scores[-2::-1], SCORES)
 

@@ -65,10 +65,8 @@ def judge_gaps(run: Run, missing: Missing, columns: Columns) -> None:
     worst = f"The columns with most missing: {worst_columns(run, columns)}."
     can_fill = run.ledger.count("unfillable") * 2 <= incomplete
     if incomplete * 2 > rows:
-        complete, is_fitting = (
-            rows - incomplete - run.ledger.count("without_earlier_row"),
-            run.options.saved.model is None,
-        )
+        complete = rows - incomplete - run.ledger.count("without_earlier_row")
+        is_fitting = run.options.saved.model is None
         fixes = _ways_to_fewer_gaps(run, columns, can_fill)
         fixes += ["fill the gaps with --missing impute or mean"] * can_fill
         fixes += ["name columns to leave out with --exclude"] * is_fitting

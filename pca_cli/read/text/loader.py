@@ -127,9 +127,8 @@ class TextLoader(NamedTuple):
         )
         if faulty_line or (suspects and not dialect.trusts_quotes) or text.size > sizes.MAX_RECORD_BYTES:
             self._refuse_faults(faulty_line)
-        if (
-            columns.request.empty_rows == "between_rows" and text.is_last
-        ):  # `Cutter` leaves the last empty rows to this block.
+        # `Cutter` leaves the last empty rows to the last block.
+        if columns.request.empty_rows == "between_rows" and text.is_last:
             blank_rows, rows = blank_rows + rows - rows_with_data, rows_with_data
         numbers, spans = cells.reshape((room, count), order=order)[:rows], spans.reshape(-1, room)[:, :rows]
         odd_rows, odd_columns = np.unravel_index(odd_slots[:odd], (room, max(1, count)), order=order)

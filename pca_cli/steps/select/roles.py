@@ -96,7 +96,7 @@ def find_time(
 
 
 def _likely_time(table: OpenTable, fitted: Collection[str]) -> TimeColumn | None:
-    """Numbers that stand for dates or years, or else a column that is named or spelled like a time, and must be one."""
+    """Numbers that stand for dates or years, or else what is named or spelled like a time. It must be readable."""
     names, sample = table.source.columns.all, table.source.sample
     unfitted = [at for at, name in enumerate(names) if name not in fitted and sample.kinds[at] != EMPTY]
     reasons = not_measurements(names, sample, (), is_transposed=False)

@@ -18,6 +18,7 @@ from pca_cli.table.sample import EMPTY, NUMBER, Sample
 FILE_ORDER = "none"  # as the value of --time
 OR_FILE_ORDER = f"If the rows already run oldest first, --time {FILE_ORDER} takes them as they come."
 _FIRST_VALUES = 5
+_FEWEST_FOR_A_COUNTDOWN = 5
 _MONTH = (
     "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|(?:sep|sept|nov|dec)(?:ember)?|oct(?:ober)?)"
@@ -27,15 +28,19 @@ _PART_OF_A_DATE = rf"(?i)^{_YEAR}\b|\b{_YEAR}$|^{_MONTH}\W*[0-9]|^[0-9]{{1,2}}(?
 
 
 def first_time_column(compiler: Compiler, candidates: Iterable[str], dates: Collection[str]) -> TimeColumn | None:
-    """The first column of dates that vary, or else of one date. `dates` names the number columns like 20240115."""
+    """The first column of dates that vary, or failing that, the first that holds one date throughout.
+
+    `dates` names the number columns that look like 20240115.
+    """
     constant = None
     for name in candidates:
         term = compiler.term(name, "--time")
         if term.kind == EMPTY or (term.kind in (NUMBER, CLOCK) and name not in dates):
             continue
-        first = as_text(term.series(compiler.head).drop_nulls().head(_FIRST_VALUES))
+        cells = term.series(compiler.head).drop_nulls()
+        first = as_text(cells.head(_FIRST_VALUES))
         if matches(first, "^[A-Za-z ,./-]{0,22}[0-9]").all() and (found := _date_column(compiler, name)):
-            if len(first) < 2 or term.series(compiler.head).drop_nulls().n_unique() > 1:
+            if len(cells) < 2 or cells.n_unique() > 1:
                 return found
             constant = constant or found  # such as the day of the download
     return constant
@@ -56,8 +61,8 @@ def time_column(compiler: Compiler, name: str, option: str = "--time") -> TimeCo
     raise PcaError(
         f"{option} {quoted(name)} holds neither dates, times of day nor numbers that pca can read: "
         f"{listing(as_text(cells[:3]).to_list())}."
-        f"\nIf they are dates, write them as 2024-03-01, or give reduce their format, as in {giving_format(name)}. "
-        + OR_FILE_ORDER
+        "\nIf they are dates, write them as 2024-03-01, or give their format when fitting, as in "
+        f"{giving_format(name)}. {OR_FILE_ORDER}"
     )
 
 
@@ -74,7 +79,7 @@ def resemble_dates(cells: pl.Series) -> bool:
 
 def refuse_countdown(names: Sequence[str], sample: Sample) -> None:
     """With no time, --diff takes the file's order. Whole numbers that fall steadily suggest that it is newest first."""
-    if sample.rows < _FIRST_VALUES:
+    if sample.rows < _FEWEST_FOR_A_COUNTDOWN:
         return
     for at in np.flatnonzero(sample.is_number & (sample.values[1] < sample.values[0])).tolist():
         column = sample.values[:, at]

@@ -172,11 +172,9 @@ def _time_reason(words: str, column: Floats, is_whole: bool) -> str | None:
         return DATES
     if names_time and any(6e8 < low / unit <= high / unit < 2.2e9 for unit in (1, 1e3, 1e6, 1e9)):
         return DATES
-    if not is_whole:
-        return None
-    return (
-        DATES if _are_compact_dates(column, names_time) or _end_in_years(column) or _follow_a_calendar(column) else None
-    )
+    if is_whole and (_are_compact_dates(column, names_time) or _end_in_years(column) or _follow_a_calendar(column)):
+        return DATES
+    return None
 
 
 def _end_in_years(column: Floats) -> bool:
@@ -189,7 +187,10 @@ def _end_in_years(column: Floats) -> bool:
 
 def _follow_a_calendar(column: Floats) -> bool:
     """A spreadsheet's day numbers or Unix times that are evenly spaced, in minutes, days, working days or months."""
-    minutes = (column - _SERIAL_1970) * 1440 if column[0] < 6e8 else column / (60 if column[0] < 1e10 else 60_000)
+    if column[0] < 6e8:  # days
+        minutes = (column - _SERIAL_1970) * 1440
+    else:  # seconds or milliseconds since 1970
+        minutes = column / (60 if column[0] < 1e10 else 60_000)
     minutes = minutes if minutes[0] < minutes[-1] else minutes[::-1]
     days, steps = minutes // 1440 + _SERIAL_1970, np.diff(minutes)
     is_in_range = _SERIAL_DAYS.start <= days[0] <= days[-1] < _SERIAL_DAYS.stop
@@ -201,7 +202,7 @@ def _follow_a_calendar(column: Floats) -> bool:
         return True
     dates = (days - _SERIAL_1970).astype(np.int64).astype("datetime64[D]")
     months = dates.astype("datetime64[M]")
-    # The first or last working day of a month moves by a few days.
+    # Days from the start of the month, and to its end. The first or last working day moves by a few.
     into_month = ((dates - months).astype(int), (months + 1 - dates).astype(int))
     is_monthly = set(np.diff(months).astype(int).tolist()) in ({1}, {3}, {6}, {12})
     return is_monthly and any(not np.ptp(each) or each.max() <= 4 for each in into_month)
