@@ -7,8 +7,8 @@ import time
 import reference_reader as reference
 
 from pca_cli.errors import PcaError
-from pca_cli.read.text import loop
-from pca_cli.read.text.records import scan
+from pca_cli.read.formats.text import loop
+from pca_cli.read.formats.text.records import scan
 from pca_cli.table import sizes
 
 MARKS = b"\"\"'',,;\t  \r\n\n0019.-+eE\x00\x1a\xef\xbb\xbf\xc3\xa9\x81"

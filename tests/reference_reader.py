@@ -5,12 +5,12 @@ import math
 import re
 
 from pca_cli.errors import PcaError
-from pca_cli.read.text.cuts import Cutter
-from pca_cli.read.text.loader import Columns, Dialect, TextLoader
-from pca_cli.read.text.stream import TextStream
+from pca_cli.read.formats.text.cuts import Cutter
+from pca_cli.read.formats.text.loader import Columns, Dialect, TextLoader
+from pca_cli.read.formats.text.stream import TextStream
 from pca_cli.table import sizes
-from pca_cli.table.blocks import ColumnRequest, Origin
-from pca_cli.table.numbers import NumberFormat
+from pca_cli.table.source import ColumnRequest, Origin
+from pca_cli.values.numbers import NumberFormat
 
 CELLS = [
     *(

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from pca_cli.column_text import RAW_JSON, as_text
 from pca_cli.commands.common.run import Call
-from pca_cli.engine.recipe import Recipe
-from pca_cli.output.writers.tables import Encoder, OutputBlock, TableWriter
-from pca_cli.steps.group.step import Group
-from pca_cli.table.dataset import Columns
+from pca_cli.recipe.recipe import Recipe
+from pca_cli.recipe.steps.group.step import Group
+from pca_cli.table.columns import Columns
+from pca_cli.values.text import RAW_JSON, as_text
+from pca_cli.write.writers.tables import Encoder, OutputBlock, TableWriter
 
 
 class Collector(TableWriter):

@@ -21,7 +21,7 @@ from pca_cli.errors import PcaWarning, UsageError
 from pca_cli.model.loading import load
 from pca_cli.model.model import Model
 from pca_cli.options import Options
-from pca_cli.output.terminal import Commentary
+from pca_cli.present.terminal import Commentary
 
 Path: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = pd.DataFrame | pl.DataFrame | NDArray[Any] | Path | Sequence[Path]

@@ -69,12 +69,12 @@ class Reduction:
 
         The plot keywords that were given to `reduce` apply, such as `color` and `title`.
         """
-        from pca_cli.output.plots.render import figure
+        from pca_cli.present.plots.render import figure
 
         return figure(self._result.findings, name)
 
     def _repr_html_(self) -> str:
-        from pca_cli.output.report.fragment import fragment
+        from pca_cli.present.report.fragment import fragment
 
         return fragment(self._result.findings)
 

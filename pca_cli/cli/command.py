@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from pca_cli.errors import path_text
 from pca_cli.options import options_of
 from pca_cli.options.declare import Declared
+from pca_cli.wording import path_text
 
 
 class Command(click.Command):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pca_cli.cli.command import command
-from pca_cli.cli.tuning import import_polars, tune
 from pca_cli.options import Options
+from pca_cli.system.tuning import import_polars, tune
 
 if TYPE_CHECKING:
     from pca_cli.commands.common.run import Call
@@ -75,7 +75,7 @@ def evaluate(paths: tuple[str, ...], **keywords: Any) -> None:
     """
     call = _call(paths, keywords)
     from pca_cli.commands.evaluate import evaluate
-    from pca_cli.output.terminal import Screen
+    from pca_cli.present.terminal import Screen
 
     evaluate(call, Screen(sys.stdout))
 
@@ -84,7 +84,7 @@ def evaluate(paths: tuple[str, ...], **keywords: Any) -> None:
 def show(paths: str, **keywords: Any) -> None:
     """Show a saved model's recipe and tables."""
     from pca_cli.commands.show import show
-    from pca_cli.output.terminal import Screen
+    from pca_cli.present.terminal import Screen
 
     show(paths, Options.from_keywords(keywords).output, Screen(sys.stdout))
 
@@ -97,7 +97,7 @@ def peek(paths: tuple[str, ...], **keywords: Any) -> None:
     """
     call = _call(paths, keywords)
     from pca_cli.commands.peek import peek
-    from pca_cli.output.terminal import Screen
+    from pca_cli.present.terminal import Screen
 
     peek(call, Screen(sys.stdout))
 
@@ -117,7 +117,7 @@ def _call(paths: Sequence[str], keywords: dict[str, Any]) -> "Call":
         import_polars()
 
     from pca_cli.commands.common.run import Call
-    from pca_cli.output.terminal import Commentary
+    from pca_cli.present.terminal import Commentary
 
     say = Commentary(sys.stderr, quiet=options.run.quiet)
     return Call(str(context.command.name), list(paths) or ["-"], options, say, context.meta["command_line"])

@@ -5,8 +5,9 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from pca_cli.cli import signals
-from pca_cli.errors import PcaError, path_text
+from pca_cli.errors import PcaError
+from pca_cli.system import signals
+from pca_cli.wording import path_text
 
 # How the loader, Python and Polars say that they were refused memory. None of them raises MemoryError.
 _NO_MEMORY = ("failed to map segment", "cannot allocate memory", "can't start new thread", "could not spawn thread")
@@ -24,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), error.exit_status)
     except BaseException as error:  # a panic in Polars is not an Exception
         if _is_out_of_memory(error):
-            from pca_cli.memory import out_of_memory_message
+            from pca_cli.system.memory import out_of_memory_message
 
             return _fail(out_of_memory_message(), 1)
         if not isinstance(error, OSError):
@@ -34,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run_command(arguments: Sequence[str] | None) -> int:
-    from pca_cli.cli.tuning import require_open_files
+    from pca_cli.system.tuning import require_open_files
 
     require_open_files()
 
@@ -66,7 +67,7 @@ def _is_out_of_memory(error: BaseException | None) -> bool:
 
 
 def _fail(message: str, status: int) -> int:
-    from pca_cli.output.terminal import Commentary
+    from pca_cli.present.terminal import Commentary
 
     Commentary(sys.stderr).alert("error", message)
     return status

@@ -21,13 +21,13 @@ from pca_cli.commands.monitoring.live import LiveAlarms
 from pca_cli.commands.monitoring.runs import with_placed_runs
 from pca_cli.core import limits
 from pca_cli.core.calibration import Calibration
-from pca_cli.engine.recipe import Recipe, apply_recipe
-from pca_cli.errors import counted, listing
 from pca_cli.model.loading import model_from
-from pca_cli.output.outliers import Alarm
-from pca_cli.output.results import show_outliers
-from pca_cli.steps.missing import Missing, cell_names
-from pca_cli.table.dataset import Columns
+from pca_cli.present.outliers import Alarm
+from pca_cli.present.results import show_outliers
+from pca_cli.recipe.recipe import Recipe, apply_recipe
+from pca_cli.recipe.steps.missing import Missing, cell_names
+from pca_cli.table.columns import Columns
+from pca_cli.wording import counted, listing
 
 VERDICTS = ["T2", "Q", "outlier", "cause"]
 

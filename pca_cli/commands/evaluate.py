@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from sklearn.exceptions import ConvergenceWarning
 
-from pca_cli import memory
 from pca_cli.arrays import Floats, Mask
 from pca_cli.commands.common.account import account_for_rows, summarise
 from pca_cli.commands.common.classifying import Split, classes_of, require_few_classes, split_rows
@@ -20,12 +19,15 @@ from pca_cli.core.fitting.method import Fitted, fit_array
 from pca_cli.core.rows import Rows
 from pca_cli.engine.dataset import Dataset
 from pca_cli.engine.ledger import Ledger
-from pca_cli.engine.recipe import Recipe, new_reading, open_table, prepare, shape_table
-from pca_cli.errors import UsageError, counted, quoted
-from pca_cli.output.findings import Evaluation
-from pca_cli.output.results import show_evaluation, show_variance
-from pca_cli.output.terminal import Screen
-from pca_cli.table.dataset import Block, Columns, concatenate
+from pca_cli.errors import UsageError
+from pca_cli.present.findings import Evaluation
+from pca_cli.present.results import show_evaluation, show_variance
+from pca_cli.present.terminal import Screen
+from pca_cli.recipe.recipe import Recipe, new_reading, open_table, prepare, shape_table
+from pca_cli.system import memory
+from pca_cli.table.block import Block, concatenate
+from pca_cli.table.columns import Columns
+from pca_cli.wording import counted, quoted
 
 _MOST_SWEPT = 50
 

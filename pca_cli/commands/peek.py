@@ -4,15 +4,16 @@ import numpy as np
 
 from pca_cli.commands.common.account import described, reading_entries
 from pca_cli.commands.common.run import Call, open_run
-from pca_cli.engine.recipe import new_reading, open_table, prepare, shape_table
-from pca_cli.errors import PcaError, counted, listing
-from pca_cli.output.results import Preview, show_ledger
-from pca_cli.output.terminal import Screen
-from pca_cli.output.writers.tables import OutputBlock
-from pca_cli.steps.select.choose import Choice
-from pca_cli.steps.select.query import OpenTable
-from pca_cli.steps.select.roles import PassThrough
+from pca_cli.errors import PcaError
+from pca_cli.present.results import Preview, show_ledger
+from pca_cli.present.terminal import Screen
+from pca_cli.recipe.query import OpenTable
+from pca_cli.recipe.recipe import new_reading, open_table, prepare, shape_table
+from pca_cli.recipe.steps.select.choose import Choice
+from pca_cli.recipe.steps.select.roles import PassThrough
 from pca_cli.table.sample import Form
+from pca_cli.wording import counted, listing
+from pca_cli.write.writers.tables import OutputBlock
 
 _MOST_COLUMNS = 100
 

@@ -8,25 +8,27 @@ import numpy as np
 import polars as pl
 
 from pca_cli.arrays import Floats
-from pca_cli.column_text import as_text, number_text
 from pca_cli.commands.common.account import account_for_rows, describe_input, summarise
 from pca_cli.commands.common.run import Call, open_run
 from pca_cli.commands.common.scoring import DIAGNOSTICS, FILLED, SET_ASIDE
 from pca_cli.commands.common.writing import write_rows
-from pca_cli.engine.recipe import Recipe, apply_recipe
-from pca_cli.errors import PcaError, listing, quoted
+from pca_cli.errors import PcaError
 from pca_cli.model.loading import model_from
 from pca_cli.model.model import Model
 from pca_cli.options import Detected, OutputOptions
-from pca_cli.output.writers.tables import OutputBlock
-from pca_cli.steps.categorical import Categorical
-from pca_cli.steps.missing import Missing
-from pca_cli.steps.select.step import Select
-from pca_cli.steps.step import PreparingStep
-from pca_cli.table.blocks import Source
-from pca_cli.table.dataset import Block, Columns
+from pca_cli.recipe.recipe import Recipe, apply_recipe
+from pca_cli.recipe.steps.categorical import Categorical
+from pca_cli.recipe.steps.missing import Missing
+from pca_cli.recipe.steps.select.step import Select
+from pca_cli.recipe.steps.step import PreparingStep
+from pca_cli.table.block import Block
+from pca_cli.table.columns import Columns
 from pca_cli.table.names import Names
-from pca_cli.table.numbers import NumberFormat, blank_out, floats, to_numbers
+from pca_cli.table.source import Source
+from pca_cli.values.numbers import NumberFormat, blank_out, floats, to_numbers
+from pca_cli.values.text import as_text, number_text
+from pca_cli.wording import listing, quoted
+from pca_cli.write.writers.tables import OutputBlock
 
 
 def reconstruct(call: Call) -> tuple[Recipe, Columns]:
@@ -39,7 +41,7 @@ def reconstruct(call: Call) -> tuple[Recipe, Columns]:
         scores = scores._replace(steps=(Select(names, ()), Missing("skip")))
         dataset = apply_recipe(run.reader, scores, run.pass_through())
         inverses, losses = _inverses(model.recipe)
-        layout = _Layout.of(model, dataset.columns.kept)
+        layout = _ColumnOrder.of(model, dataset.columns.kept)
         fills_gaps = model.recipe.missing.rule == "impute" and all(
             step.is_reversible for step in model.recipe.preparing
         )
@@ -125,7 +127,7 @@ def _inverses(recipe: Recipe) -> tuple[list[PreparingStep], list[str]]:
     return inverses, losses
 
 
-class _Layout(NamedTuple):
+class _ColumnOrder(NamedTuple):
     """The rebuilt columns go back where they stood, among the columns that came with the scores."""
 
     names: list[str]
@@ -138,7 +140,7 @@ class _Layout(NamedTuple):
     single_precision: bool
 
     @classmethod
-    def of(cls, model: Model, given: Sequence[str]) -> "_Layout":
+    def of(cls, model: Model, given: Sequence[str]) -> "_ColumnOrder":
         select, came = model.recipe.select, Names(given, "")
         position = dict(zip([*select.fitted, *select.categorical], select.positions, strict=True))
         numbers = model.columns[: np.count_nonzero(~model.fit.scaling.is_indicator)]

@@ -24,15 +24,15 @@ from pca_cli.core.calibration import Calibration, TrainingDistances, cross_valid
 from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.decompose import LaterEigenvalues
 from pca_cli.core.fitting.method import Fitted
-from pca_cli.engine.recipe import Recipe, fit_recipe, new_reading, new_recipe
 from pca_cli.model.loading import model_from
 from pca_cli.model.model import Model, TrainingRuns
 from pca_cli.model.statistics import Statistics, Supplementary
-from pca_cli.output.findings import Components, Findings
-from pca_cli.output.interpretation import Interpretation
-from pca_cli.output.results import show_adequacy, show_loadings, show_variance
-from pca_cli.steps.step import Step
-from pca_cli.table.dataset import Columns
+from pca_cli.present.findings import Components, Findings
+from pca_cli.present.interpretation import Interpretation
+from pca_cli.present.results import show_adequacy, show_loadings, show_variance
+from pca_cli.recipe.recipe import Recipe, fit_recipe, new_reading, new_recipe
+from pca_cli.recipe.steps.step import Step
+from pca_cli.table.columns import Columns
 
 
 class Reduced(Struct, dict=True):

@@ -6,15 +6,16 @@ from typing import Any
 
 from pca_cli.commands.common.fitting import components_of, method_of
 from pca_cli.commands.common.tables import all_tables
-from pca_cli.errors import PcaError, UsageError, listing, printable
+from pca_cli.errors import PcaError, UsageError
 from pca_cli.model.loading import load
 from pca_cli.model.model import Model
 from pca_cli.options import OutputOptions
-from pca_cli.output.files import STDOUT, Outputs
-from pca_cli.output.findings import Components
-from pca_cli.output.results import show_loadings, show_variance
-from pca_cli.output.terminal import Screen
-from pca_cli.output.writers.tables import open_table, write_whole
+from pca_cli.present.findings import Components
+from pca_cli.present.results import show_loadings, show_variance
+from pca_cli.present.terminal import Screen
+from pca_cli.wording import listing, printable
+from pca_cli.write.files import STDOUT, Outputs
+from pca_cli.write.writers.tables import open_table, write_whole
 
 _MOST_COLUMNS = 60
 _LABELS = {"bare_na": "NA means missing", "kinds": "column types", "not_samples": "left out by --transpose"}

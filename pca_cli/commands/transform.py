@@ -6,9 +6,9 @@ from pca_cli.commands.common.plotting.drawing import chosen_axes, draw, findings
 from pca_cli.commands.common.plotting.plot_sample import Sampler
 from pca_cli.commands.common.run import Call, open_run
 from pca_cli.commands.common.scoring import Scorer, fit_summary, write_scores
-from pca_cli.engine.recipe import Recipe, apply_recipe
 from pca_cli.model.loading import model_from
-from pca_cli.table.dataset import Columns
+from pca_cli.recipe.recipe import Recipe, apply_recipe
+from pca_cli.table.columns import Columns
 
 
 def transform(call: Call) -> tuple[Recipe, Columns]:

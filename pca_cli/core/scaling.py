@@ -7,8 +7,9 @@ import numpy as np
 
 from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.moments import Moments
-from pca_cli.errors import PcaError, quoted
+from pca_cli.errors import PcaError
 from pca_cli.options import CONVENTIONS, FitOptions
+from pca_cli.wording import quoted
 
 # A column whose standard deviation is at or below this share of its mean is constant.
 CONSTANT = 1e-14

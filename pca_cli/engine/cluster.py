@@ -13,11 +13,12 @@ from types import MethodType, SimpleNamespace
 from typing import Any
 
 from pca_cli.engine.pool import Item, Result, results_in_order
-from pca_cli.errors import PcaError, UsageError, path_text, quoted
+from pca_cli.errors import PcaError, UsageError
 from pca_cli.options import ReadOptions
+from pca_cli.read.formats.text.ranges import can_be_cut
 from pca_cli.read.sources import Input, can_be_split
-from pca_cli.read.text.ranges import can_be_cut
 from pca_cli.version import __version__
+from pca_cli.wording import path_text, quoted
 
 _CONNECT_SECONDS = 5
 _NO_WORKER_SECONDS = 30

@@ -13,8 +13,9 @@ from pca_cli.engine.ledger import Ledger
 from pca_cli.engine.pool import Pool
 from pca_cli.engine.spill import Spill
 from pca_cli.table import sizes
-from pca_cli.table.blocks import Runner
-from pca_cli.table.dataset import Block, Columns, Result
+from pca_cli.table.block import Block, Result
+from pca_cli.table.columns import Columns
+from pca_cli.table.source import Runner
 
 Loader = Callable[[], Block]
 

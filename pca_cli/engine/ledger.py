@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from pca_cli.table.checks.footers import Ending
-from pca_cli.table.checks.sentinels import Sentinels
-from pca_cli.table.numbers import NumberFormat
+from pca_cli.read.layout.footers import Ending
+from pca_cli.read.layout.sentinels import Sentinels
+from pca_cli.values.numbers import NumberFormat
 
 
 class Ledger:

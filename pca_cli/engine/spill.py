@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError
 from pca_cli.table import sizes
-from pca_cli.table.blocks import Origin
-from pca_cli.table.dataset import Block
+from pca_cli.table.block import Block
+from pca_cli.table.source import Origin
 from pca_cli.table.string_views import buffers_of, series_of
 
 _ALIGNMENT = 64

@@ -8,19 +8,20 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from pca_cli.engine.recipe import Recipe
-from pca_cli.errors import PcaError, UsageError, path_text, quoted
+from pca_cli.errors import PcaError, UsageError
 from pca_cli.model.fit_record import FitRecord, require
 from pca_cli.model.migration import from_version_1
 from pca_cli.model.model import FORMAT, VERSION, Model, TrainingRuns
 from pca_cli.model.statistics import Statistics
 from pca_cli.options import Detected, ReadOptions
-from pca_cli.steps.missing import Missing
-from pca_cli.steps.order import STEPS
-from pca_cli.steps.select.step import Select
+from pca_cli.recipe.recipe import Recipe
+from pca_cli.recipe.steps.missing import Missing
+from pca_cli.recipe.steps.order import STEPS
+from pca_cli.recipe.steps.select.step import Select
 from pca_cli.table import sizes
-from pca_cli.table.dataset import Columns
+from pca_cli.table.columns import Columns
 from pca_cli.table.names import Names
+from pca_cli.wording import path_text, quoted
 
 AnyStep: Any = reduce(operator.or_, STEPS)
 

@@ -7,12 +7,12 @@ import msgspec
 
 from pca_cli.core.calibration import Calibration
 from pca_cli.core.fit import Fit
-from pca_cli.engine.recipe import Recipe
 from pca_cli.model.fit_record import fit_fields
 from pca_cli.model.statistics import Statistics
-from pca_cli.output.files import Outputs
-from pca_cli.output.json_text import as_json
+from pca_cli.recipe.recipe import Recipe
 from pca_cli.version import __version__
+from pca_cli.write.files import Outputs
+from pca_cli.write.json_text import as_json
 
 FORMAT, VERSION = "pca-cli model", 2
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]

@@ -9,7 +9,7 @@ from pca_cli.arrays import Floats
 from pca_cli.core.adequacy import bartlett_test
 from pca_cli.core.associations import p_values
 from pca_cli.core.fit import Fit
-from pca_cli.output.interpretation import Adequacy, Association, Centroid, ColumnStatistics, Interpretation
+from pca_cli.present.interpretation import Adequacy, Association, Centroid, ColumnStatistics, Interpretation
 
 
 class _Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

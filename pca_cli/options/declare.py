@@ -7,7 +7,8 @@ from typing import Any, ClassVar, NamedTuple, Self, get_args
 
 import msgspec
 
-from pca_cli.errors import UsageError, quoted
+from pca_cli.errors import UsageError
+from pca_cli.wording import quoted
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 

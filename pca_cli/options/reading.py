@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from pca_cli.errors import UsageError, quoted
+from pca_cli.errors import UsageError
 from pca_cli.options.declare import (
     Option,
     OptionGroup,
@@ -15,6 +15,7 @@ from pca_cli.options.declare import (
     thousands_mark,
     whole_number,
 )
+from pca_cli.wording import quoted
 
 _SHAPING_COMMANDS = "reduce transform check evaluate peek"
 

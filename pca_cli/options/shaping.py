@@ -3,8 +3,9 @@
 import math
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args
 
-from pca_cli.errors import UsageError, quoted
+from pca_cli.errors import UsageError
 from pca_cli.options.declare import Option, OptionGroup, choice, comma_separated, require, share, whole_number
+from pca_cli.wording import quoted
 
 AGGREGATES = ("sum", "mean", "min", "max", "count", "std", "median")
 ROW_NORMS = ("sum", "l2", "snv", "cpm", "size-factors", "clr", "msc")

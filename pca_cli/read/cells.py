@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from pca_cli.arrays import Floats, Indices, Mask
-from pca_cli.column_text import number_text
 from pca_cli.options import ReadOptions
 from pca_cli.table import sizes
-from pca_cli.table.blocks import BadCells, ColumnRequest, Origin, SourceBlock
 from pca_cli.table.coded import CodedText
-from pca_cli.table.numbers import fill_numbers
 from pca_cli.table.sample import Sample
+from pca_cli.table.source import BadCells, ColumnRequest, Origin, SourceBlock
+from pca_cli.values.numbers import fill_numbers
+from pca_cli.values.text import number_text
 
 _FEWEST_ROWS = 32
 

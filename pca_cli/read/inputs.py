@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 
 from pca_cli.arrays import Indices
-from pca_cli.errors import PcaError, UsageError, listing, quoted
+from pca_cli.errors import PcaError, UsageError
 from pca_cli.options import Detected, JoinOptions, ReadOptions
-from pca_cli.read.extended import with_texts
+from pca_cli.read.formats.text.stream import display_name
 from pca_cli.read.notes import FEW_FILES, InputNotes
+from pca_cli.read.reshape.extended import with_texts
+from pca_cli.read.reshape.vectors import with_vectors
 from pca_cli.read.small_files import JoinedFiles, SmallFile, read_alike
 from pca_cli.read.sources import Input, open_source
-from pca_cli.read.text.stream import display_name
-from pca_cli.read.vectors import with_vectors
-from pca_cli.table.blocks import BlockLoader, ColumnRequest, Runner, Source
 from pca_cli.table.names import Names
 from pca_cli.table.sample import EMPTY
+from pca_cli.table.source import BlockLoader, ColumnRequest, Runner, Source
+from pca_cli.wording import listing, quoted
 
 _NO_JOIN = JoinOptions()
 
@@ -44,7 +45,7 @@ class Inputs:
         self._not_samples = detected.not_samples
         self._transposed: list[Source] = []
         if read.transpose:
-            from pca_cli.read.transpose.files import transpose_all
+            from pca_cli.read.reshape.transpose.files import transpose_all
 
             transposed = transpose_all(given, self._open_plain, read, detected, exclude, runner)
             self._transposed, self.unused_exclude, self._not_samples = transposed
@@ -58,9 +59,9 @@ class Inputs:
         self.first = self._with_file_column(self._first_file, [self._file_name(self._first_file, 0)], [0])
         self._join = None
         if join.metadata is not None:
-            from pca_cli.read.join import Join
+            from pca_cli.read.reshape.join import MetadataJoin
 
-            self._join = Join(join, read, self.first)
+            self._join = MetadataJoin(join, read, self.first)
             self.first = self._join.applied_to(self.first)
         self.joined = [] if self._join is None else self._join.names  # the columns that --metadata adds
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pca_cli.errors import counted, listing
+from pca_cli.wording import counted, listing
 
 FEW_FILES = 3
 _KINDS_DESCRIBED = 6

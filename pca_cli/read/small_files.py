@@ -18,13 +18,13 @@ from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError
 from pca_cli.formats import Format, file_type
 from pca_cli.options import Detected, ReadOptions
+from pca_cli.read.formats.text.records import after_lines, count_lines, quote_of
+from pca_cli.read.formats.text.source import TextSource
+from pca_cli.read.formats.text.stream import STDIN, TextStream, display_name, open_bytes, raw_encoding
+from pca_cli.read.layout.footers import Ending
 from pca_cli.read.sources import Input
-from pca_cli.read.text.records import after_lines, count_lines, quote_of
-from pca_cli.read.text.source import TextSource
-from pca_cli.read.text.stream import STDIN, TextStream, display_name, open_bytes, raw_encoding
 from pca_cli.table import sizes
-from pca_cli.table.blocks import BlockLoader, ColumnRequest, Origin, Source, SourceBlock
-from pca_cli.table.checks.footers import Ending
+from pca_cli.table.source import BlockLoader, ColumnRequest, Origin, Source, SourceBlock
 
 _FILES_IN_A_BLOCK = 4  # at least; a larger file is worth opening by itself
 

@@ -8,21 +8,22 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
 from pca_cli import compression
-from pca_cli.errors import PcaError, printable
+from pca_cli.errors import PcaError
 from pca_cli.formats import FileType, Format, file_type
 from pca_cli.options import Detected, ReadOptions
-from pca_cli.output.temporary import temporary_folder
-from pca_cli.read.text.source import TextSource
-from pca_cli.read.text.stream import STDIN, TextStream, display_name, open_bytes
+from pca_cli.read.formats.text.source import TextSource
+from pca_cli.read.formats.text.stream import STDIN, TextStream, display_name, open_bytes
+from pca_cli.system.temporary import temporary_folder
 from pca_cli.table import sizes
-from pca_cli.table.blocks import Source
+from pca_cli.table.source import Source
+from pca_cli.wording import printable
 
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
     from numpy.typing import NDArray
 
-    from pca_cli.read.typed.table import TypedTable
+    from pca_cli.read.formats.typed.table import TypedTable
 
 Input: TypeAlias = "str | pd.DataFrame | pl.DataFrame | NDArray[Any]"
 
@@ -56,12 +57,12 @@ def can_be_split(given: Input) -> bool:
 def open_source(given: Input, options: ReadOptions, detected: Detected, files: ExitStack, live: bool = False) -> Source:
     """`live` asks that rows from a slow pipe be handed on as they arrive."""
     if not isinstance(given, str):
-        from pca_cli.read.typed.memory.inputs import open_in_memory
+        from pca_cli.read.formats.typed.memory.inputs import open_in_memory
 
         return _typed_source(*open_in_memory(given, bool(options.transpose)), options, detected)
     name, kind = display_name(given), file_type(given)
     if given != STDIN and os.path.isdir(given):
-        from pca_cli.read.typed.arrow.folder import open_folder
+        from pca_cli.read.formats.typed.arrow.folder import open_folder
 
         return _typed_source(open_folder(given, name), name, options, detected)
 
@@ -71,7 +72,7 @@ def open_source(given: Input, options: ReadOptions, detected: Detected, files: E
         start = file.peek()  # a pipe has no name to tell its format by
         kind = next((file_type(f"input{end}") for mark, end in _SIGNATURES.items() if start.startswith(mark)), kind)
     if kind.format is Format.ZIP:
-        from pca_cli.read.archive import open_member
+        from pca_cli.read.formats.archive import open_member
 
         file, member = open_member(path or _copied(file, name, files), name, files)
         name, kind, path = f"{name}/{printable(member)}", file_type(member), None
@@ -80,7 +81,7 @@ def open_source(given: Input, options: ReadOptions, detected: Detected, files: E
     if kind.is_text:
         return _open_text(TextStream(file, name, options.encoding, live), kind, options, detected)
     if kind.format is Format.WORKBOOK:
-        from pca_cli.read.typed.workbook import open_sheet
+        from pca_cli.read.formats.workbook import open_sheet
 
         return open_sheet(file, name, options, detected)
     if kind.format is Format.UNSUPPORTED:
@@ -93,35 +94,35 @@ def _open_text(stream: TextStream, kind: FileType, options: ReadOptions, detecte
     """JSON is known by its start too, since a pipe has no name. Read as CSV, it would give a wrong answer."""
     stream.fill(sizes.HEAD_BYTES)
     if kind.format is Format.JSON_LINES or (options.sep is None and _JSON_START.match(stream.pending)):
-        from pca_cli.read.typed.json_lines import JsonLinesTable
+        from pca_cli.read.formats.typed.json_lines import JsonLinesTable
 
         return _typed_source(JsonLinesTable(stream), stream.name, options, detected)
     return TextSource(stream, options, detected)
 
 
 def _typed_source(table: "TypedTable", name: str, options: ReadOptions, detected: Detected) -> Source:
-    from pca_cli.read.typed.source import TypedSource
+    from pca_cli.read.formats.typed.source import TypedSource
 
     return TypedSource(table, name, options, detected)
 
 
 def _open_binary(path: str, name: str, file_format: Format, options: ReadOptions) -> "TypedTable":
-    from pca_cli.read.typed.table import FileState
+    from pca_cli.read.formats.typed.table import FileState
 
     state = FileState.of(path, name)
     if file_format is Format.NPY:
-        from pca_cli.read.typed.npy import NpyTable
+        from pca_cli.read.formats.typed.npy import NpyTable
 
         return NpyTable(state)
     if file_format is Format.PARQUET:
-        from pca_cli.read.typed.arrow.parquet import ParquetTable, Part
+        from pca_cli.read.formats.typed.arrow.parquet import ParquetTable, Part
 
         return ParquetTable([Part(state)], state.name)
     if file_format is Format.ARROW:
-        from pca_cli.read.typed.arrow.ipc import IpcTable
+        from pca_cli.read.formats.typed.arrow.ipc import IpcTable
 
         return IpcTable(state)
-    from pca_cli.read.typed.statistical import open_statistical
+    from pca_cli.read.formats.typed.statistical import open_statistical
 
     return open_statistical(state, file_format, options.encoding)
 

@@ -1,1 +1,1 @@
-"""The types that every layer shares: blocks, columns and number formats."""
+"""The types that every layer shares: blocks, columns, names and samples."""

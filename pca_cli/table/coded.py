@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pca_cli.arrays import Indices, Mask
-from pca_cli.column_text import as_text
+from pca_cli.values.text import as_text
 
 Codes = NDArray[np.int32]
 

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from pca_cli.errors import PcaError, UsageError, counted, listing, quoted
+from pca_cli.errors import PcaError, UsageError
+from pca_cli.wording import counted, listing, quoted
 
 
 def fold(name: str) -> str:

@@ -10,11 +10,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pca_cli.arrays import Floats, Indices, Mask
-from pca_cli.column_text import as_text, number_text
 from pca_cli.options import Detected, ReadOptions
-from pca_cli.table.forms import OTHER_MARKS, SIGN, Forms, classify, digits_of
-from pca_cli.table.forms import Form as Form
-from pca_cli.table.numbers import (
+from pca_cli.values.forms import OTHER_MARKS, SIGN, Forms, classify, digits_of
+from pca_cli.values.forms import Form as Form
+from pca_cli.values.numbers import (
     UNIT_SIGN,
     NumberFormat,
     blank_out,
@@ -24,6 +23,7 @@ from pca_cli.table.numbers import (
     to_numbers,
     without_suffix,
 )
+from pca_cli.values.text import as_text, number_text
 
 NUMBER, TEXT, EMPTY = "number", "text", "empty"
 

@@ -7,9 +7,9 @@ import pytest
 from support import WINE, close, correlated, framed, full_svd, process, says, write
 
 import pca_cli
-from pca_cli import memory
 from pca_cli.core import moments
 from pca_cli.core.fitting import decompose, lanczos, passes, routes
+from pca_cli.system import memory
 
 
 def rank_deficient(seed):

@@ -13,7 +13,7 @@ import xlsxwriter
 from support import RAIL, WINE, close, correlated, framed, full_svd, says, write
 
 import pca_cli
-from pca_cli.output.writers import workbook
+from pca_cli.write.writers import workbook
 
 
 @pytest.fixture

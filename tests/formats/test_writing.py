@@ -14,9 +14,9 @@ import pytest
 from support import close, correlated, framed, full_svd, says, write
 
 from pca_cli.options import OutputOptions
-from pca_cli.output.files import Outputs
-from pca_cli.output.writers import delimited
-from pca_cli.output.writers.tables import OutputBlock, open_table
+from pca_cli.write.files import Outputs
+from pca_cli.write.writers import delimited
+from pca_cli.write.writers.tables import OutputBlock, open_table
 
 VALUES = correlated(30, 3)
 READERS = {

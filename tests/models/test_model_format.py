@@ -10,7 +10,7 @@ import pytest
 from support import ROOT, close, correlated, framed, says, write
 
 import pca_cli
-from pca_cli.steps.order import STEPS
+from pca_cli.recipe.steps.order import STEPS
 
 VERSION_1 = ROOT / "tests/reference/v1"
 RECIPES = json.loads((VERSION_1 / "recipes.json").read_text())

@@ -1,6 +1,6 @@
 import pytest
 
-from pca_cli.output.plots import render
+from pca_cli.present.plots import render
 
 
 @pytest.fixture

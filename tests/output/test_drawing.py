@@ -14,20 +14,13 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image
 
-from pca_cli.output.findings import (
-    Colour,
-    Components,
-    Evaluation,
-    Findings,
-    Floats,
-    Points,
-)
-from pca_cli.output.outliers import Alarm, Onset, Outliers, UnusualRow
-from pca_cli.output.plots.elements.style import PALETTE
-from pca_cli.output.plots.evaluation import decision
-from pca_cli.output.plots.names import reported, to_draw
-from pca_cli.output.plots.render import render
-from pca_cli.output.report.page import report
+from pca_cli.present.findings import Colour, Components, Evaluation, Findings, Floats, Points
+from pca_cli.present.outliers import Alarm, Onset, Outliers, UnusualRow
+from pca_cli.present.plots.elements.style import PALETTE
+from pca_cli.present.plots.evaluation import decision
+from pca_cli.present.plots.names import reported, to_draw
+from pca_cli.present.plots.render import render
+from pca_cli.present.report.page import report
 
 AWKWARD = ["<b>x</b>", "$a^$", "[red]", "_x", "bell\a\uffff"]
 

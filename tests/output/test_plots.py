@@ -16,7 +16,7 @@ from matplotlib.text import Text
 from PIL import Image
 from support import SAMPLES, WINE, close, correlated, framed, published, says, write
 
-from pca_cli.output.plots import render
+from pca_cli.present.plots import render
 
 ATHLETES = [SAMPLES / "athletes_synthetic.csv", "--supplementary", "points,age,meeting"]
 INDEX = [SAMPLES / "districts_synthetic.csv", "--categorical", "transport,clinic", "--positive", "income", "-k", 1]

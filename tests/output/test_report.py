@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from support import RAIL, RAIL_PIVOT, SAMPLES, WINE, close, correlated, framed, says, write
 
-from pca_cli.output.report.fragment import fragment
+from pca_cli.present.report.fragment import fragment
 
 ATHLETES = [SAMPLES / "athletes_synthetic.csv", "--supplementary", "points,age,meeting", "--positive", "points"]
 

@@ -9,7 +9,7 @@ from support import close, correlated, framed, full_svd, says, write
 
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.sources import open_source
-from pca_cli.table.blocks import ColumnRequest
+from pca_cli.table.source import ColumnRequest
 
 VALUES = correlated(60, 3).round(2)
 SIZES = [None, 61, 97, 300]

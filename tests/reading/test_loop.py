@@ -16,9 +16,9 @@ import reference_reader as reference
 from support import correlated, says, write
 
 from pca_cli import compiled
-from pca_cli.read.text import cells, loader, loop, records, stream
+from pca_cli.read.formats.text import cells, loader, loop, records, stream
 from pca_cli.table import sizes
-from pca_cli.table.blocks import ColumnRequest
+from pca_cli.table.source import ColumnRequest
 
 
 @pytest.fixture(params=["compiled", "plain"])

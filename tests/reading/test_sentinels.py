@@ -9,8 +9,8 @@ from support import close, correlated, framed, full_svd, published, says, write
 
 import pca_cli
 from pca_cli.errors import PcaError
-from pca_cli.table.checks.sentinels import Sentinels
-from pca_cli.table.numbers import NumberFormat
+from pca_cli.read.layout.sentinels import Sentinels
+from pca_cli.values.numbers import NumberFormat
 
 RANDOM = np.random.default_rng(0)
 SHAPE = (200, 6)

@@ -18,7 +18,7 @@ from pca_cli import compression
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.sources import open_source
-from pca_cli.table.blocks import ColumnRequest
+from pca_cli.table.source import ColumnRequest
 
 VALUES = correlated(200, 3).round(3)
 TEXT = framed(VALUES).to_csv(index=False).encode()

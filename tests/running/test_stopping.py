@@ -11,7 +11,7 @@ import pytest
 from signal_storm import RUNS, heed_signals, storm
 from support import WINE, says, write
 
-from pca_cli.output.files import Outputs
+from pca_cli.write.files import Outputs
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's /proc and ACLs")
 

@@ -17,8 +17,8 @@ from pathlib import Path
 import pytest
 from support import COMMAND, RAIL, WINE, correlated, framed, process, says, write
 
-from pca_cli.output.files import Outputs
 from pca_cli.table import sizes
+from pca_cli.write.files import Outputs
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's devices and limits")
 

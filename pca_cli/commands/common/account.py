@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from pca_cli.commands.common.run import Run
-from pca_cli.errors import PcaError, by_reason, counted, either, listing, printable, quoted
-from pca_cli.output.results import show_ledger
-from pca_cli.steps.filter import Filters
-from pca_cli.steps.group.step import Group
-from pca_cli.steps.join import Join
-from pca_cli.steps.missing import Missing, cell_names
-from pca_cli.steps.select.step import Select
-from pca_cli.steps.step import PreparingStep, Step
-from pca_cli.table.dataset import Columns
+from pca_cli.errors import PcaError
+from pca_cli.present.results import show_ledger
+from pca_cli.recipe.steps.filter import Filters
+from pca_cli.recipe.steps.group.step import Group
+from pca_cli.recipe.steps.join import Join
+from pca_cli.recipe.steps.missing import Missing, cell_names
+from pca_cli.recipe.steps.select.step import Select
+from pca_cli.recipe.steps.step import PreparingStep, Step
+from pca_cli.table.columns import Columns
+from pca_cli.wording import by_reason, counted, either, listing, printable, quoted
 
 Entries = list[tuple[str, int]]  # each line of the account of the rows, with its count
 

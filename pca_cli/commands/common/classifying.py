@@ -11,9 +11,10 @@ from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
 from pca_cli.arrays import Floats, Indices, Mask
-from pca_cli.errors import PcaError, counted, listing, quoted
+from pca_cli.errors import PcaError
 from pca_cli.options import EvaluateOptions
-from pca_cli.steps.select.levels import sorted_levels
+from pca_cli.recipe.levels import sorted_levels
+from pca_cli.wording import counted, listing, quoted
 
 MAX_CLASSES = 100
 

@@ -6,15 +6,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from pca_cli.errors import UsageError, counted, path_text
+from pca_cli.errors import UsageError
 from pca_cli.options import Options
 from pca_cli.options.output import TABLES
-from pca_cli.output.files import STDOUT, Outputs, Staged, Target
-from pca_cli.output.following import PreviewOrFollow
-from pca_cli.output.json_text import as_json
-from pca_cli.output.results import Preview
-from pca_cli.output.terminal import Commentary, Screen
-from pca_cli.output.writers.tables import OutputBlock, TableWriter, open_table, write_sheets, write_whole
+from pca_cli.present.following import PreviewOrFollow
+from pca_cli.present.results import Preview
+from pca_cli.present.terminal import Commentary, Screen
+from pca_cli.wording import counted, path_text
+from pca_cli.write.files import STDOUT, Outputs, Staged, Target
+from pca_cli.write.json_text import as_json
+from pca_cli.write.writers.tables import OutputBlock, TableWriter, open_table, write_sheets, write_whole
 
 Table = tuple[Sequence[str], OutputBlock]  # the header, and all the rows
 
@@ -41,7 +42,7 @@ class Destinations:
 
         self.plots: dict[str, Target] = {}
         if options.plots.plots is not None or options.plots.plot:
-            from pca_cli.output.plots.names import candidates
+            from pca_cli.present.plots.names import candidates
 
             names = candidates(command, options.plots.plot)
             if options.plots.plots is None and options.output.report is None:

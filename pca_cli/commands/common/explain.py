@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from pca_cli.arrays import Floats
 from pca_cli.core.fitting.method import Fitted
 from pca_cli.core.fitting.passes import first_rows
-from pca_cli.errors import printable
 from pca_cli.options import CONVENTIONS
-from pca_cli.output.findings import Components
-from pca_cli.output.results import number
-from pca_cli.output.terminal import Screen
+from pca_cli.present.findings import Components
+from pca_cli.present.results import number
+from pca_cli.present.terminal import Screen
+from pca_cli.wording import printable
 
 _ROWS, _COLUMNS = 12, 6
 

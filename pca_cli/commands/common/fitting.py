@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pca_cli import memory
 from pca_cli.commands.common.account import describe_input, judge_gaps, worst_columns
 from pca_cli.commands.common.run import Run
 from pca_cli.commands.common.scoring import Scorer
@@ -14,13 +13,16 @@ from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.method import Fitted, fit_rows
 from pca_cli.core.moments import Moments, measure
 from pca_cli.engine.dataset import Dataset
-from pca_cli.errors import PcaError, argument, counted, listing, quoted
+from pca_cli.errors import PcaError
 from pca_cli.model.model import Model
-from pca_cli.output.findings import Components, Rotated
-from pca_cli.steps.missing import Missing
-from pca_cli.steps.step import Step
-from pca_cli.table.dataset import Block, Columns
+from pca_cli.present.findings import Components, Rotated
+from pca_cli.recipe.steps.missing import Missing
+from pca_cli.recipe.steps.step import Step
+from pca_cli.system import memory
+from pca_cli.table.block import Block
+from pca_cli.table.columns import Columns
 from pca_cli.table.names import Names
+from pca_cli.wording import argument, counted, listing, quoted
 
 _MATRICES = {
     "standard": "PCA of the correlation matrix (columns standardised)",

@@ -13,10 +13,11 @@ from pca_cli.commands.common.scoring import Gatherer, ScoredBlock, row_names
 from pca_cli.core.adequacy import adequacy
 from pca_cli.core.associations import LevelSums, NumberSums
 from pca_cli.core.fitting.method import Fitted
-from pca_cli.errors import PcaError, listing, printable, quoted
+from pca_cli.errors import PcaError
 from pca_cli.model.statistics import Level, Statistics, Supplementary
-from pca_cli.steps.select.levels import MAX_LEVELS, sorted_levels
-from pca_cli.table.dataset import Columns
+from pca_cli.recipe.levels import MAX_LEVELS, sorted_levels
+from pca_cli.table.columns import Columns
+from pca_cli.wording import listing, printable, quoted
 
 _DOMINANT_SHARE, _DOMINANT_ROWS = 0.4, 20
 _CONSTANT = "only one value among the fitted rows"

@@ -12,8 +12,9 @@ from pca_cli.commands.common.run import Run
 from pca_cli.commands.common.scoring import ScoredBlock, row_names
 from pca_cli.core import causes, limits
 from pca_cli.core.fit import Fit
-from pca_cli.output.outliers import Outliers, UnusualRow
-from pca_cli.table.dataset import Block, Columns
+from pca_cli.present.outliers import Outliers, UnusualRow
+from pca_cli.table.block import Block
+from pca_cli.table.columns import Columns
 
 _UNUSUAL_ROWS = 15
 _BARELY_BEYOND = np.nextafter(1, 2)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from pca_cli.commands.common.destinations import Destinations
 from pca_cli.engine.ledger import Ledger
-from pca_cli.engine.reader import Reader, Reading
 from pca_cli.options import Options
-from pca_cli.output.terminal import Commentary
-from pca_cli.output.writers.tables import TableWriter
+from pca_cli.present.terminal import Commentary
 from pca_cli.read.sources import Input
-from pca_cli.steps.select.roles import PassThrough
+from pca_cli.recipe.reader import Reader, Reading
+from pca_cli.recipe.steps.select.roles import PassThrough
+from pca_cli.write.writers.tables import TableWriter
 
 
 class Call(NamedTuple):

@@ -7,16 +7,17 @@ import numpy as np
 import polars as pl
 
 from pca_cli.arrays import Floats, Mask
-from pca_cli.column_text import as_text
 from pca_cli.commands.common.run import Run
 from pca_cli.commands.common.writing import Written, require_no_clash, write_rows
 from pca_cli.core.fit import Fit, Scored
 from pca_cli.core.rows import Rows
 from pca_cli.engine.dataset import Dataset
-from pca_cli.output.findings import Components
-from pca_cli.output.writers.tables import OutputBlock
-from pca_cli.steps.missing import Missing
-from pca_cli.table.dataset import Block, Columns
+from pca_cli.present.findings import Components
+from pca_cli.recipe.steps.missing import Missing
+from pca_cli.table.block import Block
+from pca_cli.table.columns import Columns
+from pca_cli.values.text import as_text
+from pca_cli.write.writers.tables import OutputBlock
 
 DIAGNOSTICS = ["T2", "Q", "cos2"]
 FILLED, SET_ASIDE = "filled", "set_aside"

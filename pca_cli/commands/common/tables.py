@@ -8,9 +8,9 @@ import polars as pl
 
 from pca_cli.commands.common.destinations import Table
 from pca_cli.core.fit import Fit
-from pca_cli.output.findings import Components
-from pca_cli.output.interpretation import Association, ColumnStatistics, Interpretation
-from pca_cli.output.writers.tables import OutputBlock
+from pca_cli.present.findings import Components
+from pca_cli.present.interpretation import Association, ColumnStatistics, Interpretation
+from pca_cli.write.writers.tables import OutputBlock
 
 
 def all_tables(fit: Fit, components: Components, interpretation: Interpretation) -> dict[str, Table]:

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from pca_cli.commands.common.run import Run
 from pca_cli.engine.dataset import Dataset
-from pca_cli.errors import PcaError, listing
-from pca_cli.output.writers.tables import OutputBlock
-from pca_cli.table.dataset import Block
+from pca_cli.errors import PcaError
+from pca_cli.table.block import Block
+from pca_cli.wording import listing
+from pca_cli.write.writers.tables import OutputBlock
 
 
 class Written(NamedTuple):

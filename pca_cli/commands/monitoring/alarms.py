@@ -10,12 +10,13 @@ from pca_cli.core import causes, limits
 from pca_cli.core.calibration import Calibration
 from pca_cli.core.monitoring.episodes import Episode, Episodes, Flagged, Measure
 from pca_cli.core.monitoring.frozen import END, LENGTH, START, longest_allowed
-from pca_cli.errors import counted, listing
 from pca_cli.model.model import Model
 from pca_cli.options import CheckOptions
-from pca_cli.output.outliers import OFF_THE_SCALE, Alarm, Onset
-from pca_cli.steps.missing import cell_names
-from pca_cli.table.dataset import Block, Columns
+from pca_cli.present.outliers import OFF_THE_SCALE, Alarm, Onset
+from pca_cli.recipe.steps.missing import cell_names
+from pca_cli.table.block import Block
+from pca_cli.table.columns import Columns
+from pca_cli.wording import counted, listing
 
 _CROWD_SHARE, _CROWD_ROWS = 0.25, 20
 

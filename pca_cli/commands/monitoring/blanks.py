@@ -6,10 +6,11 @@ import numpy as np
 from msgspec import Struct
 
 from pca_cli.commands.monitoring.places import Place, bare_rows, places_of, runs_backwards
-from pca_cli.errors import counted, listing
 from pca_cli.model.model import Model
-from pca_cli.steps.missing import cell_names
-from pca_cli.table.dataset import Block, Columns
+from pca_cli.recipe.steps.missing import cell_names
+from pca_cli.table.block import Block
+from pca_cli.table.columns import Columns
+from pca_cli.wording import counted, listing
 
 FEWEST_BLANK_ROWS = 20  # a shorter stretch may only be a gap
 _CHANCE = 1e-6  # of so many gaps in a row, at the column's rate of gaps in training

@@ -17,9 +17,9 @@ from pca_cli.core.fit import Fit
 from pca_cli.core.monitoring.episodes import Flagged, streaks
 from pca_cli.engine.dataset import Dataset
 from pca_cli.options import CheckOptions
-from pca_cli.output.outliers import Causes
-from pca_cli.output.writers.tables import OutputBlock
-from pca_cli.table.dataset import Block
+from pca_cli.present.outliers import Causes
+from pca_cli.table.block import Block
+from pca_cli.write.writers.tables import OutputBlock
 
 # A key of `Block.numbers` that no column can have: how many rows in a row are flagged, up to each row.
 _STREAK = "\0streak"

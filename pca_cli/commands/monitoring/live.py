@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from pca_cli.commands.common.run import Run
 from pca_cli.commands.monitoring.alarms import Evidence, Monitor
-from pca_cli.output.outliers import Alarm
+from pca_cli.present.outliers import Alarm
 
 # Testing again after every row would add up to many false alarms, most of them among the first few rows.
 _FEWEST_ROWS = 100

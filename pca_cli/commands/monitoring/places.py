@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 
 from pca_cli.arrays import Indices
-from pca_cli.column_text import as_text
 from pca_cli.commands.common.judging import is_group
 from pca_cli.commands.common.scoring import row_names
-from pca_cli.output.outliers import Onset
-from pca_cli.steps.select.time_column import read_times
-from pca_cli.table.blocks import Origin
-from pca_cli.table.dataset import Block, Columns
+from pca_cli.present.outliers import Onset
+from pca_cli.recipe.steps.select.time_column import read_times
+from pca_cli.table.block import Block
+from pca_cli.table.columns import Columns
+from pca_cli.table.source import Origin
+from pca_cli.values.text import as_text
 
 
 class Place(NamedTuple):

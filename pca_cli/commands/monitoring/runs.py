@@ -12,7 +12,7 @@ from pca_cli.core.rows import take_rows
 from pca_cli.engine.dataset import Dataset
 from pca_cli.engine.ledger import Ledger
 from pca_cli.model.model import TrainingRuns
-from pca_cli.table.dataset import Block
+from pca_cli.table.block import Block
 
 
 class RunTally(Struct, frozen=True):

@@ -14,8 +14,9 @@ from pca_cli.core.fitting.routes import Spectrum
 from pca_cli.core.moments import Moments
 from pca_cli.core.rows import Rows, RowsInMemory
 from pca_cli.core.scaling import Scaling
-from pca_cli.errors import PcaError, counted
+from pca_cli.errors import PcaError
 from pca_cli.options import CONVENTIONS, FitOptions
+from pca_cli.wording import counted
 
 WHOLE_SPECTRUM = 1_500  # past this size, only the components that are asked for are computed
 FORMED_MATRIX = 6_000  # past this size, the matrix isn't formed unless the whole spectrum is needed

@@ -17,7 +17,8 @@ from pca_cli.core.fitting.decompose import Problem, decompose
 from pca_cli.core.fitting.passes import FittedRows
 from pca_cli.core.gaps import MOST_WEIGHT, Imputer
 from pca_cli.core.moments import Moments
-from pca_cli.errors import PcaError, counted
+from pca_cli.errors import PcaError
+from pca_cli.wording import counted
 
 MAX_STEPS = 500
 # A step that moves no mean, scale or loading by more than this, in deviations, is the last.

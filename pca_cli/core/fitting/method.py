@@ -15,8 +15,9 @@ from pca_cli.core.moments import EAGER_COLUMNS, Moments, measure
 from pca_cli.core.rows import RowBlocks, Rows, RowsInMemory
 from pca_cli.core.scaling import Scaling
 from pca_cli.core.signs import with_largest_positive
-from pca_cli.errors import PcaError, counted, listing, quoted
+from pca_cli.errors import PcaError
 from pca_cli.options import FitOptions
+from pca_cli.wording import counted, listing, quoted
 
 
 class Fitted(NamedTuple):

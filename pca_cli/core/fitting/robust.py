@@ -19,7 +19,8 @@ from pca_cli.core.fitting.bulk_limits import BulkLimits
 from pca_cli.core.fitting.decompose import Problem, decompose_array
 from pca_cli.core.fitting.passes import FittedRows
 from pca_cli.core.rows import Rows, has_no_values, medians_along_rows
-from pca_cli.errors import PcaError, counted
+from pca_cli.errors import PcaError
+from pca_cli.wording import counted
 
 MAX_STEPS = 50
 FEWEST_ROWS = 8
@@ -34,7 +35,7 @@ _TOLERANCE = 1e-6
 _DISCARDED = 2  # eigenvalues past the kept ones that Q's limit needs one by one
 
 
-class Screen(NamedTuple):
+class OutlierTest(NamedTuple):
     """Tells which rows are outlying.
 
     A column that mostly holds one value, such as rainfall or a valve's state, has no spread within the bulk. It is left
@@ -55,7 +56,7 @@ class Screen(NamedTuple):
         return is_outlying
 
 
-def find_screen(rows: FittedRows, row_count: int, problem: Problem) -> tuple[Screen, list[str]]:
+def find_screen(rows: FittedRows, row_count: int, problem: Problem) -> tuple[OutlierTest, list[str]]:
     """The rule, and any warnings."""
     if row_count < FEWEST_ROWS:
         raise PcaError(
@@ -73,7 +74,7 @@ def find_screen(rows: FittedRows, row_count: int, problem: Problem) -> tuple[Scr
     departures = departures[:, tied]
     reach = _TIED_REACH * _medians(np.where(departures > 1e-12 * np.abs(usual[tied]), departures, np.nan))
     columns = slice(None) if has_spread.all() else np.flatnonzero(has_spread)
-    screen = Screen(columns, None, tied, usual[tied], reach)
+    screen = OutlierTest(columns, None, tied, usual[tied], reach)
     if not has_spread.any():
         return screen, ["--robust can't measure distances here: every column is a category, or mostly holds one value."]
     sample = sample[:, columns]

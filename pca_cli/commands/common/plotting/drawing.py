@@ -7,8 +7,8 @@ from typing import Any
 from pca_cli.commands.common.account import Entries, described
 from pca_cli.commands.common.run import Run
 from pca_cli.errors import PcaError
-from pca_cli.output.findings import Components, Findings, Points
-from pca_cli.steps.step import Step
+from pca_cli.present.findings import Components, Findings, Points
+from pca_cli.recipe.steps.step import Step
 
 
 def chosen_axes(run: Run, k: int) -> tuple[int, ...]:
@@ -45,8 +45,8 @@ def findings_of(
 
 def draw(run: Run, findings: Findings) -> None:
     """Write the plots and the report. A plot that goes into both is drawn once."""
-    from pca_cli.output.plots.names import reported, to_draw
-    from pca_cli.output.plots.render import render
+    from pca_cli.present.plots.names import reported, to_draw
+    from pca_cli.present.plots.render import render
 
     out, say, points, file_format = run.out, run.say, findings.points, run.options.plots.plot_format
     for hint in points.hints:
@@ -60,7 +60,7 @@ def draw(run: Run, findings: Findings) -> None:
     pictures = render(findings, formats, say.warn)
     out.write_plots(pictures.files.get(file_format, {}))
     if "report" in out.files:
-        from pca_cli.output.report.page import report
+        from pca_cli.present.report.page import report
 
         out.files["report"].write(report(findings, pictures.files.get("png", {})))
     hints = pictures.hints

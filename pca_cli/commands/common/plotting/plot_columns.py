@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from pca_cli.arrays import Floats
-from pca_cli.column_text import as_text
-from pca_cli.errors import quoted
-from pca_cli.expr import clocks, times
-from pca_cli.output.findings import Colour, Durations, Shape, Times, Timestamps
-from pca_cli.steps.select.time_column import giving_format
-from pca_cli.table.dataset import Columns
-from pca_cli.table.numbers import NumberFormat, as_numbers, matches
+from pca_cli.present.findings import Colour, Durations, Shape, Times, Timestamps
+from pca_cli.recipe.steps.select.time_column import giving_format
+from pca_cli.table.columns import Columns
+from pca_cli.values import clocks, dates
+from pca_cli.values.numbers import NumberFormat, as_numbers, matches
+from pca_cli.values.text import as_text
+from pca_cli.wording import quoted
 
 _MOST_CODES, _MOST_CLASSES = 8, 16  # whole numbers with no more values are classes: in any column, and in a label
 _MOST_TRIED = 4  # columns of categories that may colour the points without being asked
@@ -85,9 +85,9 @@ class Shown(NamedTuple):
             if len(known) >= _READABLE * filled:
                 return None if _has_leading_zeros(cells) or _are_codes(known, name == self.columns.label) else values
         if formats := [] if cells.dtype == pl.Time else self._date_formats(name):
-            dates = _timestamps(cells, formats[0])
-            if np.count_nonzero(~np.isnat(dates)) >= _READABLE * filled:
-                return dates if len(formats) == 1 else None
+            stamps = _timestamps(cells, formats[0])
+            if np.count_nonzero(~np.isnat(stamps)) >= _READABLE * filled:
+                return stamps if len(formats) == 1 else None
         is_clock = np.count_nonzero(matches(as_text(cells), _CLOCK)) >= _READABLE * filled
         return _times_of_day(cells) if is_clock else None
 
@@ -95,12 +95,12 @@ class Shown(NamedTuple):
         """More than one if day and month can't be told apart, even with the rows that came after the first ones."""
         cells, time = self.cells[name], self.columns.time
         if cells.dtype in (pl.Date, pl.Datetime):
-            return [times.ISO]
+            return [dates.ISO]
         if time is None or time.name != name:
-            return times.date_formats(as_text(cells))
+            return dates.date_formats(as_text(cells))
         if len(time.formats) == 1:
             return list(time.formats)
-        return [form for form in times.date_formats(as_text(cells)) if form in time.formats]
+        return [form for form in dates.date_formats(as_text(cells)) if form in time.formats]
 
 
 def _colour_columns(columns: Columns) -> list[str]:
@@ -124,7 +124,7 @@ def _has_leading_zeros(cells: pl.Series) -> bool:
 
 
 def _timestamps(cells: pl.Series, date_format: str) -> Timestamps:
-    return times.as_timestamps(times.read_dates(cells, date_format)).to_numpy()
+    return dates.as_timestamps(dates.read_dates(cells, date_format)).to_numpy()
 
 
 def _times_of_day(cells: pl.Series) -> Durations:

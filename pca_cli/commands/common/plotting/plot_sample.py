@@ -8,15 +8,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pca_cli.arrays import Floats, Indices, Mask
-from pca_cli.column_text import compact
 from pca_cli.commands.common.plotting import plot_columns
 from pca_cli.commands.common.scoring import ScoredBlock
 from pca_cli.core.fit import Fit
 from pca_cli.core.rows import take_rows
-from pca_cli.output.findings import EXTREMES, Points
-from pca_cli.output.loadings import MOST_PANELS, first_components
-from pca_cli.table.dataset import Columns
-from pca_cli.table.numbers import NumberFormat
+from pca_cli.present.findings import EXTREMES, Points
+from pca_cli.present.loadings import MOST_PANELS, first_components
+from pca_cli.table.columns import Columns
+from pca_cli.values.numbers import NumberFormat
+from pca_cli.values.text import compact
 
 SAMPLE_ROWS = 10_000
 _STRETCHES = 1024  # a series is cut into at most this many, which is about one for each pixel

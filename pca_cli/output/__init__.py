@@ -1,1 +1,0 @@
-"""Files, tables, the terminal, plots and the report."""

@@ -1,8 +1,0 @@
-"""A few lines of HTML about a result, for notebooks."""
-
-from pca_cli.output.findings import Findings
-from pca_cli.output.report.templates import filled
-
-
-def fragment(findings: Findings) -> str:
-    return filled("fragment.html.j2", findings)

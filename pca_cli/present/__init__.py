@@ -1,0 +1,1 @@
+"""The terminal, the plots and the report."""

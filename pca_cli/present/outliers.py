@@ -1,0 +1,80 @@
+"""How the rows stand against the limits of T² and Q, and what an alarm has to say."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from pca_cli.arrays import Floats
+from pca_cli.wording import listing, printable
+
+OFF_THE_SCALE = "off the scale"  # a distance whose square overflowed
+_MOST_LISTED = 3
+
+
+class UnusualRow(Struct, frozen=True):
+    place: str  # such as "line 12"; empty for a group, whose name says which it is
+    name: str  # from --annotate, the row's keys or the first kept column; may be empty
+    t2: float  # NaN for a row with no values
+    q: float | None
+    outlier: bool
+    cause: str
+
+
+class Onset(Struct, frozen=True):
+    """The row at which trouble began."""
+
+    row: int  # its place among all the rows, from 1
+    file: str
+    line: int
+    place: str  # such as "line 12", or a group's name
+    time: str | None  # as it was written
+
+    def __str__(self) -> str:
+        return self.place if self.time is None else f"{printable(self.time, 60)} ({self.place})"
+
+
+class Alarm(Struct, frozen=True):
+    reasons: Sequence[str]  # sentences: the rule that raised it, and then anything else that was found
+    onset: Onset
+    columns: Sequence[str]  # the most responsible first
+    shares: Mapping[int, float]  # of the blame around the onset, by the columns' positions in the fit
+    frozen: Sequence[str] = ()  # the columns with which the trouble began, if they froze. No distance need show them
+
+    def __str__(self) -> str:
+        subject = "column most responsible is" if len(self.columns) == 1 else "columns most responsible are"
+        story = f"The trouble began at {self.onset}, and the {subject} {listing(self.columns, _MOST_LISTED)}."
+        return f"{self.onset.file}: {' '.join((self.reasons[0], story, *self.reasons[1:]))}"
+
+
+class Causes(Struct, frozen=True):
+    """What each fitted column adds to the distances of some outliers. Each array has an entry for each column."""
+
+    rows: int
+    shares: Floats  # summed over the rows. One row's shares add up to 1
+    # The value less what the components predict, in the column's own units.
+    residual_sum: Floats
+    residual_low: Floats
+    residual_high: Floats
+
+    def __add__(self, later: "Causes") -> "Causes":
+        return Causes(
+            self.rows + later.rows,
+            self.shares + later.shares,
+            self.residual_sum + later.residual_sum,
+            np.minimum(self.residual_low, later.residual_low),
+            np.maximum(self.residual_high, later.residual_high),
+        )
+
+
+class Outliers(Struct, frozen=True):
+    confidence: float
+    t2_limit: float
+    q_limit: float | None
+    rows: int  # those that were scored, and in `check` the incomplete ones too
+    count: int  # outliers among them
+    unusual: Sequence[UnusualRow]  # the worst first
+    checked: bool  # new rows, judged by `check`, rather than the rows that were fitted
+    alarm: Alarm | None = None
+    causes: Causes | None = None  # only from `check`
+    consecutive: int = 1  # a row is an outlier only if it ends a streak of this many beyond the limits

@@ -1,0 +1,126 @@
+"""Which plots there are, and when each is drawn. Nothing here imports matplotlib."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from pca_cli.errors import PcaError, UsageError
+from pca_cli.present.findings import Findings
+from pca_cli.wording import quoted
+
+_EVERY_COMMAND = "reduce transform check evaluate"
+_MOST_COLUMNS_FOR_GEOMETRY = 3
+
+
+class Plot(NamedTuple):
+    module: str  # in this folder; its function of the plot's name draws it
+    usual_in: str  # the commands that draw it without being asked
+    possible_in: str = _EVERY_COMMAND
+    is_possible: Callable[[Findings], object] = lambda findings: True
+    needs: str = ""  # what makes it possible, to follow "it needs"
+    is_usual: Callable[[Findings], object] = lambda findings: True
+
+
+PLOTS = {
+    "variance": Plot("variance", "reduce evaluate"),
+    "scores": Plot("scores", _EVERY_COMMAND),
+    "biplot": Plot("scores", "reduce"),
+    "loadings": Plot("loadings", "reduce evaluate"),
+    "circle": Plot(
+        "circle",
+        "reduce",
+        is_possible=lambda findings: findings.components.correlations is not None,
+        needs="the columns' correlations with the components.",
+        is_usual=lambda findings: findings.components.scale == "standard",
+    ),
+    "associations": Plot(
+        "associations",
+        "reduce",
+        "reduce",
+        is_possible=lambda findings: findings.interpretation.associations,
+        needs="supplementary columns.\nName them with --supplementary COLS.",
+        is_usual=lambda findings: len(findings.interpretation.associations) >= 2,
+    ),
+    "timeline": Plot(
+        "timeline",
+        "reduce transform check",
+        is_possible=lambda findings: findings.points.times is not None and findings.points.total,
+        needs="scored rows that have a time.\nName its column with --time COL, and spell its dates unambiguously.",
+    ),
+    "ranking": Plot(
+        "ranking",
+        "reduce transform",
+        is_possible=lambda findings: findings.points.row_names,
+        needs="scored rows that have names.\nName their column with --annotate COL.",
+        is_usual=lambda findings: findings.components.k == 1,
+    ),
+    "directions": Plot("geometry", "reduce"),
+    "reconstruction": Plot("geometry", "reduce"),
+    "outliers": Plot(
+        "outliers",
+        "reduce check",
+        "reduce check",
+        is_possible=lambda findings: findings.outliers,
+        needs="the limits of T² and Q.",
+    ),
+    "causes": Plot(
+        "causes",
+        "check",
+        "check",
+        is_possible=lambda findings: findings.outliers and findings.outliers.causes and findings.outliers.causes.rows,
+        needs="outliers, and pca check found none.",
+    ),
+    "confusion": Plot("evaluation", "evaluate", "evaluate", lambda findings: findings.evaluation, "pca evaluate."),
+    "decision": Plot("evaluation", "evaluate", "evaluate", lambda findings: findings.evaluation, "pca evaluate."),
+}
+
+
+def candidates(command: str, chosen: Sequence[str] = ()) -> list[str]:
+    """The plots that a run may draw, as far as is known before its input is read. `chosen` comes from --plot."""
+    possible = [name for name, plot in PLOTS.items() if command in plot.possible_in.split()]
+    for name in chosen:
+        if name not in possible:
+            problem = f"pca {command} can't draw the {name} plot" if name in PLOTS else f"{quoted(name)} is not a plot"
+            raise UsageError(f"--plot: {problem}.\nChoose among {', '.join(possible)}.")
+    return list(dict.fromkeys(chosen)) or [name for name in possible if command in PLOTS[name].usual_in.split()]
+
+
+def to_draw(command: str, findings: Findings) -> list[str]:
+    """Those of the candidates that apply to this run. A plot that was asked for and can't be drawn is an error."""
+    names = candidates(command, findings.options.plot)
+    if not findings.options.plot:
+        names = [name for name in names if PLOTS[name].is_possible(findings) and PLOTS[name].is_usual(findings)]
+    require_drawable(findings, names, "--plot")
+    return names
+
+
+def reported(findings: Findings, names: Sequence[str]) -> list[str]:
+    """Those of a run's plots that belong in its report."""
+    # A view of the first two columns says little about many, and a biplot of one component repeats its loadings.
+    is_wide = len(findings.components.columns) > _MOST_COLUMNS_FOR_GEOMETRY
+    left_out = ["directions", "reconstruction"] * is_wide
+    left_out += ["biplot"] * (findings.components.k == 1 and not findings.options.plot)
+    return [name for name in names if name not in left_out]
+
+
+def require_drawable(findings: Findings, names: Sequence[str], error_prefix: str) -> None:
+    for name in names:
+        if name not in PLOTS:
+            choices = ", ".join(name for name, plot in PLOTS.items() if plot.is_possible(findings))
+            raise UsageError(f"{error_prefix}: {quoted(name)} is not a plot.\nChoose among {choices}.")
+        if not PLOTS[name].is_possible(findings):
+            raise PcaError(f"{error_prefix}: the {name} plot needs {PLOTS[name].needs}")
+    if findings.options.ellipses and findings.points.total and {"scores", "biplot"}.intersection(names):
+        _require_classes(findings)
+
+
+def _require_classes(findings: Findings) -> None:
+    colour = findings.points.colour
+    if len(findings.axes) < 2:
+        raise PcaError("--ellipses needs two components, and one is kept.\nRaise -k, or leave out --ellipses.")
+    if findings.points.shape is None and colour is None:
+        raise PcaError("--ellipses needs classes to draw around.\nName their column with --color COL.")
+    if findings.points.shape is None and colour is not None and not isinstance(colour.values, list):
+        raise PcaError(
+            f"--ellipses needs classes to draw around, and {quoted(colour.column)} is coloured on a scale."
+            "\nName a column of classes with --shape COL."
+        )

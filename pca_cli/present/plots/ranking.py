@@ -1,0 +1,72 @@
+"""The rows by name, from the highest score to the lowest."""
+
+import numpy as np
+from matplotlib.transforms import blended_transform_factory
+
+from pca_cli.present.findings import EXTREMES, Findings, Points
+from pca_cli.present.plots.elements.bars import LEAST_BAR_HEIGHT, named_rows
+from pca_cli.present.plots.elements.markers import Markers
+from pca_cli.present.plots.elements.sheet import Margins, Sheet
+from pca_cli.present.plots.elements.style import MUTED, SMALL_SIZE, TINY_SIZE
+from pca_cli.present.plots.elements.text import component_name, component_title, fitted, text_width, widest
+from pca_cli.wording import counted
+
+_MOST_ROWS, _ROW_HEIGHT = 2 * EXTREMES + 1, 12
+_SMALL_PRINT = {"va": "center", "size": TINY_SIZE, "color": MUTED}
+
+
+def ranking(findings: Findings) -> Sheet:
+    components, points, index = findings.components, findings.points, findings.axes[0]
+    assert points.row_names is not None
+    scores, total = points.scores[:, index], points.total
+    title = f"Ranking by {component_name(components, index)}"
+    caption = f"The {counted(total, 'row')}, from the highest score to the lowest. Zero is the fitted average."
+    marks = _marks(points)
+    note = "Brackets mark a row that lacks half of its values or more, and say how many it has. Its place is uncertain."
+    height = 56 + max(_ROW_HEIGHT * min(total, _MOST_ROWS), 140)
+    sheet = Sheet(findings.options, title, caption, [note * any(marks)], height)
+    markers = Markers(sheet, len(scores), points.colour, points.shape)
+
+    # A sample is sure to hold only the extremes.
+    fit_in = int((sheet.height - 56) / LEAST_BAR_HEIGHT) if findings.options.plot_size else _MOST_ROWS
+    fit_in = max(fit_in if len(scores) == total else min(fit_in, _MOST_ROWS), 3)
+    order = np.argsort(-scores, kind="stable")
+    ranks = 1 + np.searchsorted(-scores[order], -scores[order])  # equal scores share a rank
+    places = np.arange(len(order))
+    if total > fit_in:
+        end = (fit_in - 1) // 2
+        ranks = np.r_[ranks[:end], ranks[-end:] + total - len(order)]
+        order, places = np.r_[order[:end], order[-end:]], np.r_[0:end, end + 1 : 2 * end + 1]
+        sheet.hints.append(
+            f"The ranking shows the first and last {end} of {total:,} rows."
+            + " A taller --plot-size has room for more." * (len(scores) == total)
+        )
+
+    texts = [
+        fitted(points.row_names[row], 0.36 * sheet.width - text_width(marks[row], SMALL_SIZE)) + marks[row]
+        for row in order
+    ]
+    left = widest(texts) + 18
+    rank_room = text_width(f"{total:,}", TINY_SIZE) + 8
+    axes = sheet.panel(Margins(left + rank_room))
+    names = [""] * (places[-1] + 1)
+    inches_and_rows = blended_transform_factory(sheet.figure.dpi_scale_trans, axes.transData)
+    for place, text, rank in zip(places.tolist(), texts, ranks, strict=True):
+        names[place] = text
+        axes.text((rank_room + 4) / 72, place, f"{rank:,}", _SMALL_PRINT, ha="right", transform=inches_and_rows)
+    named_rows(axes, names, len(names))
+    if len(names) > len(order):
+        between, across = counted(total - len(order), "more row"), axes.get_yaxis_transform()
+        axes.text(0.5, len(order) // 2, between, _SMALL_PRINT, ha="center", transform=across, backgroundcolor="white")
+    axes.hlines(places, 0, scores[order], colors=markers.colours[order].tolist(), linewidth=1.6, alpha=0.5)
+    markers.draw(axes, np.column_stack([scores[order], places]), order, crowd=70, alpha=1)
+    axes.set_xlabel(component_title(components, index, "" if sheet.is_narrow else " of the variance"))
+    return sheet
+
+
+def _marks(points: Points) -> list[str]:
+    """What follows each name. It is empty unless the row's score rests on half of its values or fewer."""
+    filled = [0] * len(points.rows) if points.filled is None else points.filled.tolist()
+    return [
+        f" [{points.cells - gaps:,} of {points.cells:,}]" if 2 * gaps >= points.cells > 0 else "" for gaps in filled
+    ]

@@ -1,0 +1,126 @@
+"""The rows on the chosen components, alone or with an arrow for each strong column."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from pca_cli.arrays import Floats
+from pca_cli.present.findings import Findings
+from pca_cli.present.plots.elements.labels import Labeller
+from pca_cli.present.plots.elements.markers import Markers, opacity
+from pca_cli.present.plots.elements.plane import (
+    NO_POINTS,
+    component_titles,
+    draw_ellipses,
+    frame,
+    plane_panel,
+    sample_note,
+    score_plane,
+)
+from pca_cli.present.plots.elements.sheet import Sheet
+from pca_cli.present.plots.elements.text import component_name
+from pca_cli.present.plots.wording import percent
+from pca_cli.wording import counted
+
+_MOST_ARROWS = 15
+_FEW_ROWS = 50  # so few are named without being asked
+
+
+def scores(findings: Findings) -> Sheet:
+    components, points, xy = findings.components, findings.points, score_plane(findings)
+    names = " and ".join(component_name(components, index) for index in findings.axes)
+    share = percent(components.kept_shares[list(findings.axes)].sum())
+    whose = "the" if points.total == (findings.fitted_rows or points.total) else "the fitted rows'"
+    caption = (
+        f"Each point is one of {counted(points.total, 'row')}. "
+        f"{names} explain{'s' * (len(findings.axes) == 1)} {share} of {whose} variance."
+    )
+    notes = [_ellipse_note(findings), sample_note(points)]
+    sheet = Sheet(findings.options, "Scores", caption, notes, height=380 if len(findings.axes) == 2 else 250)
+    names_unasked = points.total <= _FEW_ROWS and len(findings.axes) == 2 and not findings.options.bare
+    row_names = points.row_names if names_unasked else points.names
+    axes = _map_of_rows(sheet, findings, xy)
+    _name_points(sheet, Labeller(axes), findings, xy, row_names, "scores plot")
+    return sheet
+
+
+def biplot(findings: Findings) -> Sheet:
+    points, columns, xy = findings.points, findings.components.columns, score_plane(findings)
+    weights = findings.components.weights[list(findings.axes)].T
+    size = findings.options.plot_size
+    chosen = longest_arrows(weights, _MOST_ARROWS if size is None or min(size) >= 4 else _MOST_ARROWS * 2 // 3)
+    if len(findings.axes) == 1:
+        chosen.sort(key=lambda index: -weights[index, 0])
+    tips = weights[chosen] * _arrow_scale(points.scores[:, findings.axes], weights)
+    tails = np.zeros((len(chosen), 2))
+    if len(findings.axes) == 1:
+        tails[:, 1] = 1 + 0.6 * np.arange(len(chosen), 0, -1)
+        tips = np.column_stack([tips, tails[:, 1]])
+
+    some = f"Arrows are drawn for {len(chosen)} of the {len(columns):,} columns." if len(chosen) < len(columns) else ""
+    caption = "Each arrow points towards the rows that are high in its column."
+    sheet = Sheet(findings.options, "Biplot", caption, [some, _ellipse_note(findings), sample_note(points)], height=400)
+    names = [columns[index] for index in chosen]
+    labeller = Labeller(_map_of_rows(sheet, findings, xy, tips, names))
+    if (named := labeller.arrows(tails, tips, names)) < len(names):
+        sheet.hints.append(f"The biplot names {named} of {len(names)} arrows. A larger --plot-size has room for more.")
+    _name_points(sheet, labeller, findings, xy, points.names, "biplot")
+    return sheet
+
+
+def longest_arrows(weights: Floats, most: int) -> list[int]:
+    """The columns with the longest arrows. Among many, as in a spectrum, one stands for its near twins."""
+    lengths = np.linalg.norm(weights, axis=1)
+    if len(lengths) <= most:
+        return [int(index) for index in np.argsort(-lengths, kind="stable")]
+    apart = lengths.max() * (0.25 if weights.shape[1] == 2 and len(lengths) > 2 * most else 0)
+    chosen: list[int] = []
+    while len(chosen) < most and lengths.max() > apart:
+        chosen.append(best := int(lengths.argmax()))
+        lengths[np.linalg.norm(weights - weights[best], axis=1) < apart] = lengths[best] = 0
+    return chosen
+
+
+def _arrow_scale(scores: Floats, weights: Floats) -> float:
+    """One factor for all arrows keeps their angles and proportions. It takes them to the edge of the cloud."""
+    scores = scores[np.isfinite(scores).all(axis=1)]
+    if not scores.any() or not weights.any():
+        return 1
+    to_the_edge = np.quantile(np.linalg.norm(scores, axis=1), 0.99) / np.linalg.norm(weights, axis=1).max()
+    to_the_extremes = (np.abs(scores).max(axis=0) / np.abs(weights).max(axis=0).clip(1e-300)).min()
+    return float(max(to_the_edge, 0.9 * to_the_extremes))
+
+
+def _map_of_rows(
+    sheet: Sheet, findings: Findings, xy: Floats, tips: Floats = NO_POINTS, names: Sequence[str] = ()
+) -> Axes:
+    points = findings.points
+    markers = Markers(sheet, len(xy), points.colour, points.shape)
+    axes = plane_panel(sheet, xy, len(findings.axes))
+    markers.draw(axes, xy, alpha=opacity(len(xy), is_behind_arrows=bool(names)))
+    outlines = draw_ellipses(sheet, axes, xy, markers.classes, points) if _has_ellipses(findings) else []
+    frame(axes, np.vstack([xy, *outlines]), component_titles(findings, sheet), tips, names)
+    return axes
+
+
+def _has_ellipses(findings: Findings) -> bool:
+    return findings.options.ellipses and len(findings.axes) == 2
+
+
+def _ellipse_note(findings: Findings) -> str:
+    return "An ellipse would hold 95% of its class if that were normally distributed." * _has_ellipses(findings)
+
+
+def _name_points(
+    sheet: Sheet, labeller: Labeller, findings: Findings, xy: Floats, names: list[str] | None, plot: str
+) -> None:
+    """Name the points that have room. Those far from the centre go first, with each component counting alike."""
+    if names is None:
+        return
+    drawn = findings.points.scores[:, findings.axes]
+    sizes = np.linalg.norm(drawn, axis=0)
+    extremity = np.linalg.norm(drawn / np.where(sizes > 0, sizes, 1), axis=1)
+    named = labeller.points(xy, names, np.argsort(-extremity, kind="stable").tolist())
+    if named < sum(map(bool, names)):
+        sheet.hints.append(f"The {plot} has room to name {counted(named, 'row')}. The most extreme went first.")

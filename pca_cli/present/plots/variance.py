@@ -1,0 +1,86 @@
+"""The scree plot: a bar for each component's eigenvalue, and below it the share that they explain together."""
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from pca_cli.arrays import Floats
+from pca_cli.present.findings import Findings
+from pca_cli.present.plots.elements.sheet import Margins, Sheet
+from pca_cli.present.plots.elements.style import BLUE, DASHES, GREY, INK, MUTED, RED, TINY_SIZE
+from pca_cli.present.plots.elements.text import axis_room, size_in_points
+from pca_cli.present.plots.wording import percent
+from pca_cli.wording import counted
+
+_USUAL_BARS, _MOST_BARS = 13, 60
+_LABEL_ROOM = 31  # in points, for a share above its bar
+
+
+def variance(findings: Findings) -> Sheet:
+    components, k = findings.components, findings.components.k
+    count = min(max(_USUAL_BARS, k + 5), _MOST_BARS, len(components.eigenvalues))
+    eigenvalues, shares, numbers = components.eigenvalues[:count], components.shares[:count], np.arange(1, count + 1)
+    noise = np.empty(0) if components.parallel is None else components.parallel[:count]
+    kept = f"The first {counted(k, 'component')} explain" if k > 1 else "The first component explains"
+    notes = [
+        "A component is kept while its eigenvalue is above what unrelated columns would give." * bool(len(noise)),
+        "These are the components before rotation." * bool(components.rotated),
+        f"The first {count} of {len(components.shares):,} components are drawn." * (count < len(components.shares)),
+    ]
+    caption = f"{kept} {percent(components.shares[:k].sum())} of the variance."
+    sheet = Sheet(findings.options, "Variance by component", caption, notes, height=370)
+    entries: list[Artist] = [Patch(color=BLUE, label="kept")]
+    if count > k:
+        entries.append(Patch(color=GREY, label="left out"))
+    if len(noise):
+        entries.append(Line2D([], [], color=RED, linestyle=DASHES, label="parallel analysis"))
+    sheet.legend_above(entries)
+
+    margins = Margins(left=max(axis_room(eigenvalues), 58), right=52)
+    panels = sheet.stack([3, 1] if sheet.height > 240 else [1], margins, gap=18)
+    scree = panels[0]
+    scree.bar(numbers, eigenvalues, width=0.72, color=[BLUE if number <= k else GREY for number in numbers])
+    scree.plot(numbers[: len(noise)], noise, color=RED, linestyle=DASHES, linewidth=1.3, marker=".", markersize=4)
+    top = 1.12 * max(eigenvalues[0], noise.max(initial=0)) or 1
+    scree.set(ylim=(0, top), ylabel="Eigenvalue")
+    _share_axis(scree, eigenvalues[0] / shares[0] if shares[0] > 0 else 1)
+    if (sheet.width - margins.left - margins.right) / count >= _LABEL_ROOM:
+        _label_bars(scree, eigenvalues, shares, noise, top)
+    if len(panels) == 2:
+        _cumulative(panels[1], shares.cumsum(), k)
+        scree.tick_params(labelbottom=False)
+    for axes in panels:
+        axes.set_xlim(0.4, count + 0.6)
+        ticks = min(count + 1, int(sheet.width / 26))
+        axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+        axes.grid(visible=False, axis="x")
+    panels[-1].set_xlabel("Component")
+    return sheet
+
+
+def _share_axis(scree: Axes, total: float) -> None:
+    shares = scree.secondary_yaxis("right", (lambda y: np.divide(y, total), lambda y: np.multiply(y, total)))
+    shares.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    shares.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%" if share <= 1.0001 else "")
+    shares.set_ylabel("Share of the variance" if size_in_points(scree)[1] > 120 else "Share")
+
+
+def _label_bars(scree: Axes, eigenvalues: Floats, shares: Floats, noise: Floats, top: float) -> None:
+    for index, (height, share) in enumerate(zip(eigenvalues, shares, strict=True)):
+        if index < len(noise) and -0.01 * top < noise[index] - height < 0.07 * top:
+            height = max(height, noise[index]) + 0.01 * top  # clear of the dashed line
+        scree.text(index + 1, height + 0.012 * top, percent(share), ha="center", va="bottom", size=TINY_SIZE, c=MUTED)
+
+
+def _cumulative(axes: Axes, totals: Floats, k: int) -> None:
+    axes.plot(np.arange(1, len(totals) + 1), totals, "o-", color=GREY, markersize=3.5, linewidth=1.2)
+    axes.plot(np.arange(1, len(totals[:k]) + 1), totals[:k], "o-", color=BLUE, markersize=3.5, linewidth=1.2)
+    if k <= len(totals):
+        offset = (0, -12) if totals[k - 1] > 0.4 else (0, 6)
+        label = percent(totals[k - 1])
+        axes.annotate(label, (k, totals[k - 1]), offset, textcoords="offset points", ha="center", size=TINY_SIZE, c=INK)
+    axes.set(ylim=(0, 1.08), yticks=[0, 0.5, 1], ylabel="Cumulative")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -1,0 +1,97 @@
+"""What a component means, as the makings of a few sentences."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_cli.arrays import Floats
+from pca_cli.present.findings import Findings
+from pca_cli.present.interpretation import Association
+from pca_cli.present.loadings import sequence_of
+from pca_cli.present.plots.wording import SIGNIFICANT
+from pca_cli.sequences import Axis
+
+_MOST_DESCRIBED, _MOST_NAMED, _NAMED_OF_MANY, _MOST_RUNS, _MOST_LINKS = 10, 8, 4, 4, 4
+_LEAST_R2 = 0.1  # with many rows, far weaker associations are significant too
+
+
+class Side(NamedTuple):
+    """The strong columns of one sign."""
+
+    runs: Sequence[tuple[str, ...]]  # the strongest: each is one column, or the first and last of some neighbours
+    others: int  # strong columns that `runs` leaves out
+
+
+class Link(NamedTuple):
+    """A supplementary column that goes with the component."""
+
+    column: str
+    r: float | None  # None for categories
+    r2: float
+    ends: tuple[str, ...]  # the levels with the highest and the lowest mean score
+    is_significant: bool
+
+
+class Meaning(NamedTuple):
+    name: str
+    share: float
+    high: Side
+    low: Side
+    common: Side  # the levels of fitted categories that go with a high score
+    rare: Side
+    is_overall: bool  # nearly all columns move together, so that naming a few would mislead
+    links: Sequence[Link]
+
+
+def meanings(findings: Findings) -> list[Meaning]:
+    sequence = sequence_of(findings.components)
+    return [_meaning(findings, index, sequence) for index in range(findings.components.k)[:_MOST_DESCRIBED]]
+
+
+def _meaning(findings: Findings, index: int, sequence: Axis | None) -> Meaning:
+    components = findings.components
+    weights, columns = components.weights[index], components.columns
+    sizes = np.abs(weights)
+    # In a sequence, a narrow peak must not drown a long stretch, so there the typical weight sets the bar.
+    is_strong = sizes >= (0.6 * np.sqrt(np.mean(weights**2)) if sequence else 0.5 * sizes.max())
+    is_level = np.zeros(len(weights), np.bool_) if components.indicators is None else components.indicators
+    high, low, common, rare = (
+        _side(columns, np.where(is_strong & kind, sign * weights, 0), sequence)
+        for kind in (~is_level, is_level)
+        for sign in (1, -1)
+    )
+    is_one_sided = not (high.runs and low.runs) and not is_level.any()
+    is_overall = len(weights) >= _MOST_NAMED and is_strong.mean() >= 0.8 and is_one_sided
+    links = _links(findings.interpretation.associations, index)
+    share = components.kept_shares[index]
+    return Meaning(components.names[index], share, high, low, common, rare, bool(is_overall), links)
+
+
+def _side(columns: Sequence[str], weights: Floats, sequence: Axis | None) -> Side:
+    """Describe the columns whose weight is positive."""
+    places = np.flatnonzero(weights > 0)
+    if sequence and len(places):
+        # A gap in the sequence ends a stretch. In a long sequence, a dip of one column doesn't.
+        run_of = np.searchsorted([run.stop for run in sequence.runs], places, side="right")
+        ends = (np.diff(places) > 1 + (len(columns) > 30)) | (np.diff(run_of) > 0)
+        stretches = np.split(places, np.flatnonzero(ends) + 1)
+        strongest = sorted(stretches, key=lambda run: -np.square(weights[run]).sum())[:_MOST_RUNS]
+        runs = sorted(run.tolist() for run in strongest)
+    else:
+        most = _MOST_NAMED if len(places) <= _MOST_NAMED else _NAMED_OF_MANY
+        runs = [[place] for place in places[np.argsort(-weights[places], kind="stable")[:most]]]
+    names = [tuple(columns[place] for place in sorted({run[0], run[-1]})) for run in runs]
+    return Side(names, len(places) - sum(map(len, runs)))
+
+
+def _links(associations: Sequence[Association], index: int) -> list[Link]:
+    """The strongest significant ones, or else the strongest of all."""
+    links = []
+    for each in associations:
+        if each.r2[index] >= _LEAST_R2:
+            levels = [centroid.level for centroid in sorted(each.centroids, key=lambda one: -one.mean[index])]
+            r, ends = None if each.r is None else each.r[index], (*levels[:1], *levels[-1:])
+            links.append(Link(each.column, r, each.r2[index], ends, each.p[index] < SIGNIFICANT))
+    links.sort(key=lambda link: -link.r2)
+    return [link for link in links if link.is_significant][:_MOST_LINKS] or links[:1]

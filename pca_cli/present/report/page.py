@@ -1,0 +1,50 @@
+"""The report: one HTML page that explains a run to someone who doesn't know PCA."""
+
+import base64
+import io
+from collections.abc import Mapping
+
+from markupsafe import Markup
+from PIL import Image
+
+from pca_cli.present.findings import Findings
+from pca_cli.present.plots.names import reported
+from pca_cli.present.report.tables import commonest_mistakes, loadings_table, strongest_associations
+from pca_cli.present.report.templates import filled
+
+# Base64 adds a third. The templates cut every list, so their text can't take the page from there to 5 MB.
+_PICTURE_BYTES = 3_000_000
+
+
+def report(findings: Findings, pictures: Mapping[str, bytes]) -> bytes:
+    """The page, with the PNG pictures inside it."""
+    names = reported(findings, list(pictures))
+    page = filled(
+        "page.html.j2",
+        findings,
+        loadings=loadings_table(findings),
+        associations=strongest_associations(findings.interpretation.associations),
+        mistakes=commonest_mistakes(findings.evaluation) if findings.evaluation else [],
+        pictures=_embedded({name: pictures[name] for name in names}),
+    )
+    return page.encode()
+
+
+def _embedded(pictures: Mapping[str, bytes]) -> dict[str, Markup]:
+    """A data address for each picture. The small ones go first, and leave what they don't need to the large ones."""
+    addresses, budget = {}, _PICTURE_BYTES
+    for place, name in enumerate(sorted(pictures, key=lambda name: len(pictures[name]))):
+        png = _shrunk(pictures[name], budget // (len(pictures) - place))
+        addresses[name], budget = Markup(f"data:image/png;base64,{base64.b64encode(png).decode()}"), budget - len(png)
+    return addresses
+
+
+def _shrunk(png: bytes, most_bytes: int) -> bytes:
+    """The picture loses colours, and then pixels, until it is small enough."""
+    original, scale = png, 1.0
+    while len(png) > most_bytes:
+        image, file = Image.open(io.BytesIO(original)).convert("RGB"), io.BytesIO()
+        image.thumbnail((image.width * scale, image.height * scale))
+        image.quantize(method=Image.Quantize.FASTOCTREE).save(file, "png")
+        png, scale = file.getvalue(), scale * 0.75
+    return png

@@ -1,0 +1,66 @@
+"""Filling a template with findings, so that users' text stays text."""
+
+import functools
+import math
+
+import jinja2
+from markupsafe import Markup
+from msgspec.structs import asdict
+
+from pca_cli.present.findings import Findings
+from pca_cli.present.outliers import OFF_THE_SCALE
+from pca_cli.present.plots.wording import SIGNIFICANT, number, percent, shortened
+from pca_cli.present.report.meanings import meanings
+from pca_cli.wording import counted, printable
+
+_LONGEST_LINE = 800
+_KMO_GRADES = {0.9: "excellent", 0.8: "good", 0.7: "fair", 0.6: "mediocre", 0.5: "poor"}  # Kaiser's (1974) bands
+
+
+def filled(template: str, findings: Findings, **more: object) -> str:
+    """A template sees the fields of the findings, and a few values that are worked out from them."""
+    components = findings.components
+    derived = {"k": components.k, "cumulative": components.shares.cumsum(), "meanings": meanings(findings)}
+    return _environment().get_template(template).render(asdict(findings) | derived | more, significant=SIGNIFICANT)
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("pca_cli.present.report", "html"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_tamed,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(counted=counted, percent=percent, number=number, name=shortened, thousands="{:,}".format)
+    environment.filters.update(distance=_distance, fixed=_fixed, like=_like, kmo_grade=_kmo_grade)
+    return environment
+
+
+def _tamed(value: object) -> object:
+    """Every text on the page passes here, so none can be endless or hold a control character."""
+    is_plain = isinstance(value, str) and not isinstance(value, Markup)
+    return printable(str(value), _LONGEST_LINE) if is_plain else value
+
+
+def _fixed(value: float, decimals: int = 2) -> str:
+    return "–" if math.isnan(value) else f"{value:z,.{decimals}f}"
+
+
+def _distance(value: float | None) -> str:
+    if value is None or math.isnan(value):
+        return "–"
+    return OFF_THE_SCALE if math.isinf(value) else number(value)
+
+
+def _like(value: float, other: float) -> str:
+    """With as many decimals as show three digits of another number, such as the column's deviation."""
+    if not 1e-6 < other < 1e12 or abs(value) > 1e15:
+        return "–" if math.isnan(value) else f"{value:.4g}"
+    return _fixed(value, max(2 - math.floor(math.log10(other)), 0))
+
+
+def _kmo_grade(kmo: float) -> str:
+    return next((grade for least, grade in _KMO_GRADES.items() if round(kmo, 2) >= least), "too low")

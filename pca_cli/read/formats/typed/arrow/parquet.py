@@ -1,0 +1,163 @@
+"""A Parquet file, or the parts in a folder, a block at a time and only the columns that are needed."""
+
+import os
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pca_cli.formats import Format
+from pca_cli.read.formats.typed.arrow.table import ArrowColumns, reading
+from pca_cli.read.formats.typed.table import FileState, TypedBlock, TypedTable, UnreadBlock, rows_for_columnar
+from pca_cli.table import sizes
+from pca_cli.table.source import Origin
+from pca_cli.wording import counted, path_text
+
+
+class Part(NamedTuple):
+    state: FileState
+    partition: Mapping[str, str | int | None] = {}  # the values that its folders' names give to all its rows
+
+
+class ParquetTable(TypedTable):
+    is_splittable = True
+    rows: int
+
+    def __init__(self, parts: Sequence[Part], name: str, folder: str | None = None) -> None:
+        self._parts = parts
+        self._group_rows: list[list[int]] = []
+        self._whole: list[TypedBlock] | None = None
+        schemas: list[Any] = []
+        for part in parts:
+            with _opened(part.state) as file:
+                metadata = file.metadata
+                self._group_rows.append([metadata.row_group(at).num_rows for at in range(metadata.num_row_groups)])
+                if not (schema := file.schema_arrow).equals(schemas[-1] if schemas else pa.schema([])) or not schemas:
+                    schemas.append(schema)
+        self._metadata = metadata if len(parts) == 1 else None  # parsing it again is slow if the table is wide
+        self._first_rows = list(accumulate(map(sum, self._group_rows), initial=1))
+        self.rows = self._first_rows[-1] - 1
+
+        self._schema, keys = _common_schema(schemas, parts)
+        self._columns = ArrowColumns.of(self._schema, name, self.rows if folder is None else None)
+        self.names, self.types = self._columns.names, self._columns.types
+        if keys:
+            added = range(len(self.names) - len(keys), len(self.names))
+            self.types = self.types._replace(categories={*self.types.categories, *added})
+        if folder is not None:
+            names = [path_text(os.path.relpath(part.state.path, folder)) for part in parts]
+            self.locate = partial(_place_in_part, names, self._first_rows)
+            self.notes = [f"{name}: {counted(len(parts), 'Parquet part')}"]
+
+        # A table that fits in one block is read once, for both the sample and the rows.
+        if self.rows <= self._block_rows(sizes.rows_per_block(len(self.names))) and not self.types.lists:
+            self._whole = list(self.blocks(range(len(self.names)), max(1, self.rows)))
+            self.in_memory = True
+
+    def blocks(self, positions: Sequence[int], rows: int) -> Iterator[TypedBlock]:
+        if self._whole is not None:
+            yield from self._whole
+            return
+        for part, first_row in zip(self._parts, self._first_rows, strict=False):
+            reader = _PartReader(part, self._schema, self._columns, positions)
+            yield from reader.blocks(self._block_rows(rows), first_row, None, self._metadata)
+
+    def remote_blocks(self, positions: Sequence[int]) -> Iterator[TypedBlock]:
+        for part, first_row, group_rows in zip(self._parts, self._first_rows, self._group_rows, strict=False):
+            reader = _PartReader(part, self._schema, self._columns, positions)
+            for group, rows in enumerate(group_rows):
+                if rows:
+                    lines = range(first_row, first_row + rows)
+                    yield UnreadBlock(lines, partial(reader.row_group, group, lines))
+                first_row += rows
+
+    def _block_rows(self, rows: int) -> int:
+        return rows if self.types.lists else rows_for_columnar(rows)
+
+
+class _PartReader(NamedTuple):
+    part: Part
+    schema: Any  # of the whole table
+    columns: ArrowColumns
+    positions: Sequence[int]
+
+    def blocks(self, rows: int, first_row: int, group: int | None, metadata: Any = None) -> Iterator[TypedBlock]:
+        stored = self.columns.stored(self.positions)
+        names = [self.columns.names[position] for position in stored]
+        with _opened(self.part.state, metadata) as file:
+            own_schema = file.schema_arrow
+            is_common = own_schema.equals(self.schema)
+            wanted = None if is_common and len(names) == len(own_schema) else names
+            for batch in file.iter_batches(rows, None if group is None else [group], wanted, use_threads=False):
+                self.part.state.require_unchanged()
+                if not is_common:
+                    batch = self._in_common_schema(batch, [self.schema.field(position) for position in stored])
+                elif wanted is not None:
+                    batch = batch.select(names)  # a name with a dot can bring in a nested column too
+                yield self.columns.block(batch, self.positions, first_row)
+                first_row += batch.num_rows
+
+    def row_group(self, group: int, lines: range) -> TypedBlock:
+        (block,) = self.blocks(len(lines), lines.start, group)
+        return block
+
+    def _in_common_schema(self, batch: Any, fields: Sequence[Any]) -> Any:
+        own, arrays = set(batch.schema.names), []
+        for field in fields:
+            if field.name in own:
+                array = batch.column(field.name)
+            elif (value := self.part.partition.get(field.name)) is not None:
+                array = pl.Series([value]).new_from_index(0, batch.num_rows).to_arrow()
+            else:
+                array = pa.nulls(batch.num_rows, field.type)
+            arrays.append(array if array.type == field.type else array.cast(field.type))
+        return pa.RecordBatch.from_arrays(arrays, [field.name for field in fields]) if arrays else batch.select([])
+
+
+def _place_in_part(names: Sequence[str], first_rows: Sequence[int], row: int, column: str | None) -> str:
+    """The part, and the row within it, for a row of the whole folder."""
+    part = bisect_right(first_rows, row) - 1
+    return Origin(names[part], "row").place(row - first_rows[part] + 1, column)
+
+
+@contextmanager
+def _opened(state: FileState, metadata: Any = None) -> Iterator[Any]:
+    with reading(state, Format.PARQUET), pa.OSFile(os.fsencode(state.path)) as file:
+        yield pq.ParquetFile(
+            file,
+            metadata=metadata,
+            # Without a buffer, a whole column of a row group is read at once. That is faster, if the file is small.
+            buffer_size=0 if state.size < 16 * sizes.BLOCK_BYTES else 1 << 16,
+            pre_buffer=False,
+            page_checksum_verification=True,
+            coerce_int96_timestamp_unit="us",  # in nanoseconds, Spark's dates after 2262 would overflow
+            arrow_extensions_enabled=True,
+        )
+
+
+def _common_schema(schemas: Sequence[Any], parts: Sequence[Part]) -> tuple[Any, list[str]]:
+    """Every column of any part, and then the partition columns, which are also returned by name."""
+    keys = list(dict.fromkeys(key for part in parts for key in part.partition))
+    if len(schemas) == 1 and not keys:
+        return schemas[0], []
+    by_name: dict[str, list[Any]] = {}
+    for schema in schemas:
+        for field in schema:
+            by_name.setdefault(field.name, []).append(pa.schema([field]))
+    fields = []
+    for name, versions in by_name.items():
+        try:
+            fields += pa.unify_schemas(versions, promote_options="permissive")
+        except pa.ArrowException:  # such as numbers in one part and text in another
+            fields.append(pa.field(name, pa.large_string()))
+    keys = [key for key in keys if key not in by_name]
+    for key in keys:
+        is_text = any(isinstance(part.partition.get(key), str) for part in parts)
+        fields.append(pa.field(key, pa.large_string() if is_text else pa.int64()))
+    return pa.schema(fields, schemas[0].metadata), keys

@@ -1,0 +1,157 @@
+"""JSON Lines: an object, or a list of numbers, on each line.
+
+msgspec checks each line and cuts out its values unparsed. Only the requested ones are then converted, by Polars.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from pca_cli.arrays import Floats, Indices
+from pca_cli.errors import PcaError
+from pca_cli.read.formats.text.stream import TextStream
+from pca_cli.read.formats.typed import json_values
+from pca_cli.read.formats.typed.table import ColumnTypes, TypedBlock, TypedTable
+from pca_cli.table import sizes
+from pca_cli.table.source import Origin, Refusal
+from pca_cli.wording import printable, quoted
+
+_LIST_COLUMN = "vector"  # the name of the one column, when each line is a bare list
+
+_Record = dict[str, msgspec.Raw]
+_decode = msgspec.json.Decoder(_Record).decode
+_ONE_PER_LINE = "Put one object on each line. For a JSON array of objects, jq -c '.[]' does that."
+_NUMBER_LIST = re.compile(rb"\s*\[\s*(?:[-0-9]|null)")
+_NULL = msgspec.Raw(b"null")
+# Python's json module writes these three words, which are not JSON. Strings are matched so that they are skipped.
+_NOT_FINITE = re.compile(rb'"(?:[^"\\]|\\.)*"|NaN|-?Infinity')
+_AS_JSON = {b"NaN": b"null", b"Infinity": b"1e999", b"-Infinity": b"-1e999"}
+
+
+class JsonLinesTable(TypedTable):
+    unit = "line"
+
+    def __init__(self, stream: TextStream) -> None:
+        self._stream = stream
+        self._head = self._take_lines()
+        while not stream.ended and (not self._head[0] or (len(self._head[0]) < sizes.HEAD_ROWS and not stream.paused)):
+            stream.fill(max(sizes.HEAD_BYTES, len(stream.pending) // 2))
+            texts, lines = self._take_lines()
+            self._head = self._head[0] + texts, np.concatenate((self._head[1], lines))
+        records = _records(*self._head, stream.name)
+        if not records:
+            raise PcaError(f"{stream.name} has no rows.")
+        self.names = list(dict.fromkeys(chain.from_iterable(records)))
+        if len(self.names) * len(records) > 100 * sum(map(len, records)):
+            raise PcaError(f"{stream.name} is not a table: its lines have hardly any keys in common.")
+        self.rows = len(records) if stream.ended else None
+        self._dtypes = {key: json_values.common_type(_values(records, [key])) for key in self.names}
+        self._records = records
+        lists = {position for position, dtype in enumerate(self._dtypes.values()) if dtype == pl.List}
+        self.types = ColumnTypes(mixed=set(range(len(self.names))) - lists, lists=lists)
+
+    @property
+    def has_paused(self) -> bool:
+        return self._stream.has_paused
+
+    def head(self, rows: int) -> list[TypedBlock]:
+        block = _JsonBlock(self._stream.name, self._dtypes, [], self._head[1][:rows], takes_all=False)
+        return [block.with_records(self._records[:rows])]
+
+    def blocks(self, positions: Sequence[int], rows: int) -> Iterator[TypedBlock]:
+        stream, (texts, lines) = self._stream, self._head
+        while True:
+            if texts:
+                yield _JsonBlock(stream.name, self._dtypes, texts, lines, len(positions) == len(self.names))
+            if stream.ended:
+                return
+            stream.fill(max(sizes.BLOCK_BYTES, len(stream.pending) // 2))
+            texts, lines = self._take_lines()
+
+    def _take_lines(self) -> tuple[list[bytes], Indices]:
+        """The whole lines that have been read, other than blank ones, and their numbers."""
+        stream = self._stream
+        size = len(stream.pending) if stream.ended else stream.pending.rfind(b"\n") + 1
+        if len(stream.pending) - size > sizes.MAX_RECORD_BYTES:
+            raise PcaError(
+                f"{stream.name} has a line longer than the limit of {sizes.MAX_RECORD_BYTES >> 20} MB.\n{_ONE_PER_LINE}"
+            )
+        texts, first_line = stream.pending[:size].splitlines(), stream.line
+        stream.take(size)
+        filled = [place for place, text in enumerate(texts) if text and not text.isspace()]
+        return [texts[place] for place in filled], np.array(filled, np.intp) + first_line
+
+
+class _JsonBlock(TypedBlock):
+    lines: Indices
+
+    def __init__(
+        self, name: str, dtypes: Mapping[str, pl.DataType], texts: list[bytes], lines: Indices, takes_all: bool
+    ) -> None:
+        self._name, self._dtypes, self._texts, self.lines, self._takes_all = name, dtypes, texts, lines, takes_all
+        self._keys = list(dtypes)
+        self._records: list[_Record] = []
+
+    def with_records(self, records: list[_Record]) -> "_JsonBlock":
+        block = _JsonBlock(self._name, self._dtypes, self._texts, self.lines, self._takes_all)
+        block._records = records
+        return block
+
+    def opened(self) -> TypedBlock:
+        return self if self._records else self.with_records(_records(self._texts, self.lines, self._name))
+
+    def numbers(self, positions: Sequence[int]) -> Floats:
+        values = _values(self._records, [self._keys[position] for position in positions])
+        return values.cast(pl.Float64, strict=False).to_numpy().reshape(len(positions), -1).T
+
+    def series(self, positions: Sequence[int]) -> list[pl.Series]:
+        keys = [self._keys[position] for position in positions]
+        return [json_values.typed(_values(self._records, [key]), self._dtypes[key]) for key in keys]
+
+    def refusals(self, origin: Origin, positions: Sequence[int]) -> list[Refusal]:
+        """When every column is used or kept, a key that the first lines lack would be lost."""
+        known = self._dtypes.keys()
+        if not self._takes_all or known >= set().union(*self._records):
+            return []
+        late = [[key for key in record if key not in known and record[key] != _NULL] for record in self._records]
+        return [Refusal(np.flatnonzero(list(map(len, late))), frozenset(), partial(self._describe_late, origin, late))]
+
+    def _describe_late(self, origin: Origin, late: list[list[str]], rows: Indices) -> str:
+        key = late[rows[0]][0]
+        return (
+            f"{origin.place(int(self.lines[rows[0]]))}: the key {quoted(key)} is in none of the first lines, which "
+            f"name the columns.\nAdd {quoted(key)}: null to the first line, or remove the key."
+        )
+
+
+def _records(texts: Sequence[bytes], lines: Indices, name: str) -> list[_Record]:
+    try:
+        return list(map(_decode, texts))
+    except (msgspec.DecodeError, RecursionError):
+        return [_record(text, f"{name}, line {line}") for text, line in zip(texts, lines, strict=True)]
+
+
+def _record(text: bytes, place: str) -> _Record:
+    if b"NaN" in text or b"Infinity" in text:
+        text = _NOT_FINITE.sub(lambda found: _AS_JSON.get(found[0], found[0]), text)
+    try:
+        if _NUMBER_LIST.match(text):
+            return {_LIST_COLUMN: msgspec.json.decode(text, type=msgspec.Raw)}
+        return _decode(text)
+    except (msgspec.DecodeError, RecursionError) as error:
+        shown = quoted(text[:400].decode(errors="replace"))
+        raise PcaError(
+            f"{place}: {shown} is not one JSON object ({printable(str(error))}).\n{_ONE_PER_LINE}"
+        ) from error
+
+
+def _values(records: Sequence[_Record], keys: Iterable[str]) -> pl.Series:
+    """The JSON text of each record's value, for one key after another. It is null where there is no value."""
+    text = b"\n".join([record.get(key, _NULL) for key in keys for record in records]).decode()
+    values = pl.Series([text]).str.split("\n").explode()
+    return values.set(values == "null", None)

@@ -1,5 +1,0 @@
-"""Workbooks, whose cells each have a type of their own."""
-
-from pca_cli.read.typed.workbook.source import open_sheet
-
-__all__ = ["open_sheet"]

@@ -1,0 +1,34 @@
+"""The levels of a column of categories: a label, or a --categorical or supplementary column."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from pca_cli.recipe.expr.keys import one_spelling, sort_order
+from pca_cli.table.coded import CodedText
+from pca_cli.values.numbers import NumberFormat
+from pca_cli.values.text import as_text
+
+MAX_LEVELS = 1_000
+
+
+def as_levels(column: CodedText, is_numeric: bool, number_format: NumberFormat) -> CodedText:
+    """Text in one spelling, so that 7.0 and 7 are one level in any kind of file."""
+    return column._replace(values=as_text(one_spelling(column.values, is_numeric, number_format)))
+
+
+def count_levels(column: CodedText) -> Counter[str]:
+    counts = np.bincount(column.codes, minlength=len(column.values))
+    used = np.flatnonzero(counts)
+    found: Counter[str] = Counter()
+    for level, count in zip(column.values.gather(used).to_list(), counts[used].tolist(), strict=True):
+        if level is not None:
+            found[level] += count
+    return found
+
+
+def sorted_levels(levels: Iterable[str]) -> list[str]:
+    series = pl.Series(list(levels), dtype=pl.String)
+    return series.gather(sort_order([series], NumberFormat())).to_list()

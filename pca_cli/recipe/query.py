@@ -1,0 +1,209 @@
+"""Loading a block: derive, filter and take out the chosen columns in one go, so that only those are parsed."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from pca_cli.arrays import Floats, Indices
+from pca_cli.errors import PcaError
+from pca_cli.read.layout.hints import describe_bad_cell
+from pca_cli.recipe.expr.compiler import Compiler
+from pca_cli.recipe.expr.conversions import number_of, presence_of
+from pca_cli.recipe.expr.filters import Filter, Filtered
+from pca_cli.recipe.expr.terms import CODED, Fault, Scope, Term, column_term
+from pca_cli.recipe.levels import as_levels
+from pca_cli.table.block import Block, Dataset
+from pca_cli.table.columns import Columns
+from pca_cli.table.names import Names
+from pca_cli.table.sample import NUMBER, TEXT
+from pca_cli.table.source import ColumnRequest, Source, SourceBlock, table_of
+from pca_cli.values.numbers import to_numbers
+from pca_cli.values.text import as_text
+from pca_cli.wording import argument, quoted
+
+
+class Loaded(NamedTuple):
+    """The columns that a block is to hold, by name. See `Block` for the forms."""
+
+    values: Sequence[str]
+    texts: Sequence[str] = ()
+    numbers: Sequence[str] = ()
+    levels: Sequence[str] = ()  # coded, with one spelling for each level
+    keys: Sequence[str] = ()  # coded as they are
+    counted: Sequence[str] = ()  # those of `values` whose cells are only counted, so that they may hold text
+    weights: str | None = None
+    fit_on: str | None = None
+    # Columns that were left out for being empty at the start, in which a later number must not pass unseen.
+    # Those that are nameless as well don't even pass through, so any later value counts.
+    empty: Sequence[str] = ()
+    nameless: Sequence[str] = ()
+
+
+class OpenTable(NamedTuple):
+    """A table whose columns are known, derived ones too, and whose rows are yet to be read."""
+
+    source: Source
+    compiler: Compiler
+    scan: Callable[[Loaded, Columns], Dataset]
+
+    @property
+    def names(self) -> Names:
+        return Names(self.compiler.columns.all, self.compiler.columns.table, self.source.vectors)
+
+
+class Query:
+    """It holds only names and functions, so it can be sent to another machine."""
+
+    def __init__(
+        self,
+        source: Source,
+        compiler: Compiler,
+        filters: Sequence[Filter],
+        loaded: Loaded,
+        is_new_recipe: bool,
+        skip_footer: int | None,
+    ) -> None:
+        self._filters, self._loaded = filters, loaded
+        self._is_new_recipe, self._skip_footer = is_new_recipe, skip_footer
+        may_be_computed = {
+            name for name, kind in zip(source.columns.all, source.sample.kinds, strict=True) if kind == TEXT
+        }
+        may_be_computed.update(compiler.derived)
+
+        def computed(name: str) -> Term | None:
+            """None for a column that the reader parses, and whose bad cells it reports."""
+            if name not in may_be_computed:
+                return None
+            term = compiler.term(name, "--cols")
+            if term.kind == TEXT and name in loaded.counted:
+                return presence_of(term)
+            return number_of(term) if name in compiler.derived or term.holds_truths else None
+
+        self._computed = {name: term for name in loaded.values if (term := computed(name))}
+        others = [*loaded.numbers, *([] if loaded.weights is None else [loaded.weights])]
+        self._numbers = {name: computed(name) or column_term(name, NUMBER) for name in others}
+        self._coded = {name: compiler.term(name, "") for name in (*loaded.keys, *loaded.levels)}
+        self._derived_texts = {name: compiler.derived[name] for name in loaded.texts if name in compiler.derived}
+        self._fit_on = [] if loaded.fit_on is None else [compiler.filter(loaded.fit_on, "--fit-on")]
+
+        evaluated: tuple[Term | Filter, ...] = (
+            *self._computed.values(),
+            *self._numbers.values(),
+            *filters,
+            *self._fit_on,
+        )
+        needs = {need for each in evaluated for need in each.needs}
+        needs |= {need for term in (*self._coded.values(), *self._derived_texts.values()) for need in term.coded_needs}
+        self.parsed = [name for name in loaded.values if name not in self._computed]  # they lead a block's numbers
+        self._number_places = _places([*self.parsed, *sorted(name for name, form in needs if form == NUMBER)])
+        self._vectors = [name for name in loaded.texts if name in source.vectors and name not in compiler.columns.all]
+        stored = (name for name in loaded.texts if name not in compiler.derived and name not in self._vectors)
+        self._text_places = _places([*stored, *loaded.empty])
+        self._coded_places = _places(sorted(name for name, form in needs if form == CODED))
+
+    def request(self, columns: Names) -> ColumnRequest:
+        places = (self._number_places, self._text_places, self._coded_places)
+        numbers, texts, coded = (columns.positions(each, "Each file needs the columns of the first") for each in places)
+        return ColumnRequest(numbers, texts, coded, vectors=self._vectors)
+
+    def run(self, read: SourceBlock) -> tuple[Block, Filtered]:
+        """The rows that pass the filters, and what the filters did."""
+        scope = Scope(
+            len(read.lines),
+            lambda name: read.numbers[:, self._number_places[name]],
+            lambda name: read.coded[self._coded_places[name]],
+        )
+        filtered, derived = Filtered(self._filters, scope), self._derived_texts
+        coded = {name: term.coded(scope) for name, term in self._coded.items()}
+        for name in self._loaded.levels:
+            coded[name] = as_levels(coded[name], self._coded[name].kind == NUMBER, read.origin.number_format)
+        block = Block(
+            read.origin,
+            read.lines,
+            self._values(read, scope),
+            texts={
+                name: derived[name].series(scope) if name in derived else read.texts[self._text_places[name]]
+                for name in self._loaded.texts
+                if name not in read.vectors
+            }
+            | dict(read.vectors),
+            numbers={name: term.values(scope) for name, term in self._numbers.items()},
+            coded=coded,
+            may_fit=Filtered(self._fit_on, scope).passing if self._fit_on else None,
+        )
+        self._refuse_faults(read, filtered, scope.faults)
+        if any(filtered.dropped):
+            block = block.take(filtered.passing)
+        return block if self._loaded.weights is None else _weighted(block, self._loaded.weights), filtered
+
+    def _values(self, read: SourceBlock, scope: Scope) -> Floats:
+        names, parsed = self._loaded.values, read.numbers[:, : len(self.parsed)]
+        if not self._computed:
+            return parsed
+        values = table_of(np.empty((len(names), scope.rows)).T)
+        values[:, [name not in self._computed for name in names]] = parsed
+        for place, name in enumerate(names):
+            if name in self._computed:
+                values[:, place] = self._computed[name].values(scope)
+        return values
+
+    def _refuse_faults(self, read: SourceBlock, filtered: Filtered, in_expressions: list[Fault]) -> None:
+        for refusal in read.refusals:
+            if len(rows := filtered.standing([Fault(refusal.rows, refusal.columns, str)], has_text=False)[0]):
+                raise PcaError(refusal.describe(rows))
+        if found := filtered.first_fault([*self._bad_cells(read), *self._late_values(read), *in_expressions]):
+            row, fault = found
+            place = read.origin.place(int(read.lines[row]), min(fault.columns, default=None))
+            raise PcaError(f"{place}: {fault.describe(row)}")
+
+    def _bad_cells(self, read: SourceBlock) -> list[Fault]:
+        if (bad := read.bad) is None:
+            return []
+        names = list(self._number_places)
+
+        def fault(column: int, cells: Indices) -> Fault:
+            def describe(row: int) -> str:
+                return describe_bad_cell(read, row, column, names[column], self._is_new_recipe, self._skip_footer)
+
+            return Fault(bad.rows[cells], frozenset({names[column]}), describe)
+
+        order = np.argsort(bad.columns, kind="stable")
+        columns, starts = np.unique(bad.columns[order], return_index=True)
+        return list(map(fault, columns.tolist(), np.split(order, starts[1:])))
+
+    def _late_values(self, read: SourceBlock) -> list[Fault]:
+        def fault(name: str, texts: pl.Series) -> Fault:
+            values, words = to_numbers(texts, read.origin.number_format)
+            rows = np.union1d(np.flatnonzero(~np.isnan(values)), words if name in self._loaded.nameless else words[:0])
+            problem = (
+                "is in a column that was left out because it is empty at the start of the file.\n"
+                f"Fit it by naming it in --cols, or leave it out with --exclude {argument(name)}. "
+                "To settle all such columns, give --max-missing 0.5, which fits those that are at least half full."
+            )
+            return Fault(rows, frozenset({name}), lambda row: f"{quoted(texts[row])} {problem}")
+
+        cells = ((name, read.texts[self._text_places[name]]) for name in self._loaded.empty)
+        return [fault(name, as_text(texts)) for name, texts in cells if texts.null_count() < len(texts)]
+
+
+def _places(names: Sequence[str]) -> dict[str, int]:
+    return {name: place for place, name in enumerate(dict.fromkeys(names))}
+
+
+def _weighted(block: Block, name: str) -> Block:
+    weights, may_fit = block.numbers[name], block.may_fit
+    if not weights.min(initial=0) >= 0:
+        is_wrong, lacking = weights < 0, np.isnan(weights)
+        is_wrong[lacking] = ~np.isnan(block.values[lacking]).any(axis=1)
+        for row in np.flatnonzero(is_wrong if may_fit is None else is_wrong & may_fit)[:1].tolist():
+            problem = "the weight is missing" if lacking[row] else f"the weight {weights[row]:g} is negative"
+            raise PcaError(
+                f"{block.origin.place(int(block.lines[row]), name)}: {problem}.\n"
+                f"Fix the cell, or keep such rows out of the fit with --fit-on {argument(f'`{name}` >= 0')}."
+            )
+        weights = np.fmax(weights, 0)  # an incomplete row needs no weight
+    if not (has_weight := weights > 0).all():
+        may_fit = has_weight if may_fit is None else may_fit & has_weight
+    return block._replace(weights=weights, may_fit=may_fit)

@@ -1,0 +1,170 @@
+"""Opening the inputs as one table, and making datasets of its rows."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from pca_cli.arrays import Floats
+from pca_cli.core.rows import take_rows
+from pca_cli.engine.dataset import Dataset, Engine
+from pca_cli.engine.ledger import Ledger, ReadTally
+from pca_cli.engine.pool import Pool
+from pca_cli.errors import PcaError
+from pca_cli.options import Detected, JoinOptions, ReadOptions, RunOptions
+from pca_cli.read.inputs import Inputs
+from pca_cli.read.layout.footers import Ending
+from pca_cli.read.layout.sentinels import Sentinels
+from pca_cli.read.sources import Input, require_readable
+from pca_cli.recipe.expr.compiler import Compiler
+from pca_cli.recipe.expr.filters import Filter, Filtered
+from pca_cli.recipe.query import Loaded, OpenTable, Query
+from pca_cli.recipe.steps.derive import Derive
+from pca_cli.recipe.steps.filter import Filters
+from pca_cli.table import sizes
+from pca_cli.table.block import Block
+from pca_cli.table.columns import Columns
+from pca_cli.table.source import BlockLoader, Source, SourceBlock
+from pca_cli.values.text import as_text
+from pca_cli.wording import listing, quoted
+
+if TYPE_CHECKING:
+    from pca_cli.engine.cluster import Cluster
+
+
+class Reading(NamedTuple):
+    """How the inputs are to be read."""
+
+    options: ReadOptions
+    detected: Detected | None = None  # from a saved model; None when a new recipe is being fitted
+    join: JoinOptions = JoinOptions()
+    exclude: Sequence[str] = ()  # these may name the columns of a file that is transposed
+    empty_rows: Literal["none", "between_rows", "all"] = "none"  # which rows of bare separators count as rows
+    live: bool = False  # hand rows on as they arrive, rather than in blocks of a fixed size
+    most_blocks: int | None = None
+
+
+class Reader:
+    def __init__(
+        self, inputs: Sequence[Input], reading: Reading, run: RunOptions, ledger: Ledger, files: ExitStack
+    ) -> None:
+        for given in inputs:
+            if isinstance(given, str):
+                require_readable(given)
+        self.cluster: Cluster | None = None
+        if run.scheduler is not None:
+            from pca_cli.engine.cluster import connect
+
+            self.cluster = connect(run.scheduler, inputs, reading.options, files)
+        self.reading, self._saved, pool = reading, reading.detected or Detected(), Pool(run.jobs)
+        self.inputs = Inputs(
+            inputs,
+            reading.options,
+            self._saved,
+            files,
+            pool,
+            join=reading.join,
+            exclude=reading.exclude,
+            live=reading.live,
+        )
+        self.source = source = self.inputs.first
+        is_small = source.whole and source.sample.rows * len(source.columns) < 200_000 and not self.inputs.are_several
+        if len(source.columns) > sizes.MANY_COLUMNS:
+            pool = Pool(pool.cores)  # with no spare thread, which would hold one more block
+        self.engine = Engine(Pool(run.jobs, in_this_thread=True) if is_small else pool, ledger, files)
+        self.compiler = Compiler.for_source(source, self._saved)
+
+    @property
+    def detected(self) -> Detected:
+        """What a model saves. It is final once the input has been read."""
+        return self.inputs.detected.replace(date_formats=self.compiler.dates.formats, kinds=self.compiler.kinds_used)
+
+    def table(self, derive: Derive | None, filters: Filters | None) -> OpenTable:
+        """The inputs as one table. Its rows can be scanned once."""
+        if derive is not None:
+            derive.add_to(self.compiler)
+        return OpenTable(
+            self.source, self.compiler, partial(self._scan, filters.compiled(self.compiler) if filters else [])
+        )
+
+    def table_in_memory(self, source: Source) -> OpenTable:
+        """A table that was made from the inputs, such as their groups."""
+        compiler = Compiler.for_source(source, Detected(date_formats=self._saved.date_formats))
+        compiler.dates.formats = self.compiler.dates.formats
+
+        def scan(loaded: Loaded, columns: Columns) -> Dataset:
+            query = Query(source, compiler, [], loaded, is_new_recipe=False, skip_footer=0)
+            loaders = source.loaders(query.request(source.columns))
+            return Dataset(self.engine, columns, (partial(_run, query, each) for each in loaders), can_reload=True)
+
+        return OpenTable(source, compiler, scan)
+
+    def _scan(self, filters: Sequence[Filter], loaded: Loaded, columns: Columns) -> Dataset:
+        reading, inputs = self.reading, self.inputs
+        skip_footer = reading.options.skip_footer
+        query = Query(self.source, self.compiler, filters, loaded, reading.detected is None, skip_footer)
+        loaders = inputs.loaders(
+            lambda names: query.request(names)._replace(empty_rows=reading.empty_rows), self.cluster
+        )
+        return Dataset(
+            self.engine,
+            columns,
+            (
+                _InputBlock(query, loader, file, inputs.are_several, skip_footer).load
+                for loader, file in islice(loaders, reading.most_blocks)
+            ),
+            can_reload=self.source.in_memory and not inputs.are_several,
+            cluster=self.cluster,
+            after_first_pass=partial(self._judge_whole_input, filters, query.parsed),
+        )
+
+    def _judge_whole_input(self, filters: Sequence[Filter], parsed: Sequence[str]) -> None:
+        ledger, reading = self.engine.ledger, self.reading
+        if (tally := ledger.reading) is None or not tally.rows:
+            raise PcaError(f"{self.source.name} has a header, but no rows.")
+        if reading.most_blocks is None or self.source.whole:
+            tally.refuse_totals_row()
+        may_stop = reading.detected is None and reading.most_blocks is None
+        ledger.warnings += tally.sentinels.conclude(parsed, tally.number_format, may_stop)
+        if tally.rows == sum(tally.dropped):
+            last = max(at for at, count in enumerate(tally.dropped) if count)
+            lines = [f"{filters[last].label} leaves no rows, of the {tally.dropped[last]:,} that reach it."]
+            for name in sorted({name for name, _ in filters[last].needs})[:5]:
+                values = self.compiler.head.coded(name).values.drop_nulls()
+                lines.append(f"{quoted(name)} has values such as {listing(list(map(quoted, values[:8])))}.")
+            raise PcaError("\n".join(lines))
+
+
+def _run(query: Query, loader: BlockLoader) -> Block:
+    return query.run(loader.load())[0]
+
+
+class _InputBlock(NamedTuple):
+    query: Query
+    loader: BlockLoader
+    file: int
+    has_other_files: bool
+    skip_footer: int | None
+
+    def load(self) -> Block:
+        read = self.loader.load()
+        if self.has_other_files:  # which may disagree on a column's type
+            read = read._replace(texts=list(map(as_text, read.texts)))
+        block, filtered = self.query.run(read)
+        return block.counting(reading=partial(self._tally, read, filtered, block.values))
+
+    def _tally(self, read: SourceBlock, filtered: Filtered, parsed: Floats) -> ReadTally:
+        if parsed.shape[1] > len(self.query.parsed):
+            parsed = take_rows(read.numbers[:, : len(self.query.parsed)], filtered.passing)
+        return ReadTally(
+            len(read.lines),
+            read.blank_rows,
+            read.repeated_headers,
+            filtered.dropped,
+            Sentinels.of(parsed),
+            self.file,
+            read.origin.number_format,
+            Ending.of(read, filtered.passing),
+            self.skip_footer,
+        )

@@ -1,0 +1,124 @@
+"""--diff: each row minus the row before it in time."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from pca_cli.arrays import Floats
+from pca_cli.errors import PcaError
+from pca_cli.options import PrepareOptions
+from pca_cli.recipe.steps.select.time_column import OR_FILE_ORDER, giving_format, read_times
+from pca_cli.recipe.steps.step import PreparingStep
+from pca_cli.table.block import Block, Dataset
+from pca_cli.table.columns import TimeColumn
+from pca_cli.values.text import as_text
+from pca_cli.wording import argument, quoted
+
+_OLDEST_FIRST, _NEWEST_FIRST = 1, -1
+
+
+class Diff(PreparingStep, frozen=True, tag="diff"):
+    time: str | None = None  # the column that gave the training rows' order
+
+    @classmethod
+    def fit(cls, dataset: Dataset, options: PrepareOptions) -> Self | None:
+        time = dataset.columns.time
+        return cls(None if time is None else time.name) if options.diff else None
+
+    def attach(self, dataset: Dataset) -> Dataset:
+        if (time := dataset.columns.time) is None:
+            if self.time is not None:
+                raise PcaError(
+                    f"The model orders --diff by {quoted(self.time)}, and {dataset.columns.table.table} has no such "
+                    "column.\nName the column of times with --time."
+                )
+            return dataset.in_order(partial(_differences, None))
+        if time.runs_both_ways:
+            raise PcaError(
+                f"--diff can't order the rows: {quoted(time.name)} could be read as {' or '.join(time.formats)}, and "
+                "the two run opposite ways.\nGive more rows, or write the dates as 2024-03-01."
+            )
+        timed = dataset.then(partial(_with_times, time), dataset.columns, is_costly=False)
+        return timed.in_order(partial(_differences, time))
+
+    def describe(self) -> list[str]:
+        if self.time is None:
+            return ["--diff: each row minus the row above it, as there is no time; the first row has no score"]
+        return [f"--diff: each row minus the row before it in time ({self.time}); the earliest row has no score"]
+
+    def what_is_lost(self) -> str:
+        return "--diff can't be undone, because a model holds no rows to start from: these are the differences."
+
+
+def _with_times(time: TimeColumn, block: Block) -> Block:
+    times = read_times(block, time)
+    for row in np.flatnonzero(np.isnan(times))[:1].tolist():
+        text = as_text(block.texts[time.name])[row]
+        problem = "the time is missing" if text is None else f"{quoted(text)} is not a time like those above it"
+        raise PcaError(
+            f"{block.origin.place(int(block.lines[row]), time.name)}: {problem}, so --diff can't place the row.\n"
+            "Fix the cell, or leave its row out: with --skip-footer N if it is at the end, or else with --filter."
+        )
+    return block._replace(numbers={**block.numbers, time.name: times})
+
+
+def _differences(time: TimeColumn | None, blocks: Iterator[Block]) -> Iterator[Block]:
+    """When the newest row comes first, a block has to wait for the next one, which holds the row before its last."""
+    direction = _OLDEST_FIRST if time is None else 0  # unknown until there are two rows
+    previous: Block | None = None
+    waiting: Block | None = None
+    for block in blocks:
+        if not block.rows:
+            yield block
+            continue
+        if time is not None:
+            direction = _direction(time, previous, block, direction)
+        if waiting is not None:
+            yield _subtract(waiting, block.values[0] if direction == _NEWEST_FIRST else None, direction)
+        if direction == _OLDEST_FIRST:
+            yield _subtract(block, None if previous is None else previous.values[-1], direction)
+        previous, waiting = block, None if direction == _OLDEST_FIRST else block
+    if waiting is not None:
+        yield _subtract(waiting, None, _NEWEST_FIRST)
+
+
+def _direction(time: TimeColumn, previous: Block | None, block: Block, direction: int) -> int:
+    name, times = time.name, block.numbers[time.name]
+    steps = np.sign(np.diff(times if previous is None else np.append(previous.numbers[name][-1], times)))
+    if not len(steps):
+        return direction
+    direction = direction or int(steps[0]) or _OLDEST_FIRST
+    for at in np.flatnonzero(steps != direction)[:1].tolist():
+        row = at + (previous is None)
+        place = f"{block.origin.place(int(block.lines[row]), name)}: {quoted(as_text(block.texts[name])[row])}"
+        grouping = f"--group-by {argument(name)} --agg mean"
+        if steps[at] == 0:
+            finer = "Name a finer --time"
+            if time.kind == "number":
+                finer += f", such as --derive {argument(f'when = `{name}` + (quarter - 1) / 4')} --time when"
+            raise PcaError(
+                f"{place} is also the time of the row above, so --diff can't order the two.\n{finer}. Or make one row "
+                f"of each time with {grouping} (and --pivot for several series). {OR_FILE_ORDER}"
+            )
+        order = "oldest" if direction == _OLDEST_FIRST else "newest"
+        fix = f"Sort the file, or have the rows sorted with {grouping}."
+        if time.kind == "number":  # Grouping would sort dates such as 311224 as numbers, and scramble them.
+            options = giving_format(name, "%d%m%y")
+            fix = f"If these are dates, give their format when fitting, as in {options}. If not, sort the file."
+        raise PcaError(f"{place} is out of order: the rows above it run {order} first.\n{fix} {OR_FILE_ORDER}")
+    return direction
+
+
+def _subtract(block: Block, neighbour: Floats | None, direction: int) -> Block:
+    """`neighbour` is the row just before the block's earliest one, if there is any."""
+    differences, scored = np.empty_like(block.values), None
+    values, out = block.values[::direction], differences[::direction]
+    np.subtract(values[1:], values[:-1], out=out[1:])
+    out[0] = values[0] - (np.nan if neighbour is None else neighbour)
+    if neighbour is None:
+        scored = np.ones(block.rows, np.bool_)
+        scored[::direction][0] = False
+        block = block.counting(without_earlier_row=1)
+    return block._replace(values=differences, scored=scored)

@@ -1,0 +1,75 @@
+"""--missing: what becomes of incomplete rows. Any gaps that remain after this step are filled by the fit."""
+
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from pca_cli.errors import PcaError
+from pca_cli.options import PrepareOptions
+from pca_cli.options.shaping import FILLING_RULES, MissingRule
+from pca_cli.recipe.steps.step import PreparingStep
+from pca_cli.table.block import Block, Dataset
+from pca_cli.table.columns import Columns
+from pca_cli.wording import quoted
+
+_FILLS = {"mean": "gaps are filled with their column's mean", "impute": "gaps are filled by regularised iterative PCA"}
+
+
+class Missing(PreparingStep, frozen=True, tag="missing"):
+    is_costly = False
+    is_reversible = True
+
+    rule: MissingRule | None = None  # None is skip, with a warning
+
+    @classmethod
+    def fit(cls, dataset: Dataset, options: PrepareOptions) -> Self:
+        return cls(options.missing)
+
+    @property
+    def fills_gaps(self) -> bool:
+        return self.rule in FILLING_RULES
+
+    def attach(self, dataset: Dataset) -> Dataset:
+        return dataset.then(partial(self._apply, dataset.columns), dataset.columns, self.is_costly)
+
+    def describe(self) -> list[str]:
+        return [f"--missing {self.rule}: {_FILLS[self.rule]}"] if self.rule in _FILLS else []
+
+    def _apply(self, columns: Columns, block: Block) -> Block:
+        block = block.with_gaps_marked().counting(shaped=block.rows)
+        if block.gaps is not None:
+            # A row that an earlier step left without a score, as --diff does, is not incomplete.
+            gaps = block.gaps if block.scored is None else block.gaps & block.scored[:, None]
+            incomplete = np.asarray(gaps.any(axis=1))
+            if self.rule == "error" and incomplete.any():
+                raise _first_gap(block._replace(gaps=gaps), columns)
+            # Where a step has blanked a row's numbers, there is nothing left to fill them from.
+            numbers = block.values[:, : len(columns.fitted) - len(columns.indicators) or None]
+            block = block.counting(unfillable=int(np.count_nonzero(np.isnan(numbers[incomplete]).all(axis=1))))
+            lost = np.isnan(block.values).all(axis=1) & incomplete if self.fills_gaps else incomplete
+            if block.scored is not None:  # its indicators alone must not earn it a score
+                block = block._replace(values=np.where(block.scored[:, None], block.values, np.nan))
+            block = block._replace(gaps=gaps, scored=~lost if block.scored is None else block.scored & ~lost).counting(
+                incomplete=int(np.count_nonzero(incomplete)),
+                unscored=int(np.count_nonzero(lost)),
+                gaps=np.count_nonzero(gaps, axis=0),
+            )
+        if self.rule == "drop" and block.scored is not None:
+            return block.take(block.scored)._replace(scored=None, gaps=None)
+        return block
+
+
+def cell_names(columns: Columns) -> list[str]:
+    """What to call a gap in each fitted column. An indicator goes by the name of its categorical column."""
+    return [columns.indicators.get(name, name) for name in columns.fitted]
+
+
+def _first_gap(block: Block, columns: Columns) -> PcaError:
+    assert block.gaps is not None
+    row, column = np.argwhere(block.gaps)[0]
+    name = cell_names(columns)[column]
+    return PcaError(
+        f"{block.origin.place(int(block.lines[row]), name)}: the value is missing, or a step has no result for it.\n"
+        f"Fill it in, leave {quoted(name)} out, or choose --missing skip, drop, mean or impute."
+    )

@@ -1,0 +1,179 @@
+"""--row-norm: take each row's overall size out, so that its shape is what gets compared."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from pca_cli.arrays import Floats
+from pca_cli.core.rows import medians_along_rows, take_rows
+from pca_cli.errors import PcaError
+from pca_cli.options import PrepareOptions
+from pca_cli.options.shaping import LogBase
+from pca_cli.recipe.steps.log import LOG_OF_BASE
+from pca_cli.recipe.steps.step import PreparingStep, column_sums, require_sound
+from pca_cli.table.block import Block, Dataset, has_nan
+from pca_cli.table.columns import Columns
+from pca_cli.wording import counted
+
+_FLAT = 1e-14  # a divisor this small, relative to the row's values, is only rounding
+_MEANINGS = {
+    "sum": "each row is divided by its sum",
+    "cpm": "each row is scaled to a sum of one million",
+    "l2": "each row is divided by its length",
+    "snv": "each row is standardised",
+    "size-factors": "each row is divided by its median ratio to the columns' geometric means",
+    "clr": "each row becomes its centred log-ratios",
+    "msc": "each row's offset and slope against the mean training row are taken out",
+}
+
+
+class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
+    method: str
+    # For msc, the mean training row. For size-factors, the log of the geometric mean of each of `positive_columns`.
+    reference: Floats | None = None
+    positive_columns: Sequence[int] = ()  # those with no zero count in training
+    offset: float = 0.0  # for clr, as is the base
+    base: LogBase = "e"
+
+    @classmethod
+    def fit(cls, dataset: Dataset, options: PrepareOptions) -> Self | None:
+        if options.row_norm == "clr":
+            return cls("clr", offset=options.log_offset or 0.0, base=options.log_base or "e")
+        if options.row_norm == "msc":
+            return cls("msc", _mean_row(dataset))
+        if options.row_norm == "size-factors":
+            log_means = _log_geometric_means(dataset)
+            positive = np.flatnonzero(np.isfinite(log_means))
+            return cls("size-factors", log_means[positive], positive.tolist())
+        return None if options.row_norm is None else cls(options.row_norm)
+
+    def output_columns(self, columns: Columns) -> Columns:
+        learned = () if self.reference is None else self.reference.shape
+        if self.method == "size-factors":
+            is_sound = learned == (len(self.positive_columns),) and min(self.positive_columns) >= 0
+            is_sound = is_sound and max(self.positive_columns) < len(columns.fitted)
+        else:
+            is_sound = learned == ((len(columns.fitted),) if self.method == "msc" else ())
+        require_sound(is_sound and self.method in _MEANINGS)
+        return columns
+
+    @np.errstate(all="ignore")
+    def apply(self, block: Block) -> Block:
+        block = block.with_gaps_marked()
+        values = self._normalised(block.values)
+        if not has_nan(values):
+            return block._replace(values=values)
+        undefined = np.isnan(values).all(axis=1) & ~np.isnan(block.values).any(axis=1)
+        gaps = block.gaps
+        if self.method == "clr":  # the cells at fault are known
+            at_fault = block.values + self.offset <= 0
+            gaps = at_fault if gaps is None else gaps | at_fault
+        return block._replace(values=values, gaps=gaps).counting(rows_without_norm=int(np.count_nonzero(undefined)))
+
+    def describe(self) -> list[str]:
+        details = f", after adding {self.offset:g}" * bool(self.offset) + f", to base {self.base}" * (self.base != "e")
+        return [f"--row-norm {self.method}: {_MEANINGS[self.method]}{details}"]
+
+    def what_is_lost(self) -> str:
+        return f"--row-norm {self.method} can't be undone: these are the normalised values."
+
+    def warnings(self, tallies: Mapping[str, Any]) -> list[str]:
+        if not (count := tallies.get("rows_without_norm")):
+            return []
+        rows = counted(count, "row")
+        if self.method == "clr":
+            return [
+                f"--row-norm clr has no result for {rows} with a value of 0 or less. To keep such rows, give a "
+                "--log-offset that makes every value positive. For zeros, half the smallest positive value is usual. "
+                "If a negative value stands for one below a detection limit, write it as <0.01 and give --below-limit."
+            ]
+        return [f"--row-norm {self.method} has no result for {rows}, because the divisor would be 0."]
+
+    def _normalised(self, values: Floats) -> Floats:
+        width = values.shape[1]
+        if self.method == "size-factors":
+            return _divided(values, self._size_factors(values))
+        if self.method in ("sum", "cpm"):
+            sums = values @ np.ones(width)
+            return _divided(values, sums / 1e6 if self.method == "cpm" else sums, sums, _lengths(values))
+        if self.method == "l2":
+            return _divided(values, _lengths(values))
+        if self.method == "clr":
+            logs = np.log(values + self.offset if self.offset else values)
+            means = logs @ np.ones(width) / width
+            logs -= np.where(np.isfinite(means), means, np.nan)[:, None]
+            return logs if self.base == "e" else logs / LOG_OF_BASE[self.base]
+        means = values @ np.ones(width) / width
+        centred = values - means[:, None]
+        if self.reference is None:
+            deviations = _lengths(centred) / np.sqrt(width)
+            return _divided(centred, deviations, deviations, np.abs(means), out=centred)
+        shape = self.reference - self.reference.mean()
+        slopes = centred @ shape / (shape @ shape)
+        corrected = _divided(centred, slopes, slopes * np.abs(shape).max(), np.abs(means), out=centred)
+        corrected += self.reference.mean()
+        return corrected
+
+    def _size_factors(self, values: Floats) -> Floats:
+        """The median of ratios, over the cells that are positive. A gap therefore stays a single gap."""
+        ratios = np.log(take_rows(values.T, np.array(self.positive_columns)).T, order="C")
+        ratios -= self.reference
+        ratios[np.isinf(ratios)] = np.nan
+        return np.asarray(np.exp(medians_along_rows(ratios)))
+
+
+def _lengths(values: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", values, values))
+    if (is_extreme := np.isinf(lengths) | (lengths < 1e-140)).any():  # their squares overflow or underflow
+        lengths[is_extreme] = np.hypot.reduce(values[is_extreme], axis=1, initial=0)
+    return lengths
+
+
+def _divided(
+    values: Floats, divisors: Floats, size: Floats | None = None, beside: Floats | float = 0, out: Floats | None = None
+) -> Floats:
+    """A row becomes NaN if its divisor is unusable, or if its `size` is only rounding `beside` the row's values."""
+    is_usable = np.isfinite(divisors) & (np.abs(divisors if size is None else size) > _FLAT * beside)
+    return np.divide(values, np.where(is_usable, divisors, np.nan)[:, None], out=out)
+
+
+def _mean_row(dataset: Dataset) -> Floats:
+    def total(block: Block) -> Floats:
+        values, weights = block.training_rows()
+        weights = np.ones(len(values)) if weights is None else weights
+        if has_nan(values):
+            weights, values = weights * ~np.isnan(values).any(axis=1), np.nan_to_num(values)
+        return np.append(weights.sum(), weights @ values)
+
+    totals = np.asarray(sum(dataset.map(total)))
+    if not totals[0] or not np.ptp(totals[1:]):
+        raise PcaError(
+            "--row-norm msc needs complete rows whose mean is not flat.\n"
+            "Leave out the columns with gaps, with --max-missing 0, or use --row-norm snv."
+        )
+    return np.asarray(totals[1:] / totals[0])
+
+
+def _log_geometric_means(dataset: Dataset) -> Floats:
+    """Not finite for a column that has a count of 0 or less."""
+
+    def total(block: Block) -> Floats:
+        values, weights = block.training_rows()
+        with np.errstate(all="ignore"):
+            logs = np.log(values)
+        present = np.full(values.shape[1], len(values) if weights is None else weights.sum())
+        if has_nan(values):
+            logs[gaps := np.isnan(values)] = 0
+            present = column_sums(~gaps * 1.0, weights)
+        with np.errstate(all="ignore"):
+            return np.array([column_sums(logs, weights), present])
+
+    with np.errstate(all="ignore"):
+        sums, counts = np.asarray(sum(dataset.map(total)))
+        means: Floats = sums / counts
+    if not np.isfinite(means).any():
+        raise PcaError(
+            "--row-norm size-factors needs a column with no count of 0, and every column has one.\nUse --row-norm cpm."
+        )
+    return means

@@ -1,0 +1,184 @@
+"""Giving each column of the shaped table its role: fitted, supplementary, weight, key, time or kept."""
+
+from collections.abc import Collection, Sequence
+from typing import Self
+
+import msgspec
+
+from pca_cli.errors import PcaError
+from pca_cli.options import ColumnOptions
+from pca_cli.recipe.query import OpenTable
+from pca_cli.recipe.steps.select.choose import JOINED, Choice, nameless_columns, selected
+from pca_cli.recipe.steps.select.roles import (
+    PassThrough,
+    find_time,
+    holds_amounts,
+    kept_columns,
+    loaded_for,
+    naming_columns,
+)
+from pca_cli.recipe.steps.select.time_column import FILE_ORDER
+from pca_cli.recipe.steps.step import Step
+from pca_cli.table.block import Dataset
+from pca_cli.table.columns import Columns
+from pca_cli.table.names import Names
+from pca_cli.wording import listing, quoted
+
+
+class Vector(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A run of fitted columns that the input held as one column of vectors."""
+
+    name: str
+    start: int
+    stop: int
+
+
+class Select(Step, frozen=True, tag="select"):
+    """Its names are exact, and are never read as ranges, positions or patterns."""
+
+    fitted: Sequence[str]
+    positions: Sequence[int]  # where each fitted column, then each categorical one, stood in the shaped table
+    categorical: Sequence[str] = ()
+    label: str | None = None
+    supplementary: Sequence[str] = ()
+    time: str | None = None
+    weights: str | None = None
+    fit_on: str | None = None
+    vectors: Sequence[Vector] = ()
+    single_precision: bool = False  # every fitted column held 32-bit floats
+
+    @classmethod
+    def of(cls, table: OpenTable, choice: Choice, given: ColumnOptions) -> Self:
+        names, source = table.names, table.source
+
+        categorical = selected(table, given.categorical, "--categorical")
+        supplementary = selected(table, given.supplementary, "--supplementary")
+        label = _spelled(names, given.label, "--label")
+        if both := [name for name in categorical if name in supplementary]:
+            raise PcaError(f"--categorical and --supplementary both name {listing(both)}.\nTake it out of one.")
+        positions = names.positions([*choice.fitted, *categorical], "")
+        return cls(
+            choice.fitted,
+            positions,
+            categorical,
+            label,
+            supplementary,
+            FILE_ORDER if given.time == FILE_ORDER else _spelled(names, given.time, "--time"),
+            _spelled(names, given.weights, "--weights"),
+            given.fit_on,
+            _vectors(table, positions[: len(choice.fitted)]),
+            source.single_precision >= set(positions) and not table.compiler.derived.keys() & set(choice.fitted),
+        )
+
+    def open(self, table: OpenTable, choice: Choice, passing: PassThrough, hidden: Collection[str] = ()) -> Dataset:
+        """`choice.fitted` has this step's columns as the table spells them. `hidden` ones aren't kept by default."""
+        self._require_vector_lengths(table)
+        columns = self._columns(table, choice, passing, hidden)
+        loaded = loaded_for(table, columns, passing)._replace(
+            empty=[name for name in choice.empty if name in table.source.columns.all],
+            nameless=[name for name in nameless_columns(table) if name not in columns.kept],
+        )
+        if passing.is_fitting:
+            loaded = loaded._replace(weights=self.weights, fit_on=self.fit_on)
+        return table.scan(loaded, columns)
+
+    def fitted_in(self, table: OpenTable) -> list[str]:
+        """The fitted columns of a new table. An array can stand in for a column of vectors, and the other way round."""
+        names, width, vectors = table.names, len(self.fitted), table.source.vectors
+        if not self.fitted or names.find(self.fitted[0]) is not None:
+            return as_spelled(names, self.fitted)
+        is_one_vector = [vector.stop - vector.start for vector in self.vectors] == [width]
+        if is_one_vector and _are_nameless(names.all):
+            found = list(names.all)
+        elif _are_nameless(self.fitted) and len(vectors) == 1:
+            found = [names.all[at] for span in vectors.values() for at in span]
+        elif is_one_vector and vectors:
+            raise PcaError(
+                f"The model is for the vectors in {quoted(self.vectors[0].name)}, and {table.source.name} has vectors "
+                f"only in {listing(list(vectors))}.\nIf they come from the same embedding, rename that column."
+            )
+        else:
+            return as_spelled(names, self.fitted)
+        if len(found) != width:
+            raise _other_length(f"{table.source.name}: the vectors", len(found), width)
+        return found
+
+    def describe(self) -> list[str]:
+        weights = [] if self.weights is None else [f"--weights: the rows are weighted by {self.weights}"]
+        return weights + ([] if self.fit_on is None else [f"--fit-on: only the rows where {self.fit_on} are fitted"])
+
+    @property
+    def summary_names(self) -> list[str]:
+        return [name for name in ("weights", "fit_on") if getattr(self, name) is not None]
+
+    def _require_vector_lengths(self, table: OpenTable) -> None:
+        """Longer vectors have all the model's columns, but they come from another embedding."""
+        for vector in self.vectors:
+            if len(found := table.source.vectors.get(vector.name, ())) > vector.stop - vector.start:
+                which = f"{table.source.name}: the vectors in {quoted(vector.name)}"
+                raise _other_length(which, len(found), vector.stop - vector.start)
+
+    def _columns(self, table: OpenTable, choice: Choice, passing: PassThrough, hidden: Collection[str]) -> Columns:
+        names, plots = table.names, passing.plots
+        categorical = as_spelled(names, self.categorical)
+        label = None if self.label is None else names.find_spelling(self.label)  # new rows need not have a class
+        time = None
+        if passing.names_rows or passing.needs_time:
+            time = find_time(table, choice, self.time, categorical, passing.orders_rows)
+        left_out = {name: reason for name, reason in choice.left_out.items() if name not in categorical}
+        if time is not None and time.name in left_out:
+            left_out[time.name] = "the time"
+        supplementary = []
+        if passing.interprets:
+            joined = [name for name, reason in choice.left_out.items() if reason == JOINED]
+            implied = [label, *joined] if label and label not in categorical else joined
+            supplementary = list(dict.fromkeys([*self.supplementary, *implied]))
+        return Columns(
+            table=names,
+            fitted=choice.fitted,
+            kept=kept_columns(table, choice, passing.keep, {*categorical, *hidden}),
+            keys=choice.keys or (naming_columns(table, choice, label, time) if passing.names_rows else []),
+            label=label,
+            categorical=categorical,
+            supplementary=supplementary,
+            amounts=[
+                name for name in supplementary if holds_amounts(table, name, name == label, name in self.supplementary)
+            ],
+            time=time,
+            color=_spelled(names, plots.color, "--color"),
+            shape=_spelled(names, plots.shape, "--shape"),
+            annotate=_spelled(names, plots.annotate, "--annotate"),
+            left_out=left_out,
+            changed=list(table.compiler.derived),
+        )
+
+
+def as_spelled(names: Names, saved: Sequence[str]) -> list[str]:
+    """A model's columns, as a new table spells them."""
+    found = [names.all[at] for at in names.positions(saved, "The model")]
+    if len(set(found)) < len(found):
+        lacking = [name for name, match in zip(saved, found, strict=True) if name != match and found.count(match) > 1]
+        raise PcaError(f"The model: {names.table} has no column spelled exactly {listing(lacking)}.")
+    return found
+
+
+def _are_nameless(names: Sequence[str]) -> bool:
+    return all(name == f"c{number}" for number, name in enumerate(names, 1))
+
+
+def _other_length(which: str, found: int, expected: int) -> PcaError:
+    return PcaError(
+        f"{which} have {found:,} numbers, but the model's have {expected:,}.\nFit a model to vectors of this length."
+    )
+
+
+def _spelled(names: Names, name: str | None, option: str) -> str | None:
+    return None if name is None else names.spelling(name, option)
+
+
+def _vectors(table: OpenTable, positions: list[int]) -> list[Vector]:
+    found = []
+    for name, span in table.source.vectors.items():
+        if span[0] in positions and positions[(start := positions.index(span[0])) :][: len(span)] == list(span):
+            found.append(Vector(name, start, start + len(span)))
+    return found

@@ -1,0 +1,102 @@
+"""What every step of a recipe has in common."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import msgspec
+import numpy as np
+
+from pca_cli.arrays import Floats
+from pca_cli.options import PrepareOptions
+from pca_cli.table.block import Block, Dataset
+from pca_cli.table.columns import Columns
+
+
+class Step(msgspec.Struct, frozen=True, tag_field="step", forbid_unknown_fields=True, omit_defaults=True):
+    """A step's fields are all that it was given and all that it learned. They are also its saved form."""
+
+    @property
+    def name(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def summary_names(self) -> list[str]:
+        """What it adds to the list of `steps` in --summary."""
+        return [self.name]
+
+    def describe(self) -> list[str]:
+        """What the step does, for the commentary, the report and `pca show`."""
+        raise NotImplementedError
+
+
+class PreparingStep(Step, frozen=True):
+    """A step that changes the fitted columns' values, after the columns are chosen."""
+
+    is_costly: ClassVar[bool] = True  # its result is worth caching, rather than computing again in each pass
+    # It has an `invert`, or changes no value, so `reconstruct` can go on to undo the steps before it.
+    is_reversible: ClassVar[bool] = False
+
+    @property
+    def option(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @classmethod
+    def fit(cls, dataset: Dataset, options: PrepareOptions) -> Self | None:
+        """Learn what the step needs from the training rows. Returns None if the options don't ask for it."""
+        raise NotImplementedError
+
+    def apply(self, block: Block) -> Block:
+        raise NotImplementedError
+
+    def output_columns(self, columns: Columns) -> Columns:
+        """Raises ValueError if the step can't have been fitted on these columns, as in a damaged model."""
+        return columns
+
+    def attach(self, dataset: Dataset) -> Dataset:
+        return dataset.then(self.apply, self.output_columns(dataset.columns), self.is_costly)
+
+    def invert(self, block: Block) -> Block:
+        return block
+
+    @property
+    def has_inverse(self) -> bool:
+        return type(self).invert is not PreparingStep.invert
+
+    def what_is_lost(self) -> str | None:
+        """The warning that `reconstruct` gives about this step."""
+        return None if self.is_reversible else f"{self.option} can't be undone, so it stays applied."
+
+    def warnings(self, tallies: Mapping[str, Any]) -> list[str]:
+        """What to say once every row has been through the step."""
+        return []
+
+
+class ColumnSubset(PreparingStep, frozen=True):
+    """A step that keeps some of the fitted columns."""
+
+    is_costly = False
+    is_reversible = True
+
+    of: int  # how many there were
+    keep: Sequence[int]
+
+    def output_columns(self, columns: Columns) -> Columns:
+        is_in_order = all(np.diff([-1, *self.keep, self.of]) > 0)
+        require_sound(is_in_order and self.of == len(columns.fitted))
+        return columns._replace(fitted=[columns.fitted[at] for at in self.keep])
+
+    def attach(self, dataset: Dataset) -> Dataset:
+        keep = np.array(self.keep, np.intp)
+        # A much narrower table is worth a cache of its own.
+        is_costly = len(keep) * 4 < self.of
+        return dataset.then(lambda block: block.with_columns(keep), self.output_columns(dataset.columns), is_costly)
+
+
+def require_sound(is_sound: object) -> None:
+    """Refuse a saved step that doesn't fit the columns before it. Call this from `output_columns`."""
+    if not is_sound:
+        raise ValueError("a step doesn't match the columns before it")
+
+
+def column_sums(values: Floats, weights: Floats | None) -> Floats:
+    return np.asarray((np.ones(len(values)) if weights is None else weights) @ values)

@@ -1,1 +1,0 @@
-"""Telling data from what only looks like it: totals, notes, missing-value codes and identifiers."""

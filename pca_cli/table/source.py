@@ -1,0 +1,130 @@
+"""What every kind of input comes down to: a source gives a loader for each block of its rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from typing import Literal, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+import polars as pl
+
+from pca_cli.arrays import Floats, Indices
+from pca_cli.errors import UsageError
+from pca_cli.options import Detected
+from pca_cli.table.coded import CodedText
+from pca_cli.table.names import Names
+from pca_cli.table.sample import Sample
+from pca_cli.values.numbers import NumberFormat
+from pca_cli.wording import quoted
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+WIDE = 200  # past this many columns, work by column costs more than work by cell
+
+
+class ColumnRequest(NamedTuple):
+    """The positions of the columns to load. A column may be requested in several forms."""
+
+    numbers: Sequence[int]
+    texts: Sequence[int]  # verbatim, to pass through to the output
+    coded: Sequence[int] = ()  # as categories, for expressions, keys and labels
+    # Which rows of bare separators count as rows: none, those with data somewhere below them, or all.
+    empty_rows: Literal["none", "between_rows", "all"] = "none"
+    vectors: Sequence[str] = ()  # names in `Source.vectors`, to pass through whole
+
+
+class BadCells(NamedTuple):
+    """Cells of `SourceBlock.numbers` that are neither numbers nor missing. Whether it matters is decided later."""
+
+    rows: Indices
+    columns: Indices
+    texts: pl.Series
+
+
+class Refusal(NamedTuple):
+    """Rows that can't be used. They are an error, unless a filter on other columns drops them."""
+
+    rows: Indices
+    columns: frozenset[str]  # those whose cells are at fault
+    describe: Callable[[Indices], str]  # the whole message, given the rows that no filter dropped
+
+
+class Origin(NamedTuple):
+    """Where a block's rows came from, for messages."""
+
+    name: str
+    unit: str = "line"
+    number_format: NumberFormat = NumberFormat()
+    first_row: int = 0  # the number of the table's first row
+    locate: Callable[[int, str | None], str] | None = None  # for text made from something else: the place in that
+    header_row: int = 0  # the number of the header's row, in a format that has one
+
+    def place(self, line: int, column: str | None = None) -> str:
+        return f"{self.name}, {self.within(line, column)}"
+
+    def within(self, line: int, column: str | None = None) -> str:
+        if self.locate is not None:
+            return self.locate(line, column)
+        return f"{self.unit} {line}" + ("" if column is None else f", column {quoted(column)}")
+
+
+class SourceBlock(NamedTuple):
+    origin: Origin
+    lines: Indices  # (rows,)
+    numbers: Floats  # (rows, requested numbers); NaN where missing or bad
+    texts: list[pl.Series]  # null where empty; a typed source keeps its types
+    bad: BadCells | None = None
+    blank_rows: int = 0
+    coded: Sequence[CodedText] = ()  # null where empty, or where the cell is a missing-value mark
+    repeated_headers: int = 0  # lines equal to the header, which were skipped
+    refusals: Sequence[Refusal] = ()
+    vectors: Mapping[str, pl.Series] = {}  # as they were stored, whatever their lengths
+
+
+class BlockLoader(Protocol):
+    def load(self) -> SourceBlock: ...
+
+
+class Runner(Protocol):
+    """Threads, or a cluster."""
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """The results come back in the order of the items."""
+
+
+class Source(ABC):
+    """An opened table. It has decided its layout from its first rows, and has yet to load any block."""
+
+    name: str
+    columns: Names
+    sample: Sample  # the first rows
+    whole: bool  # the sample is the whole table
+    detected: Detected
+    notes: list[str]  # how it was read
+    warnings: list[str]
+    known_rows: int | None = None
+    in_memory = False  # its blocks can be loaded again at no cost
+    assumes_points = False  # it reads 1.234 as a decimal, with no proof
+    is_bare_matrix = False  # nothing in it names the rows or the columns
+    row_names: Set[int] = frozenset()  # columns that only name the rows
+    nameless: Set[int] = frozenset()  # columns that had no name in the header
+    single_precision: Set[int] = frozenset()  # columns of 32-bit floats
+    vectors: Mapping[str, range] = {}  # for each column of vectors, the positions of the columns that it is read as
+    # These stand for a DataFrame's index. They name the rows or give their time, and don't pass through.
+    index_columns: Sequence[str] = ()
+
+    @property
+    def has_paused(self) -> bool:
+        """Whether it is a live pipe that has had to be waited for."""
+        return False
+
+    @abstractmethod
+    def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]: ...
+
+    def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
+        """Loaders that read their own parts of the file, and can be sent to a cluster."""
+        raise UsageError(f"--scheduler: workers can't read {self.name} in parts.\nRun without --scheduler.")
+
+
+def table_of(matrix: Floats) -> Floats:
+    """One memory order for a given width, however a block was parsed, so that sums round alike."""
+    return np.asfortranarray(matrix) if matrix.shape[1] <= WIDE else np.ascontiguousarray(matrix)

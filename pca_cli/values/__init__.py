@@ -1,0 +1,1 @@
+"""Numbers, dates and labels, each recognised in one place."""

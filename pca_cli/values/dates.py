@@ -1,0 +1,189 @@
+"""Dates and timestamps, as microseconds since 1970. A time is taken as written, whatever its zone."""
+
+import re
+from datetime import datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from pca_cli.arrays import Floats
+from pca_cli.values.numbers import floats
+from pca_cli.values.text import as_text
+
+DAY = 86_400e6
+MINUTE = 60e6
+ISO = "%Y-%m-%d"
+
+_TIME_OF_DAY = r"(?:T|,? +)[0-9]{1,2}[:.][0-9]{2}.*$"
+_WEEKDAY = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
+_ZONE = r"(:[0-9]{2}(?:\.[0-9]+)?) ?(?:Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)$"
+_TIME_FORMATS = (
+    *("", " %H:%M:%S", "T%H:%M:%S", " %H:%M", "T%H:%M", " %H:%M:%S%.f", "T%H:%M:%S%.f"),
+    *(" %I:%M:%S %p", " %I:%M %p", " %H.%M.%S", ", %H:%M:%S", ", %H:%M"),
+)
+_YEAR_LAST = ("%d%m%Y", "%m%d%Y")
+# Each shape of date, with the formats that could spell it; `-` stands for the date's own separator.
+_DATE_SHAPES = {
+    r"[0-9]{4}([-/.])[0-9]{1,2}\1[0-9]{1,2}": ("%Y-%m-%d",),
+    r"[0-9]{1,2}([-/.])[0-9]{1,2}\1[0-9]{4}": ("%d-%m-%Y", "%m-%d-%Y"),
+    r"[0-9]{1,2}([-/.])[0-9]{1,2}\1[0-9]{2}": ("%d-%m-%y", "%m-%d-%y", "%y-%m-%d"),
+    r"[0-9]{1,2}([-/ ]?)[A-Za-z]{3,9}\1[0-9]{4}": ("%d-%B-%Y",),
+    r"[0-9]{1,2}([-/ ]?)[A-Za-z]{3,9}\1[0-9]{2}": ("%d-%B-%y",),
+    r"[A-Za-z]{3,9}( )[0-9]{1,2},? [0-9]{4}": ("%B %d, %Y", "%B %d %Y"),
+    r"[A-Za-z]{3,9}([-/])[0-9]{1,2}\1[0-9]{4}": ("%B-%d-%Y",),
+    r"[0-9]{4}([-/ ])[A-Za-z]{3,9}\1[0-9]{1,2}": ("%Y-%B-%d",),
+    r"[0-9]{1,2}(\. )[0-9]{1,2}\1[0-9]{4}": ("%d-%m-%Y",),
+    r"[0-9]{4}(\. ?)[0-9]{1,2}\1[0-9]{1,2}\.": ("%Y-%m-%d.",),
+    r"(?:19|20)[0-9]{6}()": ("%Y%m%d",),
+    r"[0-9]{3,4}(?:19|20)[0-9]{2}()": _YEAR_LAST,
+    r"[0-9]{4}年[0-9]{1,2}月[0-9]{1,2}日()": ("%Y年%m月%d日",),
+    r"[0-9]{4}年[0-9]{1,2}月()": ("%Y年%m月",),
+    r"[0-9]{4}([-/])[0-9]{2}": ("%Y-%m",),
+    r"(?:1[89]|20)[0-9]{2}([-: ]?[Mm])[0-9]{1,2}": ("%Y-%m",),
+    r"[0-9]{2}([-/])(?:1[89]|20)[0-9]{2}": ("%m-%Y",),
+    r"[A-Za-z]{3,9}([-/ ]?)[0-9]{4}": ("%B-%Y",),
+    r"[0-9]{4}([-/ ])[A-Za-z]{3,9}": ("%Y-%B",),
+    r"[0-9]{4}([-: ]?[Qq])[1-4]": ("%Y-%q",),
+    r"Q[1-4]([-/ ])[0-9]{4}": ("Q%q-%Y",),
+}
+_DIRECTIVE = re.compile(r"%(?:[-_0:]|\.[369]?)?(.?)", re.DOTALL)
+# The C library's shorthands, in the directives that Python has.
+_SHORTHANDS = {
+    **{"F": ISO, "D": "%m/%d/%y", "x": "%m/%d/%y", "c": "%a %b %d %H:%M:%S %Y", "h": "%b", "e": "%d"},
+    **{"T": "%H:%M:%S", "X": "%H:%M:%S", "R": "%H:%M", "r": "%I:%M:%S %p", "k": "%H", "l": "%I", "P": "%p"},
+}
+_PYTHON_DIRECTIVES = frozenset("aAbBdfGHIjmMpqSuUVwWyYzZ%")
+# The sets of directives, in sorted order, that Polars reads as Python does. It is about 50 times as fast.
+_POLARS_DIRECTIVES = re.compile(r"B?(?:HMS?|IMS?)?Y?b?df?m?p?y?|Ym|BY")
+_EPOCH = datetime(1970, 1, 1)
+
+
+def date_formats(cells: pl.Series) -> list[str]:
+    """The formats that read the most of these cells: several if they are ambiguous, and none if they aren't dates."""
+    if _is_typed_date(cells):
+        return [ISO]
+    dates = _without_weekdays(as_text(cells).drop_nulls()).str.replace(_TIME_OF_DAY, "").unique(maintain_order=True)
+    formats = {
+        form.replace("-", found[1]): None
+        for date in dates.head(20)
+        for shape, forms in _DATE_SHAPES.items()
+        if (found := re.fullmatch(shape, date))
+        for form in forms
+    }
+    counts = {form: np.count_nonzero(~np.isnan(_read_with_polars(*_standardised(dates, form)))) for form in formats}
+    return [form for form, count in counts.items() if 0 < count == max(counts.values())]
+
+
+def read_dates(cells: pl.Series, form: str) -> Floats:
+    """Cells in one format, as `strptime` reads them; NaN where they don't fit it.
+
+    If the format has no time of day, each cell may still have one. Typed dates need no format, and ignore it.
+    """
+    if _is_typed_date(cells):
+        stamps = cells.dt.replace_time_zone(None) if cells.dtype == pl.Datetime else cells
+        return floats(stamps.cast(pl.Datetime("us"), strict=False).to_physical().cast(pl.Float64))
+    texts, form = _standardised(as_text(cells), _spelled_out(form))
+    if set(_directives(form)).isdisjoint("aA"):
+        texts = _without_weekdays(texts)
+    if form == "%s":
+        seconds = floats(texts.cast(pl.Float64, strict=False))
+        return np.where(np.abs(seconds) < 2.5e11, np.round(seconds * 1e6), np.nan)  # up to the year 9999
+    dates = _read_quickly(texts, form)
+    if len(unread := np.flatnonzero(np.isnan(dates) & texts.is_not_null().to_numpy())):
+        dates[unread] = [_read_with_python(text, form) for text in texts.gather(unread)]
+    return dates
+
+
+def date_literal(text: str) -> float | None:
+    formats = date_formats(pl.Series([text])) if any(map(str.isdigit, text)) else []
+    formats = [form for form in formats if form not in _YEAR_LAST]  # one such number alone is more likely a code
+    date = float(read_dates(pl.Series([text]), formats[0])[0]) if len(formats) == 1 else np.nan
+    return None if np.isnan(date) else date
+
+
+def is_format(form: str) -> bool:
+    used = _directives(form)
+    return used == "s" == form[1:] or (bool(used) and set(used) <= _PYTHON_DIRECTIVES and len(set(used)) == len(used))
+
+
+def has_time(form: str) -> bool:
+    return not set(_directives(form)).isdisjoint("HIMSs")
+
+
+def as_timestamps(dates: Floats) -> pl.Series:
+    return pl.Series(dates, nan_to_null=True).cast(pl.Int64).cast(pl.Datetime("us"))
+
+
+def date_text(dates: Floats) -> pl.Series:
+    text = as_timestamps(dates).dt.to_string("%Y-%m-%d %H:%M:%S%.f")
+    return text.str.strip_suffix(" 00:00:00")
+
+
+def _is_typed_date(cells: pl.Series) -> bool:
+    return cells.dtype in (pl.Date, pl.Datetime)
+
+
+def _without_weekdays(texts: pl.Series) -> pl.Series:
+    has_weekdays = any(re.match(_WEEKDAY, text) for text in texts.drop_nulls().head(1))
+    return texts.str.replace(_WEEKDAY, "") if has_weekdays else texts
+
+
+def _standardised(texts: pl.Series, form: str) -> tuple[pl.Series, str]:
+    """The texts and the format, in a form that Polars and Python both read."""
+    if form in _YEAR_LAST:  # a spreadsheet drops the zero of 01122024
+        return texts.str.zfill(8), form
+    if "%q" not in form:
+        return texts, form
+    for quarter, month in ((4, "10"), (3, "07"), (2, "04"), (1, "01")):
+        texts = texts.str.replace(rf"([Qq]){quarter}\b", "${1}" + month)
+    return texts, form.replace("%q", "%m")
+
+
+def _spelled_out(form: str) -> str:
+    return _DIRECTIVE.sub(lambda found: _SHORTHANDS.get(found[1], "." * ("." in found[0]) + f"%{found[1]}"), form)
+
+
+def _directives(form: str) -> str:
+    """The format's letters, sorted. A stray % at the end shows as a question mark."""
+    return "".join(sorted(letter or "?" for letter in _DIRECTIVE.findall(_spelled_out(form)) if letter != "%"))
+
+
+def _read_quickly(texts: pl.Series, form: str) -> Floats:
+    """The cells that Polars can read."""
+    dates = np.full(len(texts), np.nan)
+    form = re.sub(" ?(?:%z|%Z|Z)$", "", form).replace(".%f", "%.f") if has_time(form) else form
+    used = _directives(form)
+    is_whole_date = len(set(used) & set("Yy")) == 1 == len(set(used) & set("mbB"))
+    if not (is_whole_date and _POLARS_DIRECTIVES.fullmatch(used)) or ("I" in used) != ("p" in used) or "%f" in form:
+        return dates
+    unread = np.flatnonzero(texts.is_not_null().to_numpy())
+    # The spelling of the first cell is tried first, as it is nearly always that of the rest.
+    forms = [form] if has_time(form) else [form + time for time in _TIME_FORMATS]
+    first = texts.gather(unread[:1]).str.replace(_ZONE, "$1")
+    usual = next((each for each in forms if not np.isnan(_read_with_polars(first, each)).any()), form)
+    if len(unread) and not re.search(_ZONE, texts[int(unread[0])]):
+        dates = _read_with_polars(texts, usual)
+        unread = unread[np.isnan(dates[unread])]
+    for each in dict.fromkeys((usual, *forms)):
+        if len(unread):
+            dates[unread] = _read_with_polars(texts.gather(unread).str.replace(_ZONE, "$1"), each)
+            unread = unread[np.isnan(dates[unread])]
+    return dates
+
+
+def _read_with_polars(texts: pl.Series, form: str) -> Floats:
+    if "%d" not in form:  # a month stands for its first day
+        texts, form = "01 " + texts, "%d " + form
+    stamps = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    if "%y" in form:  # POSIX and Python read 69 as 1969, and Polars reads it as 2069
+        stamps = stamps.dt.offset_by("-100y").zip_with((stamps.dt.year() == 2069).fill_null(False), stamps)
+    dates = floats(stamps.to_physical().cast(pl.Float64))
+    dates[dates < -970 * 365 * DAY] = np.nan  # its %Y also takes two digits, as a year of the first century
+    return dates
+
+
+def _read_with_python(text: str, form: str) -> float:
+    try:
+        return (datetime.strptime(text, form).replace(tzinfo=None) - _EPOCH) / timedelta(microseconds=1)
+    except ValueError:
+        return np.nan

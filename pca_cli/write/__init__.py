@@ -1,0 +1,1 @@
+"""Writing files whole, and tables in each format."""

@@ -1,0 +1,77 @@
+"""Choosing a table's writer by the name of its file. Each format imports its library only when it is chosen."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+
+from pca_cli.errors import PcaError
+from pca_cli.formats import FileType, Format, file_type
+from pca_cli.options import OutputOptions
+from pca_cli.write.files import Staged, Target
+from pca_cli.write.writers.base import Encoder, OutputBlock, TableWriter
+from pca_cli.write.writers.delimited import Delimited
+from pca_cli.write.writers.text import TextFormat, TextWriter
+
+__all__ = ["Encoder", "OutputBlock", "TableWriter", "open_table", "write_sheets", "write_whole"]
+
+_NEAREST_SUFFIX = {Format.JSON_LINES: ".jsonl", Format.WORKBOOK: ".xlsx", Format.ZIP: ".csv.gz"}
+
+
+def open_table(target: Target, options: OutputOptions, files: ExitStack) -> TableWriter:
+    kind = _writable_type(target)
+    if isinstance(target, Staged) and target.is_folder:
+        if kind.format in (Format.WORKBOOK, Format.NPY):
+            raise PcaError(f"Can't write {target.name}: {kind.format.value} can't be made in parts.\nName it .parquet.")
+        from pca_cli.write.writers.parts import PartsWriter
+
+        return PartsWriter(target.staging, kind, _text_format(kind, options), options.precision)
+    if kind.is_text:
+        return TextWriter(target, _text_format(kind, options), kind.compression)
+    if kind.format is Format.NPY:
+        from pca_cli.write.writers.npy import NpyWriter
+
+        return NpyWriter(target, options, files)
+    if kind.format is Format.WORKBOOK:
+        from pca_cli.write.writers.workbook import WorkbookWriter
+
+        return WorkbookWriter(target, options.precision, files)
+    from pca_cli.write.writers.arrow import ArrowWriter
+
+    return ArrowWriter(target, kind.format, options.precision)
+
+
+def write_whole(table: TableWriter, names: Sequence[str], block: OutputBlock) -> None:
+    """Write one of pca's own tables, such as the loadings."""
+    table.write(table.start(names)(block._replace(kept_is_input=False), 0))
+    table.finish()
+
+
+def write_sheets(
+    target: Target, tables: Mapping[str, tuple[Sequence[str], OutputBlock]], options: OutputOptions, files: ExitStack
+) -> None:
+    """Write one workbook, with a sheet for each table."""
+    from pca_cli.write.writers.workbook import WorkbookWriter
+
+    _writable_type(target)
+    workbook = WorkbookWriter(target, options.precision, files)
+    for title, (names, block) in tables.items():
+        workbook.write(workbook.start(names, title)(block, 0))
+    workbook.finish()
+
+
+def _writable_type(target: Target) -> FileType:
+    kind = file_type(target.path)
+    if not kind.can_be_written:
+        suffixes = _NEAREST_SUFFIX.get(kind.format, ".csv, .tsv, .jsonl, .parquet, .arrow, .npy or .xlsx")
+        raise PcaError(f"Can't write {target.name}: {kind.suffix} is not an output format.\nName it {suffixes}.")
+    if kind.compression and not kind.is_text:
+        raise PcaError(f"Can't write {target.name}: only text formats can be compressed.\nName it {kind.suffix}.")
+    return kind
+
+
+def _text_format(kind: FileType, options: OutputOptions) -> TextFormat:
+    if kind.format is Format.JSON_LINES:
+        from pca_cli.write.writers.json_lines import JsonLines
+
+        return JsonLines(options.precision)
+    sep = options.out_sep or ("\t" if kind.suffix == ".tsv" else ";" if options.out_decimal == "," else ",")
+    return Delimited(sep, options.out_decimal, options.precision)

@@ -1,0 +1,104 @@
+"""Writing a workbook, in which text is always text and never a formula."""
+
+import datetime
+import math
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import polars as pl
+import xlsxwriter
+from xlsxwriter.exceptions import XlsxWriterException
+
+from pca_cli.errors import PcaError
+from pca_cli.system.temporary import temporary_folder
+from pca_cli.values.text import as_text
+from pca_cli.write.files import Target
+from pca_cli.write.writers.base import Encoder, OutputBlock, TableWriter, frame_of
+
+MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767  # of a sheet, not counting its header
+_COPY_BYTES = 1 << 20
+
+
+class WorkbookWriter(TableWriter):
+    def __init__(self, target: Target, precision: int | None, files: ExitStack) -> None:
+        self._target = target
+        self._precision = precision
+        with target.failing():
+            folder = files.enter_context(temporary_folder())
+        self._path = os.path.join(folder, "workbook.xlsx")
+        self._workbook = xlsxwriter.Workbook(self._path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        self._workbook.set_properties({"created": datetime.datetime(2000, 1, 1)})  # the same bytes every run
+        self._plain = self._workbook.add_format()
+        self._last_row = -1
+        files.callback(self._close_sheets)
+
+    def start(self, names: Sequence[str], title: str | None = None) -> Encoder:
+        """Each call starts another sheet."""
+        self._require_at_most(len(names), MAX_COLUMNS, "columns")
+        with self._target.failing():
+            self._sheet = self._workbook.add_worksheet(title)
+            self._sheet.freeze_panes(1, 0)
+            self._last_row = -1
+            self._write_row(names)
+        precision = self._precision
+
+        def encode(block: OutputBlock, _: int) -> pl.DataFrame:
+            return frame_of(list(map(_in_sheet_type, block.frame(precision))))
+
+        return encode
+
+    def expect(self, rows: int) -> None:
+        self._require_at_most(rows, MAX_ROWS, "rows")
+
+    def write(self, encoded: pl.DataFrame, /) -> None:
+        self.expect(self._last_row + encoded.height)
+        with self._target.failing():
+            for row in encoded.iter_rows():
+                # A row with no cell at all would be lost at the end of the sheet.
+                self._write_row(row if row.count(None) < len(row) else [""])
+
+    def finish(self) -> None:
+        try:
+            with self._target.failing():
+                self._workbook.close()
+                with open(self._path, "rb") as file:
+                    while data := file.read(_COPY_BYTES):
+                        self._target.write(data)
+        except XlsxWriterException as error:
+            raise PcaError(f"Can't write {self._target.name}: {error}") from error
+
+    def _write_row(self, cells: Sequence[Any]) -> None:
+        self._last_row = row = self._last_row + 1
+        for column, cell in enumerate(cells):
+            if isinstance(cell, bool):
+                self._sheet.write_boolean(row, column, cell)
+            elif isinstance(cell, int | float) and math.isfinite(cell):
+                self._sheet.write_number(row, column, cell)
+            elif cell is not None:
+                self._require_at_most(len(text := str(cell)), MAX_CHARACTERS, "characters in a cell")
+                if text.startswith("<r>") and text.endswith("</r>"):
+                    # XlsxWriter passes such text into the file as markup, unless it comes in two fragments.
+                    self._sheet.write_rich_string(row, column, text[:1], self._plain, text[1:])
+                else:
+                    self._sheet.write_string(row, column, text)
+
+    def _require_at_most(self, count: int, limit: int, things: str) -> None:
+        if count > limit:
+            raise PcaError(
+                f"{self._target.name}: a sheet holds {limit:,} {things} at most.\nWrite a .csv or .parquet file."
+            )
+
+    def _close_sheets(self) -> None:
+        for sheet in self._workbook.worksheets():
+            with suppress(OSError):
+                sheet.row_data_fh.close()
+
+
+def _in_sheet_type(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        return column.fill_nan(None)
+    # A sheet keeps 15 digits, so longer whole numbers go in as text.
+    is_exact = column.dtype.is_integer() and not (column.cast(pl.Float64).abs() >= 1e15).any()
+    return column if is_exact or column.dtype == pl.Boolean else as_text(column)
