@@ -6,7 +6,7 @@ import re
 
 from pca_cli.errors import PcaError
 from pca_cli.read.formats.text.cuts import Cutter
-from pca_cli.read.formats.text.loader import Columns, Dialect, TextLoader
+from pca_cli.read.formats.text.loader import ColumnPlan, Dialect, TextLoader
 from pca_cli.read.formats.text.stream import TextStream
 from pca_cli.table import sizes
 from pca_cli.table.source import ColumnRequest, Origin
@@ -98,7 +98,7 @@ def expected_rows(text, sep, quote, decimal, width, request):
 def loaders(data, sep, quote, decimal, width, request, encoding=None):
     dialect = Dialect(Origin("text", "line", NumberFormat(decimal)), sep, quote, width, trusts_quotes=True)
     blocks = TextStream(io.BytesIO(data), "text", encoding).blocks(Cutter(sep, quote).cut, sizes.BLOCK_BYTES)
-    return (TextLoader(dialect, Columns.of(request, dialect), *block) for block in blocks)
+    return (TextLoader(dialect, ColumnPlan.of(request, dialect), *block) for block in blocks)
 
 
 def loaded_rows(*arguments):

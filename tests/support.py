@@ -62,6 +62,11 @@ def published(name):
     return path
 
 
+def fault(name):
+    """A small synthetic file that once gave a wrong result. It too stands beside the project."""
+    return published(f"../faults/{name}")
+
+
 def write(content, name="data.csv", **options):
     if isinstance(content, np.ndarray):
         content = framed(content)

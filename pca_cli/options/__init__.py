@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from pca_cli.options.declare import Declared, OptionGroup
 from pca_cli.options.fitting import CONVENTIONS, CheckOptions, EvaluateOptions, FitOptions, ModelOptions, SignOptions
+from pca_cli.options.joining import JoinOptions
 from pca_cli.options.output import OutputOptions, PlotOptions, RunOptions
-from pca_cli.options.reading import Detected, JoinOptions, ReadOptions
+from pca_cli.options.reading import Detected, ReadOptions
 from pca_cli.options.shaping import ColumnOptions, PrepareOptions, ShapeOptions
 
 __all__ = [

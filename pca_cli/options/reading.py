@@ -79,7 +79,13 @@ class ReadOptions(OptionGroup, frozen=True):
     ignore_suffix: Annotated[bool, Option(None, "Read the number in 125 b or 12 kg, and ignore the rest.")] = False
     sheet: Annotated[str | None, Option("NAME", "A workbook's sheet. Default: the first.")] = None
     transpose: Annotated[
-        bool | None, Option(None, "The samples are in columns. Holds the data in memory.", is_common=True)
+        bool | None,
+        Option(
+            None,
+            "The samples are in columns. Holds the data in memory.",
+            flags="--transpose/--no-transpose",
+            is_common=True,
+        ),
     ] = None
     samples: Annotated[tuple[str, ...], Option("COLS", "With --transpose, the file's columns that become rows.")] = ()
     file_column: Annotated[
@@ -92,18 +98,6 @@ class ReadOptions(OptionGroup, frozen=True):
             raise UsageError(f"--thousands {quoted(self.thousands)}: give a mark that is not the decimal mark.")
         if self.quote is not None and self.quote == self.sep:
             raise UsageError(f"--quote {quoted(self.quote)}: give a mark that is not the separator.")
-
-
-class JoinOptions(OptionGroup, frozen=True):
-    """These stand apart from the other reading options because a model never holds a file name."""
-
-    section = "Reading"
-    commands = _SHAPING_COMMANDS
-
-    metadata: Annotated[Any, Option("FILE", "Join a second table, such as a sample sheet.", is_path=True)] = None
-    on: Annotated[
-        str | None, Option("COL[=THEIR_COL]", "The key for --metadata. Default: row names, or the first columns.")
-    ] = None
 
 
 class Detected(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

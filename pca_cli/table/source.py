@@ -11,6 +11,7 @@ from pca_cli.arrays import Floats, Indices
 from pca_cli.errors import UsageError
 from pca_cli.options import Detected
 from pca_cli.table.coded import CodedText
+from pca_cli.table.declarations import Declarations
 from pca_cli.table.names import Names
 from pca_cli.table.sample import Sample
 from pca_cli.values.numbers import NumberFormat
@@ -101,6 +102,7 @@ class Source(ABC):
     detected: Detected
     notes: list[str]  # how it was read
     warnings: list[str]
+    declares = Declarations()
     known_rows: int | None = None
     in_memory = False  # its blocks can be loaded again at no cost
     assumes_points = False  # it reads 1.234 as a decimal, with no proof

@@ -55,7 +55,7 @@ class ExtendedSource(Source):
             sample if added.replaces is None else sample.take_columns(self._order),
             [*kinds[:start], *added.sample.kinds, *kinds[stop:]],
         )
-        self.index_columns = source.index_columns
+        self.index_columns, self.declares = source.index_columns, source.declares
         self.row_names, self.nameless = all_moved(source.row_names), all_moved(source.nameless)
         self.single_precision = all_moved(source.single_precision)
         self.vectors = {name: range(moved(at.start), moved(at.start) + len(at)) for name, at in source.vectors.items()}

@@ -43,6 +43,7 @@ class TypedSource(Source):
 
         self.name = name
         self.detected = detected
+        self.declares = table.declares
         self.in_memory = table.in_memory
         self.is_bare_matrix = table.is_bare_matrix
         self.vectors = vectors

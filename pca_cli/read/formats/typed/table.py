@@ -12,6 +12,7 @@ from pca_cli.arrays import Floats, Indices
 from pca_cli.errors import PcaError
 from pca_cli.read.formats.text.files import changed
 from pca_cli.table import sizes
+from pca_cli.table.declarations import Declarations
 from pca_cli.table.source import Origin, Refusal
 
 _WIDE_COLUMNS = 2_000
@@ -73,6 +74,7 @@ class UnreadBlock(TypedBlock):
 class TypedTable(ABC):
     names: list[str]
     types: ColumnTypes
+    declares = Declarations()
     rows: int | None = None
     unit = "row"
     index_levels = 0  # how many of the last columns hold a DataFrame's index
