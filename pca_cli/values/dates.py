@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from pca_cli.arrays import Floats
-from pca_cli.values.numbers import floats
+from pca_cli.values.numbers import floats, matches
 from pca_cli.values.text import as_text
 
 DAY = 86_400e6
@@ -22,16 +22,21 @@ _TIME_FORMATS = (
     *(" %I:%M:%S %p", " %I:%M %p", " %H.%M.%S", ", %H:%M:%S", ", %H:%M"),
 )
 _YEAR_LAST = ("%d%m%Y", "%m%d%Y")
+_MONTH = (
+    "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|(?:sep|sept|nov|dec)(?:ember)?|oct(?:ober)?)"
+)
+_YEAR = "(?:1[5-9]|20)[0-9]{2}"
 # Each shape of date, with the formats that could spell it; `-` stands for the date's own separator.
 _DATE_SHAPES = {
     r"[0-9]{4}([-/.])[0-9]{1,2}\1[0-9]{1,2}": ("%Y-%m-%d",),
     r"[0-9]{1,2}([-/.])[0-9]{1,2}\1[0-9]{4}": ("%d-%m-%Y", "%m-%d-%Y"),
     r"[0-9]{1,2}([-/.])[0-9]{1,2}\1[0-9]{2}": ("%d-%m-%y", "%m-%d-%y", "%y-%m-%d"),
-    r"[0-9]{1,2}([-/ ]?)[A-Za-z]{3,9}\1[0-9]{4}": ("%d-%B-%Y",),
-    r"[0-9]{1,2}([-/ ]?)[A-Za-z]{3,9}\1[0-9]{2}": ("%d-%B-%y",),
-    r"[A-Za-z]{3,9}( )[0-9]{1,2},? [0-9]{4}": ("%B %d, %Y", "%B %d %Y"),
-    r"[A-Za-z]{3,9}([-/])[0-9]{1,2}\1[0-9]{4}": ("%B-%d-%Y",),
-    r"[0-9]{4}([-/ ])[A-Za-z]{3,9}\1[0-9]{1,2}": ("%Y-%B-%d",),
+    r"[0-9]{1,2}([-/ ]?)MONTH\1[0-9]{4}": ("%d-%B-%Y",),
+    r"[0-9]{1,2}([-/ ]?)MONTH\1[0-9]{2}": ("%d-%B-%y",),
+    r"MONTH( )[0-9]{1,2},? [0-9]{4}": ("%B %d, %Y", "%B %d %Y"),
+    r"MONTH([-/])[0-9]{1,2}\1[0-9]{4}": ("%B-%d-%Y",),
+    r"[0-9]{4}([-/ ])MONTH\1[0-9]{1,2}": ("%Y-%B-%d",),
     r"[0-9]{1,2}(\. )[0-9]{1,2}\1[0-9]{4}": ("%d-%m-%Y",),
     r"[0-9]{4}(\. ?)[0-9]{1,2}\1[0-9]{1,2}\.": ("%Y-%m-%d.",),
     r"(?:19|20)[0-9]{6}()": ("%Y%m%d",),
@@ -41,11 +46,17 @@ _DATE_SHAPES = {
     r"[0-9]{4}([-/])[0-9]{2}": ("%Y-%m",),
     r"(?:1[89]|20)[0-9]{2}([-: ]?[Mm])[0-9]{1,2}": ("%Y-%m",),
     r"[0-9]{2}([-/])(?:1[89]|20)[0-9]{2}": ("%m-%Y",),
-    r"[A-Za-z]{3,9}([-/ ]?)[0-9]{4}": ("%B-%Y",),
-    r"[0-9]{4}([-/ ])[A-Za-z]{3,9}": ("%Y-%B",),
+    r"MONTH([-/ ]?)[0-9]{4}": ("%B-%Y",),
+    r"[0-9]{4}([-/ ])MONTH": ("%Y-%B",),
     r"[0-9]{4}([-: ]?[Qq])[1-4]": ("%Y-%q",),
     r"Q[1-4]([-/ ])[0-9]{4}": ("Q%q-%Y",),
 }
+# Dates that no format above reads: years, 202401, weeks, and months with a point or in another language.
+_OTHER_DATES = (
+    rf"{_YEAR}(?:0[1-9]|1[0-2]|[- ]?[Ww][0-9]{{1,2}}(?:-[1-7])?|[-/]{_YEAR})?"
+    rf"|MONTH\W+[0-9]{{2}}(?:[0-9]{{2}})?|[0-9]{{1,2}}\.?[- ](?:de )?[^\W\d]{{3,10}}\.?[- ](?:de )?{_YEAR}"
+)
+_PART_OF_A_DATE = rf"^{_YEAR}\b|\b{_YEAR}$|^{_MONTH}\W*[0-9]|^[0-9]{{1,2}}(?:\W*{_MONTH}\b|/[0-9])"
 _DIRECTIVE = re.compile(r"%(?:[-_0:]|\.[369]?)?(.?)", re.DOTALL)
 # The C library's shorthands, in the directives that Python has.
 _SHORTHANDS = {
@@ -58,6 +69,20 @@ _POLARS_DIRECTIVES = re.compile(r"B?(?:HMS?|IMS?)?Y?b?df?m?p?y?|Ym|BY")
 _EPOCH = datetime(1970, 1, 1)
 
 
+def is_date(text: str) -> bool:
+    """Say whether a cell has the shape of a date, a timestamp, or a period such as a year or a quarter."""
+    if not re.search("[0-9]{2}", text):
+        return False
+    date = re.sub(_TIME_OF_DAY, "", re.sub(_WEEKDAY, "", text.strip()))
+    return any(_match_shape(shape, date) for shape in (*_DATE_SHAPES, _OTHER_DATES))
+
+
+def resemble_dates(cells: pl.Series) -> bool:
+    """Say whether a column of text that no format reads might still be the rows' dates, such as "2019, week 1"."""
+    cells = cells.drop_nulls()
+    return cells.n_unique() == len(cells) > 1 and matches(cells, _PART_OF_A_DATE).mean() >= 0.9
+
+
 def date_formats(cells: pl.Series) -> list[str]:
     """The formats that read the most of these cells: several if they are ambiguous, and none if they aren't dates."""
     if _is_typed_date(cells):
@@ -67,7 +92,7 @@ def date_formats(cells: pl.Series) -> list[str]:
         form.replace("-", found[1]): None
         for date in dates.head(20)
         for shape, forms in _DATE_SHAPES.items()
-        if (found := re.fullmatch(shape, date))
+        if (found := _match_shape(shape, date))
         for form in forms
     }
     counts = {form: np.count_nonzero(~np.isnan(_read_with_polars(*_standardised(dates, form)))) for form in formats}
@@ -117,6 +142,12 @@ def as_timestamps(dates: Floats) -> pl.Series:
 def date_text(dates: Floats) -> pl.Series:
     text = as_timestamps(dates).dt.to_string("%Y-%m-%d %H:%M:%S%.f")
     return text.str.strip_suffix(" 00:00:00")
+
+
+def _match_shape(shape: str, date: str) -> re.Match[str] | None:
+    if "MONTH" in shape:
+        date = re.sub(_MONTH, "MONTH", date)
+    return re.fullmatch(shape, date)
 
 
 def _is_typed_date(cells: pl.Series) -> bool:

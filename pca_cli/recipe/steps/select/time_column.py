@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
-import polars as pl
 
 from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError
@@ -13,6 +12,7 @@ from pca_cli.table.block import Block
 from pca_cli.table.columns import TimeColumn
 from pca_cli.table.sample import EMPTY, NUMBER, Sample
 from pca_cli.values import clocks, dates
+from pca_cli.values.dates import resemble_dates as resemble_dates
 from pca_cli.values.numbers import as_numbers, matches
 from pca_cli.values.text import as_text
 from pca_cli.wording import argument, listing, quoted
@@ -21,12 +21,6 @@ FILE_ORDER = "none"  # as the value of --time
 OR_FILE_ORDER = f"If the rows already run oldest first, --time {FILE_ORDER} takes them as they come."
 _FIRST_VALUES = 5
 _FEWEST_FOR_A_COUNTDOWN = 5
-_MONTH = (
-    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    "|(?:sep|sept|nov|dec)(?:ember)?|oct(?:ober)?)"
-)
-_YEAR = "(?:19|20)[0-9]{2}"
-_PART_OF_A_DATE = rf"(?i)^{_YEAR}\b|\b{_YEAR}$|^{_MONTH}\W*[0-9]|^[0-9]{{1,2}}(?:\W*{_MONTH}\b|/[0-9])"
 
 
 def first_time_column(
@@ -73,12 +67,6 @@ def time_column(compiler: Compiler, name: str, option: str = "--time") -> TimeCo
 def giving_format(name: str, form: str = "%d/%m/%Y") -> str:
     """The options that make a column of dates in this format the rows' time."""
     return "--derive " + argument(f'when = date(`{name}`, "{form}")') + " --time when"
-
-
-def resemble_dates(cells: pl.Series) -> bool:
-    """Whether text that can't be read as dates might still be dates, such as "31 déc. 2018" or "2019-W01"."""
-    cells = cells.drop_nulls()
-    return cells.n_unique() == len(cells) > 1 and matches(cells, _PART_OF_A_DATE).mean() >= 0.9
 
 
 def refuse_countdown(names: Sequence[str], sample: Sample) -> None:
