@@ -10,9 +10,23 @@ from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.rows import take_rows
 from pca_cli.table.coded import CodedText
 from pca_cli.table.columns import Columns
-from pca_cli.table.source import Origin
+from pca_cli.table.source import Origin, SourceBlock
 
 Result = TypeVar("Result")
+
+
+class UnreadableCells(NamedTuple):
+    """Cells that are not numbers, and were let through as gaps. Each field has an entry for each cell."""
+
+    lines: Indices
+    columns: list[str]
+    texts: pl.Series
+
+    @classmethod
+    def of(cls, read: SourceBlock, names: Sequence[str]) -> "UnreadableCells":
+        """List the bad cells of a block that has some. `names` are the columns of `read.numbers`."""
+        assert read.bad is not None
+        return cls(read.lines[read.bad.rows], [names[at] for at in read.bad.columns.tolist()], read.bad.texts)
 
 
 class Block(NamedTuple):
@@ -35,6 +49,9 @@ class Block(NamedTuple):
     # Counts for the ledger, which adds them up with +. A costly one is given as a function, and computed only once.
     tallies: Mapping[str, Any] = {}
     number: int = 0  # its place among the blocks
+    # Only `check` sets the next two.
+    unreadable: UnreadableCells | None = None  # it may also list rows that a filter has dropped
+    flagged_before: int = 0  # how many consecutive rows were beyond the limits just before this block
 
     @property
     def rows(self) -> int:
