@@ -15,6 +15,9 @@ RECIPES = json.loads((VERSION_2 / "recipes.json").read_text())
 
 def same(found, name, output):
     expected = pd.read_csv(VERSION_2 / name / f"{output}.csv")
+    if "embedding" in expected:  # vectors of 32-bit floats, written as text
+        vectors = (np.array([json.loads(cell) for cell in table.pop("embedding")]) for table in (found, expected))
+        np.testing.assert_allclose(*vectors, atol=1e-6)
     pd.testing.assert_frame_equal(found[list(expected)], expected, check_dtype=False, rtol=1e-8, atol=2e-9)
 
 
