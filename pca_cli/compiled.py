@@ -6,7 +6,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 
 def slow_build_note() -> str | None:
     """What to tell the user if the reading loop runs as plain Python. It imports nothing heavy."""
-    loop = os.path.join(os.path.dirname(__file__), "read", "text", "loop")
+    loop = os.path.join(os.path.dirname(__file__), "read", "formats", "text", "loop")
     if any(os.path.exists(loop + suffix) for suffix in EXTENSION_SUFFIXES):
         return None
     return (

@@ -17,11 +17,11 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's /p
 
 _RUN = """
 import ctypes, os, signal, sys, weakref
-from pca_cli.cli import signals
+from pca_cli.system import signals
 signals.watch()
 import polars  # it installs its own handler for Ctrl-C
-from pca_cli.output import temporary
-from pca_cli.output.files import Outputs
+from pca_cli.system import temporary
+from pca_cli.write.files import Outputs
 class Thing: pass
 def send(*_): os.kill(os.getpid(), {number})
 with Outputs([]) as outputs, temporary.temporary_folder():
