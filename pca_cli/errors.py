@@ -13,5 +13,9 @@ class UsageError(PcaError):
     exit_status = 2
 
 
+class EncodingError(PcaError):
+    """Bytes that are not text in the encoding that was tried. The fix names --encoding."""
+
+
 class PcaWarning(UserWarning):
     """What the command would print as a warning, for Python callers."""
