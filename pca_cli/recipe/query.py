@@ -14,7 +14,7 @@ from pca_cli.recipe.expr.conversions import number_of, presence_of
 from pca_cli.recipe.expr.filters import Filter, Filtered
 from pca_cli.recipe.expr.terms import CODED, Fault, Scope, Term, column_term
 from pca_cli.recipe.levels import as_levels
-from pca_cli.table.block import Block, Dataset
+from pca_cli.table.block import Block, Dataset, UnreadableCells
 from pca_cli.table.columns import Columns
 from pca_cli.table.names import Names
 from pca_cli.table.sample import NUMBER, TEXT
@@ -39,6 +39,7 @@ class Loaded(NamedTuple):
     # Those that are nameless as well don't even pass through, so any later value counts.
     empty: Sequence[str] = ()
     nameless: Sequence[str] = ()
+    passes_bad_cells: bool = False  # they are listed in `Block.unreadable`, instead of stopping the run
 
 
 class OpenTable(NamedTuple):
@@ -116,6 +117,9 @@ class Query:
             lambda name: read.coded[self._coded_places[name]],
         )
         filtered, derived = Filtered(self._filters, scope), self._derived_texts
+        bad_cells, unreadable = self._bad_cells(read), None
+        if bad_cells and self._loaded.passes_bad_cells:
+            bad_cells, unreadable = [], UnreadableCells.of(read, list(self._number_places))
         coded = {name: term.coded(scope) for name, term in self._coded.items()}
         for name in self._loaded.levels:
             coded[name] = as_levels(coded[name], self._coded[name].kind == NUMBER, read.origin.number_format)
@@ -132,8 +136,9 @@ class Query:
             numbers={name: term.values(scope) for name, term in self._numbers.items()},
             coded=coded,
             may_fit=Filtered(self._fit_on, scope).passing if self._fit_on else None,
+            unreadable=unreadable,
         )
-        self._refuse_faults(read, filtered, scope.faults)
+        self._refuse_faults(read, filtered, [*bad_cells, *self._late_values(read), *scope.faults])
         if any(filtered.dropped):
             block = block.take(filtered.passing)
         return block if self._loaded.weights is None else _weighted(block, self._loaded.weights), filtered
@@ -149,11 +154,11 @@ class Query:
                 values[:, place] = self._computed[name].values(scope)
         return values
 
-    def _refuse_faults(self, read: SourceBlock, filtered: Filtered, in_expressions: list[Fault]) -> None:
+    def _refuse_faults(self, read: SourceBlock, filtered: Filtered, faults: list[Fault]) -> None:
         for refusal in read.refusals:
             if len(rows := filtered.standing([Fault(refusal.rows, refusal.columns, str)], has_text=False)[0]):
                 raise PcaError(refusal.describe(rows))
-        if found := filtered.first_fault([*self._bad_cells(read), *self._late_values(read), *in_expressions]):
+        if found := filtered.first_fault(faults):
             row, fault = found
             place = read.origin.place(int(read.lines[row]), min(fault.columns, default=None))
             raise PcaError(f"{place}: {fault.describe(row)}")

@@ -14,11 +14,11 @@ from pca_cli.recipe.steps.select.time_column import (
     FILE_ORDER,
     first_time_column,
     refuse_countdown,
-    resemble_dates,
     time_column,
 )
 from pca_cli.table.columns import Columns, TimeColumn
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Form
+from pca_cli.values.dates import resemble_dates
 
 _MOST_CLASSES = 16  # a label with more numbers than this is an amount
 
@@ -34,6 +34,7 @@ class PassThrough(NamedTuple):
     orders_rows: bool = False  # for a new --diff, which must not overlook a column of times
     interprets: bool = False  # with the supplementary columns
     is_fitting: bool = False  # so that --weights and --fit-on apply, and the label gives each row's class
+    passes_bad_cells: bool = False  # as gaps, for `check` to flag
 
     @property
     def named(self) -> list[str]:

@@ -77,6 +77,7 @@ class Select(Step, frozen=True, tag="select"):
         loaded = loaded_for(table, columns, passing)._replace(
             empty=[name for name in choice.empty if name in table.source.columns.all],
             nameless=[name for name in nameless_columns(table) if name not in columns.kept],
+            passes_bad_cells=passing.passes_bad_cells,
         )
         if passing.is_fitting:
             loaded = loaded._replace(weights=self.weights, fit_on=self.fit_on)
