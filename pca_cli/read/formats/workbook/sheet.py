@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 import zlib
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -19,7 +20,7 @@ from numpy.typing import NDArray
 from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.errors import PcaError
 from pca_cli.read.cells import Cells
-from pca_cli.read.formats.workbook.markup import Markup, Span, XlsxSheet, cell_name, ods_markup
+from pca_cli.read.formats.workbook.markup import Displayed, Markup, Span, XlsxSheet, cell_name, ods_markup
 from pca_cli.system import memory
 from pca_cli.table import sizes
 from pca_cli.table.names import Names
@@ -51,21 +52,26 @@ class Worksheet(NamedTuple):
     last_row: int  # empty rows may end the sheet
     markup: Markup
     others: list[str]  # the visible sheets that follow it
+    percent_columns: frozenset[int]  # the columns of `cells` in which most numbers are formatted so that 0.25 is 25%
 
 
 def read_sheet(data: bytes, name: str, chosen: str | None, merges_across: bool) -> Worksheet:
-    """`merges_across` makes merged cells fill their columns too, which are the rows of a transposed table."""
+    """Read the chosen sheet, or else the first visible sheet that has rows.
+
+    `merges_across` makes merged cells fill their columns too, which are the rows of a transposed table.
+    """
     try:
         archive = _archive(data, name)
         workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         for position in (positions := _candidates(workbook, name, chosen)):
             sheet_name = f"{name}, sheet {quoted(workbook.sheet_names[position])}"
-            sheet, markup = _load(workbook, archive, position, sheet_name)
+            sheet, markup, displayed = _load(workbook, archive, position, sheet_name)
             if sheet.end is not None:
-                cells, row_numbers = _cells(sheet, markup.merged, merges_across, sheet_name)
+                cells, row_numbers, first_column = _cells(sheet, markup.merged, displayed, merges_across, sheet_name)
                 if len(row_numbers):
                     others = [workbook.sheet_names[at] for at in positions if at > position]
-                    return Worksheet(sheet_name, cells, row_numbers, sheet.end[0] + 1, markup, others)
+                    in_percent = _percent_columns(cells, first_column, displayed)
+                    return Worksheet(sheet_name, cells, row_numbers, sheet.end[0] + 1, markup, others, in_percent)
             if markup.unsaved_formulas:
                 raise PcaError(f"{sheet_name} has only formulas with no saved value.\nOpen it in Excel and save it.")
     except _DAMAGE as error:
@@ -104,7 +110,7 @@ def _archive(data: bytes, name: str) -> zipfile.ZipFile | None:
 
 
 def _candidates(workbook: calamine.CalamineWorkbook, name: str, chosen: str | None) -> list[int]:
-    """The sheets to try, in order. Outside Excel's own formats, a chart is just a sheet without rows."""
+    """Return the sheets to try, in order. Outside Excel's own formats, a chart is just a sheet without rows."""
     sheets = workbook.sheets_metadata
     if chosen is None:
         positions = [at for at, sheet in enumerate(sheets) if sheet.visible == calamine.SheetVisibleEnum.Visible]
@@ -117,27 +123,31 @@ def _candidates(workbook: calamine.CalamineWorkbook, name: str, chosen: str | No
 
 def _load(
     workbook: calamine.CalamineWorkbook, archive: zipfile.ZipFile | None, position: int, name: str
-) -> tuple[calamine.CalamineSheet, Markup]:
+) -> tuple[calamine.CalamineSheet, Markup, Displayed]:
     if archive is None or "xl/workbook.bin" in archive.namelist():  # .xls or .xlsb
         sheet = workbook.get_sheet_by_index(position, load_merged_cells=True)
-        return sheet, Markup(sheet.merged_cell_ranges)
+        return sheet, Markup(sheet.merged_cell_ranges), Displayed()
     if "content.xml" in archive.namelist():
-        return workbook.get_sheet_by_index(position, load_merged_cells=False), ods_markup(archive, position)
+        return workbook.get_sheet_by_index(position, load_merged_cells=False), *ods_markup(archive, position)
     xlsx = XlsxSheet(archive, position)
     if strays := xlsx.stray_extent(_MOST_SPARSE_CELLS):
         places = " and ".join(dict.fromkeys(map(cell_name, strays)))
         raise PcaError(f"{name} is nearly all empty, but has cells as far out as {places}.\n{_DELETE_STRAYS}")
     with ThreadPoolExecutor(1) as executor:
         markup = executor.submit(xlsx.markup)
-        return workbook.get_sheet_by_index(position, load_merged_cells=False), markup.result()
+        return workbook.get_sheet_by_index(position, load_merged_cells=False), *markup.result()
 
 
-def _cells(sheet: calamine.CalamineSheet, merged: Sequence[Span], across: bool, name: str) -> tuple[Cells, Indices]:
+def _cells(
+    sheet: calamine.CalamineSheet, merged: Sequence[Span], displayed: Displayed, across: bool, name: str
+) -> tuple[Cells, Indices, int]:
+    """Return the cells, the numbers of their rows, and the position in the sheet of their first column."""
     assert sheet.start is not None
     memory.require(24 * sheet.height * sheet.width, f"Reading {name}", _DELETE_STRAYS)
     numbers, places = np.empty((sheet.height, sheet.width)), np.empty((sheet.height, sheet.width), np.int32)
     texts, rows, text_count = [pl.Series(dtype=pl.String)], list[int](), 0
     for block_rows, values in _blocks(sheet):
+        _restore_errors(values, block_rows, sheet.start[1], displayed.errors)
         span = slice(len(rows), len(rows) + len(block_rows))
         numbers[span], is_text, block_texts = _split(values)
         places[span] = np.where(is_text, text_count + np.cumsum(is_text).reshape(is_text.shape) - 1, _NO_TEXT)
@@ -153,15 +163,36 @@ def _cells(sheet: calamine.CalamineSheet, merged: Sequence[Span], across: bool, 
     if not (used := is_filled.any(axis=1)).all():
         numbers, places, row_indices = numbers[used], places[used], row_indices[used]
     columns = np.flatnonzero(is_filled.any(axis=0))
-    inner = slice(columns[0], columns[-1] + 1) if len(columns) else slice(0)
+    inner = slice(columns[0], columns[-1] + 1) if len(columns) else slice(0, 0)
     numbers, places = numbers[:, inner], places[:, inner]
     text_rows, text_columns = np.nonzero(places != _NO_TEXT)
     cell_texts = _with_midnights(pl.concat(texts).gather(places[text_rows, text_columns]), text_columns)
-    return Cells(numbers, text_rows, text_columns, cell_texts), row_indices + 1
+    return Cells(numbers, text_rows, text_columns, cell_texts), row_indices + 1, sheet.start[1] + int(inner.start)
+
+
+def _restore_errors(
+    values: NDArray[np.object_], rows: Sequence[int], first_column: int, errors: Sequence[tuple[Span, str]]
+) -> None:
+    """Put each error's text in its cells, in place of the value that was saved with it. `errors` is sorted by row."""
+    start = bisect_left(errors, rows[0], key=lambda error: error[0][1][0])
+    stop = bisect_right(errors, rows[-1], key=lambda error: error[0][0][0])
+    for ((top, left), (bottom, right)), text in errors[start:stop]:
+        columns = slice(max(0, left - first_column), max(0, right + 1 - first_column))
+        values[bisect_left(rows, top) : bisect_right(rows, bottom), columns] = text
+
+
+def _percent_columns(cells: Cells, first_column: int, displayed: Displayed) -> frozenset[int]:
+    found = set()
+    for column, percentages in displayed.percentages.items():
+        if 0 <= (position := column - first_column) < cells.numbers.shape[1]:
+            numbers = np.count_nonzero(~np.isnan(cells.numbers[:, position]))
+            if 2 * percentages > numbers:
+                found.add(position)
+    return frozenset(found)
 
 
 def _blocks(sheet: calamine.CalamineSheet) -> Iterator[tuple[list[int], NDArray[np.object_]]]:
-    """The rows that aren't empty, a few at a time, since a Python object takes four times a number's memory."""
+    """Yield the rows that aren't empty, a few at a time, since a Python object is four times as large as a number."""
     rows = enumerate(sheet.iter_rows(preserve_errors=True, empty_as_none=True))
     filled = ((number, row) for number, row in rows if row[0] is not None or row.count(None) < len(row))
     while block := list(islice(filled, -(-sizes.rows_per_block(sheet.width) // 8))):
@@ -169,7 +200,7 @@ def _blocks(sheet: calamine.CalamineSheet) -> Iterator[tuple[list[int], NDArray[
 
 
 def _split(values: NDArray[np.object_]) -> tuple[Floats, Mask, pl.Series]:
-    """The true numbers, which cells are text, and their texts."""
+    """Return the true numbers, a mask of the cells that are text, and their texts."""
     kinds = map(_NUMBER_TYPES.__contains__, map(type, values.ravel().tolist()))
     is_number = np.fromiter(kinds, np.bool_, values.size).reshape(values.shape)
     numbers = np.where(is_number, values, np.nan).astype(np.float64)
@@ -196,13 +227,14 @@ def _as_texts(values: list[Any]) -> pl.Series:
 
 
 def _duration_text(duration: dt.timedelta) -> str:
-    """As a spreadsheet shows it, such as 30:15:00."""
+    """Write a duration as a spreadsheet shows it, such as 30:15:00."""
     hours, rest = divmod(abs(duration), dt.timedelta(hours=1))
-    return f"{'-' * (duration.days < 0)}{hours:02}{str(rest)[1:]}"
+    sign = "-" if duration.days < 0 else ""
+    return f"{sign}{hours:02}{str(rest)[1:]}"
 
 
 def _with_midnights(texts: pl.Series, columns: Indices) -> pl.Series:
-    """calamine gives midnight as a date, which would leave a column of timestamps with two formats."""
+    """Add 00:00:00 to the bare dates in a column of timestamps, since calamine gives midnight as a date."""
     timed = np.unique(columns[texts.str.contains(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d").to_numpy()])
     cells = np.flatnonzero(np.isin(columns, timed))
     return texts.scatter(cells, texts.gather(cells).str.replace(r"^\d{4}-\d\d-\d\d$", "$0 00:00:00"))
