@@ -12,7 +12,7 @@ from pca_cli.table import sizes
 from pca_cli.table.coded import CodedText
 from pca_cli.table.sample import Sample
 from pca_cli.table.source import BadCells, ColumnRequest, Origin, SourceBlock
-from pca_cli.values.numbers import fill_numbers
+from pca_cli.values.numbers import fill_numbers, find_censored
 from pca_cli.values.text import number_text
 
 _FEWEST_ROWS = 32
@@ -80,12 +80,13 @@ class CellLoader(NamedTuple):
 
     def load(self) -> SourceBlock:
         cells, (request, index, places, _), number_format = self.cells, self.selection, self.origin.number_format
-        numbers, bad = cells.numbers[:, index], None
+        numbers, bad, censored = cells.numbers[:, index], None, None
         is_requested = places[cells.columns] >= 0
         if is_requested.any() or number_format.na or number_format.signs:
             numbers = numbers.copy(order="K")
             text_cells = cells.rows[is_requested], places[cells.columns[is_requested]], cells.texts.filter(is_requested)
             bad = BadCells(*fill_numbers(numbers, *text_cells, number_format))
+            censored = find_censored(*text_cells, number_format)
         columns = self._columns()
         return SourceBlock(
             self.origin,
@@ -96,6 +97,7 @@ class CellLoader(NamedTuple):
             self.blank_rows,
             [self._coded(columns[position]) for position in request.coded],
             self.repeated_headers,
+            censored=censored,
         )
 
     def with_request(self, request: ColumnRequest) -> "CellLoader":

@@ -7,14 +7,14 @@ from typing import Literal, NamedTuple, Protocol, TypeVar
 import numpy as np
 import polars as pl
 
-from pca_cli.arrays import Floats, Indices
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.errors import UsageError
 from pca_cli.options import Detected
 from pca_cli.table.coded import CodedText
 from pca_cli.table.declarations import Declarations
 from pca_cli.table.names import Names
 from pca_cli.table.sample import Sample
-from pca_cli.values.numbers import NumberFormat
+from pca_cli.values.numbers import CellPlaces, NumberFormat
 from pca_cli.wording import quoted
 
 Item = TypeVar("Item")
@@ -79,6 +79,14 @@ class SourceBlock(NamedTuple):
     repeated_headers: int = 0  # lines equal to the header, which were skipped
     refusals: Sequence[Refusal] = ()
     vectors: Mapping[str, pl.Series] = {}  # as they were stored, whatever their lengths
+    censored: CellPlaces | None = None  # the cells of `numbers`, such as <0.4, that --below-limit replaced
+
+    def count_censored(self, rows: Mask | None = None) -> Indices:
+        """Count, for each column of `numbers`, the cells that --below-limit replaced in the chosen `rows`."""
+        columns = np.zeros(0, np.intp)
+        if self.censored is not None:
+            columns = self.censored.columns if rows is None else self.censored.columns[rows[self.censored.rows]]
+        return np.bincount(columns, minlength=self.numbers.shape[1])
 
 
 class BlockLoader(Protocol):

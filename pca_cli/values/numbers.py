@@ -45,6 +45,22 @@ class NumberFormat(NamedTuple):
         return [*MISSING_MARKS, *self.missing_in_text]
 
 
+class CellPlaces(NamedTuple):
+    rows: Indices
+    columns: Indices
+
+
+def find_censored(rows: Indices, columns: Indices, cells: pl.Series, number_format: NumberFormat) -> CellPlaces | None:
+    """Find the `cells`, such as <0.4 and >90, that --below-limit replaces. Return None if there is none."""
+    if number_format.below_limit is None:
+        return None
+    is_censored = matches(cells, BEYOND_LIMIT + r"[-+−.,]*[0-9]")
+    if not is_censored.any():
+        return None
+    is_censored = is_censored & ~_is_missing(cells, number_format)
+    return CellPlaces(rows[is_censored], columns[is_censored])
+
+
 def fill_numbers(
     numbers: Floats, rows: Indices, columns: Indices, cells: pl.Series, number_format: NumberFormat
 ) -> tuple[Indices, Indices, pl.Series]:

@@ -117,7 +117,11 @@ class _ExtendedLoader(NamedTuple):
             for block, places in sides:
                 numbers[:, places] = block.numbers
         bad = [block.bad._replace(columns=places[block.bad.columns]) for block, places in sides if block.bad]
+        censored = own.censored
+        if censored is not None:
+            censored = censored._replace(columns=np.flatnonzero(~numbers_added)[censored.columns])
         return own._replace(
+            censored=censored,
             numbers=numbers,
             texts=_interleaved(own.texts, added.texts, texts_added),
             coded=_interleaved(own.coded, added.coded, coded_added),

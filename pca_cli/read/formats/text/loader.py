@@ -25,7 +25,7 @@ from pca_cli.read.formats.text.records import scan
 from pca_cli.read.formats.text.stream import Text, record_too_long
 from pca_cli.table import sizes
 from pca_cli.table.source import WIDE, BadCells, ColumnRequest, Origin, SourceBlock, table_of
-from pca_cli.values.numbers import fill_numbers
+from pca_cli.values.numbers import CellPlaces, fill_numbers, find_censored
 from pca_cli.wording import quoted
 
 _NO_CELLS = pl.Series(dtype=pl.String)
@@ -95,14 +95,16 @@ class TextLoader(NamedTuple):
         if not (self.is_ascii or is_decodable(text.data, text.size, encoding)):
             text.as_utf8()  # which raises the error, with its line
         read = self._run_loop()
-        numbers, bad = self._finish_numbers(read, encoding)
+        numbers, bad, censored = self._finish_numbers(read, encoding)
         texts = self._texts(read.spans, places[list(request.texts)], encoding) if len(request.texts) else []
         missing, bare_na = number_format.missing_in_text, number_format.bare_na
         coded = [
             coded_of(text.data, read.spans[places[column]], dialect.quote, encoding, missing, bare_na)
             for column in request.coded
         ]
-        return SourceBlock(dialect.origin, read.lines, numbers, texts, bad, read.blank_rows, coded, read.headers)
+        return SourceBlock(
+            dialect.origin, read.lines, numbers, texts, bad, read.blank_rows, coded, read.headers, censored=censored
+        )
 
     def _run_loop(self) -> _Read:
         dialect, text, columns = self.dialect, self.text, self.columns
@@ -150,7 +152,7 @@ class TextLoader(NamedTuple):
         cells = texts_of(self.text.data, spans[: places.max() + 1], self.dialect.quote, encoding)
         return [cells.slice(place * rows, rows) for place in places.tolist()]
 
-    def _finish_numbers(self, read: _Read, encoding: str) -> tuple[Floats, BadCells | None]:
+    def _finish_numbers(self, read: _Read, encoding: str) -> tuple[Floats, BadCells | None, CellPlaces | None]:
         """Hand on the cells that the loop didn't read, less the missing-value marks, which are NaN already."""
         number_format, repeats = self.dialect.origin.number_format, self.columns.repeats
         numbers, rows, columns, spans, cells = read.numbers, read.odd_rows, read.odd_columns, read.odd_spans, _NO_CELLS
@@ -165,7 +167,7 @@ class TextLoader(NamedTuple):
             chosen = np.flatnonzero(~is_missing[codes] & (rows < len(numbers)))
             rows, columns, cells = rows[chosen], columns[chosen], values.gather(codes[chosen])
         bad = BadCells(*fill_numbers(numbers, rows, columns, cells, number_format))
-        return numbers, bad if len(bad.rows) else None
+        return numbers, bad if len(bad.rows) else None, find_censored(rows, columns, cells, number_format)
 
     def _refuse_faults(self, faulty_line: int) -> None:
         """Scan the block again, to say what is wrong with it. `faulty_line` is where the loop stopped, or 0."""

@@ -9,7 +9,7 @@ from pca_cli.arrays import Floats
 from pca_cli.read.formats.typed.table import ColumnTypes, TypedBlock, side_by_side
 from pca_cli.table.coded import CodedText
 from pca_cli.table.source import BadCells, ColumnRequest, Origin, SourceBlock
-from pca_cli.values.numbers import blank_out, fill_numbers
+from pca_cli.values.numbers import CellPlaces, blank_out, fill_numbers, find_censored
 from pca_cli.values.text import as_text, finite_dates
 
 
@@ -33,7 +33,7 @@ class TypedLoader:
         if block is self.block:  # it is in memory anyway
             self._other_columns = other_columns
         lines = block.lines[: self.rows]
-        numbers, bad = self._numbers(block)
+        numbers, bad, censored = self._numbers(block)
         refusals = block.refusals(self.origin, [*request.numbers, *request.texts, *request.coded])
         refusals = [refusal._replace(rows=refusal.rows[refusal.rows < self.rows]) for refusal in refusals]
         return SourceBlock(
@@ -45,6 +45,7 @@ class TypedLoader:
             coded=coded,
             refusals=[refusal for refusal in refusals if len(refusal.rows)],
             vectors={name: block.whole_vector(name).head(self.rows) for name in request.vectors},
+            censored=censored,
         )
 
     def _texts(self, block: TypedBlock) -> list[pl.Series]:
@@ -63,18 +64,18 @@ class TypedLoader:
         columns = block.series(positions) if len(positions) else []
         return columns if self.rows == len(block.lines) else [column.head(self.rows) for column in columns]
 
-    def _numbers(self, block: TypedBlock) -> tuple[Floats, BadCells | None]:
+    def _numbers(self, block: TypedBlock) -> tuple[Floats, BadCells | None, CellPlaces | None]:
         positions, types, number_format = self.request.numbers, self.types, self.origin.number_format
         numbers = true_numbers(block, positions, types)[: self.rows]
         is_plain = not (number_format.na or number_format.signs)
         self._is_finite = is_plain and (self._is_finite or bool(np.isfinite(numbers).all()))
         if self._is_finite:
-            return numbers, None
+            return numbers, None, None
         unsure = [place for place, position in enumerate(positions) if position not in types.numbers]
         to_parse = [place for place in unsure if np.isnan(numbers[:, place]).any()]
         to_parse = sorted({*to_parse, *np.flatnonzero(np.isinf(numbers).any(axis=0)).tolist()})
         if is_plain and not to_parse:
-            return numbers, None
+            return numbers, None, None
 
         numbers = numbers.copy(order="K")
         rows, places, cells = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)], [pl.Series(dtype=pl.String)]
@@ -84,15 +85,14 @@ class TypedLoader:
             rows.append(np.flatnonzero(~np.isfinite(numbers[:, place]) & column.is_not_null().to_numpy()))
             places.append(np.full(len(rows[-1]), place))
             cells.append(as_text(column.gather(rows[-1])).str.strip_chars().fill_null("").alias(""))
-        bad = BadCells(
-            *fill_numbers(numbers, np.concatenate(rows), np.concatenate(places), pl.concat(cells), number_format)
-        )
+        text_cells = np.concatenate(rows), np.concatenate(places), pl.concat(cells)
+        bad = BadCells(*fill_numbers(numbers, *text_cells, number_format))
         if number_format.na:  # the float32 nearest to -999.9 is not the float64 nearest to it
             single = [place for place, position in enumerate(positions) if position in types.single_precision]
             columns = numbers[:, single]
             blank_out(columns, number_format, np.float32)
             numbers[:, single] = columns
-        return numbers, bad if len(bad.rows) else None
+        return numbers, bad if len(bad.rows) else None, find_censored(*text_cells, number_format)
 
 
 def true_numbers(block: TypedBlock, positions: Sequence[int], types: ColumnTypes) -> Floats:
