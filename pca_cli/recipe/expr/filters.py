@@ -11,7 +11,8 @@ from pca_cli.recipe.expr.terms import Fault, Needs, Scope, Term
 
 class Filter(NamedTuple):
     label: str  # the option, as the user gave it
-    # A row must pass every test. They stand apart so that one can drop a row whose cell for another is bad.
+    # A row must pass every test. Each is compiled separately, so that a test can drop a row that has a bad cell
+    # for another test.
     tests: list[Term]
 
     @property
@@ -20,9 +21,10 @@ class Filter(NamedTuple):
 
 
 class Filtered:
-    """What the filters make of one block."""
+    """The rows of one block that pass the filters, and how many rows each filter drops."""
 
-    def __init__(self, filters: Sequence[Filter], scope: Scope) -> None:
+    def __init__(self, filters: Sequence[Filter], scope: Scope, exempt: Indices | None = None) -> None:
+        """Run the filters on a block. The `exempt` rows pass whatever they hold."""
         self.passing: Mask = np.ones(scope.rows, np.bool_)
         self.dropped: list[int] = []  # by each filter, of the rows that passed those before it
         self._outcomes: list[tuple[Term, Mask]] = []
@@ -30,18 +32,21 @@ class Filtered:
             for test in each.tests:
                 self._outcomes.append((test, passed := test.values(scope)))
                 self.passing &= passed
+            if exempt is not None:
+                self.passing[exempt] = True
             self.dropped.append(scope.rows - sum(self.dropped) - int(np.count_nonzero(self.passing)))
 
     def first_fault(self, faults: Sequence[Fault]) -> tuple[int, Fault] | None:
-        """The earliest bad cell that matters, and its row."""
+        """Return the earliest bad cell that matters, and its row."""
         found = zip(self.standing(faults), faults, strict=True)
         return min(
             ((int(rows.min()), fault) for rows, fault in found if len(rows)), key=lambda each: each[0], default=None
         )
 
     def standing(self, faults: Sequence[Fault], has_text: bool = True) -> list[Indices]:
-        """The rows of each fault that matter. A bad cell is ignored only if a test on valid cells drops its row.
+        """Return the rows of each fault that matter.
 
+        A bad cell is ignored only if a test on valid cells drops its row.
         A cell that is no number is still valid as text, unless `has_text` is False, as when a join found no row.
         """
         if not faults:
