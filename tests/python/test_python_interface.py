@@ -70,7 +70,8 @@ def test_tables_plots_and_the_notebook_view(pca):
     with pytest.raises(pca_cli.PcaError, match="circle"):
         result.plot("nothing")
     assert "flavanoids" in result._repr_html_()
-    assert "<b>" not in result._repr_html_().replace("<b>PC", "").partition("Wine")[2][:8]
+    assert "Wine &lt;b&gt;" in result._repr_html_()
+    assert "Wine <b>" not in result._repr_html_()
 
 
 @pytest.mark.filterwarnings("ignore::pca_cli.PcaWarning")
