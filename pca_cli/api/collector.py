@@ -33,10 +33,12 @@ class Collector(TableWriter):
         index: pd.Index = pd.RangeIndex(numbers.shape[1])
         is_reshaped = recipe.read.transpose or recipe.find(Group) is not None
         originals: dict[str, int] = {}  # the columns that are taken from the given frame, so that they keep their types
-        if isinstance(given, pd.DataFrame) and len(call.inputs) == 1 and not is_reshaped:
-            rows: Any = slice(None)
-            if len(index) < len(given):
-                rows = np.concatenate([np.asarray(block.places) for block in blocks]) - 1
+        has_given_rows = not isinstance(given, str) and len(call.inputs) == 1 and not is_reshaped
+        rows: Any = slice(None)
+        if has_given_rows and len(index) < len(given):
+            rows = np.concatenate([np.asarray(block.places) for block in blocks]) - 1
+            index = pd.Index(rows)
+        if has_given_rows and isinstance(given, pd.DataFrame):
             index = given.index[rows]
             names = given.columns.tolist() if columns.kept else []
             positions = {str(name).strip(): at for at, name in reversed(list(enumerate(names)))}

@@ -14,6 +14,8 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from pca_cli.api import functions
 from pca_cli.api.keywords import keywords_of, with_parameters
 from pca_cli.errors import PcaError
+from pca_cli.recipe.steps.filter import Filters
+from pca_cli.recipe.steps.group.step import Group
 
 Names = str | Sequence[str] | None
 
@@ -106,12 +108,18 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             return self._scores(functions.transform(self._checked(X, reset=False), self.model_, **_ONLY_SCORES))
 
     def inverse_transform(self, X: Any) -> Any:
-        """The fitted columns, with each step undone that can be. With `categorical`, they come as a DataFrame."""
+        """Rebuild `columns_`, undoing each step that can be undone. With `categorical`, return a DataFrame."""
         check_is_fitted(self)
         scores = pd.DataFrame(check_array(X, ensure_all_finite="allow-nan"), columns=self.get_feature_names_out())
         with _as_value_error():
             rebuilt = functions.reconstruct(scores, self.model_)
-        return rebuilt if self.categorical else rebuilt.to_numpy()
+        if self.model_.recipe.select.categorical:
+            return rebuilt
+        for vector in self.model_.recipe.select.vectors:
+            if vector.name in rebuilt:
+                elements = self.model_.recipe.select.fitted[vector.start : vector.stop]
+                rebuilt = rebuilt.join(pd.DataFrame(rebuilt[vector.name].tolist(), columns=list(elements)))
+        return rebuilt[self.columns_].to_numpy()
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         check_is_fitted(self)
@@ -129,8 +137,8 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Any) -> pd.DataFrame:
         data, options = self._checked(X, reset=True), self.get_params() | _ONLY_SCORES
-        if isinstance(data, np.ndarray):
-            options |= {"cols": self.cols or "*", "na": "" if self.na is None else self.na}
+        if not hasattr(self, "feature_names_in_"):
+            options |= {"cols": "*" if self.cols is None else self.cols, "na": "" if self.na is None else self.na}
         with _as_value_error():
             result = functions.reduce(data, **options)
         self.model_, fit = result.model, result.model.fit
@@ -141,22 +149,28 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return result.scores
 
     def _checked(self, X: Any, reset: bool) -> Any:
-        """A DataFrame stays one, since its text columns may be categories or keys."""
+        """Validate the input. A DataFrame stays one, since its text columns may be categories or keys."""
         is_frame = isinstance(X, pd.DataFrame | pl.DataFrame)
         rules = {} if is_frame else {"ensure_all_finite": "allow-nan", "ensure_min_samples": 1 + reset}
         data = validate_data(self, X, reset=reset, skip_check_array=is_frame, **rules)
+        if reset:
+            self._labels = list(X.columns) if is_frame else None
         if is_frame and hasattr(self, "feature_names_in_"):
             return data
+        # As everywhere in scikit-learn, columns whose labels are not text go by their positions.
         data = check_array(data, dtype=np.float64, ensure_all_finite="allow-nan")
-        # As everywhere in scikit-learn, columns without names go by their positions.
-        return pd.DataFrame(data, columns=self.feature_names_in_) if hasattr(self, "feature_names_in_") else data
+        if self._labels is None:
+            return data
+        return pd.DataFrame(data, X.index if isinstance(X, pd.DataFrame) else None, self._labels, copy=False)
 
     def _scores(self, output: pd.DataFrame) -> Any:
-        scores = output[list(self.get_feature_names_out())]
-        if self.group_by:
+        """Return the scores as an array, or as a DataFrame if the recipe may change which rows there are."""
+        scores, recipe = output[list(self.get_feature_names_out())], self.model_.recipe
+        if recipe.find(Group) is not None:
             keys = output.iloc[:, : output.columns.get_loc(scores.columns[0])]
             return scores.set_index([keys[name] for name in keys])
-        return scores if self.filter or self.drop_time or self.missing == "drop" else scores.to_numpy(copy=True)
+        may_drop_rows = recipe.find(Filters) is not None or recipe.missing.rule == "drop"
+        return scores if may_drop_rows else scores.to_numpy(copy=True)
 
 
 # The last row of a matrix is never a totals row, whatever it adds up to.

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from pca_cli.api.collector import Collector
 from pca_cli.api.keywords import keywords_of, takes_options
+from pca_cli.api.messages import with_keywords
 from pca_cli.api.results import Checked, Reduction, plain
 from pca_cli.commands import reconstruct as reconstruction
 from pca_cli.commands import reduce as reduction
 from pca_cli.commands import transform as transformation
 from pca_cli.commands.common.run import Call
-from pca_cli.errors import PcaWarning, UsageError
+from pca_cli.errors import PcaError, PcaWarning, UsageError
 from pca_cli.model.loading import load
 from pca_cli.model.model import Model
 from pca_cli.options import Options
@@ -184,6 +185,9 @@ def _calling(
     )
     try:
         yield call, rows
+    except PcaError as error:
+        error.args = (with_keywords(str(error)),)
+        raise
     finally:
         for warning in call.say.warnings:
-            warnings.warn(warning, PcaWarning, stacklevel=4)
+            warnings.warn(with_keywords(warning), PcaWarning, stacklevel=4)
