@@ -3,10 +3,8 @@
 Set PCA_CROSSED_SEEDS to a range, such as 100:1000, to try other combinations.
 """
 
-import json
 import os
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -47,7 +45,7 @@ def test_crossed_options(pca, blocks_of, request, seed):
     training, later = random_table(recipe, seed), random_table(recipe, seed + 1)
     training_files, later_files = saving.save(training, "training"), saving.save(later, "later")
 
-    model = ("--save-model", "model.json", "--summary", "summary.json")
+    model = ("--save-model", "model.json")
     pca("reduce", *training_files, *saving.options, *recipe.arguments, *output.options("reduced"), *model)
     pca("transform", *training_files, "-m", "model.json", *output.options("again"))
     pca("transform", *later_files, "-m", "model.json", *output.options("scored"))
@@ -81,9 +79,7 @@ def test_crossed_options(pca, blocks_of, request, seed):
     reference.fit(values, weights)
     if recipe["missing"] == "impute":
         if values[weights > 0].isna().any(axis=None):
-            if recipe["rotate"]:
-                return
-            reference.adopt(json.loads(Path("summary.json").read_text()))  # everything else must follow from the fit
+            reference.impute(values, weights)
         # A row with gaps is scored from the cells that it has, which the reference doesn't do.
         rows["scored"] &= values.notna().all(axis=1)
         later_rows["scored"] = is_complete

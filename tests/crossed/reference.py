@@ -58,13 +58,23 @@ class Reference:
         _, singular, loadings = np.linalg.svd(np.sqrt(weights.to_numpy())[:, None] * self._scaled(values), False)
         self.loadings, self.eigenvalues = loadings[:k].T, singular[:k] ** 2 / for_covariance
         self.sample_eigenvalues = singular[:k] ** 2 / (n - 1)
+        self.total = singular @ singular / for_covariance
 
-    def adopt(self, summary):
-        """Take over pca's own fit, from its --summary."""
-        self.mean, self.scale = (pd.Series(summary[name], self.mean.index) for name in ("mean", "scale"))
-        self.loadings, eigenvalues = np.transpose(summary["components"]), summary["eigenvalues"][: self.recipe["k"]]
-        self.sample_eigenvalues *= eigenvalues / self.eigenvalues
-        self.eigenvalues = np.array(eigenvalues)
+    def impute(self, values, weights):
+        """Fit by Josse and Husson's steps: fill the gaps from the shrunken components, fit again, and repeat."""
+        values, weights = values[weights > 0], weights[weights > 0]
+        categories = len(self.recipe["categorical"] or ())
+        dimensions = min(values.shape[1] - categories, len(values) - 1)
+        filled = values.fillna(_mean(values, weights))
+        for _ in range(20_000):
+            self.fit(filled, weights)
+            discarded = dimensions - self.recipe["k"]
+            noise = (self.total - self.eigenvalues.sum()) / discarded if discarded else self.eigenvalues[-1]
+            shrunken = self._scaled(filled) @ self.loadings * (1 - noise / self.eigenvalues) @ self.loadings.T
+            earlier, filled = filled, values.where(values.notna(), shrunken * self.scale.to_numpy() + [self.mean])
+            if ((filled - earlier) / self.scale).abs().max(axis=None) < 1e-9:
+                return
+        raise AssertionError("The reference did not converge.")
 
     def scores(self, values):
         scores = self._scaled(values) @ self.loadings
