@@ -12,7 +12,7 @@ from pca_cli.table import sizes
 from pca_cli.table.coded import CodedText
 from pca_cli.table.sample import Sample
 from pca_cli.table.source import BadCells, ColumnRequest, Origin, SourceBlock
-from pca_cli.values.numbers import fill_numbers, find_censored
+from pca_cli.values.numbers import CellPlaces, fill_numbers, find_censored
 from pca_cli.values.text import number_text
 
 _FEWEST_ROWS = 32
@@ -24,11 +24,18 @@ class Cells(NamedTuple):
     rows: Indices
     columns: Indices
     texts: pl.Series
+    censored: CellPlaces | None = None  # the numbers that --below-limit put here, in any order
 
     def between(self, start: int, stop: int) -> "Cells":
         """A view of some rows."""
         cells = slice(*np.searchsorted(self.rows, (start, stop)).tolist())
-        return Cells(self.numbers[start:stop], self.rows[cells] - start, self.columns[cells], self.texts[cells])
+        censored = self.censored
+        if censored is not None:
+            is_inside = (censored.rows >= start) & (censored.rows < stop)
+            censored = CellPlaces(censored.rows[is_inside] - start, censored.columns[is_inside])
+        return Cells(
+            self.numbers[start:stop], self.rows[cells] - start, self.columns[cells], self.texts[cells], censored
+        )
 
     def without(self, dropped: Mask) -> "Cells":
         stays, new_rows = ~dropped[self.rows], np.cumsum(~dropped) - 1
@@ -87,6 +94,9 @@ class CellLoader(NamedTuple):
             text_cells = cells.rows[is_requested], places[cells.columns[is_requested]], cells.texts.filter(is_requested)
             bad = BadCells(*fill_numbers(numbers, *text_cells, number_format))
             censored = find_censored(*text_cells, number_format)
+        if cells.censored is not None:
+            is_chosen = places[cells.censored.columns] >= 0
+            censored = CellPlaces(cells.censored.rows[is_chosen], places[cells.censored.columns[is_chosen]])
         columns = self._columns()
         return SourceBlock(
             self.origin,

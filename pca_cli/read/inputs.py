@@ -160,6 +160,12 @@ class Inputs:
             unused = (first.columns.all[at] for at in sorted(first.nameless) if first.sample.kinds[at] == EMPTY)
             if absent := [name for name in (*unused, *first.index_columns) if source.columns.find(name) is None]:
                 source = with_texts(source, absent, [None], [0])
+        if relabelled := _relabelled_columns(first, source):
+            warning = (
+                f"{source.name} gives other labels than {first.name} to the codes of {listing(relabelled)}. "
+                "The first file's labels are used, so check that the codes mean the same."
+            )
+            self._warnings.add([source.name], [warning])
         source = self._with_file_column(source, file_names, starts)
         return source if self._join is None else self._join.applied_to(source)
 
@@ -178,3 +184,13 @@ class Inputs:
 
     def _file_name(self, source: Source, number: int) -> str:
         return display_name(given) if isinstance(given := self._given[number], str) else source.name
+
+
+def _relabelled_columns(first: Source, later: Source) -> list[str]:
+    """Return the columns in which the two files give one code different labels."""
+    relabelled = []
+    for name, labels in later.declares.value_labels.items():
+        first_labels = first.declares.value_labels.get(name, {})
+        if any(first_labels.get(code, label) != label for code, label in labels.items()):
+            relabelled.append(name)
+    return relabelled

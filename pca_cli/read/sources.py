@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
 from pca_cli import compression
 from pca_cli.errors import PcaError
-from pca_cli.formats import FileType, Format, file_type
+from pca_cli.formats import FileType, Format, file_type, input_type, refuse_by_name, refuse_by_start, type_by_start
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.formats.text.source import TextSource
 from pca_cli.read.formats.text.stream import STDIN, TextStream, display_name, open_bytes
@@ -27,14 +27,6 @@ if TYPE_CHECKING:
 
 Input: TypeAlias = "str | pd.DataFrame | pl.DataFrame | NDArray[Any]"
 
-_SIGNATURES = {
-    b"PAR1\x15": ".parquet",  # with the first byte of a page, since a CSV's first column may be called PAR1
-    b"ARROW1\0": ".arrow",
-    b"\x93NUMPY": ".npy",
-    b"$FL2@": ".sav",
-    b"$FL3@": ".zsav",
-    b"<stata_dta>": ".dta",
-}
 _JSON_OBJECT = rb'(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:'  # alone, or the first of an array
 _JSON_NUMBER_LIST = rb"\[[-+0-9.eE nulNa]+(?:,[-+0-9.eE nulNa]+)+\] *\r?\n"
 _JSON_START = re.compile(rb"\s*(?:%b|%b)" % (_JSON_OBJECT, _JSON_NUMBER_LIST))
@@ -49,7 +41,7 @@ def can_be_split(given: Input) -> bool:
     """Whether a cluster's workers can each read a block from the middle of this input."""
     if not isinstance(given, str) or given == STDIN:
         return False
-    kind = file_type(given)
+    kind = input_type(given)
     is_plain_file = os.path.isfile(given) and not kind.compression and kind.format in (Format.TEXT, Format.PARQUET)
     return is_plain_file or os.path.isdir(given)
 
@@ -60,7 +52,7 @@ def open_source(given: Input, options: ReadOptions, detected: Detected, files: E
         from pca_cli.read.formats.typed.memory.inputs import open_in_memory
 
         return _typed_source(*open_in_memory(given, bool(options.transpose)), options, detected)
-    name, kind = display_name(given), file_type(given)
+    name, kind = display_name(given), input_type(given)
     if given != STDIN and os.path.isdir(given):
         from pca_cli.read.formats.typed.arrow.folder import open_folder
 
@@ -69,8 +61,7 @@ def open_source(given: Input, options: ReadOptions, detected: Detected, files: E
     path = given if os.path.isfile(given) and not kind.compression else None
     file = open_bytes(given, files)
     if path is None and kind.format is Format.TEXT and isinstance(file, io.BufferedReader) and not kind.compression:
-        start = file.peek()  # a pipe has no name to tell its format by
-        kind = next((file_type(f"input{end}") for mark, end in _SIGNATURES.items() if start.startswith(mark)), kind)
+        kind = type_by_start(file.peek()) or kind  # a pipe has no name to tell its format by
     if kind.format is Format.ZIP:
         from pca_cli.read.formats.archive import open_member
 
@@ -78,14 +69,13 @@ def open_source(given: Input, options: ReadOptions, detected: Detected, files: E
         name, kind, path = f"{name}/{printable(member)}", file_type(member), None
         file = compression.decompressing(file, kind.compression) if kind.compression else file
 
+    refuse_by_name(name, kind)
     if kind.is_text:
         return _open_text(TextStream(file, name, options.encoding, live), kind, options, detected)
     if kind.format is Format.WORKBOOK:
         from pca_cli.read.formats.workbook import open_sheet
 
         return open_sheet(file, name, options, detected)
-    if kind.format is Format.UNSUPPORTED:
-        raise PcaError(f"{name}: pca doesn't read {kind.suffix} files.\nSave the table as .csv, .parquet or .npy.")
     table = _open_binary(path or _copied(file, name, files), name, kind.format, options)
     return _typed_source(table, name, options, detected)
 
@@ -93,6 +83,7 @@ def open_source(given: Input, options: ReadOptions, detected: Detected, files: E
 def _open_text(stream: TextStream, kind: FileType, options: ReadOptions, detected: Detected) -> Source:
     """JSON is known by its start too, since a pipe has no name. Read as CSV, it would give a wrong answer."""
     stream.fill(sizes.HEAD_BYTES)
+    refuse_by_start(stream.name, stream.pending)
     if kind.format is Format.JSON_LINES or (options.sep is None and _JSON_START.match(stream.pending)):
         from pca_cli.read.formats.typed.json_lines import JsonLinesTable
 

@@ -89,6 +89,16 @@ class SourceBlock(NamedTuple):
         return np.bincount(columns, minlength=self.numbers.shape[1])
 
 
+class Notation(NamedTuple):
+    """How a source writes the numbers of the columns that were requested."""
+
+    number_format: NumberFormat
+    detected: Detected  # the source's own, with its marks and signs added
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    assumes_points: bool = False  # 1.234 is read as a decimal, though no cell proves that it is one
+
+
 class BlockLoader(Protocol):
     def load(self) -> SourceBlock: ...
 
@@ -118,6 +128,9 @@ class Source(ABC):
     row_names: Set[int] = frozenset()  # columns that only name the rows
     nameless: Set[int] = frozenset()  # columns that had no name in the header
     single_precision: Set[int] = frozenset()  # columns of 32-bit floats
+    repeated_names: Sequence[str] = ()  # the columns that got a suffix, because an earlier column has the same name
+    personal_columns: Set[str] = frozenset()  # joined columns that name individuals, so no result shows them unasked
+    preamble: Sequence[str] = ()  # the first few lines above a table of delimited text
     vectors: Mapping[str, range] = {}  # for each column of vectors, the positions of the columns that it is read as
     # These stand for a DataFrame's index. They name the rows or give their time, and don't pass through.
     index_columns: Sequence[str] = ()
@@ -126,6 +139,10 @@ class Source(ABC):
     def has_paused(self) -> bool:
         """Whether it is a live pipe that has had to be waited for."""
         return False
+
+    def notation(self, request: ColumnRequest) -> Notation:
+        """Return how the requested columns write their numbers, which is how `loaders` reads them."""
+        return Notation(NumberFormat(), self.detected)
 
     @abstractmethod
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]: ...

@@ -85,7 +85,7 @@ def test_a_first_line_of_numbers(pca, summarised, first, columns):
     ("text", "phrases"),
     [
         ('a,b\n"1,234",1\n"2,500",5\n7,2\n', ["line 2", '"1,234"', "--decimal", "--thousands"]),
-        ("a;b\n1.234;1\n567;5\n7;2\n", ["line 2", '"1.234"', "--thousands '.'"]),
+        ("a;b\n1.234;1\n567;5\n7;2\n", ["line 2", '"1.234"', '--thousands "."']),
         (
             "a,b\n1,2\n3,12 kg\n5,1\n",
             ['data.csv, line 3, column "b": "12 kg" is not a number', "--ignore-suffix"],

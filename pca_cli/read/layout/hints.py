@@ -122,7 +122,7 @@ def _misspelled_number(text: str, sign: str, exclude: str | None, number_format:
         mark, number = digits[0][-4], digits[0]
         return (
             f"{quoted(text)} could mean {number.replace(mark, '.')} or {number.replace(mark, '')}.\n"
-            f"Say which, with --decimal '{mark}' or --thousands '{mark}'."
+            f'Say which, with --decimal "{mark}" or --thousands "{mark}".'
         )
     if reads(bare, number_format._replace(below_limit=0.5)):
         return (
@@ -131,7 +131,7 @@ def _misspelled_number(text: str, sign: str, exclude: str | None, number_format:
         )
     for other in _OTHER_FORMATS:
         if reads(bare, other):
-            options = f"--decimal '{other.decimal}'"
+            options = f'--decimal "{other.decimal}"'
             options += f" --thousands {argument(other.thousands)}" if other.thousands else ""
             return (
                 f"{quoted(text)} is not written like the file's other numbers.\n"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.table.sample import Sample
+from pca_cli.table.source import Notation
 from pca_cli.values.numbers import SPACE_MARKS, NumberFormat
 from pca_cli.wording import listing, quoted
 
@@ -54,6 +55,16 @@ def settle(
         _description(number_format),
         _notes(named_signs, number_format),
         is_unsettled and sample.only_suggests_points(columns),
+    )
+
+
+def with_signs(notation: Notation, sample: Sample, names: Sequence[str], columns: Sequence[int], name: str) -> Notation:
+    """Add the currency and percent signs of `columns` to a notation."""
+    settled = settle(sample, names, columns, ReadOptions(), notation.detected, name)
+    return notation._replace(
+        number_format=notation.number_format._replace(signs=settled.number_format.signs),
+        detected=notation.detected.replace(signs=settled.detected.signs),
+        notes=[*notation.notes, *settled.notes],
     )
 
 

@@ -1,33 +1,14 @@
 """Rows that summarise the others, such as a total or a mean. Both the label and the values must say so."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
 from pca_cli.arrays import Floats
+from pca_cli.values.labels import is_total_label as is_total_label
+from pca_cli.values.labels import statistic_named as statistic_named
 
-_TOTALS = r"total\w*|sum|suma|summe|somme|gesamt\w*|insgesamt|totaal"
-_TOTAL_LABEL = re.compile(rf"\b(?:{_TOTALS}|all)\b|合计|合計|итого", re.IGNORECASE)
-_STATISTICS = {
-    "mean": r"(?:\w+ )?(?:means?|averages?|avg|moyenne|mittel(?:wert)?|durchschnitt|m[eé]dia|promedio)(?: .*)?",
-    "median": "m[eé]dian[ae]?",
-    "minimum": "min(?:imum)?",
-    "maximum": "max(?:imum)?",
-    "standard deviation": r"s\.?d|std|st(?:d|andard)?\W*dev\w*|[eé]cart.type",
-    "summary": r"n|count|range|mode|var(?:iance)?|sem?|cv|rsd|iqr|q[13]|\d\d?%|st(?:d|andard)?\W*err\w*",
-}
 _SHORT_LABEL = 3  # Max, Min and SD also name people and places
-
-
-def is_total_label(text: str | None) -> bool:
-    return _TOTAL_LABEL.search(text or "") is not None
-
-
-def statistic_named(text: str | None) -> str | None:
-    text = (text or "").strip(" .:*").lower()
-    named = next((name for name, words in _STATISTICS.items() if re.fullmatch(words, text)), None)
-    return named or ("total" if is_total_label(text) else None)
 
 
 class Candidate(NamedTuple):

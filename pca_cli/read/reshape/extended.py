@@ -12,7 +12,7 @@ from pca_cli.table.coded import CodedText
 from pca_cli.table.names import Names
 from pca_cli.table.sample import EMPTY, NUMBER, Sample
 from pca_cli.table.sizes import refuse_many_columns
-from pca_cli.table.source import BadCells, BlockLoader, ColumnRequest, Runner, Source, SourceBlock, table_of
+from pca_cli.table.source import BadCells, BlockLoader, ColumnRequest, Notation, Runner, Source, SourceBlock, table_of
 from pca_cli.values.numbers import to_numbers
 
 
@@ -56,6 +56,8 @@ class ExtendedSource(Source):
             [*kinds[:start], *added.sample.kinds, *kinds[stop:]],
         )
         self.index_columns, self.declares = source.index_columns, source.declares
+        self.repeated_names, self.personal_columns = source.repeated_names, source.personal_columns
+        self.preamble = source.preamble
         self.row_names, self.nameless = all_moved(source.row_names), all_moved(source.nameless)
         self.single_precision = all_moved(source.single_precision)
         self.vectors = {name: range(moved(at.start), moved(at.start) + len(at)) for name, at in source.vectors.items()}
@@ -66,6 +68,9 @@ class ExtendedSource(Source):
     @property
     def has_paused(self) -> bool:
         return self._source.has_paused
+
+    def notation(self, request: ColumnRequest) -> Notation:
+        return self._source.notation(self._split(request).own)
 
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
         split = self._split(request)

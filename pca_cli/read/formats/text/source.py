@@ -26,16 +26,18 @@ class TextSource(Source):
     def __init__(self, stream: TextStream, given: ReadOptions, detected: Detected) -> None:
         self.stream = stream
         self.name = stream.name
+        top = stream.pending[:2000].decode(errors="replace").splitlines()[:5]
         self.layout = layout = work_out(stream, given, detected)
+        self.preamble = top[: layout.options.skip_rows]
         self.sep = layout.options.sep or ","
         self.sample = layout.sample
         self.whole = stream.ended
         self.detected = detected
         if not layout.header:
             require_saved_width(self.name, self.sample.width, detected)
-        self.row_names, self.nameless, names, renamed = name_columns(layout.header, self.sample.width)
+        self.row_names, self.nameless, names, self.repeated_names = name_columns(layout.header, self.sample.width)
         self.columns = Names(names, self.name)
-        self.notes = [self._description(), *layout.notes, *renamed]
+        self.notes = [self._description(), *layout.notes, *renaming_notes(self.repeated_names)]
         is_large = not (stream.ended or stream.paused)
         self.warnings = [note] if is_large and (note := slow_build_note()) else []
 
@@ -110,5 +112,8 @@ def name_columns(header: Sequence[str], width: int) -> tuple[set[int], set[int],
     if 0 in nameless:
         names[0] = ROW_NAMES
     names, renamed = unique(names)
-    notes = [f"repeated column names got a suffix: {listing(renamed)}"] if renamed else []
-    return nameless & {0}, nameless, names, notes
+    return nameless & {0}, nameless, names, renamed
+
+
+def renaming_notes(renamed: Sequence[str]) -> list[str]:
+    return [f"repeated column names got a suffix: {listing(renamed)}"] if renamed else []

@@ -2,16 +2,12 @@
 
 import codecs
 
-from pca_cli.errors import PcaError
+from pca_cli.errors import EncodingError, PcaError
+from pca_cli.formats import refuse_by_start, type_by_start
 
 _NAMED_FORMATS = {
     b"PK\x03\x04": "a zip archive or a workbook (.zip, .xlsx, .xlsb or .ods)",
     b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
-    b"PAR1": "Parquet (.parquet)",
-    b"ARROW1": "Arrow (.arrow)",
-    b"\x93NUMPY": "a numpy array (.npy)",
-    b"$FL": "an SPSS file (.sav)",
-    b"<stata_dta>": "a Stata file (.dta)",
     b"\x1f\x8b": "compressed (.gz)",
     b"BZh": "compressed (.bz2)",
     b"\xfd7zXZ": "compressed (.xz)",
@@ -26,9 +22,12 @@ _UNICODE_MARKS = {
 
 
 def not_text(name: str, line: int, encoding: str, problem: str, start: bytes) -> PcaError:
-    """`start` holds the input's first bytes, as they were before decoding."""
+    """Return the error for undecodable input. `start` holds the input's first bytes, as they were before decoding."""
+    refuse_by_start(name, start)
     start = start[:400]
     kind = next((kind for signature, kind in _NAMED_FORMATS.items() if start.startswith(signature)), None)
+    if binary := type_by_start(start):
+        kind = f"{binary.format.value} ({binary.suffix})"
     if kind:
         return PcaError(f"{name} is not text: it is {kind}.\nRead it from a file whose name ends that way.")
     likely = next((codec for mark, codec in _UNICODE_MARKS.items() if start.startswith(mark)), None)
@@ -41,4 +40,4 @@ def not_text(name: str, line: int, encoding: str, problem: str, start: bytes) ->
     others = [likely] if likely else ["utf-8", "latin-1", "cp1252"]
     others = [f"--encoding {other}" for other in others if codecs.lookup(other).name != tried]
     fix = f"Say how it was saved, such as {' or '.join(others)}." if others else "Is it damaged or cut short?"
-    return PcaError(f"{name}, line {line}: the text is not {encoding} ({problem}).\n{fix}")
+    return EncodingError(f"{name}, line {line}: the text is not {encoding} ({problem}).\n{fix}")

@@ -9,7 +9,7 @@ import polars as pl
 
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, ReadOptions
-from pca_cli.read.formats.text.source import name_columns
+from pca_cli.read.formats.text.source import name_columns, renaming_notes
 from pca_cli.read.formats.typed.loader import TypedLoader, true_numbers
 from pca_cli.read.formats.typed.table import TypedBlock, TypedTable
 from pca_cli.read.formats.typed.vector_columns import with_vectors_expanded
@@ -48,11 +48,13 @@ class TypedSource(Source):
         self.is_bare_matrix = table.is_bare_matrix
         self.vectors = vectors
         self.single_precision = set(types.single_precision)
-        self.row_names, self.nameless, names, renamed = name_columns(list(map(str.strip, self._table.names)), width)
+        self.row_names, self.nameless, names, self.repeated_names = name_columns(
+            list(map(str.strip, self._table.names)), width
+        )
         self.row_names |= {*types.row_names, *range(width - table.index_levels, width)}
         self.index_columns = names[width - table.index_levels :]
         self.columns = Names(names, name)
-        self.notes = [self._description(), *table.notes, *renamed]
+        self.notes = [self._description(), *table.notes, *renaming_notes(self.repeated_names)]
         self.warnings = list(table.warnings)
 
         rows = None if table.rows is None else max(0, table.rows - (options.skip_footer or 0))

@@ -10,7 +10,7 @@ from pca_cli.arrays import Mask
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.cells import cell_loaders
-from pca_cli.read.formats.text.source import layout_facts, name_columns, require_saved_width
+from pca_cli.read.formats.text.source import layout_facts, name_columns, renaming_notes, require_saved_width
 from pca_cli.read.formats.workbook.sheet import Worksheet, read_sheet
 from pca_cli.read.layout.footers import count_footer_rows
 from pca_cli.read.layout.header import could_be_data
@@ -61,7 +61,7 @@ class SheetSource(Source):
         self.sample = self._sample(0, sizes.head_rows(width))
         self.known_rows = len(self._row_numbers)
         self.whole = self.sample.rows == self.known_rows
-        self.row_names, self.nameless, names, renamed = name_columns(header, width)
+        self.row_names, self.nameless, names, self.repeated_names = name_columns(header, width)
         self.columns = Names(names, self.name)
         self.detected = detected.replace(
             header=bool(header),
@@ -69,7 +69,11 @@ class SheetSource(Source):
             below_header=start.below_header or detected.below_header,
         )
         facts = layout_facts(self, "row", top_row - 1, bool(header), footer_rows)
-        self.notes = [f"{self.name}: {counted(width, 'column')}, {facts}", *start.notes, *renamed]
+        self.notes = [
+            f"{self.name}: {counted(width, 'column')}, {facts}",
+            *start.notes,
+            *renaming_notes(self.repeated_names),
+        ]
         self.warnings = []
         if sheet.others:
             mentions = self.notes if self.sample.is_number.any() else self.warnings
