@@ -39,6 +39,8 @@ def compress(data: bytes, suffix: str) -> bytes:
         options = {"mtime": 0}  # so that every run gives the same bytes
     elif suffix == ".xz":  # On scores, the default preset takes ten times as long, to save a seventh of the size.
         options = {"preset": 0}
+    elif suffix == ".zst":  # The other formats always have a checksum. Without one, damage is read as other numbers.
+        options = {"options": {library.CompressionParameter.checksum_flag: 1}}
     return bytes(library.compress(data, **options))
 
 

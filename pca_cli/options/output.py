@@ -18,6 +18,7 @@ TABLES = (
     *("variance", "loadings", "correlations", "contributions", "cos2", "component_correlations"),
     *("columns", "supplementary", "centroids"),
 )
+OUT_FORMATS = ("csv", "jsonl", "parquet", "arrow", "npy")
 _WRITE_ROWS = "reduce transform reconstruct check"
 
 
@@ -45,6 +46,9 @@ class OutputOptions(OptionGroup, frozen=True):
             is_common=True,
         ),
     ] = None
+    out_format: Annotated[
+        str | None, choice(OUT_FORMATS, "The format, for stdout or a name that doesn't say. Default: csv.")
+    ] = None
     out_sep: Annotated[
         str | None, Option("CHAR", "Default: a comma, or a semicolon with decimal commas.", _out_separator)
     ] = None
@@ -57,6 +61,9 @@ class OutputOptions(OptionGroup, frozen=True):
         tuple[str, ...],
         Option("COLS|all|none", "The columns that pass through. Default: the unfitted ones.", commands=_WRITE_ROWS),
     ] = ()
+    keep_formulas: Annotated[
+        bool, Option(None, "Write kept text to a CSV exactly as it came, even =SUM(…).", commands=_WRITE_ROWS)
+    ] = False
     prefix: Annotated[
         str | None,
         Option("TEXT", "Name the scores TEXT1, TEXT2, … Default: PC.", commands="reduce transform reconstruct"),

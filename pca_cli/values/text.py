@@ -10,12 +10,12 @@ _TICKS_PER_DAY = {None: 1, "ms": 86_400_000, "us": 86_400_000_000}
 
 
 def number_text(values: pl.Series) -> pl.Series:
-    """The shortest text that reads back as each value. Whole numbers have no point."""
+    """Return the shortest text that reads back as each value. Whole numbers have no point."""
     return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
 
 
 def as_text(values: pl.Series) -> pl.Series:
-    """A column of any type as text, with null where it is empty."""
+    """Return a column of any type as text, with null where it is empty."""
     dtype = values.dtype
     if dtype == pl.String:
         return values
@@ -39,6 +39,11 @@ def json_text(values: pl.Series) -> pl.Series:
     return values.set(~is_string, None).str.json_decode(pl.String).zip_with(is_string, values)
 
 
+def without_apostrophe(texts: pl.Series) -> pl.Series:
+    """Remove the apostrophe that keeps a cell of a CSV from being run as a formula."""
+    return texts.str.replace(r"^'(\s*[-=+@])", "$1")
+
+
 def is_number_list(dtype: pl.DataType) -> bool:
     return isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric()
 
@@ -59,7 +64,7 @@ def finite_dates(values: pl.Series) -> pl.Series:
 
 
 def compact(values: pl.Series) -> pl.Series:
-    """Text that was picked from a block keeps the whole block's text alive, until it is copied."""
+    """Copy text that was picked from a block, since until then it keeps all the block's text in memory."""
     return values + "" if values.dtype == pl.String else values
 
 

@@ -37,6 +37,7 @@ class Destinations:
         aligned = options.signs.align if isinstance(options.signs.align, str) else None
         self._outputs = files.enter_context(Outputs(read, aligned))
         self.writers: list[TableWriter] = [] if collector is None else [collector]  # each takes every output row
+        self._rows_file: TableWriter | None = None
         self.preview: Preview | None = None
         self.folder: str | None = None  # in which a cluster's workers write their parts
 
@@ -75,10 +76,15 @@ class Destinations:
     def takes_tables(self) -> bool:
         return self._options.output.tables is not None
 
+    @property
+    def escaped_formulas(self) -> int:
+        """How many kept cells were written with an apostrophe."""
+        return 0 if self._rows_file is None else self._rows_file.escaped_formulas
+
     def follow_slow_pipe(self, has_paused: Callable[[], bool]) -> None:
         def open_stdout() -> TableWriter:
             self.preview = None
-            return open_table(self._outputs.claim(STDOUT, "the scores"), self._options.output, self._files)
+            return self._open_rows(self._outputs.claim(STDOUT, "the scores"))
 
         if self.preview is not None:
             self.writers[-1] = PreviewOrFollow(self.preview, has_paused, open_stdout)
@@ -88,10 +94,11 @@ class Destinations:
             writer.expect(rows)
 
     def write_table(self, target: Target, table: Table) -> None:
-        write_whole(open_table(target, self._options.output, self._files), *table)
+        options = self._options.output.replace(out_format=None)  # --out-format is for the rows
+        write_whole(open_table(target, options, self._files), *table)
 
     def write_tables(self, tables: Mapping[str, Table]) -> None:
-        """For --tables."""
+        """Write the tables into the folder or the workbook that --tables names."""
         if "tables" in self.files:
             write_sheets(self.files["tables"], tables, self._options.output, self._files)
         self._fill(self._tables, tables, self.write_table)
@@ -116,7 +123,8 @@ class Destinations:
             (self._tables, "table", self._options.output.tables),
             (self.plots, "plot", self._options.plots.plots),
         ):
-            names += [f"{counted(len(targets), noun)} in {path_text(folder or '')}"] if targets else []
+            if targets:
+                names.append(f"{counted(len(targets), noun)} in {path_text(folder or '')}")
         if names:
             say.line()
             say.line(("Wrote ", "bold"), ", ".join(names))
@@ -136,7 +144,11 @@ class Destinations:
                 self._outputs.release(claimed.pop(name))
 
     def _claim_rows(self, path: str | None) -> None:
-        if path is None and Screen(sys.stdout).is_terminal:
+        out_format = self._options.output.out_format
+        is_terminal = path in (None, STDOUT) and Screen(sys.stdout).is_terminal
+        if is_terminal and out_format not in (None, "csv", "jsonl"):
+            raise UsageError(f"--out-format {out_format} can't be shown on a terminal.\nAdd -o FILE, or use a pipe.")
+        if is_terminal and path is None and out_format is None:
             self.preview = Preview()
             self.writers.append(self.preview)
             return
@@ -146,4 +158,8 @@ class Destinations:
         target = self._outputs.claim(path, "the scores" if path == STDOUT else "-o", is_folder)
         if is_folder and isinstance(target, Staged):
             self.folder = target.staging
-        self.writers.append(open_table(target, self._options.output, self._files))
+        self.writers.append(self._open_rows(target))
+
+    def _open_rows(self, target: Target) -> TableWriter:
+        self._rows_file = open_table(target, self._options.output, self._files)
+        return self._rows_file

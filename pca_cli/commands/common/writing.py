@@ -7,7 +7,7 @@ from pca_cli.commands.common.run import Run
 from pca_cli.engine.dataset import Dataset
 from pca_cli.errors import PcaError
 from pca_cli.table.block import Block
-from pca_cli.wording import listing
+from pca_cli.wording import counted, listing
 from pca_cli.write.writers.tables import OutputBlock
 
 
@@ -19,10 +19,10 @@ class Written(NamedTuple):
 def require_no_clash(run: Run, kept: Sequence[str], added: Sequence[str]) -> None:
     if clashes := sorted(set(kept).intersection(added)):
         has_prefix = run.call.command != "check" and any(name[-1:].isdigit() and name != "T2" for name in clashes)
-        raise PcaError(
-            f"The output would have two columns called {listing(clashes)}.\n"
-            f"Choose the columns that pass through with --keep{', or rename the scores with --prefix' * has_prefix}."
-        )
+        fix = "Choose the columns that pass through with --keep"
+        if has_prefix:
+            fix += ", or rename the scores with --prefix"
+        raise PcaError(f"The output would have two columns called {listing(clashes)}.\n{fix}.")
 
 
 def write_rows(
@@ -32,7 +32,7 @@ def write_rows(
     compute: Callable[[Block], tuple[OutputBlock, dict[str, Any]]],
     after_block: Callable[[dict[str, Any]], None] = lambda gathered: None,
 ) -> Written:
-    """Blocks are computed and encoded several at a time, and each is written in its turn.
+    """Compute and write the output. Blocks are encoded several at a time, and each is written in its turn.
 
     `after_block` then sees what was gathered from it, and may take out what isn't to be added up.
     """
@@ -54,4 +54,9 @@ def write_rows(
     for writer in writers:
         writer.finish()
     run.say.end_progress()
+    if escaped := run.out.escaped_formulas:
+        run.say.warn(
+            f"{counted(escaped, 'kept cell')} got a leading apostrophe, so that a spreadsheet runs no formula. "
+            "To write the text as it came, add --keep-formulas."
+        )
     return Written(written, totals)

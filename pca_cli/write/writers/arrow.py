@@ -68,7 +68,7 @@ class ArrowWriter(TableWriter):
         self._pass_on()
 
     def _in_schema(self, table: Any) -> Any:
-        """A kept column can have another type in a later input, or late in a JSON Lines file."""
+        """Convert to the file's types. A kept column can have another type in a later input, or late in JSON Lines."""
         if table.schema.equals(self._schema):
             return table
         return pa.Table.from_arrays(list(map(self._in_type, self._schema, table.columns)), schema=self._schema)

@@ -28,7 +28,7 @@ class OutputBlock(NamedTuple):
     kept_is_input: bool = True  # False if pca made those columns itself, as it does the names in the loadings
 
     def number_ranges(self) -> Iterator[tuple[range, bool]]:
-        """The columns of `numbers` from first to last, and whether each range is a vector."""
+        """Yield the columns of `numbers` from first to last, and whether each range is a vector."""
         start = 0
         for vector in sorted(self.vectors, key=lambda vector: vector.start):
             yield range(start, vector.start), False
@@ -37,7 +37,7 @@ class OutputBlock(NamedTuple):
         yield range(start, self.numbers.shape[1]), False
 
     def vector(self, columns: range, precision: int | None) -> pl.Series:
-        """A row with no numbers at all has no vector. The type is a list, which every reader of Parquet takes."""
+        """Return these columns as one column of lists, which every reader of Parquet takes. A row of NaN is null."""
         numbers = rounded(self.numbers[:, columns.start : columns.stop], precision)
         flat = np.ascontiguousarray(numbers, np.float32 if self.single_precision else np.float64).ravel()
         gaps = np.isnan(numbers)
@@ -50,7 +50,7 @@ class OutputBlock(NamedTuple):
         return [columns[position] for position in self.order] if self.order else columns
 
     def input_positions(self) -> Sequence[int]:
-        """Where the columns that pass through from the input stand in the output."""
+        """Return where the columns that pass through from the input stand in the output."""
         count = len(self.kept) if self.kept_is_input else 0
         return [place for place, position in enumerate(self.order) if position < count] if self.order else range(count)
 
@@ -75,7 +75,7 @@ def rounded(numbers: Floats, precision: int | None) -> Floats:
 
 
 def frame_of(columns: Sequence[pl.Series]) -> pl.DataFrame:
-    """The frame has positions for names, since Polars reads some names as patterns."""
+    """Make a frame with positions for names, since Polars reads some names as patterns."""
     return pl.DataFrame([column.alias(str(position)) for position, column in enumerate(columns)])
 
 
@@ -84,16 +84,17 @@ Encoder = Callable[[OutputBlock, int], Any]
 
 class TableWriter(ABC):
     takes_kept_columns = True  # False for a format that holds numbers alone
+    escaped_formulas = 0  # how many cells from the input got an apostrophe
 
     @abstractmethod
     def start(self, names: Sequence[str]) -> Encoder:
-        """Returns the function that turns a block, and its number, into what `write` takes."""
+        """Return the function that turns a block, and its number, into what `write` takes."""
 
     @abstractmethod
     def write(self, encoded: Any, /) -> None: ...
 
     def expect(self, rows: int) -> None:  # noqa: B027
-        """At least this many rows will come. A format with a limit refuses them now."""
+        """Announce that at least this many rows will come, so that a format with a limit can refuse them now."""
 
     def finish(self) -> None:  # noqa: B027
-        """Every row has been written."""
+        """Complete the file, after its last row."""

@@ -11,11 +11,10 @@ import polars as pl
 
 from pca_cli.arrays import Floats
 from pca_cli.values.text import as_text, is_number_list
+from pca_cli.write.writers import formulas
 from pca_cli.write.writers.base import OutputBlock, frame_of
+from pca_cli.write.writers.text import EncodedText
 
-# A spreadsheet takes such text for a formula, unless it is a plain number or an apostrophe comes first.
-_FORMULA = r"^\s*[-=+@]"
-_PLAIN_NUMBER = r"^[-+]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?$"
 _MANY_COLUMNS = 1_000  # past this, a call for each column costs more than joining the cells as text
 _JOINED_CELLS = 200_000
 
@@ -24,24 +23,35 @@ class Delimited(NamedTuple):
     sep: str
     decimal: str
     precision: int | None
+    keeps_formulas: bool = False  # in the text that passes through from the input
 
-    def header(self, names: Sequence[str], unchanged: Sequence[int]) -> bytes:
-        cells = list(names)
-        for position in set(range(len(names))).difference(unchanged):
-            if re.match(_FORMULA, names[position]) and not re.match(_PLAIN_NUMBER, names[position]):
-                cells[position] = "'" + names[position]
+    def header(self, names: Sequence[str], from_input: Sequence[int]) -> EncodedText:
+        cells, escaped = pl.Series(names, dtype=pl.String), 0
+        kept = list(from_input)
+        own = sorted(set(range(len(names))).difference(kept))
+        cells.scatter(own, formulas.escape([cells.gather(own)], formulas.ANY_FORMULA).columns[0])
+        if not self.keeps_formulas:
+            (kept_names,), escaped = formulas.escape([cells.gather(kept)], formulas.HARMFUL)
+            cells.scatter(kept, kept_names)
         needs_quotes = re.compile(self._needs_quotes).search
-        cells = ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]
-        return (self.sep.join(cells) + "\n").encode()
+        quoted = ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]
+        return EncodedText((self.sep.join(quoted) + "\n").encode(), escaped)
 
-    def rows(self, names: Sequence[str], block: OutputBlock) -> bytes:
-        height = len(block.numbers)
-        if not height:
-            return b""
-        kept = block.kept if block.kept_is_input else list(map(_without_formulas, block.kept))
-        verdicts = list(map(_without_formulas, block.verdicts))
+    def rows(self, names: Sequence[str], block: OutputBlock) -> EncodedText:
+        if not len(block.numbers):
+            return EncodedText(b"")
+        kept, escaped = block.kept, 0
+        if not block.kept_is_input:
+            kept = formulas.escape(kept, formulas.ANY_FORMULA).columns
+        elif not self.keeps_formulas:
+            kept, escaped = formulas.escape(kept, formulas.HARMFUL)
+        block = block._replace(kept=kept, verdicts=formulas.escape(block.verdicts, formulas.ANY_FORMULA).columns)
         if len(names) > _MANY_COLUMNS and not block.vectors:
-            return self._wide_rows(block._replace(kept=kept, verdicts=verdicts), len(names))
+            return EncodedText(self._wide_rows(block, len(names)), escaped)
+        return EncodedText(self._narrow_rows(block), escaped)
+
+    def _narrow_rows(self, block: OutputBlock) -> bytes:
+        height = len(block.numbers)
         computed = []
         for columns, is_vector in block.number_ranges():
             if is_vector:
@@ -49,10 +59,9 @@ class Delimited(NamedTuple):
             else:
                 numbers = self._number_cells(block.numbers[:, columns.start : columns.stop])
                 computed += [numbers.slice(column * height, height) for column in range(len(columns))]
-        cells = block.in_order([*map(self._cells, kept), *computed, *map(self._cells, verdicts)])
-        return self._written(
-            frame_of(cells), bool(block.vectors) or any(is_number_list(column.dtype) for column in kept)
-        )
+        cells = block.in_order([*map(self._cells, block.kept), *computed, *map(self._cells, block.verdicts)])
+        has_vectors = bool(block.vectors) or any(is_number_list(column.dtype) for column in block.kept)
+        return self._written(frame_of(cells), has_vectors)
 
     @property
     def _needs_quotes(self) -> str:
@@ -60,7 +69,7 @@ class Delimited(NamedTuple):
 
     @property
     def _empty_cell(self) -> str:
-        """Several spaces are read as one separator, so an empty cell between them must show."""
+        """The text of an empty cell. Several spaces are read as one separator, so between spaces it must show."""
         return '""' if self.sep == " " else ""
 
     def _cells(self, column: pl.Series) -> pl.Series:
@@ -70,7 +79,7 @@ class Delimited(NamedTuple):
         return self._with_decimal_mark(as_text(column)) if dtype.is_numeric() else as_text(column)
 
     def _number_cells(self, numbers: Floats) -> pl.Series:
-        """One column after another, in a type that Polars writes as it should be written."""
+        """Return one column after another, in a type that Polars writes with the wanted digits."""
         flat = numbers.ravel(order="F")
         if self.precision is None:
             return self._with_decimal_mark(pl.Series(flat, nan_to_null=bool(np.isnan(flat).any())))
@@ -95,7 +104,7 @@ class Delimited(NamedTuple):
         return b"".join(text.pieces)
 
     def _wide_rows(self, block: OutputBlock, width: int) -> bytes:
-        """Neighbouring columns of one type become text together, a few rows at a time so that memory stays small."""
+        """Encode a block of many columns. Neighbours of one type become text together, a few rows at a time."""
         height, order, step = len(block.numbers), block.in_order(list(range(width))), max(1, _JOINED_CELLS // width)
         stacks = [pl.concat(same, rechunk=True) for _, same in groupby(block.kept, lambda column: column.dtype)]
         lines = []
@@ -108,7 +117,7 @@ class Delimited(NamedTuple):
         return b"".join(lines)
 
     def _joined(self, cells: pl.Series, height: int, order: Sequence[int]) -> bytes:
-        """`cells` holds one column after another."""
+        """Quote the cells, which hold one column after another, and join them into lines."""
         if len(awkward := cells.str.contains(f"{self._needs_quotes}|^$").arg_true()):
             escaped = cells.gather(awkward).str.replace_all('"', '""', literal=True)
             cells = cells.scatter(awkward, '"' + escaped + '"')
@@ -118,7 +127,7 @@ class Delimited(NamedTuple):
 
 
 class _Pieces(io.RawIOBase):
-    """It keeps what is written as it comes, where BytesIO would copy it."""
+    """A file that keeps each written piece as it comes, where BytesIO would copy it."""
 
     def __init__(self) -> None:
         self.pieces: list[bytes] = []
@@ -128,17 +137,8 @@ class _Pieces(io.RawIOBase):
         return len(data)
 
 
-def _without_formulas(column: pl.Series) -> pl.Series:
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return column
-    text = column.cast(pl.String)
-    if not (is_formula := text.str.contains(_FORMULA)).any():
-        return text
-    return ("'" + text).zip_with((is_formula & ~text.str.contains(_PLAIN_NUMBER)).fill_null(False), text)
-
-
 def _fixed_point(numbers: Floats, places: int) -> pl.Series:
-    """Decimals are written five times as fast as floats with a fixed precision."""
+    """Round to a type that shows `places` digits. Polars writes decimals five times as fast as fixed-point floats."""
     with np.errstate(over="ignore"):
         scaled = np.abs(numbers) * 10.0**places
     if places > 15 or (scaled > 1e14).any():

@@ -9,24 +9,25 @@ import polars as pl
 
 from pca_cli.values.text import RAW_JSON, as_text, is_number_list
 from pca_cli.write.writers.base import OutputBlock, frame_of
+from pca_cli.write.writers.text import EncodedText
 
 
 class JsonLines(NamedTuple):
     precision: int | None
 
-    def header(self, names: Sequence[str], unchanged: Sequence[int]) -> bytes:
-        return b""
+    def header(self, names: Sequence[str], from_input: Sequence[int]) -> EncodedText:
+        return EncodedText(b"")
 
-    def rows(self, names: Sequence[str], block: OutputBlock) -> bytes:
+    def rows(self, names: Sequence[str], block: OutputBlock) -> EncodedText:
         if not len(block.numbers):
-            return b""
+            return EncodedText(b"")
         frame = block._replace(kept=list(map(_in_json_type, block.kept))).frame(self.precision)
         if RAW_JSON in frame.dtypes:
-            return _with_raw_values(names, frame)
+            return EncodedText(_with_raw_values(names, frame))
         frame.columns = list(names)
         text = io.BytesIO()
         frame.write_ndjson(text)
-        return text.getvalue()
+        return EncodedText(text.getvalue())
 
 
 def _in_json_type(column: pl.Series) -> pl.Series:

@@ -32,10 +32,10 @@ class NpyWriter(TableWriter):
 
     def start(self, names: Sequence[str]) -> Encoder:
         name, precision = self._target.name, self._precision
-        if {"T2", "Q", "outlier", "cause"}.issubset(names):
-            raise _scores_only(name, "the verdicts of check")
 
         def encode(block: OutputBlock, _: int) -> NDArray[Any]:
+            if block.verdicts:
+                raise _scores_only(name, "the verdicts of check")
             if not block.kept_is_input:
                 raise _scores_only(name, "a table with named rows")
             numbers = rounded(block.numbers, precision)

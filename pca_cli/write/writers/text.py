@@ -1,23 +1,27 @@
 """Writing a text format to a file, a pipe or a terminal. Nothing is buffered, so each block goes out at once."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pca_cli.compression import compress
 from pca_cli.write.files import Target
 from pca_cli.write.writers.base import Encoder, OutputBlock, TableWriter
 
 
+class EncodedText(NamedTuple):
+    data: bytes
+    escaped_formulas: int = 0  # cells from the input that got an apostrophe
+
+    def compressed(self, suffix: str) -> bytes:
+        """Compress this piece alone. In all four formats, streams that follow one another are read as one."""
+        return compress(self.data, suffix) if suffix else self.data
+
+
 class TextFormat(Protocol):
-    def header(self, names: Sequence[str], unchanged: Sequence[int]) -> bytes:
-        """`unchanged` holds the positions of the columns that pass through from the input."""
+    def header(self, names: Sequence[str], from_input: Sequence[int]) -> EncodedText:
+        """Encode the names. `from_input` holds the positions of the columns that pass through from the input."""
 
-    def rows(self, names: Sequence[str], block: OutputBlock) -> bytes: ...
-
-
-def compressed(data: bytes, suffix: str) -> bytes:
-    """Each block is compressed alone. In all four formats, streams that follow one another are read as one."""
-    return compress(data, suffix) if suffix else data
+    def rows(self, names: Sequence[str], block: OutputBlock) -> EncodedText: ...
 
 
 class TextWriter(TableWriter):
@@ -28,17 +32,25 @@ class TextWriter(TableWriter):
     def start(self, names: Sequence[str]) -> Encoder:
         self._names = names  # the header waits for the first block, so that a failure there prints nothing
         text_format, compression = self._format, self._compression
-        return lambda block, _: (compressed(text_format.rows(names, block), compression), block.input_positions())
 
-    def write(self, encoded: tuple[bytes, Sequence[int]], /) -> None:
-        rows, unchanged = encoded
-        self._write_header(unchanged)
+        def encode(block: OutputBlock, _: int) -> tuple[bytes, int, Sequence[int]]:
+            rows = text_format.rows(names, block)
+            return rows.compressed(compression), rows.escaped_formulas, block.input_positions()
+
+        return encode
+
+    def write(self, encoded: tuple[bytes, int, Sequence[int]], /) -> None:
+        rows, escaped_formulas, from_input = encoded
+        self._write_header(from_input)
         self._target.write(rows)
+        self.escaped_formulas += escaped_formulas
 
     def finish(self) -> None:
         self._write_header(())
 
-    def _write_header(self, unchanged: Sequence[int]) -> None:
+    def _write_header(self, from_input: Sequence[int]) -> None:
         if self._names is not None:
-            self._target.write(compressed(self._format.header(self._names, unchanged), self._compression))
+            header = self._format.header(self._names, from_input)
+            self._target.write(header.compressed(self._compression))
+            self.escaped_formulas += header.escaped_formulas
             self._names = None

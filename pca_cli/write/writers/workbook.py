@@ -18,6 +18,7 @@ from pca_cli.write.files import Target
 from pca_cli.write.writers.base import Encoder, OutputBlock, TableWriter, frame_of
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767  # of a sheet, not counting its header
+_SHEET_DIGITS = 15
 _COPY_BYTES = 1 << 20
 
 
@@ -32,10 +33,11 @@ class WorkbookWriter(TableWriter):
         self._workbook.set_properties({"created": datetime.datetime(2000, 1, 1)})  # the same bytes every run
         self._plain = self._workbook.add_format()
         self._last_row = -1
-        files.callback(self._close_sheets)
+        self._is_closed = False
+        files.callback(self._abandon)
 
     def start(self, names: Sequence[str], title: str | None = None) -> Encoder:
-        """Each call starts another sheet."""
+        """Start another sheet."""
         self._require_at_most(len(names), MAX_COLUMNS, "columns")
         with self._target.failing():
             self._sheet = self._workbook.add_worksheet(title)
@@ -62,6 +64,7 @@ class WorkbookWriter(TableWriter):
     def finish(self) -> None:
         try:
             with self._target.failing():
+                self._is_closed = True
                 self._workbook.close()
                 with open(self._path, "rb") as file:
                     while data := file.read(_COPY_BYTES):
@@ -90,15 +93,24 @@ class WorkbookWriter(TableWriter):
                 f"{self._target.name}: a sheet holds {limit:,} {things} at most.\nWrite a .csv or .parquet file."
             )
 
-    def _close_sheets(self) -> None:
-        for sheet in self._workbook.worksheets():
-            with suppress(OSError):
-                sheet.row_data_fh.close()
+    def _abandon(self) -> None:
+        """Close the workbook after a failure, since each of its sheets holds a temporary file open."""
+        if not self._is_closed:
+            with suppress(OSError, XlsxWriterException):
+                self._workbook.close()
 
 
 def _in_sheet_type(column: pl.Series) -> pl.Series:
+    """Convert a column to numbers, booleans or text. Numbers with more digits than a sheet keeps become text."""
     if column.dtype.is_float():
         return column.fill_nan(None)
-    # A sheet keeps 15 digits, so longer whole numbers go in as text.
-    is_exact = column.dtype.is_integer() and not (column.cast(pl.Float64).abs() >= 1e15).any()
-    return column if is_exact or column.dtype == pl.Boolean else as_text(column)
+    if column.dtype == pl.Boolean:
+        return column
+    if column.dtype.is_integer() and not (column.cast(pl.Float64).abs() >= 10.0**_SHEET_DIGITS).any():
+        return column
+    text = as_text(column)
+    if column.dtype.is_decimal():
+        digits = text.str.replace_all("[-.]", "").str.strip_chars("0").str.len_bytes()
+        if not (digits > _SHEET_DIGITS).any():
+            return text.cast(pl.Float64)
+    return text
