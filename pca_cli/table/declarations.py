@@ -1,6 +1,6 @@
 """What a file says about its own columns, besides their types."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 import polars as pl
@@ -15,6 +15,10 @@ class Declarations(NamedTuple):
     value_labels: Mapping[str, Mapping[float, str]] = {}  # for each labelled column, what its codes stand for
     nominal: Set[str] = frozenset()  # columns whose codes have no order
     descriptions: Mapping[str, str] = {}  # variable labels, such as the text of a survey's questions
+    # The levels of each ordered category of numbers, lowest first. Ordered text is an Enum, which holds its own order.
+    # None means that the file calls the column ordered, but has lost the order.
+    orders: Mapping[str, Sequence[float] | None] = {}
+    texts: Set[str] = frozenset()  # columns whose type is text, so that 1.1 and 1.10 are different values
 
     def labelled(self, name: str, codes: pl.Series) -> pl.Series:
         """Return the column `name` with each code replaced by its label. A code with no label stays, as text."""
