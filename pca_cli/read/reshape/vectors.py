@@ -1,4 +1,4 @@
-"""Text cells like [0.1, 0.2], or numpy's [0.1 0.2], as one number column for each element."""
+"""Text cells like [0.1, 0.2], [0.1 0.2] or {0.1,0.2}, as one number column for each element."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,13 +9,13 @@ import polars as pl
 
 from pca_cli.arrays import Floats, Indices
 from pca_cli.errors import PcaError
-from pca_cli.read.layout.hints import not_a_vector
 from pca_cli.read.reshape.extended import Added, ExtendedSource
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import unique
 from pca_cli.table.sample import Form, Sample
 from pca_cli.table.source import BadCells, ColumnRequest, Refusal, Source, SourceBlock
 from pca_cli.values.numbers import NumberFormat, fill_numbers, floats, matches
+from pca_cli.values.vectors import bracketed, element_names, not_a_vector
 from pca_cli.wording import argument, quoted
 
 _ELEMENT = r"(?:[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i-u:nan|null|none))"
@@ -31,14 +31,15 @@ def with_vectors(source: Source) -> Source:
     if not len(positions := np.flatnonzero(is_text.any(axis=0))):
         return source
     first_cells = sample.texts((is_text[:, positions].argmax(axis=0), positions))
-    for position in positions[first_cells.str.starts_with("[").to_numpy()][::-1].tolist():
-        if length := _usual_length(sample.column(position).filter(sample.forms[:, position] >= Form.TEXT)):
+    for position in positions[bracketed(first_cells).str.starts_with("[").to_numpy()][::-1].tolist():
+        cells = sample.column(position).filter(sample.forms[:, position] >= Form.TEXT)
+        if length := _usual_length(bracketed(cells)):
             source = _expanded(source, position, length)
     return source
 
 
 def _usual_length(cells: pl.Series) -> int | None:
-    """None if the cells aren't vectors, but lists of words, or of whole numbers in any quantity."""
+    """Return the vectors' length, or None for lists of words, or of whole numbers in any quantity."""
     lists = cells.filter(matches(cells, _START))
     if len(lists) * 2 <= len(cells):
         return None
@@ -55,7 +56,7 @@ def _expanded(source: Source, position: int, length: int) -> Source:
             f"{source.name}, column {quoted(name)}: {quoted(cells.filter(shortened)[0])} was shortened when it was "
             "written, so most of its numbers are lost.\nWrite the file again from lists, with numpy's tolist()."
         )
-    names = unique([*source.columns.all, *(f"{name}_{at}" for at in range(1, length + 1))])[0][-length:]
+    names = unique([*source.columns.all, *element_names(name, length)])[0][-length:]
     vector = _TextVector(name, frozenset(names), length)
     numbers = vector.parse(cells, NumberFormat(na=source.sample.options.na))[0]
     extended = ExtendedSource(source, Added(names, Sample.typed(numbers, {}), vector, [position], replaces=position))
@@ -95,8 +96,8 @@ class _TextVector(NamedTuple):
         )
 
     def parse(self, cells: pl.Series, number_format: NumberFormat) -> tuple[Floats, BadCells, Indices]:
-        """The numbers, the elements that aren't numbers, and the rows that don't hold a list of this length."""
-        cells = cells.fill_null("").str.strip_chars()
+        """Return the numbers, the elements that aren't numbers, and the rows that hold no list of this length."""
+        cells = bracketed(cells.fill_null("").str.strip_chars())
         lists = _elements(cells)
         fits = (cells.str.starts_with("[") & cells.str.ends_with("]") & (lists.list.len() == self.length)).to_numpy()
         elements = lists.filter(fits).explode() if fits.any() else cells.clear()
@@ -120,13 +121,13 @@ class _TextVector(NamedTuple):
         if len(cell) < 20 and not any(map(str.isdigit, cell)):
             fix = f"Fix the cell, or count it as missing with --na {argument(cell)}"
         length = None
-        if cell.startswith("[") and cell.endswith("]"):
-            length = _elements(pl.Series([cell])).list.len()[0] if cell[1:-1].strip() else 0
+        if (plain := bracketed(pl.Series([cell]))[0]).startswith("[") and plain.endswith("]"):
+            length = _elements(pl.Series([plain])).list.len()[0] if plain[1:-1].strip() else 0
         return f"{place}: {not_a_vector(cell, length, self.length)}\n{fix}."
 
 
 def _elements(cells: pl.Series) -> pl.Series:
-    """The texts in each list."""
+    """Split each list into the texts of its elements."""
     inner = cells.str.strip_prefix("[").str.strip_suffix("]")
     # Splitting is much faster than a pattern, and a file's lists are nearly always written alike.
     example = next(filter(None, inner.head(_ROWS_JUDGED)), "")

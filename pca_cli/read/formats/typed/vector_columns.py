@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from pca_cli.arrays import Floats, Indices
 from pca_cli.read.formats.typed.memory.arrays import number_series
 from pca_cli.read.formats.typed.table import ColumnTypes, TypedBlock, TypedTable, as_slice, side_by_side
-from pca_cli.read.layout.hints import not_a_vector
 from pca_cli.table import sizes
 from pca_cli.table.source import Origin, Refusal
 from pca_cli.values.text import as_list, as_text, is_number_list
+from pca_cli.values.vectors import element_names, not_a_vector
 
 _NUMBER_LIST = r"^\[(?:[-+0-9.eE,\s]|null)*\]$"
 _HEAD_ROWS = (100, 5_000)  # the second is for a column that starts with nulls
@@ -27,12 +27,9 @@ class _Vector(NamedTuple):
     length: int
     single_precision: bool
 
-    def element_names(self) -> list[str]:
-        return [f"{self.name}_{number}" for number in range(1, self.length + 1)]
-
 
 def with_vectors_expanded(table: TypedTable, name: str) -> tuple[TypedTable, dict[str, range]]:
-    """Also returns the positions of each vector's columns."""
+    """Return the table with a column for each element of a vector, and the positions of each vector's columns."""
     vectors = _find_vectors(table)
     if not vectors:
         return table, {}
@@ -42,7 +39,7 @@ def with_vectors_expanded(table: TypedTable, name: str) -> tuple[TypedTable, dic
 
 
 def _find_vectors(table: TypedTable) -> dict[int, _Vector]:
-    """Lists of whole numbers with no usual length, such as token ids, are not vectors."""
+    """Find the columns of vectors. Lists of whole numbers with no usual length, such as token ids, aren't vectors."""
     vectors, undecided = {}, sorted(table.types.lists)
     for rows in _HEAD_ROWS:
         by_block = [block.series(undecided) for block in table.head(rows)] if undecided else []
@@ -63,7 +60,7 @@ class _Layout(NamedTuple):
     starts: tuple[int, ...]  # where each stored column starts in the expanded table, and then the width
 
     def by_column(self, positions: Sequence[int]) -> list[tuple[int, list[int], list[int]]]:
-        """Each stored column that is needed, its places in `positions`, and the elements that go there."""
+        """Return each stored column that is needed, its places in `positions`, and the elements that go there."""
         return _by_column(self.starts, tuple(positions))
 
 
@@ -85,7 +82,7 @@ class _ExpandedTable(TypedTable):
         self.rows, self.unit, self.locate = table.rows, table.unit, table.locate
         self.names = []
         for column, name in enumerate(table.names):
-            self.names += vectors[column].element_names() if column in vectors else [name]
+            self.names += element_names(vectors[column].name, vectors[column].length) if column in vectors else [name]
 
         def moved(columns: Collection[int]) -> set[int]:
             return {self._layout.starts[column] for column in columns if column not in vectors}
@@ -157,7 +154,8 @@ class _ExpandedBlock(TypedBlock):
         for column, _, _ in self._layout.by_column(positions):
             if (vector := self._layout.vectors.get(column)) and len((unpacked := self._unpack(column)).misfits):
                 describe = partial(_describe_misfit, origin, self.lines, vector, unpacked.cells)
-                refusals.append(Refusal(unpacked.misfits, frozenset(vector.element_names()), describe))
+                elements = frozenset(element_names(vector.name, vector.length))
+                refusals.append(Refusal(unpacked.misfits, elements, describe))
         return refusals
 
     def _unpack(self, column: int) -> _Unpacked:
@@ -181,7 +179,7 @@ def _unpack(cells: pl.Series, length: int) -> _Unpacked:
 
 
 def _as_lists(cells: pl.Series) -> pl.Series:
-    """In JSON, a cell may be something other than a list of numbers. It becomes null."""
+    """Return the cells as lists of numbers, with null for any other value, as JSON may hold."""
     if is_number_list(cells.dtype):
         return as_list(cells)
     texts = as_text(cells)
