@@ -31,6 +31,8 @@ _NULL = msgspec.Raw(b"null")
 # Python's json module writes these three words, which are not JSON. Strings are matched so that they are skipped.
 _NOT_FINITE = re.compile(rb'"(?:[^"\\]|\\.)*"|NaN|-?Infinity')
 _AS_JSON = {b"NaN": b"null", b"Infinity": b"1e999", b"-Infinity": b"-1e999"}
+# Text that was cut in the middle of an emoji ends with half of a surrogate pair. That is JSON, but not Unicode.
+_ESCAPE = re.compile(rb"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>\\ud[89a-f][0-9a-f]{2})")
 
 
 class JsonLinesTable(TypedTable):
@@ -74,14 +76,14 @@ class JsonLinesTable(TypedTable):
             texts, lines = self._take_lines()
 
     def _take_lines(self) -> tuple[list[bytes], Indices]:
-        """The whole lines that have been read, other than blank ones, and their numbers."""
+        """Take the whole lines that have been read, other than blank ones, and return them with their numbers."""
         stream = self._stream
         size = len(stream.pending) if stream.ended else stream.pending.rfind(b"\n") + 1
-        if len(stream.pending) - size > sizes.MAX_RECORD_BYTES:
+        texts, first_line = stream.pending[:size].splitlines(), stream.line
+        if max([len(stream.pending) - size, *map(len, texts)]) > sizes.MAX_RECORD_BYTES:
             raise PcaError(
                 f"{stream.name} has a line longer than the limit of {sizes.MAX_RECORD_BYTES >> 20} MB.\n{_ONE_PER_LINE}"
             )
-        texts, first_line = stream.pending[:size].splitlines(), stream.line
         stream.take(size)
         filled = [place for place, text in enumerate(texts) if text and not text.isspace()]
         return [texts[place] for place in filled], np.array(filled, np.intp) + first_line
@@ -114,7 +116,7 @@ class _JsonBlock(TypedBlock):
         return [json_values.typed(_values(self._records, [key]), self._dtypes[key]) for key in keys]
 
     def refusals(self, origin: Origin, positions: Sequence[int]) -> list[Refusal]:
-        """When every column is used or kept, a key that the first lines lack would be lost."""
+        """Refuse a row with a key that the first lines lack. If every column is used or kept, it would be lost."""
         known = self._dtypes.keys()
         if not self._takes_all or known >= set().union(*self._records):
             return []
@@ -139,6 +141,7 @@ def _records(texts: Sequence[bytes], lines: Indices, name: str) -> list[_Record]
 def _record(text: bytes, place: str) -> _Record:
     if b"NaN" in text or b"Infinity" in text:
         text = _NOT_FINITE.sub(lambda found: _AS_JSON.get(found[0], found[0]), text)
+    text = _ESCAPE.sub(lambda found: rb"\ufffd" if found["half"] else found[0], text)
     try:
         if _NUMBER_LIST.match(text):
             return {_LIST_COLUMN: msgspec.json.decode(text, type=msgspec.Raw)}
@@ -151,7 +154,7 @@ def _record(text: bytes, place: str) -> _Record:
 
 
 def _values(records: Sequence[_Record], keys: Iterable[str]) -> pl.Series:
-    """The JSON text of each record's value, for one key after another. It is null where there is no value."""
+    """Return the JSON text of each record's value, for one key after another, with null where there is none."""
     text = b"\n".join([record.get(key, _NULL) for key in keys for record in records]).decode()
     values = pl.Series([text]).str.split("\n").explode()
     return values.set(values == "null", None)

@@ -10,7 +10,7 @@ _TYPES: tuple[pl.DataType, ...] = (pl.Int64(), pl.Float64(), pl.Boolean(), pl.St
 
 
 def common_type(values: pl.Series) -> pl.DataType:
-    """The type that holds every value, or else RAW_JSON. A few other values among lists are errors, found later."""
+    """Return the type that holds every value, or else RAW_JSON. A few misfits among lists are errors, found later."""
     present = values.drop_nulls()
     if 2 * (is_list := present.str.contains(r'^\[[^"\[{tf]*\]$')).sum() > len(present):
         present = present.filter(is_list)
@@ -18,7 +18,7 @@ def common_type(values: pl.Series) -> pl.DataType:
 
 
 def typed(values: pl.Series, dtype: pl.DataType) -> pl.Series:
-    """If a value doesn't fit the type, the column gets a wider one, so that nothing is lost."""
+    """Convert JSON texts to `dtype`, or to a wider type if a value doesn't fit, so that nothing is lost."""
     wider = {pl.Int64(): pl.Float64(), _LIST_TYPES[0]: _LIST_TYPES[1]}.get(dtype)
     if dtype != RAW_JSON and (column := _converted(values, dtype)) is not None:
         return column
