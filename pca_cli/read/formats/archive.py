@@ -14,7 +14,7 @@ _NOTES_SUFFIXES = ("", ".md", ".rst", ".rtf", ".doc", ".names")
 
 
 def open_member(path: str, name: str, files: ExitStack) -> tuple[BinaryIO, str]:
-    """The table's bytes, and its name in the archive. A README or a licence may stand beside it."""
+    """Open the one table, and return it with its name in the archive. A README or a licence may stand beside it."""
     try:
         archive = files.enter_context(zipfile.ZipFile(path))
         members = [member for member in archive.namelist() if _is_visible_file(member)]

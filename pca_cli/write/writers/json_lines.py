@@ -40,6 +40,8 @@ def _in_json_type(column: pl.Series) -> pl.Series:
 def _is_json_type(dtype: pl.DataType) -> bool:
     if isinstance(dtype, pl.Struct):
         return all(_is_json_type(field.dtype) for field in dtype.fields)  # type: ignore[arg-type]
+    if isinstance(dtype, pl.Map):
+        return dtype.key == pl.String and _is_json_type(dtype.value)  # type: ignore[arg-type]
     if isinstance(dtype, pl.List | pl.Array):
         return is_number_list(dtype) or _is_json_type(dtype.inner)  # type: ignore[arg-type]
     return dtype.is_numeric() or dtype in (pl.String, pl.Boolean, pl.Null)

@@ -40,23 +40,23 @@ class TypedBlock(ABC):
 
     @abstractmethod
     def numbers(self, positions: Sequence[int]) -> Floats:
-        """Number columns and mixed ones, with NaN where a cell is not a number. The result may be a view."""
+        """Return number columns and mixed ones, with NaN where a cell is not a number. The result may be a view."""
 
     @abstractmethod
     def series(self, positions: Sequence[int]) -> list[pl.Series]:
-        """Columns of any kind, in their own types. An ordered category is an Enum."""
+        """Return columns of any kind, in their own types. An ordered category is an Enum."""
 
     def whole_vector(self, name: str) -> pl.Series:
-        """A column that was expanded, as it is stored."""
+        """Return a column that was expanded, as it is stored."""
         raise KeyError(name)
 
     def refusals(self, origin: Origin, positions: Sequence[int]) -> list[Refusal]:
-        """The rows that can't be used, given the columns that are."""
+        """Return the rows that can't be used, given the columns that are."""
         return []
 
 
 class UnreadBlock(TypedBlock):
-    """It holds no data, and is read each time that it is opened."""
+    """A block that holds no data, and is read each time that it is opened."""
 
     def __init__(self, lines: range, read: Callable[[], TypedBlock]) -> None:
         self.lines, self._read = lines, read
@@ -88,19 +88,19 @@ class TypedTable(ABC):
 
     @property
     def has_paused(self) -> bool:
-        """Whether it comes from a live pipe that has had to wait for rows."""
+        """Whether the table comes from a live pipe that has had to wait for rows."""
         return False
 
     @abstractmethod
     def blocks(self, positions: Sequence[int], rows: int) -> Iterator[TypedBlock]:
-        """Blocks of about `rows` rows, which hold at least the columns at `positions` (in rising order)."""
+        """Yield blocks of about `rows` rows, which hold at least the columns at `positions` (in rising order)."""
 
     def remote_blocks(self, positions: Sequence[int]) -> Iterator[TypedBlock]:
-        """Blocks that can be pickled, and opened on another machine."""
+        """Yield blocks that can be pickled, and opened on another machine."""
         raise NotImplementedError
 
     def head(self, rows: int) -> list[TypedBlock]:
-        """Opened blocks with every column, which hold at least the first `rows` rows, if there are as many."""
+        """Return opened blocks with every column, which hold at least the first `rows` rows, if there are as many."""
         blocks = []
         for block in self.blocks(range(len(self.names)), rows):
             blocks.append(block.opened())
@@ -110,15 +110,16 @@ class TypedTable(ABC):
 
 
 def rows_for_columnar(rows: int) -> int:
-    """A table that is stored by column pays for each column of each block, so a wide one gets larger blocks.
+    """Return the rows in a block of a table that is stored by column, given the usual number.
 
-    They have as many rows as at 2,000 columns, but are at most ten times the usual size.
+    Each column of each block has a cost, so a wide table's blocks have as many rows as at 2,000 columns, up to ten
+    times the usual size.
     """
     return max(rows, min(10 * rows, sizes.rows_per_block(_WIDE_COLUMNS)))
 
 
 def as_slice(positions: Sequence[int]) -> slice | list[int]:
-    """A slice if the positions are consecutive, since that selects columns without a copy."""
+    """Return a slice if the positions are consecutive, since that selects columns without a copy."""
     listed = list(positions)
     if listed and listed == list(range(listed[0], listed[0] + len(listed))):
         return slice(listed[0], listed[-1] + 1)
@@ -126,7 +127,7 @@ def as_slice(positions: Sequence[int]) -> slice | list[int]:
 
 
 def side_by_side(rows: int, width: int, groups: Sequence[tuple[Sequence[int], Floats]]) -> Floats:
-    """One matrix from groups of columns and their places in it. Any other column is NaN."""
+    """Make one matrix from groups of columns and their places in it. Any other column is NaN."""
     if len(groups) == 1 and as_slice(groups[0][0]) == slice(0, width):
         return groups[0][1]
     is_by_row = bool(groups) and max(groups, key=lambda group: len(group[0]))[1].flags.c_contiguous

@@ -5,6 +5,7 @@ from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 
@@ -36,13 +37,23 @@ def is_single_precision(kind: Any) -> bool:
     return kind.id in _SINGLE_PRECISION
 
 
+def holds_text(kind: Any) -> bool:
+    if isinstance(kind, pa.DictionaryType):
+        return holds_text(kind.value_type)
+    return kind.id in _BYTES_OF_TEXT
+
+
 def holds_number_lists(kind: Any) -> bool:
     kind = getattr(kind, "storage_type", kind)
     return _is_list(kind) and holds_numbers(kind.value_type) and _polars_has(kind)
 
 
+def range_array(labels: range) -> Any:
+    return pl.Series(np.arange(labels.start, labels.stop, labels.step, np.int64)).to_arrow()
+
+
 def to_many_series(batch: Any) -> list[pl.Series]:
-    """The columns of a record batch. The simple ones are converted together, which is far quicker."""
+    """Convert the columns of a record batch. The simple ones are converted together, which is far quicker."""
     arrays = batch.columns
     flat = [index for index, array in enumerate(arrays) if array.type.id in _FLAT]
     found = {}
@@ -79,6 +90,8 @@ def to_series(array: Any) -> pl.Series:
         return _imported(array).cast(pl.Float32)
     if _polars_has(kind):
         return _imported(array)
+    if _polars_has(plain := _without_dictionaries(kind)):
+        return _imported(array.cast(plain))
     if pa.types.is_decimal(kind):
         with suppress(pa.ArrowException):
             return _imported(array.cast(pa.decimal128(38, min(38, max(0, kind.scale)))))
@@ -87,7 +100,7 @@ def to_series(array: Any) -> pl.Series:
 
 
 def period_text(ordinals: pl.Series, dtype: str) -> pl.Series:
-    """pandas stores a period as a count, which only pandas can turn back into 2024-01 or 2024Q1."""
+    """Convert the counts in which pandas stores periods to text, such as 2024-01 or 2024Q1."""
     import pandas as pd
 
     distinct = ordinals.drop_nulls().unique()
@@ -96,7 +109,7 @@ def period_text(ordinals: pl.Series, dtype: str) -> pl.Series:
 
 
 def _imported(array: Any) -> pl.Series:
-    """Given a pyarrow array itself, Polars imports pyarrow.compute, which takes a tenth of a short run."""
+    """Hand an array to Polars through Arrow's C interface, which avoids the slow import of pyarrow.compute."""
     exporter: Any = SimpleNamespace(__arrow_c_array__=array.__arrow_c_array__)
     return pl.Series(exporter)
 
@@ -105,8 +118,23 @@ def _is_list(kind: Any) -> bool:
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and not pa.types.is_map(kind)
 
 
+def _without_dictionaries(kind: Any) -> Any:
+    """Return a nested type with each category inside it replaced by the type of its values."""
+    if pa.types.is_dictionary(kind):
+        return kind.value_type
+    if _is_list(kind):
+        return pa.large_list(_without_dictionaries(kind.value_type))
+    if pa.types.is_map(kind):
+        return pa.map_(_without_dictionaries(kind.key_type), _without_dictionaries(kind.item_type))
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_without_dictionaries(field.type)) for field in kind])
+    return kind
+
+
 def _polars_has(kind: Any) -> bool:
-    """Polars panics at some other types, so it is given only these."""
+    """Whether Polars has this type. It panics at some of the others."""
+    if pa.types.is_map(kind):
+        return not kind.key_type.num_fields and _polars_has(kind.key_type) and _polars_has(kind.item_type)
     if _is_list(kind):
         return _polars_has(kind.value_type)
     if pa.types.is_struct(kind):
@@ -134,7 +162,7 @@ def _is_time_zone(name: str) -> bool:
 
 
 def _time_with_offset(array: Any) -> pl.Series:
-    """The local time and its offset, as text. With an unknown time zone, the time is UTC."""
+    """Return the local time and its offset, as text. With an unknown time zone, the time is UTC."""
     times = _imported(array.view(pa.timestamp(array.type.unit)))
     sign, hours, minutes = offset.groups() if (offset := _OFFSET.fullmatch(array.type.tz)) else ("+", "00", "00")
     return as_text(times.dt.offset_by(f"{sign.strip('+')}{hours}h{minutes}m")) + f"{sign}{hours}:{minutes}"

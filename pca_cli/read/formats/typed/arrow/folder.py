@@ -6,7 +6,7 @@ from typing import NoReturn
 from urllib.parse import unquote
 
 from pca_cli.errors import PcaError
-from pca_cli.formats import Format, file_type
+from pca_cli.formats import Format, file_type, input_type
 from pca_cli.read.formats.typed.arrow.parquet import ParquetTable, Part
 from pca_cli.read.formats.typed.table import FileState
 from pca_cli.wording import argument, listing, path_text
@@ -34,7 +34,7 @@ def open_folder(folder: str, name: str) -> ParquetTable:
 
 
 def _visible_files(folder: str, name: str) -> list[str]:
-    """Spark and Hive start the names of their own records, and of unfinished work, with _ or a dot."""
+    """List the files under a folder, except those that Spark and Hive hide by starting a name with _ or a dot."""
 
     def fail(error: OSError) -> NoReturn:
         raise PcaError(f"{path_text(error.filename)}: {error.strerror}.") from error
@@ -53,13 +53,13 @@ def _visible_files(folder: str, name: str) -> list[str]:
 
 
 def _is_parquet(path: str) -> bool:
-    kind = file_type(path)
+    kind = input_type(path)
     is_from_hive = not kind.suffix and os.path.basename(path)[0].isdecimal()  # such as 000000_0
-    return is_from_hive or (kind.format is Format.PARQUET and not kind.compression) or kind.suffix == ".parq"
+    return is_from_hive or (kind.format is Format.PARQUET and not kind.compression)
 
 
 def _natural_order(path: str) -> list[str | int]:
-    """Puts part.2 before part.10."""
+    """Return a sort key that puts part.2 before part.10."""
     return [int(text) if place % 2 else text for place, text in enumerate(re.split("([0-9]+)", path))]
 
 
@@ -67,6 +67,10 @@ def _partition(path: str) -> dict[str, str | int | None]:
     values: dict[str, str | int | None] = {}
     for folder in os.path.dirname(path).split(os.sep):
         key, has_value, value = map(unquote, os.fsencode(folder).decode(errors="replace").partition("="))
-        if has_value:
-            values[key] = None if value == _HIVE_NULL else int(value) if _INTEGER.fullmatch(value) else value
+        if not has_value:
+            continue
+        if value == _HIVE_NULL:
+            values[key] = None
+        else:
+            values[key] = int(value) if _INTEGER.fullmatch(value) else value
     return values

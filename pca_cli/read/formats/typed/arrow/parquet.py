@@ -13,6 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pca_cli.formats import Format
+from pca_cli.read.formats.typed.arrow.columns import range_array
+from pca_cli.read.formats.typed.arrow.pandas_notes import PandasNotes, RangeIndex
 from pca_cli.read.formats.typed.arrow.table import ArrowColumns, reading
 from pca_cli.read.formats.typed.table import FileState, TypedBlock, TypedTable, UnreadBlock, rows_for_columnar
 from pca_cli.table import sizes
@@ -23,6 +25,7 @@ from pca_cli.wording import counted, path_text
 class Part(NamedTuple):
     state: FileState
     partition: Mapping[str, str | int | None] = {}  # the values that its folders' names give to all its rows
+    index: RangeIndex | None = None
 
 
 class ParquetTable(TypedTable):
@@ -30,23 +33,30 @@ class ParquetTable(TypedTable):
     rows: int
 
     def __init__(self, parts: Sequence[Part], name: str, folder: str | None = None) -> None:
-        self._parts = parts
         self._group_rows: list[list[int]] = []
         self._whole: list[TypedBlock] | None = None
         schemas: list[Any] = []
+        notes: list[PandasNotes] = []
         for part in parts:
             with _opened(part.state) as file:
-                metadata = file.metadata
+                metadata, schema = file.metadata, file.schema_arrow
                 self._group_rows.append([metadata.row_group(at).num_rows for at in range(metadata.num_row_groups)])
-                if not (schema := file.schema_arrow).equals(schemas[-1] if schemas else pa.schema([])) or not schemas:
+                notes.append(PandasNotes.of(schema, metadata.num_rows))
+                if not schemas or not schema.equals(schemas[-1]):
                     schemas.append(schema)
         self._metadata = metadata if len(parts) == 1 else None  # parsing it again is slow if the table is wide
         self._first_rows = list(accumulate(map(sum, self._group_rows), initial=1))
         self.rows = self._first_rows[-1] - 1
 
-        self._schema, keys = _common_schema(schemas, parts)
-        self._columns = ArrowColumns.of(self._schema, name, self.rows if folder is None else None)
-        self.names, self.types = self._columns.names, self._columns.types
+        # One part may store its index as a column, and another as a range. Each range becomes that column.
+        self._parts = [part._replace(index=noted.range_index) for part, noted in zip(parts, notes, strict=True)]
+        ranges = dict.fromkeys(part.index.name for part in self._parts if part.index and not part.index.only_counts)
+        self._schema, keys = _common_schema(schemas, list(ranges), parts)
+        index_columns = set(ranges).difference(*(schema.names for schema in schemas))
+        index_columns.update(*(noted.index_columns for noted in notes))
+        common_notes = notes[0]._replace(index_columns=index_columns)
+        self._columns = ArrowColumns.of(self._schema, name, common_notes)
+        self.names, self.types, self.declares = self._columns.names, self._columns.types, self._columns.declares
         if keys:
             added = range(len(self.names) - len(keys), len(self.names))
             self.types = self.types._replace(categories={*self.types.categories, *added})
@@ -65,12 +75,12 @@ class ParquetTable(TypedTable):
             yield from self._whole
             return
         for part, first_row in zip(self._parts, self._first_rows, strict=False):
-            reader = _PartReader(part, self._schema, self._columns, positions)
+            reader = _PartReader(part, first_row, self._schema, self._columns, positions)
             yield from reader.blocks(self._block_rows(rows), first_row, None, self._metadata)
 
     def remote_blocks(self, positions: Sequence[int]) -> Iterator[TypedBlock]:
         for part, first_row, group_rows in zip(self._parts, self._first_rows, self._group_rows, strict=False):
-            reader = _PartReader(part, self._schema, self._columns, positions)
+            reader = _PartReader(part, first_row, self._schema, self._columns, positions)
             for group, rows in enumerate(group_rows):
                 if rows:
                     lines = range(first_row, first_row + rows)
@@ -83,13 +93,13 @@ class ParquetTable(TypedTable):
 
 class _PartReader(NamedTuple):
     part: Part
+    first_row: int  # the number of the part's first row in the whole table
     schema: Any  # of the whole table
     columns: ArrowColumns
     positions: Sequence[int]
 
     def blocks(self, rows: int, first_row: int, group: int | None, metadata: Any = None) -> Iterator[TypedBlock]:
-        stored = self.columns.stored(self.positions)
-        names = [self.columns.names[position] for position in stored]
+        names = [self.columns.names[position] for position in self.positions]
         with _opened(self.part.state, metadata) as file:
             own_schema = file.schema_arrow
             is_common = own_schema.equals(self.schema)
@@ -97,7 +107,7 @@ class _PartReader(NamedTuple):
             for batch in file.iter_batches(rows, None if group is None else [group], wanted, use_threads=False):
                 self.part.state.require_unchanged()
                 if not is_common:
-                    batch = self._in_common_schema(batch, [self.schema.field(position) for position in stored])
+                    batch = self._in_common_schema(batch, first_row)
                 elif wanted is not None:
                     batch = batch.select(names)  # a name with a dot can bring in a nested column too
                 yield self.columns.block(batch, self.positions, first_row)
@@ -107,11 +117,15 @@ class _PartReader(NamedTuple):
         (block,) = self.blocks(len(lines), lines.start, group)
         return block
 
-    def _in_common_schema(self, batch: Any, fields: Sequence[Any]) -> Any:
+    def _in_common_schema(self, batch: Any, first_row: int) -> Any:
+        """Convert a batch to the table's types, and add the columns that its part doesn't store."""
+        fields = [self.schema.field(position) for position in self.positions]
         own, arrays = set(batch.schema.names), []
         for field in fields:
             if field.name in own:
                 array = batch.column(field.name)
+            elif (index := self.part.index) is not None and index.name == field.name:
+                array = range_array(index.labels[first_row - self.first_row :][: batch.num_rows])
             elif (value := self.part.partition.get(field.name)) is not None:
                 array = pl.Series([value]).new_from_index(0, batch.num_rows).to_arrow()
             else:
@@ -121,7 +135,7 @@ class _PartReader(NamedTuple):
 
 
 def _place_in_part(names: Sequence[str], first_rows: Sequence[int], row: int, column: str | None) -> str:
-    """The part, and the row within it, for a row of the whole folder."""
+    """Name the part, and the row within it, for a row of the whole folder."""
     part = bisect_right(first_rows, row) - 1
     return Origin(names[part], "row").place(row - first_rows[part] + 1, column)
 
@@ -141,15 +155,19 @@ def _opened(state: FileState, metadata: Any = None) -> Iterator[Any]:
         )
 
 
-def _common_schema(schemas: Sequence[Any], parts: Sequence[Part]) -> tuple[Any, list[str]]:
-    """Every column of any part, and then the partition columns, which are also returned by name."""
+def _common_schema(
+    schemas: Sequence[Any], range_indexes: Sequence[str], parts: Sequence[Part]
+) -> tuple[Any, list[str]]:
+    """Return a schema of every part's columns, the indexes and the partition columns; and the names of the last."""
     keys = list(dict.fromkeys(key for part in parts for key in part.partition))
-    if len(schemas) == 1 and not keys:
+    if len(schemas) == 1 and not keys and not range_indexes:
         return schemas[0], []
     by_name: dict[str, list[Any]] = {}
     for schema in schemas:
         for field in schema:
             by_name.setdefault(field.name, []).append(pa.schema([field]))
+    for name in range_indexes:
+        by_name.setdefault(name, [pa.schema([pa.field(name, pa.int64())])])
     fields = []
     for name, versions in by_name.items():
         try:
@@ -160,4 +178,4 @@ def _common_schema(schemas: Sequence[Any], parts: Sequence[Part]) -> tuple[Any, 
     for key in keys:
         is_text = any(isinstance(part.partition.get(key), str) for part in parts)
         fields.append(pa.field(key, pa.large_string() if is_text else pa.int64()))
-    return pa.schema(fields, schemas[0].metadata), keys
+    return pa.schema(fields), keys

@@ -1,7 +1,7 @@
-"""What Parquet and Arrow files share: their types, what pandas noted about them, and their record batches."""
+"""What Parquet and Arrow files share: their types and their record batches."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,9 @@ from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError
 from pca_cli.formats import Format
 from pca_cli.read.formats.typed.arrow import columns
+from pca_cli.read.formats.typed.arrow.pandas_notes import UNNAMED_INDEX, PandasNotes
 from pca_cli.read.formats.typed.table import ColumnTypes, FileState, TypedBlock, side_by_side
+from pca_cli.table.declarations import Declarations
 from pca_cli.table.source import WIDE
 from pca_cli.wording import printable
 
@@ -20,50 +22,38 @@ from pca_cli.wording import printable
 class ArrowColumns(NamedTuple):
     names: list[str]
     types: ColumnTypes
-    periods: dict[int, str]  # each one's pandas type, such as period[M]
-    range_index: range | None  # pandas stores such an index as a note alone; here it is the last column
+    declares: Declarations
+    periods: dict[int, str]  # the pandas type of each column of periods, such as period[M]
 
     @classmethod
-    def of(cls, schema: Any, name: str, rows: int | None) -> "ArrowColumns":
+    def of(cls, schema: Any, name: str, notes: PandasNotes) -> "ArrowColumns":
         names: list[str] = schema.names
         position_of = {column: position for position, column in enumerate(names)}
         if len(position_of) < len(names):
             raise PcaError(f"{name} has two columns of the same name.\nRename one of them.")
+
+        def positions(noted: Iterable[str]) -> set[int]:
+            return {position_of[column] for column in noted if column in position_of}
+
         kinds = list(enumerate(schema.types))
-        categories, periods, row_names, index = set(), {}, set(), None
-        with suppress(ValueError, LookupError, TypeError, AttributeError):  # other programs write these notes too
-            notes = schema.pandas_metadata
-            for column in notes["columns"]:
-                if column["field_name"] in position_of:
-                    if column["numpy_type"].startswith("period["):
-                        periods[position_of[column["field_name"]]] = column["numpy_type"]
-                    if column["pandas_type"] == "categorical" or column["numpy_type"].startswith("period["):
-                        categories.add(position_of[column["field_name"]])
-            for level in notes["index_columns"]:
-                if isinstance(level, str):
-                    row_names.add(position_of[level])
-                elif len(labels := range(level["start"], level["stop"], level["step"])) == rows:
-                    title = "" if level["name"] is None else str(level["name"])
-                    if (title or labels != range(len(labels))) and title not in position_of:
-                        index, names = labels, [*names, title or "__index_level_0__"]
+        periods = {position: notes.periods[names[position]] for position in positions(notes.periods)}
         numbers = {position for position, kind in kinds if columns.holds_numbers(kind)}.difference(periods)
         others = [(position, kind) for position, kind in kinds if position not in numbers]
+        categories = positions(notes.categories).union(periods)
         categories.update(position for position, kind in kinds if isinstance(kind, pa.DictionaryType))
         single_precision = {position for position, kind in kinds if columns.is_single_precision(kind)} & numbers
-        if index is not None:
-            numbers.add(len(kinds))
-            row_names.add(len(kinds))
         lists = {position for position, kind in others if columns.holds_number_lists(kind)}
-        return cls(names, ColumnTypes(numbers, single_precision, (), categories, lists, row_names), periods, index)
-
-    def stored(self, positions: Sequence[int]) -> list[int]:
-        return [position for position in positions if self.range_index is None or position < len(self.names) - 1]
+        # The notes may have been lost, as when DuckDB or Polars rewrites a file.
+        row_names = positions([*notes.index_columns, UNNAMED_INDEX])
+        texts = frozenset(names[position].strip() for position, kind in others if columns.holds_text(kind))
+        # Only a dictionary holds the order of text. pandas writes none for a partition column.
+        unordered = [at for at in positions(notes.ordered) - numbers if not pa.types.is_dictionary(kinds[at][1])]
+        declares = Declarations(orders={names[position].strip(): None for position in unordered}, texts=texts)
+        types = ColumnTypes(numbers, single_precision, (), categories, lists, row_names)
+        return cls(names, types, declares, periods)
 
     def block(self, batch: Any, positions: Sequence[int], first_row: int) -> "ArrowBlock":
-        """`batch` holds the stored columns among `positions`."""
-        if self.range_index is not None and batch.num_columns < len(positions):
-            labels = self.range_index[first_row - 1 : first_row - 1 + batch.num_rows]
-            batch = batch.append_column("", pl.Series(np.arange(labels.start, labels.stop, labels.step)).to_arrow())
+        """Wrap a batch that holds the columns at `positions`."""
         return ArrowBlock(batch, positions, self.periods, first_row)
 
 
@@ -75,7 +65,7 @@ class ArrowBlock(TypedBlock):
         self.lines = range(first_row, first_row + batch.num_rows)
 
     def numbers(self, positions: Sequence[int]) -> Floats:
-        """A small table's one block is asked for the same columns by the sample, and then in every pass."""
+        """Convert the columns, and keep the result, since a small table's one block is asked again in every pass."""
         if (converted := self._converted) is None or converted[0] != list(positions):
             self._converted = converted = list(positions), self._numbers(positions)
         return converted[1]
@@ -107,6 +97,7 @@ class ArrowBlock(TypedBlock):
 
 @contextmanager
 def reading(state: FileState, file_format: Format) -> Iterator[None]:
+    """Turn pyarrow's errors into messages that name the file."""
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeError) as error:
@@ -114,4 +105,10 @@ def reading(state: FileState, file_format: Format) -> Iterator[None]:
             raise
         state.require_unchanged()
         reason = printable(str(error).strip().partition("\n")[0].rstrip("."))
-        raise PcaError(f"{state.name} can't be read as {file_format.value}: {reason}.\nIs it damaged?") from error
+        if "encrypt" in reason.lower():
+            fix = "Save a copy that is not encrypted."
+        elif isinstance(error, pa.ArrowNotImplementedError) or "Unrecognized type" in reason:
+            fix = "Save it again with common types and codecs, such as Int64 in place of Int128."
+        else:
+            fix = "Is it damaged?"
+        raise PcaError(f"{state.name} can't be read as {file_format.value}: {reason}.\n{fix}") from error

@@ -46,7 +46,7 @@ def array_columns(width: int, dtype: np.dtype[Any]) -> tuple[list[str], ColumnTy
 
 
 def number_series(array: NDArray[Any]) -> list[pl.Series]:
-    """Each column, in the nearest type that Polars has."""
+    """Return each column, in the nearest type that Polars has."""
     dtype = array.dtype.newbyteorder("=")
     if dtype.kind == "f":
         dtype = np.dtype(np.float32 if dtype.itemsize <= 4 else np.float64)

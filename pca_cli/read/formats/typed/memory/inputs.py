@@ -15,7 +15,7 @@ _FRAME, _ARRAY = "the DataFrame", "the array"
 
 
 def open_in_memory(given: Any, is_transposed: bool) -> tuple[TypedTable, str]:
-    """The table, and its name in messages."""
+    """Return the table, and its name in messages."""
     if isinstance(given, np.ndarray):
         return _open_array(given), _ARRAY
     if isinstance(given, pl.DataFrame):

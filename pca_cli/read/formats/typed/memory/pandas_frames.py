@@ -23,6 +23,7 @@ from pca_cli.read.formats.typed.table import (
     rows_for_columnar,
     side_by_side,
 )
+from pca_cli.table.declarations import Declarations
 from pca_cli.wording import quoted
 
 _LISTS = (list, tuple, np.ndarray)
@@ -43,14 +44,29 @@ class PandasTable(TypedTable):
         by_dtype: dict[int, list[int]] = {}
         for key, run in groupby(range(len(self.dtypes)), list(map(id, self.dtypes)).__getitem__):
             by_dtype.setdefault(key, []).extend(run)
+        texts, orders = set[str](), dict[str, list[float]]()
         for positions in by_dtype.values():
-            self._classify(self.dtypes[positions[0]], positions)
+            dtype = self.dtypes[positions[0]]
+            self._classify(dtype, positions)
+            texts.update(self.names[position].strip() for position in self._text_columns(dtype, positions))
+            if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and positions[0] in self.types.numbers:
+                levels = list(map(float, dtype.categories))
+                orders.update((self.names[position].strip(), levels) for position in positions)
+        self.declares = Declarations(orders=orders, texts=texts)
 
     def blocks(self, positions: Sequence[int], rows: int) -> Iterator[TypedBlock]:
         rows = rows_for_columnar(rows)
         for start in range(0, len(self.frame), rows):
             frame = self.frame if rows >= len(self.frame) else self.frame.iloc[start : start + rows]
             yield _PandasBlock(self, frame, start + 1)
+
+    def _text_columns(self, dtype: Any, positions: list[int]) -> list[int]:
+        """Return those of these columns, which share a type, that hold nothing but text."""
+        if dtype == np.dtype(object):
+            return [at for at in positions if pd.api.types.infer_dtype(self.frame.iloc[:, at]) == "string"]
+        if isinstance(dtype, pd.CategoricalDtype):
+            return positions if dtype.categories.inferred_type == "string" else []
+        return positions if pd.api.types.is_string_dtype(dtype) else []
 
     def _classify(self, dtype: Any, positions: list[int]) -> None:
         types: Any = self.types
@@ -149,7 +165,7 @@ class _PandasBlock(TypedBlock):
 
 
 def with_index_last(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with a column for each level of its index, unless that only numbers the rows or repeats a column."""
+    """Add a column for each level of the index, unless the level only numbers the rows or repeats a column."""
     index, levels = frame.index, dict[str, Any]()
     for at, name in enumerate(index.names):
         if name is None and index.nlevels == 1 and index.dtype.kind in "iu":
@@ -170,7 +186,7 @@ def with_index_last(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_index_as_names(frame: pd.DataFrame) -> pd.DataFrame | None:
-    """The frame with its index as a first column of text, or None if the index only counts the rows."""
+    """Return the frame with its index as a first column of text, or None if the index only counts the rows."""
     index = frame.index
     if index.name is None and index.equals(pd.RangeIndex(len(index))):
         return None
@@ -207,7 +223,7 @@ def _true_numbers(cells: Any) -> Floats:
 
 
 def _texts(cells: Any) -> pl.Series:
-    """Such a column may hold anything, so its type must not depend on the cells of one block."""
+    """Convert any objects to text, so that a column's type doesn't depend on the cells of one block."""
     return pl.Series(
         [None if missing else str(cell) for cell, missing in zip(cells, pd.isna(cells), strict=True)], dtype=pl.String
     )

@@ -7,6 +7,7 @@ import polars as pl
 
 from pca_cli.arrays import Floats
 from pca_cli.read.formats.typed.table import ColumnTypes, TypedBlock, TypedTable, as_slice, rows_for_columnar
+from pca_cli.table.declarations import Declarations
 from pca_cli.values.text import as_text, is_number_list
 
 
@@ -44,6 +45,8 @@ class PolarsTable(TypedTable):
             categories=of(pl.Categorical, pl.Enum),
             lists={position for position in of(pl.List, pl.Array) if is_number_list(dtypes[position])},
         )
+        texts = of(pl.String, pl.Categorical, pl.Enum)
+        self.declares = Declarations(texts=frozenset(self.names[position].strip() for position in texts))
         self._is_all_floats = len(of(pl.Float32, pl.Float64)) == len(self.types.numbers)
 
     def blocks(self, positions: Sequence[int], rows: int) -> Iterator[TypedBlock]:

@@ -52,7 +52,8 @@ def open_statistical(state: FileState, file_format: Format, encoding: str | None
     periods = {position for position, name in enumerate(table.names) if calendars.numbers_periods(formats[name])}
     table.types = table.types._replace(categories={*table.types.categories, *periods})
     number_columns = [name for name in numeric if not columns[name].dtype.is_temporal()]
-    table.declares = _declarations(metadata, number_columns, None if weight is None else numeric[weight])
+    declared = _declarations(metadata, number_columns, None if weight is None else numeric[weight])
+    table.declares = declared._replace(texts=table.declares.texts)
     return table
 
 
