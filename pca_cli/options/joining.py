@@ -2,14 +2,12 @@
 
 from typing import Annotated, Any
 
-from pca_cli.options.declare import (
-    Option,
-    OptionGroup,
-)
+from pca_cli.options.declare import Option, OptionGroup
+from pca_cli.options.reading import _encoding
 
 
 class JoinOptions(OptionGroup, frozen=True):
-    """These stand apart from the other reading options because a model never holds a file name."""
+    """The options for a second table. They stand apart from the reading options, since a model holds no file name."""
 
     section = "Reading"
     commands = "reduce transform check evaluate peek"
@@ -17,4 +15,7 @@ class JoinOptions(OptionGroup, frozen=True):
     metadata: Annotated[Any, Option("FILE", "Join a second table, such as a sample sheet.", is_path=True)] = None
     on: Annotated[
         str | None, Option("COL[=THEIR_COL]", "The key for --metadata. Default: row names, or the first columns.")
+    ] = None
+    metadata_encoding: Annotated[
+        str | None, Option("NAME", "How the --metadata file's text was saved. Default: as for the data.", _encoding)
     ] = None

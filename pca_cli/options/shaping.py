@@ -71,7 +71,10 @@ class ColumnOptions(OptionGroup, frozen=True):
     label: Annotated[
         str | None, Option("COL", "The rows' class. It is never fitted, and it colours the plots.", is_common=True)
     ] = None
-    categorical: Annotated[tuple[str, ...], Option("COLS", "Fit these columns of categories too, as in FAMD.")] = ()
+    categorical: Annotated[
+        tuple[str, ...],
+        Option("COLS", "Fit these columns of categories too, as in FAMD, unless they are --supplementary."),
+    ] = ()
     supplementary: Annotated[
         tuple[str, ...], Option("COLS", "Keep these out of the fit, and relate them to the components.")
     ] = ()
@@ -83,7 +86,9 @@ class ColumnOptions(OptionGroup, frozen=True):
             commands=_ANY_RECIPE,
         ),
     ] = None
-    weights: Annotated[str | None, Option("COL", "Weight the rows by this column.")] = None
+    weights: Annotated[
+        str | None, Option("COL", "Weight the rows by this column, or none. Default: any that the file declares.")
+    ] = None
     fit_on: Annotated[str | None, Option("EXPR", "Fit on the rows where this holds, and score all of them.")] = None
 
 

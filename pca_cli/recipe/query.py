@@ -1,6 +1,7 @@
 """Loading a block: derive, filter and take out the chosen columns in one go, so that only those are parsed."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 from pca_cli.arrays import Floats, Indices
 from pca_cli.errors import PcaError
 from pca_cli.read.layout.hints import describe_bad_cell
+from pca_cli.recipe.doubts import Doubts, Watch, repeated_name_doubts
 from pca_cli.recipe.expr.compiler import Compiler
 from pca_cli.recipe.expr.conversions import number_of, presence_of
 from pca_cli.recipe.expr.filters import Filter, Filtered
@@ -35,11 +37,12 @@ class Loaded(NamedTuple):
     counted: Sequence[str] = ()  # those of `values` whose cells are only counted, so that they may hold text
     weights: str | None = None
     fit_on: str | None = None
-    # Columns that were left out for being empty at the start, in which a later number must not pass unseen.
+    # Columns that were left out for being empty of numbers at the start, in which a later number must not pass unseen.
     # Those that are nameless as well don't even pass through, so any later value counts.
     empty: Sequence[str] = ()
     nameless: Sequence[str] = ()
     passes_bad_cells: bool = False  # they are listed in `Block.unreadable`, instead of stopping the run
+    labelled: Sequence[str] = ()  # those of `texts` and `levels` whose codes give way to their labels
 
 
 class OpenTable(NamedTuple):
@@ -55,7 +58,7 @@ class OpenTable(NamedTuple):
 
 
 class Query:
-    """It holds only names and functions, so it can be sent to another machine."""
+    """Turns a source's blocks into those that a run needs. It holds no source, so it can be sent to another machine."""
 
     def __init__(
         self,
@@ -68,13 +71,14 @@ class Query:
     ) -> None:
         self._filters, self._loaded = filters, loaded
         self._is_new_recipe, self._skip_footer = is_new_recipe, skip_footer
+        self._declares, self._is_transposed = source.declares, bool(source.sample.options.transpose)
         may_be_computed = {
             name for name, kind in zip(source.columns.all, source.sample.kinds, strict=True) if kind == TEXT
         }
         may_be_computed.update(compiler.derived)
 
         def computed(name: str) -> Term | None:
-            """None for a column that the reader parses, and whose bad cells it reports."""
+            """Return the converter for this column, or None if the reader converts it."""
             if name not in may_be_computed:
                 return None
             term = compiler.term(name, "--cols")
@@ -83,7 +87,7 @@ class Query:
             return number_of(term) if name in compiler.derived or term.holds_truths else None
 
         self._computed = {name: term for name in loaded.values if (term := computed(name))}
-        others = [*loaded.numbers, *([] if loaded.weights is None else [loaded.weights])]
+        others = loaded.numbers if loaded.weights is None else [*loaded.numbers, loaded.weights]
         self._numbers = {name: computed(name) or column_term(name, NUMBER) for name in others}
         self._coded = {name: compiler.term(name, "") for name in (*loaded.keys, *loaded.levels)}
         self._derived_texts = {name: compiler.derived[name] for name in loaded.texts if name in compiler.derived}
@@ -101,8 +105,13 @@ class Query:
         self._number_places = _places([*self.parsed, *sorted(name for name, form in needs if form == NUMBER)])
         self._vectors = [name for name in loaded.texts if name in source.vectors and name not in compiler.columns.all]
         stored = (name for name in loaded.texts if name not in compiler.derived and name not in self._vectors)
-        self._text_places = _places([*stored, *loaded.empty])
         self._coded_places = _places(sorted(name for name, form in needs if form == CODED))
+        self._watch = Watch(source, self.parsed, self._coded_places, loaded.empty)
+        self._empty = [name for name in loaded.empty if name not in self._watch.texts]
+        self._text_places = _places([*stored, *self._empty, *self._watch.texts])
+        self._standing_doubts = Doubts()
+        if not is_new_recipe:
+            self._standing_doubts = repeated_name_doubts(source, [*self._number_places, *self._coded_places])
 
     def request(self, columns: Names) -> ColumnRequest:
         places = (self._number_places, self._text_places, self._coded_places)
@@ -110,7 +119,7 @@ class Query:
         return ColumnRequest(numbers, texts, coded, vectors=self._vectors)
 
     def run(self, read: SourceBlock) -> tuple[Block, Filtered]:
-        """The rows that pass the filters, and what the filters did."""
+        """Return the rows that pass the filters, and what the filters did."""
         scope = Scope(
             len(read.lines),
             lambda name: read.numbers[:, self._number_places[name]],
@@ -123,25 +132,36 @@ class Query:
         coded = {name: term.coded(scope) for name, term in self._coded.items()}
         for name in self._loaded.levels:
             coded[name] = as_levels(coded[name], self._coded[name].kind == NUMBER, read.origin.number_format)
+        texts = {
+            name: derived[name].series(scope) if name in derived else read.texts[self._text_places[name]]
+            for name in self._loaded.texts
+            if name not in read.vectors
+        }
+        for name in self._loaded.labelled:
+            if name in texts:
+                texts[name] = self._declares.labelled(name, texts[name])
+            if name in coded:
+                coded[name] = coded[name]._replace(values=self._declares.labelled(name, coded[name].values))
         block = Block(
             read.origin,
             read.lines,
             self._values(read, scope),
-            texts={
-                name: derived[name].series(scope) if name in derived else read.texts[self._text_places[name]]
-                for name in self._loaded.texts
-                if name not in read.vectors
-            }
-            | dict(read.vectors),
+            texts=texts | dict(read.vectors),
             numbers={name: term.values(scope) for name, term in self._numbers.items()},
             coded=coded,
             may_fit=Filtered(self._fit_on, scope).passing if self._fit_on else None,
             unreadable=unreadable,
+            tallies={"doubts": partial(self._doubts, read)},
         )
         self._refuse_faults(read, filtered, [*bad_cells, *self._late_values(read), *scope.faults])
         if any(filtered.dropped):
             block = block.take(filtered.passing)
         return block if self._loaded.weights is None else _weighted(block, self._loaded.weights), filtered
+
+    def _doubts(self, read: SourceBlock) -> Doubts:
+        texts = {name: read.texts[self._text_places[name]] for name in self._watch.texts}
+        coded = dict(zip(self._coded_places, read.coded, strict=True))
+        return self._standing_doubts + self._watch.doubts(read.numbers, texts, coded, read.origin.number_format)
 
     def _values(self, read: SourceBlock, scope: Scope) -> Floats:
         names, parsed = self._loaded.values, read.numbers[:, : len(self.parsed)]
@@ -170,7 +190,10 @@ class Query:
 
         def fault(column: int, cells: Indices) -> Fault:
             def describe(row: int) -> str:
-                return describe_bad_cell(read, row, column, names[column], self._is_new_recipe, self._skip_footer)
+                text = describe_bad_cell(read, row, column, names[column], self._is_new_recipe, self._skip_footer)
+                if self._is_transposed:
+                    text += " If that column of the file is not a sample, name the samples with --samples."
+                return text
 
             return Fault(bad.rows[cells], frozenset({names[column]}), describe)
 
@@ -181,7 +204,9 @@ class Query:
     def _late_values(self, read: SourceBlock) -> list[Fault]:
         def fault(name: str, texts: pl.Series) -> Fault:
             values, words = to_numbers(texts, read.origin.number_format)
-            rows = np.union1d(np.flatnonzero(~np.isnan(values)), words if name in self._loaded.nameless else words[:0])
+            rows = np.flatnonzero(~np.isnan(values))
+            if name in self._loaded.nameless:
+                rows = np.union1d(rows, words)
             problem = (
                 "is in a column that was left out because it is empty at the start of the file.\n"
                 f"Fit it by naming it in --cols, or leave it out with --exclude {argument(name)}. "
@@ -189,7 +214,7 @@ class Query:
             )
             return Fault(rows, frozenset({name}), lambda row: f"{quoted(texts[row])} {problem}")
 
-        cells = ((name, read.texts[self._text_places[name]]) for name in self._loaded.empty)
+        cells = ((name, read.texts[self._text_places[name]]) for name in self._empty)
         return [fault(name, as_text(texts)) for name, texts in cells if texts.null_count() < len(texts)]
 
 

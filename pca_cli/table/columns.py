@@ -14,6 +14,7 @@ class TimeColumn(NamedTuple):
     kind: Literal["date", "clock", "number"]
     formats: Sequence[str] = ()  # those that fit the first dates; several if day and month are ambiguous
     runs_both_ways: bool = False  # the first dates rise under one of those formats, and fall under another
+    has_offsets: bool = False  # the times say how far they are from UTC, so they compare as instants
 
 
 class Columns(NamedTuple):
@@ -38,5 +39,5 @@ class Columns(NamedTuple):
 
     @property
     def is_indicator(self) -> Mask:
-        """The indicators come last among the fitted columns."""
+        """Mark the fitted columns that are indicators. They come last."""
         return np.arange(len(self.fitted)) >= len(self.fitted) - len(self.indicators)

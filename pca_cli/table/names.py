@@ -10,7 +10,7 @@ from pca_cli.wording import counted, listing, quoted
 
 
 def fold(name: str) -> str:
-    """The name without its letter case, accent composition and kind of spaces."""
+    """Return the name without its letter case, accent composition and kind of spaces."""
     if name.startswith(("'=", "'+", "'-", "'@")):  # as written to a CSV, so that it can't start a formula
         name = name[1:]
     if name.isascii():
@@ -37,6 +37,8 @@ def unique(names: Iterable[str]) -> tuple[list[str], list[str]]:
 
 
 class Names:
+    """A table's column names, in which columns are found by name, range, position or pattern."""
+
     def __init__(self, names: Sequence[str], table: str, vectors: Mapping[str, range] | None = None) -> None:
         self.all = names
         self.table = table  # what has these columns, for messages
@@ -71,14 +73,14 @@ class Names:
         return None if (position := self.find(name)) is None else self.all[position]
 
     def spelling(self, name: str, error_prefix: str) -> str:
-        """The name as the table spells it."""
+        """Return the name as the table spells it."""
         return self.all[self.position(name, error_prefix)]
 
     def select(self, selectors: Iterable[str], option: str) -> list[str]:
         return list(dict.fromkeys(self.select_in_order(selectors, option)))
 
     def select_in_order(self, selectors: Iterable[str], option: str) -> list[str]:
-        """A column that is named twice comes twice."""
+        """Return the columns that the selectors name, in their order. A column that is named twice comes twice."""
         chosen: list[int] = []
         for term in self._terms(selectors):
             if not (found := self._by_name(term, option) or self._by_position(term, option)):
@@ -87,17 +89,19 @@ class Names:
         return [self.all[position] for position in chosen]
 
     def named_singly(self, selectors: Iterable[str]) -> set[str]:
-        """The columns that a selector gives by their own name or position, and not in a range or a pattern."""
+        """Return the columns that a selector gives by their own name or position, and not in a range or a pattern."""
         single = (term for term in self._terms(selectors) if self.find(term) is not None or term.isdecimal())
         return {name for term in single for name in self.select([term], "")}
 
     def select_known(
         self, selectors: Iterable[str], option: str, by_position: bool = False
     ) -> tuple[list[str], list[str]]:
-        """The columns that are chosen, and the terms that are left for a table that is yet to be made."""
+        """Return the columns that are chosen, and the terms that are left for a table that is yet to be made."""
         chosen, left = [], []
         for term in self._terms(selectors):
-            found = self._by_name(term, option) or (self._by_position(term, option) if by_position else [])
+            found = self._by_name(term, option)
+            if by_position and not found:
+                found = self._by_position(term, option)
             chosen += [self.all[position] for position in found]
             if not found:
                 left.append(term)
@@ -182,5 +186,5 @@ class Names:
 
 
 def _range_ends(term: str) -> list[tuple[str, str]]:
-    """Each way to read the term as first:last, since names may hold colons."""
+    """List each way to read the term as first:last, since names may hold colons."""
     return [(term[:at].strip(), term[at + 1 :].strip()) for at, mark in enumerate(term) if mark == ":"]

@@ -1,219 +1,218 @@
-"""Which columns are not measurements, and so are left out of the fit by default."""
+"""Which columns are not measurements. A number column is left out only if its name and its values agree on that."""
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from pca_cli.arrays import Floats, Mask
-from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Sample
+from pca_cli.table.sample import NUMBER, TEXT, Sample
+from pca_cli.table.source import WIDE
+from pca_cli.values.numeric_dates import Evidence, evidence_of_dates, evidence_of_years, in_date_range
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 NO_VALUES, IDENTIFIER, DATES, YEARS = "no values", "an identifier", "dates", "years"
+COUNTER, PADDED, DATE_PART = "a count of the rows", "zero-padded codes", "part of a date"
 
-# The patterns are matched against a name's words, in lower case and separated by single spaces.
-_UNIT = (
-    "(?:sample|subject|subj|patient|participant|respondent|specimen|station|site|plot|batch|replicate|record|row"
-    "|obs|observation|case|serial|customer|client|user|account|order|invoice|ticket|employee|student|household"
-    "|person|animal|store|product|item|lot|run|trial|well|phone|accession|object|entry|sequence|seq|gene)"
+# The patterns are matched against what `name_words` makes of a name.
+_PLACEHOLDER = r"[a-z]?(?: ?[0-9]+)?|(?:var|col|column|field) [0-9]+"
+_QUANTITY = r"\b(?:per|count|size|total|annual|hours|elapsed|duration|cpu|of code|time to)\b|to ?date$|peryear"
+_UNIT = r"\b(?:[mcnuk]?m|inch|inches|ft|[mk]?g|ml|ppm)\b|\(in\)"
+_SAMPLED = "sample|subject|patient|participant|respondent|specimen|station|site|plot|batch|replicate"
+_NUMBERED = (
+    f"{_SAMPLED}|subj|record|row|obs|observation|case|serial|customer|client|user|account|order|invoice|ticket|employee"
+    "|student|household|person|animal|store|product|item|lot|run|trial|well|phone|accession|object|entry|sequence|seq"
+    "|gene|plate|region|state|county|district|tract"
 )
-_NUMBER = "(?:number|num|no|nr|nummer|numero|#|index|indice|key)"
-_ID_NAME = (
-    r"(?<!of )\b(?:ids?|idx|uid|uuid|identifier|codes?|codigo|codi|codice|zip|zipcode|postcode|fips|unnamed)\b"
-    rf"|\b{_UNIT} ?(?:id|code|{_NUMBER})$|^cod .|^(?:index|indice|rownames|seqn)$"
-    r"|^[a-z]?id(?:num|number|no|nr)$"
-    r"|^(?:sample|subject|patient|participant|respondent|specimen|station|site|plot|batch|replicate)$"
+_NUMBER = "number|num|no|nr|nummer|numero|#|key"
+_ID = "ids?|uid|uuid|identifier|codigo|codi|codice|cod"
+_KEY = (
+    rf"\b(?:{_ID}|codes?|zip|zipcode|postcode|fips|seqn|sku|isbn)$|^(?:{_ID}) [a-z]|^(?:{_SAMPLED})$"
+    rf"|\b(?:{_NUMBERED}) ?(?:id|code|{_NUMBER})$|\b[a-z]?id ?(?:{_NUMBER})$"
 )
-_SERIAL_NAME = rf"(?:^| )(?:{_NUMBER}|cod|{_UNIT})$"  # also "atomic number" and "NO", so values decide
-_ORDINARY_WORD = (
-    "(?:ac|hum|lip|flu|liqu|sol|pa|val|gr|rap|cov|hybr|aph|squ|plasm|madr|turb|pyram|orch|ox|chlor|fluor|sulf|am"
+_LIKELY_KEY = "index|indice|idx|rownames|unnamed [0-9]+|[c-jnp-z]id"
+_POSSIBLE_KEY = rf"\b(?:{_ID}|{_NUMBER}|{_NUMBERED}|code|zip|index|idx|name|label)(?: [0-9]+)?$"
+_ORDINARY_ENDING = (
+    "(?:ac|hum|lip|flu|liqu|sol|[cp]a|val|gr|rap|cov|hybr|aph|squ|plasm|madr|turb|pyram|orch|ox|chlor|fluor|sulf|am"
     r"|[^e]o|\b(?:a|b|m|k|l|ar|sk|la|ra|dav))id$"
 )
-_YEAR_NAME = r"(?<!per )\b(?:year|yr|yyyy|ano|anno|annee|jahr|jaar)\b|^(?:anio|fy|yob|# yy|yy)$|[a-z]year$"
-_DATE_NAME = r"\b(?:date|datetime|timestamp|datum|fecha|dob|yyyymm|yyyymmdd|yearmonth)\b"
-_TIME_NAME = r"\b(?:time|period|month|day|season|vintage|cohort|years|epoch|unix|ts|created|updated)\b"
-_DATE_PARTS = {"month": 12, "day": 31, "hour": 24, "quarter": 4, "week": 53, "mm": 12, "dd": 31, "hh": 24}
-_DATE_PARTS |= {"mon": 12, "mo": 12, "dy": 31, "doy": 366}
-# These are also durations, minima and home runs, so each counts only directly after the next larger unit.
-_CLOCK_PARTS = {"hr": "day dd dy doy", "minute": "hour hh hr", "second": "minute min mm"}
-_CLOCK_PARTS |= {"min": "hour hh hr", "mm": "hour hh hr", "sec": "minute min mm", "ss": "minute min mm"}
-_ALL_WORDS = " ".join((_ID_NAME, _SERIAL_NAME, _YEAR_NAME, _DATE_NAME, _TIME_NAME, *_DATE_PARTS))
-_WORD_STARTS = tuple(set(re.findall("[a-z]{2,}", _ALL_WORDS.replace(r"\b", " "))))
-_COUNTER_ROWS, _JUDGED_ROWS = 20, 2000
-_SERIAL_DAYS = range(18_264, 54_789)  # a spreadsheet's numbers for the days of 1950 to 2049
-_SERIAL_1970 = 25_569
-_USUAL_MINUTES = (1, 5, 10, 15, 30, 60, 180, 240, 360, 720, 1440, 7 * 1440, 14 * 1440)
+_YEAR = "year|yr|yyyy|yy|# yy|fy|yob|ano|anio|anno|annee|jahr|jaar"
+_DATE = "dates?|datetime|timestamp|datum|fecha|dob|yyyymm|yyyymmdd|yearmonth"
+_TIME = "time|period|years|quarter|month|week|day|season|vintage|cohort|epoch|unix|ts|created|updated|when|as ?of|step"
+# Each part's largest value, from the longest part to the shortest.
+_DATE_PARTS = {"quarter": 4, "month": 12, "mon": 12, "mo": 12, "week": 53, "doy": 366, "day": 31, "dd": 31, "dy": 31}
+_DATE_PARTS |= {"hour": 24, "hh": 24, "hr": 24} | dict.fromkeys(("minute", "min", "mm", "second", "sec", "ss"), 59)
+_PLAIN_PARTS = {"quarter", "month", "week", "doy", "day", "hour"}  # the others are also elements, minima and the like
+_ALL_WORDS = " ".join((_KEY, _LIKELY_KEY, _POSSIBLE_KEY, _YEAR, _DATE, _TIME, *_DATE_PARTS)).replace(r"\b", " ")
+_WORD_STARTS = tuple(set(re.findall("[a-z]{2,}", _ALL_WORDS)))
+_JUDGED_ROWS = 2000
 # The lines that htseq-count and STAR write beside the genes.
 _UNASSIGNED_READS = {"__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"}
 _UNASSIGNED_READS |= {"N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"}
 
 
-def not_measurements(
-    names: Sequence[str], sample: Sample, row_names: Collection[int], is_transposed: bool
-) -> dict[int, str]:
-    """The position of each column to leave out, with the reason.
+class Judgement(NamedTuple):
+    """What columns seem to be instead of measurements, by position."""
 
-    After --transpose the names are those of genes or the like, such as ID1, so they are not consulted.
+    left_out: dict[int, str]
+    by_values_alone: dict[int, str]  # these are also in `left_out` if the name is only a placeholder, such as c1
+    by_name_alone: dict[int, str]
+
+
+def judge_columns(names: Sequence[str], sample: Sample, is_transposed: bool = False) -> Judgement:
+    """Find the columns that are not measurements, and those whose name and values disagree.
+
+    After --transpose the names are those of genes or the like, so a name counts only where the values raise a doubt.
     """
-    reasons = {at: "text" if kind == TEXT else NO_VALUES for at, kind in enumerate(sample.kinds) if kind != NUMBER}
-    if sample.rows:
-        values, is_number = sample.values, sample.is_number
-        if sample.rows >= _COUNTER_ROWS:
-            rising = np.flatnonzero(is_number & (values[1] - values[0] == 1))
-            counters = rising[(np.diff(values[:, rising], axis=0) == 1).all(axis=0)]
-            reasons |= dict.fromkeys(counters.tolist(), "a count of the rows")
-        if not is_transposed:
-            reasons |= _dates_and_identifiers(names, values, is_number)
-        reasons |= {names.index(name): "reads of no gene" for name in _UNASSIGNED_READS.intersection(names)}
-        reasons |= dict.fromkeys(np.flatnonzero(is_number & sample.is_category).tolist(), "categories")
-        padded = np.flatnonzero(is_number & sample.zero_padded).tolist()
-        reasons |= {at: "zero-padded codes" for at in padded if reasons.get(at) != DATES}
-    return reasons | {at: "row names" for at in row_names if sample.kinds[at] != EMPTY}
+    left_out = {at: "text" if kind == TEXT else NO_VALUES for at, kind in enumerate(sample.kinds) if kind != NUMBER}
+    found = Judgement(left_out, {}, {})
+    if not sample.rows:
+        return found
+    values = sample.values[:_JUDGED_ROWS]
+    is_whole = sample.is_number & ~(np.floor(values) < values).any(axis=0)
+    shown = _shown_by_values(sample, values)
+    may_be_named = np.zeros_like(is_whole)
+    if not is_transposed:  # a wide table's fractions are spectra or the like, whose many names aren't worth reading
+        may_be_named = sample.is_number & (is_whole | (np.fmin.reduce(values) >= 1500) | (len(names) <= WIDE))
+    named = _with_telling_names(names, np.flatnonzero(may_be_named).tolist())
+    for at in sorted({*shown, *named}):
+        if not len(column := values[:, at][~np.isnan(values[:, at])]):
+            continue
+        reason, is_agreed = _time_claim(names[at], column, shown.get(at)) or _key_claim(
+            names[at], column, shown.get(at)
+        )
+        if is_agreed:
+            left_out[at] = reason
+        elif at in shown:
+            found.by_values_alone[at] = shown[at]
+            if re.fullmatch(_PLACEHOLDER, name_words(names[at])) and (at == 0 or shown[at] != COUNTER):
+                left_out[at] = shown[at]
+        elif reason:
+            found.by_name_alone[at] = reason
+    _judge_date_parts({at: name_words(names[at]) for at in named if is_whole[at]}, values, found)
+    left_out |= {names.index(name): "reads of no gene" for name in _UNASSIGNED_READS.intersection(names)}
+    left_out |= dict.fromkeys(np.flatnonzero(sample.is_number & sample.is_category).tolist(), "categories")
+    return found
 
 
 def is_named_like_a_time(name: str) -> bool:
-    words = _words(name)
-    is_whole_name = re.fullmatch(
-        f"{_YEAR_NAME}|{_TIME_NAME}|dates|week|quarter|time (?:period|stamp)|year (?:month|week|quarter)", words
-    )
-    return bool(is_whole_name or re.search(_DATE_NAME, words)) or name in ("日期", "日付", "时间", "Дата")
-
-
-def _dates_and_identifiers(names: Sequence[str], values: Floats, is_number: Mask) -> dict[int, str]:
-    values = values[:_JUDGED_ROWS]
-    lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
-    may_be_years = (lows >= 1500) & (highs <= 2100)
-    is_whole = (np.floor(values) < values).sum(axis=0) == 0
-    # Dates and years may go by any name; other columns are worth a look only if the name could matter.
-    may_be_dates = may_be_years | (lows >= 180_001) & (highs < 1.2 * lows)
-    may_be_dates |= is_whole & (lows >= _SERIAL_DAYS.start) & (highs < _SERIAL_DAYS.stop)
-    may_be_dates |= is_whole & (lows >= 1_011_900) & (highs <= 31_122_100)
-    candidates = np.flatnonzero(is_number & ~np.isnan(lows) & (is_whole | may_be_dates | (lows > 1e4))).tolist()
-    reasons, parts, numbered = dict[int, str](), dict[str, int](), list[int]()
-    words_of_stem: dict[str, str | None] = {}
-    for at in candidates:
-        stem = names[at].rstrip("0123456789")
-        if stem not in words_of_stem:
-            words = _words(stem)
-            words_of_stem[stem] = words if _may_matter(words) else None
-        if words_of_stem[stem] is None and not may_be_dates[at]:
-            continue
-        words, column = _words(names[at]), values[:, at][~np.isnan(values[:, at])]
-        if reason := _time_reason(words, column, bool(is_whole[at])):
-            reasons[at] = reason
-        elif (is_whole[at] and _is_identifier(words, column)) or _is_fiducial(words, column):
-            reasons[at] = IDENTIFIER
-            numbered += [at] if words[-1].isdigit() and not words.startswith("unnamed") else []
-        elif is_whole[at] and lows[at] >= 0 and highs[at] <= _DATE_PARTS.get(words, -1):
-            parts.setdefault(words, at)
-    if len(numbered) > 3:  # ID1, ID2, ID3, … name the things that were measured
-        reasons = {at: reasons[at] for at in sorted(reasons.keys() - numbered)}
-    if "mon" in parts and any(name.lower().startswith("tue") for name in names):
-        del parts["mon"]
-    if YEARS in reasons.values() or {"month", "day"} <= parts.keys() or {"mm", "dd"} <= parts.keys():
-        for at in parts.values():
-            reasons[at] = "part of a date"
-            for later in range(at + 1, len(names)):
-                larger_units = _CLOCK_PARTS.get(_words(names[later]), "").split()
-                if _words(names[later - 1]) not in larger_units or not (
-                    is_whole[later] and 0 <= lows[later] <= highs[later] < 60
-                ):
-                    break
-                reasons[later] = "part of a date"
-    return reasons
-
-
-def _may_matter(words: str) -> bool:
-    """Does any word start with one from the patterns? Most runs are thus spared the cost of compiling them."""
-    return words.endswith(("id", "idnum", "idnumber", "idno", "idnr", "year", "#")) or any(
-        word.startswith(_WORD_STARTS) for word in words.split()
+    words = name_words(name)
+    pattern = rf"^(?:{_YEAR}|{_TIME}|time (?:period|stamp)|year (?:month|week|quarter))$|\b(?:{_DATE})\b"
+    return bool(re.search(pattern, words) and not re.search(_QUANTITY, words)) or name in (
+        "日期",
+        "日付",
+        "时间",
+        "Дата",
     )
 
 
-def _words(name: str) -> str:
-    """CustomerID becomes "customer id", and Año_2 becomes "ano 2"."""
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    return " ".join(re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|#", plain)).lower()
+def name_words(name: str) -> str:
+    """Spell a name as plain words, less what is in brackets: CustomerID gives "customer id", and "Año (AD)" "ano"."""
+    plain = unicodedata.normalize("NFKD", name.replace("/", " per ")).encode("ascii", "ignore").decode()
+    plain = re.sub(r"(?<=.)[(\[].*?[)\]]", " ", plain)
+    return " ".join(re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|#", plain)).lower().replace("date per time", "date")
 
 
-def _is_identifier(words: str, column: Floats) -> bool:
-    """`column` holds whole numbers."""
-    if re.search(_ID_NAME, words):
-        return True
-    if words.endswith("id") and not re.search(_ORDINARY_WORD, words):  # such as STAID
-        is_distinct = len(np.unique(column)) == len(column) > 2
-        has_fixed_length = column.min() >= 1000 and len(f"{column.min():.0f}") == len(f"{column.max():.0f}")
-        return bool(column.min() >= 0 and (is_distinct or has_fixed_length or (np.diff(column) >= 0).all()))
-    return len(column) > 3 and re.search(_SERIAL_NAME, words) is not None and bool((np.diff(column) == 1).all())
+def _shown_by_values(sample: Sample, values: Floats) -> dict[int, str]:
+    """Find the columns whose values fall in a pattern that measurements would hardly have."""
+    shown = dict.fromkeys(np.flatnonzero(sample.is_number & sample.zero_padded).tolist(), PADDED)
+    if len(values) >= 10:  # a short run, such as heights of 58 to 72 inches, counts only if it starts as a count does
+        may_count = (values[1] - values[0] == 1) & (np.isin(values[0], (0, 1)) | (len(values) >= 20))
+        rising = np.flatnonzero(sample.is_number & may_count)
+        shown |= dict.fromkeys(rising[(np.diff(sample.values[:, rising], axis=0) == 1).all(axis=0)].tolist(), COUNTER)
+    for at in np.flatnonzero(sample.is_number & in_date_range(np.fmin.reduce(values), np.fmax.reduce(values))).tolist():
+        if evidence_of_years(values[:, at]) == Evidence.STRONG:
+            shown[at] = YEARS
+        elif evidence_of_dates(values[:, at]) == Evidence.STRONG:
+            shown[at] = DATES
+    return shown
 
 
-def _is_fiducial(words: str, column: Floats) -> bool:
-    """A survey's running record number, which may have decimals. A detector called FID doesn't keep rising."""
-    return words == "fid" and len(column) > 3 and bool(np.mean(np.diff(column) > 0) > 0.95)
+def _with_telling_names(names: Sequence[str], positions: list[int]) -> list[int]:
+    """Keep the columns whose names have a word from the patterns. Most runs then needn't compile the patterns."""
+    stems = {at: names[at].rstrip("0123456789") for at in positions}
+    telling = {
+        stem
+        for stem in set(stems.values())
+        if any(word.startswith(_WORD_STARTS) or re.search("id|year|date|#", word) for word in name_words(stem).split())
+    }
+    return [at for at, stem in stems.items() if stem in telling]
 
 
-def _time_reason(words: str, column: Floats, is_whole: bool) -> str | None:
-    low, high = column.min(), column.max()
-    names_date = re.search(_DATE_NAME, words) is not None
-    names_time = names_date or re.search(_TIME_NAME, words) is not None
-    if low >= 1500 and high <= 2100:
-        steps = np.abs(np.diff(column))
-        runs_by_year = is_whole and low >= 1900 and len(column) > 5 and steps.max() == 1 and steps.sum() == high - low
-        is_named = (
-            re.search(_YEAR_NAME, words) or re.fullmatch(_TIME_NAME, words) or names_date or words == "time period"
-        )
-        if is_named or (runs_by_year and high - low > 2):
-            return YEARS
-    if is_whole and re.fullmatch(_YEAR_NAME, words):
-        return YEARS
-    # A "flowering date" in days is a measurement. Spreadsheet dates and Unix times are far larger.
-    if re.fullmatch(_DATE_NAME, words) or (names_date and low > 1e4):
-        return DATES
-    if names_time and any(6e8 < low / unit <= high / unit < 2.2e9 for unit in (1, 1e3, 1e6, 1e9)):
-        return DATES
-    if is_whole and (_are_compact_dates(column, names_time) or _end_in_years(column) or _follow_a_calendar(column)):
-        return DATES
+def _time_claim(name: str, column: Floats, shown: str | None) -> tuple[str, bool] | None:
+    """Return the kind of time that a name claims, and whether the values agree. None means no firm claim."""
+    words, is_whole = name_words(name), not (column % 1).any()
+    if re.search(_QUANTITY, words):
+        return None
+    is_year, names_date = re.fullmatch(_YEAR, words), re.search(rf"\b(?:{_DATE})\b|date$", words)
+    names_year = re.search(rf"\b(?:{_YEAR})\b|year$|^year(?!ly|s)", words) and not re.search(_UNIT, words)
+    names_time = re.search(rf"\b(?:{_TIME}|hour|minute|second)\b|^t$", words)
+    if shown and (names_year or names_date or names_time):
+        return shown, True
+    is_time = re.fullmatch(f"(?:{_TIME}|decimal year)(?: period)?", words)
+    if evidence_of_years(column) and (is_year or is_time or names_date or (names_year and is_whole)):
+        return YEARS, True
+    if is_year:
+        return YEARS, is_whole and column.min() >= 0 and column.max() < 100
+    # A time may be a duration: 30,000 seconds, or a billion nanoseconds, could pass for a date.
+    least_date = 1e11 if re.search(r"(?<![a-z])[mnuµ]s\b", name.lower()) else 1e5
+    if evidence_of_dates(column) and (names_date or (names_time and column.min() > least_date)):
+        return DATES, True
+    if re.fullmatch(_DATE, words) or (names_date and column.min() > 1e4):  # a "flowering date" is in days
+        return DATES, False
     return None
 
 
-def _end_in_years(column: Floats) -> bool:
-    """Several dates such as 31122024 or 12312024."""
-    first, second, year = column // 10**6, column // 10**4 % 100, column % 10**4
-    smaller, larger = np.minimum(first, second), np.maximum(first, second)
-    is_valid = (smaller >= 1) & (smaller <= 12) & (larger <= 31) & (year >= 1900) & (year <= 2100)
-    return bool(is_valid.all()) and len(np.unique(column // 10**4)) >= 6
+def _key_claim(name: str, column: Floats, shown: str | None) -> tuple[str, bool]:
+    """Return the kind of key that a name claims, or "", and whether the values agree. A weaker name needs more."""
+    words, steps = name_words(name), np.diff(column)
+    if re.search(_QUANTITY, words) or re.search(_UNIT, name.lower().replace("_", " ")):
+        return "", False
+    reason = PADDED if shown == PADDED else IDENTIFIER
+    is_whole = not (column % 1).any()
+    is_distinct = is_whole and len(np.unique(column)) == len(column) > 2
+    is_rising = len(column) > 3 and steps.any() and np.mean(steps >= 0) > 0.95
+    has_one_prefix = is_whole and column.min() >= 1000 and np.ptp(column) < 0.05 * column.min()
+    if re.search(_KEY, words):
+        return reason, is_whole
+    if re.fullmatch(_LIKELY_KEY, words) and (is_whole or words.endswith("id")):
+        return reason, bool(shown or is_distinct or is_rising or has_one_prefix)
+    if is_whole and words.endswith("id") and not re.search(_ORDINARY_ENDING, words):  # such as STAID
+        is_agreed = bool(shown or is_rising or has_one_prefix)
+        return reason if is_agreed or is_distinct else "", is_agreed
+    if re.search(_POSSIBLE_KEY, words) and (shown in (PADDED, COUNTER) or (len(column) > 3 and (steps == 1).all())):
+        return reason, True
+    return "", False
 
 
-def _follow_a_calendar(column: Floats) -> bool:
-    """A spreadsheet's day numbers or Unix times that are evenly spaced, in minutes, days, working days or months."""
-    if column[0] < 6e8:  # days
-        minutes = (column - _SERIAL_1970) * 1440
-    else:  # seconds or milliseconds since 1970
-        minutes = column / (60 if column[0] < 1e10 else 60_000)
-    minutes = minutes if minutes[0] < minutes[-1] else minutes[::-1]
-    days, steps = minutes // 1440 + _SERIAL_1970, np.diff(minutes)
-    is_in_range = _SERIAL_DAYS.start <= days[0] <= days[-1] < _SERIAL_DAYS.stop
-    if len(days) < 10 or not is_in_range or (minutes % 1).any() or steps.min() <= 0:
-        return False
-    if not np.ptp(steps) and steps[0] in _USUAL_MINUTES:
-        return True
-    if (days % 7 >= 2).all() and 1440 <= steps.min() <= steps.max() <= 5 * 1440:  # Monday to Friday, less holidays
-        return True
-    dates = (days - _SERIAL_1970).astype(np.int64).astype("datetime64[D]")
-    months = dates.astype("datetime64[M]")
-    # Days from the start of the month, and to its end. The first or last working day moves by a few.
-    into_month = ((dates - months).astype(int), (months + 1 - dates).astype(int))
-    is_monthly = set(np.diff(months).astype(int).tolist()) in ({1}, {3}, {6}, {12})
-    return is_monthly and any(not np.ptp(each) or each.max() <= 4 for each in into_month)
+def _judge_date_parts(words: dict[int, str], values: Floats, found: Judgement) -> None:
+    """Add months, days and hours to `found`. `words` has the names of the columns of whole numbers."""
+    years = [at for at, reason in found.left_out.items() if reason == YEARS]
+    parts = {at: each.rpartition(" ")[2] for at, each in words.items() if not re.search(_QUANTITY, each)}
+    parts = {
+        at: part
+        for at, part in parts.items()
+        if part in _DATE_PARTS and not ((values[:, at] < 0) | (values[:, at] > _DATE_PARTS[part])).any()
+    }
+    if years or {"month", "day"} <= {words[at] for at in parts}:
+        found.left_out.update({at: DATE_PART for at in parts if words[at] in _PLAIN_PARTS})
+    # Any other part must stand in a run of parts, as in YR MO DY, that keeps the rows in order.
+    members = np.array(sorted({*years, *parts}), np.intp)
+    for run in (each.tolist() for each in np.split(members, np.flatnonzero(np.diff(members) > 1) + 1)):
+        doubtful = [at for at in run if at not in found.left_out]
+        if len(run) < 2 or not doubtful:
+            continue
+        if _are_in_order(values[:, run]) or _are_in_order(values[:, run[::-1]]):
+            found.left_out.update(dict.fromkeys(doubtful, DATE_PART))
+        elif len(doubtful) < len(run):
+            found.by_name_alone.update({at: DATE_PART for at in doubtful if words[at] in _DATE_PARTS})
 
 
-def _are_compact_dates(column: Floats, is_named: bool) -> bool:
-    """202401, 20240115 or 202401150930. Few other numbers pass, but without a telling name it takes several."""
-    digits = len(f"{column.max():.0f}")
-    if digits not in (6, 8, 10, 12, 14) or not (is_named or len(np.unique(column)) >= (6 if digits == 6 else 3)):
-        return False
-    year, month = column // 10 ** (digits - 4), column // 10 ** (digits - 6) % 100
-    day = column // 10 ** (digits - 8) % 100 if digits > 6 else 1
-    is_valid = (year >= 1800) & (year <= 2100) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
-    return bool(is_valid.all() and (is_named or np.ptp(column // 10 ** max(0, digits - 8)) > 1))
+def _are_in_order(parts: Floats) -> bool:
+    """Say whether the later columns run one way, as a date's parts do, for as long as the first column stays put."""
+    steps = np.diff(parts, axis=0)
+    stays: Mask = (steps[:, 0] == 0) & steps.any(axis=1)
+    first_changes = steps[stays, (steps[stays] != 0).argmax(axis=1)]
+    return len(first_changes) >= 3 and bool(abs(np.sign(first_changes).mean()) >= 0.8)

@@ -1,7 +1,7 @@
 """--metadata: a second table is held in memory, and its columns are joined to the rows as they stream by."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -9,17 +9,18 @@ import numpy as np
 import polars as pl
 
 from pca_cli.arrays import Floats, Indices
-from pca_cli.errors import PcaError
+from pca_cli.errors import EncodingError, PcaError
 from pca_cli.options import Detected, JoinOptions, ReadOptions
 from pca_cli.read.layout.hints import not_a_number
 from pca_cli.read.reshape.extended import Added, ExtendedSource, merged_bad_cells, naming_column, with_kinds
-from pca_cli.read.sources import open_source
+from pca_cli.read.reshape.personal import may_name_individuals
+from pca_cli.read.sources import open_source, require_readable
 from pca_cli.system import memory
 from pca_cli.table.coded import CodedText
 from pca_cli.table.names import unique
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Sample
 from pca_cli.table.source import ColumnRequest, Origin, Refusal, Source, SourceBlock
-from pca_cli.values.numbers import composed, to_numbers
+from pca_cli.values.numbers import composed, matches, to_numbers
 from pca_cli.values.text import as_text
 from pca_cli.wording import argument, counted, listing, quoted
 
@@ -38,7 +39,7 @@ class _Column(NamedTuple):
 
     @property
     def kind(self) -> str:
-        """The whole column is known, so one cell of text makes it text. It can still be asked for as numbers."""
+        """Return the column's kind. One cell of text makes it text, though it can still be asked for as numbers."""
         if self.numbers is not None and not len(self.bad_rows):
             return NUMBER
         return TEXT if self.texts.is_not_null().any() else EMPTY
@@ -48,10 +49,16 @@ class MetadataJoin:
     def __init__(self, join: JoinOptions, read: ReadOptions, first: Source) -> None:
         # The options about values hold for both tables. Those about the layout describe the data alone.
         self._options = ReadOptions(
-            encoding=read.encoding, na=read.na, below_limit=read.below_limit, ignore_suffix=read.ignore_suffix
+            encoding=join.metadata_encoding or read.encoding,
+            na=read.na,
+            below_limit=read.below_limit,
+            ignore_suffix=read.ignore_suffix,
         )
+        if isinstance(join.metadata, str):
+            require_readable(join.metadata)
         with ExitStack() as files:
-            table = _open(join, self._options, files)
+            with _fixes_for_second_table():
+                table = open_source(join.metadata, self._options, Detected(header=True), files)
             self._key, their_key = _keys(join.on, first, table)
             origin, lines, columns = _read(table)
         key = columns.pop(their_key)
@@ -63,10 +70,16 @@ class MetadataJoin:
         names, renamed = unique([*first.columns.all, *(column.name for column in columns)])
         self.names = names[len(first.columns) :]
         columns = [column._replace(name=name) for column, name in zip(columns, self.names, strict=True)]
+        labels = table.declares.value_labels
+        self._labels = {column.name: labels[column.own_name] for column in columns if column.own_name in labels}
+        self._personal = {
+            column.name
+            for column in columns
+            if column.kind == TEXT or column.name in self._labels
+            if may_name_individuals(column.own_name, column.categories)
+        }
         keys, key_rows = _index(key, origin, lines)
-        fix = "Add the missing rows to it, drop them with --filter, or name other columns with --on COL=THEIR_COL."
-        if 2 * int(keys.is_in(list(first.columns.all)).sum()) > min(len(keys), len(first.columns)):
-            fix = f"They name the data's columns, so {'leave out' if read.transpose else 'add'} --transpose."
+        fix = _unmatched_fix(first, self._key, keys, columns)
         self._lookup = _Lookup(origin, lines, self._key, key.name, keys, key_rows, columns, fix)
         self.notes = [
             *table.notes,
@@ -87,7 +100,10 @@ class MetadataJoin:
             if column.numbers is not None and at not in texts:
                 numbers[:, at] = column.numbers[rows]
         sample = with_kinds(Sample.typed(numbers, texts, self._options, list(texts)), [each.kind for each in columns])
-        return ExtendedSource(source, Added(self.names, sample, self._lookup, [key], is_always_loaded=True))
+        joined = ExtendedSource(source, Added(self.names, sample, self._lookup, [key], is_always_loaded=True))
+        joined.personal_columns = self._personal
+        joined.declares = source.declares._replace(value_labels={**source.declares.value_labels, **self._labels})
+        return joined
 
 
 class _Lookup(NamedTuple):
@@ -101,7 +117,7 @@ class _Lookup(NamedTuple):
     unmatched_fix: str
 
     def rows_of(self, keys: pl.Series) -> Indices:
-        """Each key's row in the second table, or the row past its last."""
+        """Return each key's row in the second table, or the row past its last."""
         keys = _as_keys(keys)
         places = np.minimum(self.keys.search_sorted(keys).to_numpy(), len(self.keys) - 1)
         return np.where((self.keys.gather(places) == keys).to_numpy(), self.key_rows[places], len(self.lines))
@@ -129,9 +145,9 @@ class _Lookup(NamedTuple):
 
     def _describe_unmatched(self, block: SourceBlock, keys: pl.Series, rows: Indices) -> str:
         lacking = list(map(quoted, _as_keys(keys).gather(rows).unique(maintain_order=True).head(_EXAMPLES)))
-        others = (
-            f" Nor do {listing(lacking[1:])}." if lacking[2:] else f" Nor does {lacking[1]}." if lacking[1:] else ""
-        )
+        others = ""
+        if len(lacking) > 1:
+            others = f" Nor {'does' if len(lacking) == 2 else 'do'} {listing(lacking[1:])}."
         return (
             f"{block.origin.place(int(block.lines[rows[0]]), self.key_name)}: {lacking[0]} has no row in "
             f"{self.origin.name}.{others}\nIts column {quoted(self.their_key_name)} has keys such as "
@@ -145,18 +161,40 @@ class _Lookup(NamedTuple):
         return f"{self.origin.place(int(self.lines[row]), column.own_name)}: {problem}"
 
 
-def _open(join: JoinOptions, options: ReadOptions, files: ExitStack) -> Source:
+@contextmanager
+def _fixes_for_second_table() -> Iterator[None]:
+    """Reword the reader's errors, whose fixes name options that apply to the data alone."""
     try:
-        return open_source(join.metadata, options, Detected(header=True), files)
+        yield
+    except EncodingError as error:
+        raise EncodingError(f"--metadata: {str(error).replace('--encoding', '--metadata-encoding')}") from error
     except PcaError as error:
-        if "--" not in str(error) or "--encoding" in str(error):
-            raise
-        problem = str(error).partition("\n")[0]  # the fix would name an option that applies to the data alone
+        problem = str(error).partition("\n")[0]
         raise PcaError(f"--metadata: {problem}\nSave it as a plain table, with one line of column names.") from error
 
 
+def _unmatched_fix(source: Source, key: str, their_keys: pl.Series, others: Sequence[_Column]) -> str:
+    """Return the likeliest fix for keys that have no match, judging by the data's first rows."""
+    position = source.columns.position(key, "--on")
+    keys = _as_keys(source.sample.column(position)).unique()
+    if 2 * int(their_keys.is_in(list(source.columns.all)).sum()) > min(len(their_keys), len(source.columns)):
+        return (
+            f"They name the data's columns, so {'leave out' if source.sample.options.transpose else 'add'} --transpose."
+        )
+    unmatched = keys.filter(~keys.is_in(their_keys.implode()))
+    if 2 * len(unmatched) > len(keys):
+        for column in others:
+            if 2 * int(keys.is_in(_as_keys(column.texts).implode()).sum()) > len(keys):
+                on = column.own_name if position in source.row_names else f"{key}={column.own_name}"
+                return f"Its column {quoted(column.own_name)} has the data's keys, so give --on {argument(on)}."
+    fix = "Add the missing rows to it, drop them with --filter, or name other columns with --on COL=THEIR_COL."
+    if matches(their_keys, "[^ -~]").any():
+        fix += " If its accents look wrong, give its own encoding, as in --metadata-encoding utf-8."
+    return fix
+
+
 def _keys(on: str | None, source: Source, table: Source) -> tuple[str, int]:
-    """The name of the data's key, and the position of the second table's."""
+    """Return the name of the data's key, and the position of the second table's."""
     ours, theirs = source.columns, table.columns
     default = ours.all[naming_column(source)]
     if on is None:
@@ -179,11 +217,17 @@ def _keys(on: str | None, source: Source, table: Source) -> tuple[str, int]:
     return name, theirs.position(their_name, "--on")
 
 
+def _blocks(table: Source, request: ColumnRequest) -> Iterator[SourceBlock]:
+    with _fixes_for_second_table():
+        for loader in table.loaders(request):
+            yield loader.load()
+
+
 def _read(table: Source) -> tuple[Origin, Indices, list[_Column]]:
     everything, blocks = range(len(table.columns)), list[SourceBlock]()
     numeric = {at: place for place, at in enumerate(np.flatnonzero(table.sample.is_number).tolist())}
-    for loader in table.loaders(ColumnRequest(list(numeric), everything, everything)):
-        blocks.append(loader.load())
+    for block in _blocks(table, ColumnRequest(list(numeric), everything, everything)):
+        blocks.append(block)
         size = sum(len(block.lines) for block in blocks) * len(everything) * 40
         memory.require(size / 4, f"Holding {table.name}", "Give --metadata a table with fewer rows or columns.")
     if not any(len(block.lines) for block in blocks):
@@ -207,7 +251,7 @@ def _read(table: Source) -> tuple[Origin, Indices, list[_Column]]:
 
 
 def _index(key: _Column, origin: Origin, lines: Indices) -> tuple[pl.Series, Indices]:
-    """The keys in order, and the row of each. Rows without a key are never matched."""
+    """Return the keys in order, and the row of each. Rows without a key are never matched."""
     keys = _as_keys(key.texts)
     rows = keys.arg_sort().to_numpy().astype(np.intp)[int((keys == "").sum()) :]
     if not len(rows):

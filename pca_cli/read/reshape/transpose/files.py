@@ -66,7 +66,8 @@ def _require_same_rows(source: Source, expected: Detected, other: str) -> None:
     if None not in (rows := source.detected.width, expected.width) and rows != expected.width:
         raise PcaError(
             f"{source.name} has {counted(rows or 0, 'row')} without names, but {other} had {expected.width:,}.\n"
-            "Without names, the rows must stand where they stood there."
+            "Without names, the rows must stand where they stood there. If it has its samples in rows, give "
+            "--no-transpose."
         )
 
 

@@ -12,8 +12,8 @@ from pca_cli.errors import PcaError
 from pca_cli.options import ReadOptions
 from pca_cli.read.cells import Cells, cell_loaders
 from pca_cli.read.layout.footers import Ending
-from pca_cli.read.layout.notation import settle
-from pca_cli.read.layout.summaries import is_total, is_total_label
+from pca_cli.read.layout.notation import with_signs
+from pca_cli.read.layout.summaries import is_total
 from pca_cli.read.reshape.extended import with_kinds
 from pca_cli.read.reshape.transpose.matrix import held, join_blocks
 from pca_cli.read.reshape.transpose.samples import SampleChoice
@@ -21,8 +21,9 @@ from pca_cli.system import memory
 from pca_cli.table import sizes
 from pca_cli.table.names import Names, unique
 from pca_cli.table.sample import EMPTY, NUMBER
-from pca_cli.table.source import BlockLoader, ColumnRequest, Origin, Runner, Source, SourceBlock
-from pca_cli.values.numbers import matches
+from pca_cli.table.source import BlockLoader, ColumnRequest, Notation, Origin, Runner, Source, SourceBlock
+from pca_cli.values.labels import is_total_label
+from pca_cli.values.numbers import CellPlaces, matches
 from pca_cli.values.text import as_text
 from pca_cli.wording import argument, by_reason, counted, listing, quoted
 
@@ -37,16 +38,18 @@ class TransposedSource(Source):
         self.name, self._options = source.name, options
         self._samples = [source.columns.all[at] for at in choice.samples]
         blocks = _read(source, choice, options, runner)
+        self._file_notation = of_file = source.notation(ColumnRequest(choice.samples, []))
         self._origin = blocks[0].origin
         self._file_lines = np.concatenate([[0], *(block.lines for block in blocks)])
         headings = [name for block in blocks for name in block.names]
         names, renamed = unique(["row", *(name or f"c{number}" for number, name in enumerate(headings, 1))])
-        self.columns = Names(names, self.name)
+        self.columns, self.repeated_names = Names(names, self.name), renamed
         self._cells = _assemble(blocks, self._samples, runner)
         self._refuse_total_sample()
 
         self.known_rows = len(self._samples)
-        self.sample = self._cells.between(0, sizes.head_rows(len(names))).sample(options, categories=[0])
+        annotations = np.flatnonzero(self._file_lines <= choice.last_annotation_line).tolist()  # and the samples' names
+        self.sample = self._cells.between(0, sizes.head_rows(len(names))).sample(options, categories=annotations)
         self.whole = self.sample.rows == self.known_rows
         if EMPTY in self.sample.kinds:  # a column may have its first value in a later row
             has_numbers = ~np.isnan(np.fmax.reduce(self._cells.numbers, axis=0))
@@ -55,23 +58,20 @@ class TransposedSource(Source):
         self.row_names, self.nameless = {0}, {0}
         is_single = source.single_precision >= set(choice.samples)
         self.single_precision = set(range(1, len(names))) if is_single else set()
-        self.assumes_points, self.warnings = source.assumes_points, source.warnings
+        self.warnings = [*source.warnings, *of_file.warnings, *choice.warnings]
         # A later file may have any number of samples. It is the unnamed rows that must stay where they are.
-        self.detected = source.detected.replace(width=len(headings) if choice.names_column is None else None)
-        self.notes = [*source.notes, *self._description(source, choice)]
+        self.detected = of_file.detected.replace(width=len(headings) if choice.names_column is None else None)
+        self.notes = [*source.notes, *of_file.notes, *self._description(source, choice)]
         if renamed:
             self.notes.append(f"repeated names got a suffix: {listing(renamed)}")
 
+    def notation(self, request: ColumnRequest) -> Notation:
+        """Return the marks that the file had, with the signs, such as %, that now belong to columns."""
+        marks = Notation(self._origin.number_format, self.detected, assumes_points=self._file_notation.assumes_points)
+        return with_signs(marks, self.sample, self.columns.all, request.numbers, self.name)
+
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
-        number_format = self._origin.number_format
-        positions = np.asarray(request.numbers, np.intp)
-        if np.isin(positions, self._cells.columns).any():
-            # A unit such as % now belongs to a column. The marks stay those that the file's other cells had.
-            options = self._options.replace(transpose=None)
-            settled = settle(self.sample, self.columns.all, request.numbers, options, self.detected, self.name)
-            self.notes += (note for note in settled.notes if note not in self.notes)
-            self.detected = self.detected.replace(signs=settled.detected.signs)
-            number_format = number_format._replace(signs=settled.number_format.signs)
+        number_format = self.notation(request).number_format
         locate = partial(_locate, self._origin, self._file_lines, self._samples, self.columns)
         origin = Origin(self.name, "column", number_format, locate=locate)
         return iter(cell_loaders(self._cells, np.arange(1, len(self._samples) + 1), origin, request))
@@ -87,7 +87,7 @@ class TransposedSource(Source):
             yield f"left out before transposing: {by_reason({names[at]: why for at, why in choice.left_out.items()})}"
 
     def _refuse_total_sample(self) -> None:
-        """The engine would find a last one too, but its fix, --skip-footer, applies to the file's rows."""
+        """Stop at a sample that is the total of the others. The usual fix, --skip-footer, is for the file's rows."""
         if self._options.skip_footer == 0:
             return
         values, last = self._cells.numbers[:, :_COLUMNS_SUMMED], len(self._samples) - 1
@@ -146,13 +146,15 @@ def _load(loader: Any, request: ColumnRequest, has_codes: bool) -> _FileBlock:
     cells = Cells(numbers, columns, rows, texts.alias(""))
     if has_codes or len(rows):
         cells = _with_label_rows(cells, loader, request, has_codes)
+    if block.censored is not None:
+        cells = cells._replace(censored=CellPlaces(block.censored.columns, block.censored.rows))
     names = as_text(block.texts[0]).to_list() if block.texts else [None] * len(block.lines)
     ending = Ending.of(block, np.ones(len(block.lines), np.bool_))
     return _FileBlock(block.origin, block.lines, names, cells, ending)
 
 
 def _with_label_rows(cells: Cells, loader: Any, request: ColumnRequest, has_codes: bool) -> Cells:
-    """In a row of labels or codes, None is not a missing value and 007 is not 7, so such rows are kept as written."""
+    """Keep rows of labels or codes as they were written, since there None is not missing and 007 is not 7."""
     samples, height = cells.numbers.shape
     is_label = np.bincount(cells.columns, minlength=height) > np.count_nonzero(~np.isnan(cells.numbers), axis=0)
     if not (has_codes or is_label.any()) or not hasattr(loader, "with_request"):
@@ -173,7 +175,7 @@ def _with_label_rows(cells: Cells, loader: Any, request: ColumnRequest, has_code
 
 
 def _assemble(blocks: list[_FileBlock], samples: list[str], runner: Runner) -> Cells:
-    """One table, with the samples' names first. The blocks' numbers can't be used afterwards."""
+    """Join the blocks into one table, with the samples' names first. The blocks' numbers can't be used afterwards."""
     starts = np.cumsum([1, *(len(block.lines) for block in blocks)]).tolist()
     rows = np.concatenate([np.arange(len(samples)), *(block.cells.rows for block in blocks)])
     shifted = (block.cells.columns + start for block, start in zip(blocks, starts, strict=False))
@@ -181,11 +183,18 @@ def _assemble(blocks: list[_FileBlock], samples: list[str], runner: Runner) -> C
     texts = pl.concat([pl.Series(samples, dtype=pl.String), *(block.cells.texts for block in blocks)])
     numbers = join_blocks([np.full((len(samples), 1), np.nan), *(block.cells.numbers for block in blocks)], runner)
     order = np.argsort(rows, kind="stable")
-    return Cells(numbers, rows[order], columns[order], texts.gather(order))
+    return Cells(numbers, rows[order], columns[order], texts.gather(order), _censored(blocks, starts))
+
+
+def _censored(blocks: list[_FileBlock], starts: list[int]) -> CellPlaces | None:
+    """Gather the cells that --below-limit replaced. `starts` has each block's first column in the whole table."""
+    found = [(block.cells.censored, start) for block, start in zip(blocks, starts, strict=False)]
+    places = [(each.rows, each.columns + start) for each, start in found if each is not None]
+    return CellPlaces(*np.hstack(places)) if places else None
 
 
 def _locate(origin: Origin, lines: Indices, samples: list[str], columns: Names, row: int, column: str | None) -> str:
-    """A cell's place in the file, from its place in the transposed table."""
+    """Return a cell's place in the file, from its place in the transposed table."""
     position = None if column is None else columns.find(column)
     sample = samples[row - 1]
     return origin.within(int(lines[position]), sample) if position else f"column {quoted(sample)}"

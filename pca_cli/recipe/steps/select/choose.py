@@ -7,13 +7,17 @@ from pca_cli import sequences
 from pca_cli.errors import PcaError
 from pca_cli.options import Options
 from pca_cli.read.layout.hints import left_out_warnings
-from pca_cli.read.layout.identifiers import NO_VALUES, not_measurements
-from pca_cli.recipe.expr.terms import CLOCK
+from pca_cli.read.layout.identifiers import NO_VALUES
+from pca_cli.recipe.doubts import marked_columns, repeated_name_doubts, warnings_of
 from pca_cli.recipe.query import OpenTable
-from pca_cli.table.sample import EMPTY, NUMBER, TEXT
+from pca_cli.recipe.steps.select.default import unsuitable_columns
+from pca_cli.table.sample import EMPTY
 from pca_cli.wording import argument, by_reason, listing, quoted
 
 EXCLUDED, JOINED = "excluded", "from --metadata, so supplementary"
+NO_WEIGHTS = "none"  # as the value of --weights
+_PERSONAL = "from --metadata, and may name individuals"
+_DECLARED_WEIGHTS = f"the weights that the file declares, which --weights {NO_WEIGHTS} turns off"
 
 
 class Choice(NamedTuple):
@@ -23,47 +27,61 @@ class Choice(NamedTuple):
     pivot: str | None = None
     exclude_later: Sequence[str] = ()  # the --exclude terms that can only name the columns that --pivot makes
     warnings: Sequence[str] = ()
-
-    @property
-    def empty(self) -> list[str]:
-        return [name for name, reason in self.left_out.items() if reason == NO_VALUES]
+    # The columns that are left out because they are empty of numbers at the start. The later rows are watched.
+    empty: Sequence[str] = ()
+    weights: str | None = None
+    supplementary_categories: Sequence[str] = ()  # both --supplementary and --categorical name them
 
 
 def choose(table: OpenTable, options: Options, exclude: Sequence[str], joined: Sequence[str]) -> Choice:
-    names, given = table.names, options.columns
+    """Choose the columns to fit, from the options, from what the file declares, and from its first rows."""
+    names, source, given = table.names, table.source, options.columns
     keys = names.select(options.shape.group_by, "--group-by")
     pivot = None if options.shape.pivot is None else names.spelling(options.shape.pivot, "--pivot")
     if pivot is not None and pivot in keys:
         raise PcaError(f"{quoted(pivot)} is both the --pivot and in --group-by.\nTake it out of one.")
-    excluded, later = (
-        (names.select(exclude, "--exclude"), []) if pivot is None else names.select_known(exclude, "--exclude")
-    )
+    if pivot is None:
+        excluded, later = names.select(exclude, "--exclude"), list[str]()
+    else:
+        excluded, later = names.select_known(exclude, "--exclude")
 
-    left_out = _with_other_roles(table, options) | dict.fromkeys(excluded, EXCLUDED)
-    left_out |= {} if pivot is None else {pivot: "the pivot"}
+    weights, warnings = _weights(table, options)
+    by_options = _with_other_roles(table, options) | dict.fromkeys(excluded, EXCLUDED)
+    if pivot is not None:
+        by_options[pivot] = "the pivot"
     # With --max-missing, it is for that step to judge a column that starts out empty.
     empty = _empty_columns(table) if options.prepare.max_missing is None else nameless_columns(table)
-    warnings: list[str] = []
+    unwanted = dict.fromkeys(empty, NO_VALUES)
+    if (declared := source.declares.weights) is not None:
+        unwanted[declared] = _DECLARED_WEIGHTS if weights == declared else "the file's weights, which aren't used"
+
+    marked: list[int] = []
     if given.cols:
         candidates: Sequence[str] = selected(table, given.cols, "--cols")
-        left_out = (
-            dict.fromkeys(set(empty).intersection(candidates) - names.named_singly(given.cols), NO_VALUES) | left_out
-        )
+        in_passing = unwanted.keys() & set(candidates) - names.named_singly(given.cols)
+        left_out = {name: unwanted[name] for name in in_passing} | by_options
+        if declared is not None and declared == weights and declared not in candidates:
+            left_out.setdefault(declared, _DECLARED_WEIGHTS)
     else:
-        candidates, unsuitable = names.all, _not_measurements(table, bool(options.read.transpose))
-        unsuitable = {name: reason for name, reason in unsuitable.items() if reason != NO_VALUES}
-        by_default = unsuitable | dict.fromkeys(empty, NO_VALUES) | dict.fromkeys(joined, JOINED)
-        left_out = by_default | dict.fromkeys(keys, "group key") | left_out
-        source = table.source
+        candidates, unsuitable = names.all, unsuitable_columns(table, bool(options.read.transpose))
+        unwanted |= {name: _PERSONAL if name in source.personal_columns else JOINED for name in joined}
+        settled = unwanted | dict.fromkeys(keys, "group key") | by_options
+        left_out = unsuitable.left_out | settled
         as_text = [at for at, name in enumerate(source.columns.all) if left_out.get(name) == "text"]
-        warnings = left_out_warnings(source.columns.all, source.sample, as_text)
-    fitted, index = [name for name in candidates if name not in left_out], table.source.index_columns
-    left_out = {name: left_out[name] for name in names.all if name in left_out and name not in index}
-    return Choice(fitted, left_out, keys, pivot, later, warnings)
+        warnings += left_out_warnings(source.columns.all, source.sample, as_text) + unsuitable.warnings(settled)
+        marked = marked_columns(source.sample, as_text) if as_text else []
+
+    fitted = [name for name in candidates if name not in left_out]
+    if options.output.save_model is not None:
+        warnings += warnings_of(repeated_name_doubts(source, fitted))
+    left_out = {name: left_out[name] for name in names.all if name in left_out and name not in source.index_columns}
+    watched = [name for name, reason in left_out.items() if reason == NO_VALUES]
+    watched += [source.columns.all[at] for at in marked if source.columns.all[at] not in table.compiler.derived]
+    return Choice(fitted, left_out, keys, pivot, later, warnings, watched, weights, _in_both_roles(table, options))
 
 
 def selected(table: OpenTable, selectors: Sequence[str], option: str) -> list[str]:
-    """A DataFrame's index is chosen by its name alone, and not by a range or a pattern."""
+    """Return the columns that an option selects. A range or a pattern passes over a DataFrame's index."""
     names = table.names
     chosen, index = names.select(selectors, option), table.source.index_columns
     unwanted = set(index) - names.named_singly(selectors) if index else set()
@@ -71,7 +89,9 @@ def selected(table: OpenTable, selectors: Sequence[str], option: str) -> list[st
 
 
 def require_something_to_fit(table: OpenTable, choice: Choice, options: Options) -> None:
-    if choice.fitted or options.columns.categorical:
+    if choice.fitted:
+        return
+    if set(selected(table, options.columns.categorical, "--categorical")) - set(choice.supplementary_categories):
         return
     if not table.source.sample.rows:
         raise PcaError(f"{table.source.name} has a header, but no rows.")
@@ -83,7 +103,7 @@ def require_something_to_fit(table: OpenTable, choice: Choice, options: Options)
 
 
 def require_spectrum_alone(table: OpenTable, choice: Choice, options: Options) -> None:
-    """A step that treats each row as one curve must not take in a few other columns, unless --cols asks for them."""
+    """Refuse a few stray columns beside a spectrum that a step treats as one curve, unless --cols asks for them."""
     prepare, fitted = options.prepare, choice.fitted
     if options.columns.cols or not (prepare.savgol or prepare.row_norm in ("snv", "msc")):
         return
@@ -103,22 +123,22 @@ def require_spectrum_alone(table: OpenTable, choice: Choice, options: Options) -
 
 
 def nameless_columns(table: OpenTable) -> list[str]:
-    """The empty ones among them, which a separator at the end of each line makes. They don't even pass through."""
+    """Return the columns with neither a name nor values, which a separator at the end of each line makes."""
     source = table.source
     return [source.columns.all[at] for at in sorted(source.nameless) if source.sample.kinds[at] == EMPTY]
 
 
 def _with_other_roles(table: OpenTable, options: Options) -> dict[str, str]:
-    """A name that the input lacks is passed over here, since grouping may yet make that column."""
+    """Return the role that the options give to each unfitted column. An unknown name may yet be made by grouping."""
     given, roles = options.columns, dict[str, str]()
     # Under --pivot, a column's total can weight or describe the row that its values are spread over.
     may_be_both = options.shape.pivot is not None and bool(given.cols)
     for role, selectors in (
+        ("categorical", given.categorical),
         ("supplementary", () if may_be_both else given.supplementary),
         ("the weights", () if may_be_both or given.weights is None else [given.weights]),
         ("the time", () if given.time is None else [given.time]),
         ("the label", () if given.label is None else [given.label]),
-        ("categorical", given.categorical),
     ):
         if selectors:
             option = "--" + role.removeprefix("the ")
@@ -131,12 +151,24 @@ def _empty_columns(table: OpenTable) -> list[str]:
     return [name for name, kind in kinds if kind == EMPTY and name not in table.compiler.derived]
 
 
-def _not_measurements(table: OpenTable, is_transposed: bool) -> dict[str, str]:
-    source, names = table.source, table.source.columns.all
-    found = not_measurements(names, source.sample, source.row_names, is_transposed)
-    reasons = {names[position]: reason for position, reason in found.items()}
-    for name, term in table.compiler.derived.items():
-        reasons.pop(name, None)
-        if term.kind not in (NUMBER, CLOCK):
-            reasons[name] = "text" if term.kind == TEXT else "not a number"
-    return reasons
+def _weights(table: OpenTable, options: Options) -> tuple[str | None, list[str]]:
+    """Return the column that weights the rows, with any warning. Without --weights, it is the one the file declares."""
+    given, declared = options.columns.weights, table.source.declares.weights
+    if given is not None:
+        is_off = given == NO_WEIGHTS and table.names.find(given) is None
+        return None if is_off else given, []
+    if declared is None or not options.shape.group_by:
+        return declared, []
+    return None, [
+        f"{table.source.name} declares {quoted(declared)} as its weights, but --group-by aggregates the rows "
+        f"unweighted. Weight the groups with --weights {argument(declared)}, or give --weights {NO_WEIGHTS}."
+    ]
+
+
+def _in_both_roles(table: OpenTable, options: Options) -> list[str]:
+    """Find the columns that both --supplementary and --categorical name."""
+    given = options.columns
+    if not (given.supplementary and given.categorical):
+        return []
+    supplementary = table.names.select_known(given.supplementary, "--supplementary", by_position=True)[0]
+    return [name for name in selected(table, given.categorical, "--categorical") if name in supplementary]

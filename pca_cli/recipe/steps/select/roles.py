@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.options import PlotOptions
-from pca_cli.read.layout.identifiers import DATES, YEARS, is_named_like_a_time, not_measurements
+from pca_cli.read.layout.identifiers import DATES, YEARS, is_named_like_a_time, judge_columns
 from pca_cli.recipe.expr.terms import CLOCK
 from pca_cli.recipe.query import Loaded, OpenTable
 from pca_cli.recipe.steps.select.choose import Choice, nameless_columns, selected
+from pca_cli.recipe.steps.select.default import holds_only_labelled_codes
 from pca_cli.recipe.steps.select.time_column import (
     FILE_ORDER,
     first_time_column,
@@ -44,7 +45,7 @@ class PassThrough(NamedTuple):
 
 
 def loaded_for(table: OpenTable, columns: Columns, passing: PassThrough) -> Loaded:
-    """Only what the run will use is loaded, since every column costs time."""
+    """List the columns that the run will use, in the forms it needs. Every further column would cost time."""
     texts: list[str | None] = [*columns.kept, columns.time and columns.time.name]
     levels: list[str | None] = [
         *columns.categorical,
@@ -54,10 +55,17 @@ def loaded_for(table: OpenTable, columns: Columns, passing: PassThrough) -> Load
         texts += [*columns.keys, columns.annotate]
     if passing.is_fitting and columns.label not in columns.amounts:
         levels.append(columns.label)
-    for shown in filter(None, [columns.color or columns.label, columns.shape]) if passing.draws else ():
-        holds_numbers = table.compiler.term(shown, "").kind in (NUMBER, CLOCK)
-        (texts if holds_numbers else levels).append(shown)
-    return Loaded(columns.fitted, _distinct(texts), columns.amounts, _distinct(levels))
+    stay_codes = {*columns.fitted, *columns.categorical, *table.compiler.derived, columns.time and columns.time.name}
+    if passing.draws:
+        for shown in filter(None, [columns.color or columns.label, columns.shape]):
+            holds_numbers = table.compiler.term(shown, "").kind in (NUMBER, CLOCK)
+            if holds_numbers and not holds_only_labelled_codes(table.source, shown):
+                texts.append(shown)
+                stay_codes.add(shown)
+            else:
+                levels.append(shown)
+    labelled = [name for name in table.source.declares.value_labels if name not in stay_codes]
+    return Loaded(columns.fitted, _distinct(texts), columns.amounts, _distinct(levels), labelled=labelled)
 
 
 def kept_columns(table: OpenTable, choice: Choice, keep: Sequence[str] | None, hidden: Collection[str]) -> list[str]:
@@ -77,19 +85,21 @@ def kept_columns(table: OpenTable, choice: Choice, keep: Sequence[str] | None, h
 def find_time(
     table: OpenTable, choice: Choice, named: str | None, categorical: Collection[str], orders_rows: bool
 ) -> TimeColumn | None:
-    """The column that is named, if the table has it. Otherwise, the first unfitted column of dates."""
+    """Return the rows' time: the `named` column if the table has it, or else the first unfitted column of dates."""
     compiler, kinds = table.compiler, table.source.sample.kinds
     if named is not None and (name := compiler.columns.find_spelling(named)) is not None:
         return time_column(compiler, name)
     if named == FILE_ORDER:
         return None
     fitted = {*choice.fitted, *categorical}
+    hidden = set() if orders_rows else table.source.personal_columns  # such as dates of birth, which plots would show
     # Among number columns, only these can be dates, written like 20240115.
     compact_dates = {name for name, reason in choice.left_out.items() if reason == DATES} | set(choice.keys)
     candidates = (
         name
         for at, name in enumerate(compiler.columns.all)
-        if name not in fitted and (name in compiler.derived or kinds[at] == TEXT or name in compact_dates)
+        if name not in fitted and name not in hidden
+        if name in compiler.derived or kinds[at] == TEXT or name in compact_dates
     )
     index = table.source.index_columns
     found = first_time_column(compiler, sorted(candidates, key=lambda name: name not in index), compact_dates)
@@ -97,10 +107,11 @@ def find_time(
 
 
 def _likely_time(table: OpenTable, fitted: Collection[str]) -> TimeColumn | None:
-    """Numbers that stand for dates or years, or else what is named or spelled like a time. It must be readable."""
+    """Guess the time for --diff: numbers that stand for dates or years, or else what is named or spelled like one."""
     names, sample = table.source.columns.all, table.source.sample
     unfitted = [at for at, name in enumerate(names) if name not in fitted and sample.kinds[at] != EMPTY]
-    reasons = not_measurements(names, sample, (), is_transposed=False)
+    judged = judge_columns(names, sample)
+    reasons = judged.by_values_alone | judged.left_out
     likely = [at for reason in (DATES, YEARS) for at in unfitted if reasons.get(at) == reason]
     likely += [at for at in unfitted if is_named_like_a_time(names[at])]
     likely += [at for at in unfitted if sample.kinds[at] == TEXT and resemble_dates(sample.column(at))]
@@ -111,9 +122,9 @@ def _likely_time(table: OpenTable, fitted: Collection[str]) -> TimeColumn | None
 
 
 def naming_columns(table: OpenTable, choice: Choice, label: str | None, time: TimeColumn | None) -> list[str]:
-    """The row names, or else the first text column in which no value repeats."""
+    """Return the column that names the rows: the row names, or else the first text column in which no value repeats."""
     source, sample = table.source, table.source.sample
-    others = {*choice.fitted, label, time and time.name}
+    others = {*choice.fitted, *source.personal_columns, label, time and time.name}
     if row_names := [name for at in sorted(source.row_names) if (name := source.columns.all[at]) not in others]:
         return row_names
     for at, name in enumerate(source.columns.all):
@@ -123,13 +134,13 @@ def naming_columns(table: OpenTable, choice: Choice, label: str | None, time: Ti
 
 
 def holds_amounts(table: OpenTable, name: str, is_label: bool, is_named: bool) -> bool:
-    """Whether a supplementary column is related to the components as numbers, rather than as categories."""
+    """Say whether a supplementary column is related to the components as numbers, rather than as categories."""
     term, source = table.compiler.term(name, "--supplementary"), table.source
     if term.kind not in (NUMBER, CLOCK):
         return False
     if term.column is not None:
         sample, at = source.sample, source.columns.position(term.column, "")
-        if sample.is_category[at]:
+        if sample.is_category[at] or holds_only_labelled_codes(source, term.column):
             return False
         # A column that the user didn't ask for must not stop the run.
         if not is_named and ((sample.forms[:, at] == Form.TEXT).any() or sample.zero_padded[at]):
@@ -142,7 +153,7 @@ def holds_amounts(table: OpenTable, name: str, is_label: bool, is_named: bool) -
 
 
 def _with_whole_vectors(table: OpenTable, kept: list[str]) -> list[str]:
-    """A vector passes through as the one column that it was, if all its elements are kept."""
+    """Replace a vector's elements by the one column that they came from, if all of them are kept."""
     for name, span in table.source.vectors.items():
         elements = [table.source.columns.all[at] for at in span]
         if set(elements) <= set(kept) and name not in table.names.all and not table.compiler.derived.keys() & elements:

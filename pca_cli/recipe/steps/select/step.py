@@ -22,6 +22,7 @@ from pca_cli.recipe.steps.step import Step
 from pca_cli.table.block import Dataset
 from pca_cli.table.columns import Columns
 from pca_cli.table.names import Names
+from pca_cli.table.source import Source
 from pca_cli.wording import listing, quoted
 
 
@@ -34,7 +35,7 @@ class Vector(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Select(Step, frozen=True, tag="select"):
-    """Its names are exact, and are never read as ranges, positions or patterns."""
+    """Gives the columns their roles. Its names are exact, and are never read as ranges, positions or patterns."""
 
     fitted: Sequence[str]
     positions: Sequence[int]  # where each fitted column, then each categorical one, stood in the shaped table
@@ -52,10 +53,9 @@ class Select(Step, frozen=True, tag="select"):
         names, source = table.names, table.source
 
         categorical = selected(table, given.categorical, "--categorical")
+        categorical = [name for name in categorical if name not in choice.supplementary_categories]
         supplementary = selected(table, given.supplementary, "--supplementary")
         label = _spelled(names, given.label, "--label")
-        if both := [name for name in categorical if name in supplementary]:
-            raise PcaError(f"--categorical and --supplementary both name {listing(both)}.\nTake it out of one.")
         positions = names.positions([*choice.fitted, *categorical], "")
         return cls(
             choice.fitted,
@@ -64,14 +64,17 @@ class Select(Step, frozen=True, tag="select"):
             label,
             supplementary,
             FILE_ORDER if given.time == FILE_ORDER else _spelled(names, given.time, "--time"),
-            _spelled(names, given.weights, "--weights"),
+            _spelled(names, choice.weights, "--weights"),
             given.fit_on,
             _vectors(table, positions[: len(choice.fitted)]),
             source.single_precision >= set(positions) and not table.compiler.derived.keys() & set(choice.fitted),
         )
 
     def open(self, table: OpenTable, choice: Choice, passing: PassThrough, hidden: Collection[str] = ()) -> Dataset:
-        """`choice.fitted` has this step's columns as the table spells them. `hidden` ones aren't kept by default."""
+        """Return the table's rows, with the columns that `passing` asks for.
+
+        `choice.fitted` has this step's columns as the table spells them. `hidden` columns aren't kept by default.
+        """
         self._require_vector_lengths(table)
         columns = self._columns(table, choice, passing, hidden)
         loaded = loaded_for(table, columns, passing)._replace(
@@ -84,10 +87,11 @@ class Select(Step, frozen=True, tag="select"):
         return table.scan(loaded, columns)
 
     def fitted_in(self, table: OpenTable) -> list[str]:
-        """The fitted columns of a new table. An array can stand in for a column of vectors, and the other way round."""
+        """Find the fitted columns in a new table. An array can stand in for a column of vectors, and the reverse."""
         names, width, vectors = table.names, len(self.fitted), table.source.vectors
         if not self.fitted or names.find(self.fitted[0]) is not None:
             return as_spelled(names, self.fitted)
+        _refuse_needless_transposing(table.source, self.fitted)
         is_one_vector = [vector.stop - vector.start for vector in self.vectors] == [width]
         if is_one_vector and _are_nameless(names.all):
             found = list(names.all)
@@ -105,15 +109,19 @@ class Select(Step, frozen=True, tag="select"):
         return found
 
     def describe(self) -> list[str]:
-        weights = [] if self.weights is None else [f"--weights: the rows are weighted by {self.weights}"]
-        return weights + ([] if self.fit_on is None else [f"--fit-on: only the rows where {self.fit_on} are fitted"])
+        lines = []
+        if self.weights is not None:
+            lines.append(f"--weights: the rows are weighted by {self.weights}")
+        if self.fit_on is not None:
+            lines.append(f"--fit-on: only the rows where {self.fit_on} are fitted")
+        return lines
 
     @property
     def summary_names(self) -> list[str]:
         return [name for name in ("weights", "fit_on") if getattr(self, name) is not None]
 
     def _require_vector_lengths(self, table: OpenTable) -> None:
-        """Longer vectors have all the model's columns, but they come from another embedding."""
+        """Refuse vectors that are longer than the model's. They have all its columns, but from another embedding."""
         for vector in self.vectors:
             if len(found := table.source.vectors.get(vector.name, ())) > vector.stop - vector.start:
                 which = f"{table.source.name}: the vectors in {quoted(vector.name)}"
@@ -143,7 +151,10 @@ class Select(Step, frozen=True, tag="select"):
             categorical=categorical,
             supplementary=supplementary,
             amounts=[
-                name for name in supplementary if holds_amounts(table, name, name == label, name in self.supplementary)
+                name
+                for name in supplementary
+                if name not in choice.supplementary_categories
+                and holds_amounts(table, name, name == label, name in self.supplementary)
             ],
             time=time,
             color=_spelled(names, plots.color, "--color"),
@@ -155,12 +166,21 @@ class Select(Step, frozen=True, tag="select"):
 
 
 def as_spelled(names: Names, saved: Sequence[str]) -> list[str]:
-    """A model's columns, as a new table spells them."""
+    """Return a model's columns as a new table spells them."""
     found = [names.all[at] for at in names.positions(saved, "The model")]
     if len(set(found)) < len(found):
         lacking = [name for name, match in zip(saved, found, strict=True) if name != match and found.count(match) > 1]
         raise PcaError(f"The model: {names.table} has no column spelled exactly {listing(lacking)}.")
     return found
+
+
+def _refuse_needless_transposing(source: Source, fitted: Sequence[str]) -> None:
+    """Stop if a transposed table has the model's columns as its rows, since the file had them as columns already."""
+    if source.sample.options.transpose and source.sample.column(0).is_in(list(fitted)).any():
+        raise PcaError(
+            f"{source.name} was transposed, but the model's columns, such as {quoted(fitted[0])}, are already its "
+            "columns.\nIf it has its samples in rows, give --no-transpose."
+        )
 
 
 def _are_nameless(names: Sequence[str]) -> bool:
