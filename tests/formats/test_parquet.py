@@ -55,7 +55,7 @@ UNUSUAL = {
     "words": (pa.array([["a", "b"]] * 6), "['a', 'b']"),
     "tokens": (pa.array([list(range(size + 2)) for size in range(6)]), "[0, 1]"),
     "struct": (pa.array([{"a": 1}] * 6), "{'a': 1}"),
-    "map": (pa.array([[("a", 1)]] * 6, pa.map_(pa.string(), pa.int64())), "[('a', 1)]"),
+    "map": (pa.array([[("a", 1)]] * 6, pa.map_(pa.string(), pa.int64())), "{'a': 1}"),
     "nested": (pa.array([[Decimal("1.5")]] * 6, pa.list_(pa.decimal256(50, 1))), "[Decimal('1.5')]"),
     "spaces": (pa.array([" a "] * 6), " a "),
 }

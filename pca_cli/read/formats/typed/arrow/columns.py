@@ -49,7 +49,7 @@ def holds_number_lists(kind: Any) -> bool:
 
 
 def range_array(labels: range) -> Any:
-    return pl.Series(np.arange(labels.start, labels.stop, labels.step, np.int64)).to_arrow()
+    return pl.Series(np.arange(labels.start, labels.stop, labels.step, dtype=np.int64)).to_arrow()
 
 
 def to_many_series(batch: Any) -> list[pl.Series]:

@@ -25,7 +25,7 @@ from pca_cli.wording import counted, path_text
 class Part(NamedTuple):
     state: FileState
     partition: Mapping[str, str | int | None] = {}  # the values that its folders' names give to all its rows
-    index: RangeIndex | None = None
+    range_index: RangeIndex | None = None
 
 
 class ParquetTable(TypedTable):
@@ -49,8 +49,9 @@ class ParquetTable(TypedTable):
         self.rows = self._first_rows[-1] - 1
 
         # One part may store its index as a column, and another as a range. Each range becomes that column.
-        self._parts = [part._replace(index=noted.range_index) for part, noted in zip(parts, notes, strict=True)]
-        ranges = dict.fromkeys(part.index.name for part in self._parts if part.index and not part.index.only_counts)
+        self._parts = [part._replace(range_index=noted.range_index) for part, noted in zip(parts, notes, strict=True)]
+        indexes = [noted.range_index for noted in notes if noted.range_index is not None]
+        ranges = dict.fromkeys(index.name for index in indexes if not index.only_counts)
         self._schema, keys = _common_schema(schemas, list(ranges), parts)
         index_columns = set(ranges).difference(*(schema.names for schema in schemas))
         index_columns.update(*(noted.index_columns for noted in notes))
@@ -124,7 +125,7 @@ class _PartReader(NamedTuple):
         for field in fields:
             if field.name in own:
                 array = batch.column(field.name)
-            elif (index := self.part.index) is not None and index.name == field.name:
+            elif (index := self.part.range_index) is not None and index.name == field.name:
                 array = range_array(index.labels[first_row - self.first_row :][: batch.num_rows])
             elif (value := self.part.partition.get(field.name)) is not None:
                 array = pl.Series([value]).new_from_index(0, batch.num_rows).to_arrow()

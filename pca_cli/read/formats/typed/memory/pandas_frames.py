@@ -170,7 +170,8 @@ def with_index_last(frame: pd.DataFrame) -> pd.DataFrame:
     for at, name in enumerate(index.names):
         if name is None and index.nlevels == 1 and index.dtype.kind in "iu":
             continue
-        title = str(name) if name is not None else "index" if index.nlevels == 1 else f"level_{at}"
+        unnamed = "index" if index.nlevels == 1 else f"level_{at}"
+        title = unnamed if name is None else str(name)
         if name is None or name not in frame.columns:
             level = index.get_level_values(at)
             if level.inferred_type == "mixed":  # tuples of numbers would be read as vectors
