@@ -40,10 +40,16 @@ class Alarm(Struct, frozen=True):
     columns: Sequence[str]  # the most responsible first
     shares: Mapping[int, float]  # of the blame around the onset, by the columns' positions in the fit
     frozen: Sequence[str] = ()  # the columns with which the trouble began, if they froze. No distance need show them
+    is_of_whole_batch: bool = False  # no row marks the start of the trouble, so `onset` is the batch's first row
+
+    @property
+    def opening(self) -> str:
+        """The words that lead up to the onset."""
+        return "The batch starts at" if self.is_of_whole_batch else "The trouble began at"
 
     def __str__(self) -> str:
         subject = "column most responsible is" if len(self.columns) == 1 else "columns most responsible are"
-        story = f"The trouble began at {self.onset}, and the {subject} {listing(self.columns, _MOST_LISTED)}."
+        story = f"{self.opening} {self.onset}, and the {subject} {listing(self.columns, _MOST_LISTED)}."
         return f"{self.onset.file}: {' '.join((self.reasons[0], story, *self.reasons[1:]))}"
 
 
@@ -78,3 +84,16 @@ class Outliers(Struct, frozen=True):
     alarm: Alarm | None = None
     causes: Causes | None = None  # only from `check`
     consecutive: int = 1  # a row is an outlier only if it ends a streak of this many beyond the limits
+    widening: str = ""  # a sentence, if calibration has made a limit much wider than the textbook's
+
+    @property
+    def expected(self) -> float:
+        """The most outliers that normal rows would give on average."""
+        limits = 1 if self.q_limit is None else 2
+        return self.rows * min(limits * (1 - self.confidence), 1)
+
+    @property
+    def are_too_many(self) -> bool:
+        """Whether there are over twice as many outliers as expected, and more than chance would explain."""
+        # The root of a Poisson count has a deviation of a half.
+        return self.count > max(2 * self.expected, (self.expected**0.5 + 1.5) ** 2)
