@@ -1,6 +1,7 @@
 """pca check: flag the rows that don't fit a model, and judge the batch."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,17 +20,21 @@ from pca_cli.commands.monitoring.blanks import FEWEST_BLANK_ROWS, Blanks
 from pca_cli.commands.monitoring.examining import Examiner
 from pca_cli.commands.monitoring.live import LiveAlarms
 from pca_cli.commands.monitoring.runs import with_placed_runs
+from pca_cli.commands.monitoring.unreadable import UnreadableWarnings
 from pca_cli.core import limits
 from pca_cli.core.calibration import Calibration
+from pca_cli.core.monitoring.shift import ShiftTest
 from pca_cli.model.loading import model_from
 from pca_cli.present.outliers import Alarm
 from pca_cli.present.results import show_outliers
+from pca_cli.read.sources import Input
 from pca_cli.recipe.recipe import Recipe, apply_recipe
 from pca_cli.recipe.steps.missing import Missing, cell_names
 from pca_cli.table.columns import Columns
 from pca_cli.wording import counted, listing
 
 VERDICTS = ["T2", "Q", "outlier", "cause"]
+_MUCH_WIDER = 3
 
 
 def check(call: Call) -> tuple[Recipe, Columns, dict[str, Any]]:
@@ -39,7 +44,7 @@ def check(call: Call) -> tuple[Recipe, Columns, dict[str, Any]]:
     if not recipe.missing.fills_gaps and call.options.prepare.missing != "error":
         recipe = recipe.with_step(Missing("skip"))  # so that every incomplete row is written, as an outlier
     with open_run(call, recipe.reading(call.options.join)._replace(live=True, empty_rows="between_rows")) as run:
-        passing = run.pass_through()._replace(names_rows=True)
+        passing = run.pass_through()._replace(names_rows=True, passes_bad_cells=any(map(_is_stream, call.inputs)))
         dataset = apply_recipe(run.reader, recipe, passing, None if model.runs is None else with_placed_runs)
         columns, draws = dataset.columns, run.out.draws
         require_no_clash(run, columns.kept, VERDICTS)
@@ -48,13 +53,20 @@ def check(call: Call) -> tuple[Recipe, Columns, dict[str, Any]]:
         judge = Judge(fit, columns, options.confidence, t2_limit, q_limit, len(call.inputs) > 1, is_check=True)
         sampler = Sampler(fit, chosen_axes(run, fit.k), columns)
         sample = sampler.gather if draws else None
-        examiner = Examiner(judge, options, draws or say.is_heard, recipe.missing.fills_gaps, sample)
-        inputs = run.reader.source.name + " and the other inputs" * (len(call.inputs) > 1)
-        new_monitor = partial(Monitor, model, calibration, options, columns, inputs)
+        shift_tests = ShiftTest.for_each_distance(fit, model.calibration, 1 - options.confidence)
+        examiner = Examiner(judge, shift_tests, options, draws or say.is_heard, recipe.missing.fills_gaps, sample)
+        inputs = run.reader.source.name
+        if len(call.inputs) > 1:
+            inputs += " and the other inputs"
+        new_monitor = partial(Monitor, model, calibration, options, judge, shift_tests, inputs)
         monitor = new_monitor()
         live, blanks = LiveAlarms(run, new_monitor, monitor), Blanks(model, columns, inputs)
 
+        unreadable = UnreadableWarnings(say)
+
         def follow(gathered: dict[str, Any]) -> None:
+            if "unreadable" in gathered:
+                unreadable.add(gathered.pop("unreadable"))
             monitor.add(evidence := gathered.pop("evidence"))
             live.add(evidence)
             if "gaps" in gathered:
@@ -70,17 +82,22 @@ def check(call: Call) -> tuple[Recipe, Columns, dict[str, Any]]:
             alarm=alarm,
             causes=totals.get("causes"),
             consecutive=options.consecutive,
+            widening=_describe_widening(judge),
         )
 
         describe_input(run, recipe.steps, columns)
         say.note("Limits", _describe_limits(calibration))
-        _warn_of_gaps(run, recipe.missing, columns)
+        if outliers.widening:
+            say.note("", outliers.widening)
+        _warn_of_gaps(run, recipe.missing, columns, unreadable.rows)
         if warning := blanks.new_warning(more_to_come=False):
             say.warn(warning)
         _warn_of_what_raised_no_alarm(run, monitor, alarm)
         counts = [("checked", outliers.rows), ("outliers", outliers.count)]
         entries = account_for_rows(run, recipe.steps, counts, written)
         show_outliers(say, outliers)
+        if alarm is None and outliers.are_too_many:
+            say.line("  That is far more than chance would give: the rows have changed, or the limits don't suit them.")
         components = components_of(fit, columns.fitted, model.prefix)
         if draws:
             points = sampler.points(totals["sample"])
@@ -95,23 +112,44 @@ def check(call: Call) -> tuple[Recipe, Columns, dict[str, Any]]:
     return recipe, columns, summary
 
 
+def _is_stream(given: Input) -> bool:
+    """Tell whether an input is stdin or a named pipe, which can't be corrected and checked again."""
+    return isinstance(given, str) and (given == "-" or Path(given).is_fifo())
+
+
+def _describe_widening(judge: Judge) -> str:
+    """Say which limits are many times the textbook's, or return an empty text."""
+    textbook = limits.for_new_rows(judge.fit, None, 1 - judge.confidence)
+    ratios = {"T²": judge.t2_limit / textbook.t2}
+    if judge.q_limit is not None and textbook.q:
+        ratios["Q"] = judge.q_limit / textbook.q
+    wide = [f"the limit on {name} to {ratio:.1f} times" for name, ratio in ratios.items() if ratio > _MUCH_WIDER]
+    if not wide:
+        return ""
+    return (
+        f"Calibration has widened {' and '.join(wide)} the textbook's, so a row must be far out to be flagged. "
+        "Train on more rows, or with --robust if some are abnormal."
+    )
+
+
 def _describe_limits(calibration: Calibration | None) -> str:
     if calibration is None:
         return "the textbook's, for new rows"
-    how = " under cross-validation" * calibration.cross_validated
+    how = " under cross-validation" if calibration.cross_validated else ""
     return f"for new rows, widened to what the training rows showed{how}"
 
 
-def _warn_of_gaps(run: Run, missing: Missing, columns: Columns) -> None:
+def _warn_of_gaps(run: Run, missing: Missing, columns: Columns, unreadable_rows: int) -> None:
+    """Warn of the rows and the columns that gaps left unchecked. Unreadable rows have had their own warning."""
     rows, unscored = run.ledger.count("shaped") - run.ledger.count("without_earlier_row"), run.ledger.count("unscored")
     if not rows:
         run.say.warn("No row was checked. Under --diff, a batch must also hold the row before the first one to check.")
-    elif not missing.fills_gaps and unscored:
+    elif not missing.fills_gaps and unscored > unreadable_rows:
         run.say.warn(
             f"{counted(unscored, 'incomplete row')}, counted as outliers. The columns with most missing: "
             f"{worst_columns(run, columns)}. To judge such rows by the cells that they have, add --missing impute."
         )
-    elif unscored:
+    elif unscored > unreadable_rows:
         run.say.warn(f"{counted(unscored, 'incomplete row')} had too few values to judge, and counted as outliers.")
     if missing.fills_gaps and rows >= FEWEST_BLANK_ROWS:
         names = cell_names(columns)
@@ -122,8 +160,12 @@ def _warn_of_gaps(run: Run, missing: Missing, columns: Columns) -> None:
 def _warn_of_what_raised_no_alarm(run: Run, monitor: Monitor, alarm: Alarm | None) -> None:
     if (moved := monitor.moved()) and (alarm is None or moved not in alarm.reasons):
         run.say.warn(moved)
-    if run.options.check.max_outliers is not None and (frozen := monitor.frozen(run.ledger.tallies.get("runs"))):
+    if run.options.check.max_outliers is None:
+        return
+    if frozen := monitor.frozen(run.ledger.tallies.get("runs")):
         run.say.warn(f"{frozen.sentence} That began at {frozen.onset}.")
+    if alarm is None and (shift := monitor.shift()):
+        run.say.warn(str(shift))
 
 
 def _alarm_summary(alarm: Alarm | None) -> dict[str, Any]:
@@ -139,7 +181,7 @@ def _alarm_summary(alarm: Alarm | None) -> dict[str, Any]:
 
 
 def _announce(run: Run, alarm: Alarm | None, announced: Alarm | None) -> None:
-    """`announced` was printed while the rows were still arriving."""
+    """Print the verdict on the batch. `announced` is an alarm that was printed while the rows were still arriving."""
     say, report = run.say, run.out.files.get("report")
     say.line()
     if alarm is None:

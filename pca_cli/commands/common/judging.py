@@ -31,7 +31,7 @@ class Suspects(NamedTuple):
 
 
 class Blame(NamedTuple):
-    """Each array has a row for each suspect."""
+    """The columns to blame for some rows. Each array has a row for each suspect."""
 
     weights: Floats  # for every column
     leading: Indices  # the heaviest columns, with -1 for none
@@ -42,7 +42,7 @@ class Blame(NamedTuple):
 
 
 class _Unusual(NamedTuple):
-    """The most unusual rows of one block. They are put into words only if they are still the worst at the end."""
+    """The most unusual rows of one block. A row is put into words only if it is still the worst at the end."""
 
     block: Block
     suspects: Suspects
@@ -76,7 +76,7 @@ class Judge(NamedTuple):
 
     @np.errstate(all="ignore")
     def excess(self, result: ScoredBlock) -> Floats:
-        """Each row's larger distance as a multiple of its limit, so over 1 for a flagged row. NaN if it has none."""
+        """Give each row's larger distance as a multiple of its limit: over 1 if flagged, and NaN if it has none."""
         excess = self._over_limits(*result.scored.distances[:2])
         if not self.fit.scaling.varies.all():
             excess[causes.moved_constants(self.fit, result.scored.centred).any(axis=1)] = np.inf
@@ -111,7 +111,7 @@ class Judge(NamedTuple):
 
     @np.errstate(all="ignore")
     def blame(self, suspects: Suspects) -> Blame:
-        """Moved constants, and gaps that make a row an outlier, come before the columns that add to its distance."""
+        """Weigh each column's part in each row. Moved constants, and gaps that make a row an outlier, come first."""
         fit, gaps = self.fit, suspects.gaps
         weights = causes.blame(fit, suspects.centred, self.t2_limit, self.q_limit)
         is_plain = np.zeros(weights.shape, np.bool_)
@@ -122,14 +122,14 @@ class Judge(NamedTuple):
             is_plain |= gaps & suspects.is_incomplete[:, None]
         if len(plain := np.flatnonzero(has_moved | suspects.is_incomplete)):
             is_far = (self._over_limits(suspects.t2, suspects.q) > 1) & ~has_moved
-            others = weights[plain] * is_far[plain, None]
+            others = np.where(is_far[plain, None], weights[plain], 0)
             weights[plain] = np.where(is_plain[plain], 1.5 * np.maximum(others.max(axis=1, keepdims=True), 1), others)
         leading = causes.leading(weights)
         is_missing = np.zeros(leading.shape, np.bool_) if gaps is None else np.take_along_axis(gaps, leading, axis=1)
         return Blame(weights, leading, is_missing)
 
     def in_words(self, blame: Blame) -> tuple[list[str], Indices]:
-        """The distinct texts for `cause`, and which of them each row has."""
+        """List the distinct texts for `cause`, and give the place of each row's text among them."""
         fitted, categories = self.columns.fitted, self.columns.indicators
         cells = np.where(blame.leading < 0, 0, 1 + 2 * blame.leading + blame.is_missing)
         one_number = cells @ (1 + 2 * len(fitted)) ** np.arange(causes.MOST)
@@ -150,9 +150,12 @@ class Judge(NamedTuple):
         return t2 / self.t2_limit if self.q_limit is None else np.fmax(t2 / self.t2_limit, q / self.q_limit)
 
     def _incomplete(self, block: Block) -> Mask | None:
+        """Mark the rows that are outliers for what they lack: a score, or a number in an unreadable cell."""
+        is_unreadable = None if block.unreadable is None else np.isin(block.lines, block.unreadable.lines)
         if not self.is_check or block.gaps is None or block.scored is None:
-            return None
-        return np.asarray(block.gaps.any(axis=1) & ~block.scored)
+            return is_unreadable
+        is_unscored: Mask = block.gaps.any(axis=1) & ~block.scored
+        return is_unscored if is_unreadable is None else is_unscored | is_unreadable
 
     def _naming_texts(self, block: Block) -> dict[str, pl.Series]:
         names = {self.columns.annotate, *self.columns.keys, *self.columns.kept[:1]}

@@ -1,21 +1,24 @@
 """Judging a batch as a whole, since some normal rows are always outliers."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from pca_cli.commands.common.judging import Judge
 from pca_cli.commands.monitoring.places import Place, bare_rows, places_of, runs_backwards
 from pca_cli.commands.monitoring.runs import RunTally
+from pca_cli.commands.monitoring.shifts import BatchLevel
 from pca_cli.core import causes, limits
 from pca_cli.core.calibration import Calibration
 from pca_cli.core.monitoring.episodes import Episode, Episodes, Flagged, Measure
 from pca_cli.core.monitoring.frozen import END, LENGTH, START, longest_allowed
+from pca_cli.core.monitoring.shift import ShiftTest
 from pca_cli.model.model import Model
 from pca_cli.options import CheckOptions
 from pca_cli.present.outliers import OFF_THE_SCALE, Alarm, Onset
 from pca_cli.recipe.steps.missing import cell_names
 from pca_cli.table.block import Block
-from pca_cli.table.columns import Columns
 from pca_cli.wording import counted, listing
 
 _CROWD_SHARE, _CROWD_ROWS = 0.25, 20
@@ -28,6 +31,7 @@ class Evidence(NamedTuple):
     flagged: Flagged
     rows: Block  # the flagged ones, as `bare_rows` gives them
     moved: list[int]  # the constant columns that its outliers move
+    level: BatchLevel
 
 
 class Frozen(NamedTuple):
@@ -45,18 +49,20 @@ class _Trouble(NamedTuple):
 
 
 class Monitor:
-    """Takes the blocks in order. `first_row` is the number of rows that came before the first of them."""
+    """Decides on the alarm, from the blocks in their order. `first_row` counts the rows before the first block."""
 
     def __init__(
         self,
         model: Model,
         calibration: Calibration | None,
         options: CheckOptions,
-        columns: Columns,
+        judge: Judge,
+        shift_tests: Sequence[ShiftTest],
         inputs: str,
         first_row: int = 0,
     ) -> None:
-        self._model, self._calibration, self._options, self._columns = model, calibration, options, columns
+        self._model, self._calibration, self._options, self._columns = model, calibration, options, judge.columns
+        self._judge, self._shift_tests, self._level = judge, shift_tests, BatchLevel(None, {})
         self._inputs, self._first_row = inputs, first_row
         self.episodes = Episodes()
         self._places: dict[int, Place] = {}
@@ -67,6 +73,7 @@ class Monitor:
     def add(self, evidence: Evidence) -> None:
         flagged, offset = evidence.flagged, self.episodes.rows
         self._judged += evidence.judged
+        self._level += evidence.level
         self._outliers += int(np.count_nonzero(flagged.is_outlier))
         self._moved |= dict.fromkeys(self._columns.fitted[at] for at in evidence.moved)
         self.episodes.add(flagged)
@@ -79,13 +86,13 @@ class Monitor:
             self._places |= zip(new, places_of(rows, self._columns), strict=True)
 
     def alarm(self, tally: RunTally | None, fewest_rows: int = 1) -> Alarm | None:
-        """`fewest_rows` is the least size to assume for the batch, for when more rows are to come."""
+        """Give the alarm, if there is one. `fewest_rows` is the least size to assume, when more rows are to come."""
         trouble = self._trouble(max(self._judged, fewest_rows))
         frozen = self.frozen(tally) if self._options.max_outliers is None else None
         if trouble is None:
-            return (
-                None if frozen is None else Alarm([frozen.sentence], frozen.onset, frozen.columns, {}, frozen.columns)
-            )
+            if frozen is not None:
+                return Alarm([frozen.sentence], frozen.onset, frozen.columns, {}, frozen.columns)
+            return self.shift(fewest_rows) if self._options.max_outliers is None else None
         reason, episode, worst_row = trouble
         is_backwards, names = self._is_backwards(episode), cell_names(self._columns)
         onset = self._onset(episode.end if is_backwards else episode.start)
@@ -105,13 +112,24 @@ class Monitor:
                 reasons.append(f"Later, from {frozen.onset}, {listing(frozen.columns, causes.MOST)} froze.")
         return Alarm(reasons, onset, list(dict.fromkeys(columns)), dict(episode.blame(is_backwards)), early)
 
+    def shift(self, looks: int = 1) -> Alarm | None:
+        """Give the alarm for a batch that has moved as a whole. The chance of a false one is shared among `looks`."""
+        chance = (1 - self._options.confidence) / looks
+        return self._level.alarm(self._shift_tests, self._judge, chance, self._first_row, self._inputs)
+
+    @property
+    def is_calm(self) -> bool:
+        """Whether the latest rows are normal, both one by one and as a whole."""
+        return self.episodes.is_calm and self._level.is_calm(self._shift_tests)
+
     def moved(self) -> str | None:
-        return (
-            f"Columns that were constant in training have moved: {listing(list(self._moved))}." if self._moved else None
-        )
+        """Name the constant columns that have moved, in a sentence."""
+        if not self._moved:
+            return None
+        return f"Columns that were constant in training have moved: {listing(list(self._moved))}."
 
     def frozen(self, tally: RunTally | None, only_now: bool = False) -> Frozen | None:
-        """The columns that held one value for too long. With `only_now`, those that still hold it."""
+        """Find the columns that held one value for too long. With `only_now`, find those that still hold it."""
         seen, names = self._model.runs, self._model.recipe.select.fitted
         if tally is None or seen is None:
             return None
@@ -129,9 +147,9 @@ class Monitor:
         sentence = (
             f"{listing([names[first]])} is frozen: it held one value for {held[LENGTH, first]:,} readings, and for at "
             f"most {seen.longest[first]:,} in training."
-            + f" {counted(others, 'other column')} froze too."
-            * bool(others)
         )
+        if others:
+            sentence += f" {counted(others, 'other column')} froze too."
         onset = tally.places[starts[first]].as_onset(int(starts[first]), self._inputs)
         return Frozen(sentence, onset, [names[at] for at in found], (starts[found] + 1).tolist(), is_backwards)
 
@@ -142,7 +160,7 @@ class Monitor:
         return self._places[row].as_onset(self._first_row + row, self._inputs)
 
     def _trouble(self, batch_rows: int) -> _Trouble | None:
-        """The first rule that the outliers break, and the episode in which they began to."""
+        """Find the first rule that the outliers break, and the episode in which that began."""
         if not self._outliers:
             return None
         verb = "is an outlier" if self._outliers == 1 else "are outliers"
@@ -193,8 +211,8 @@ class Monitor:
         return _Trouble(reason, episode, f"In the worst row, {peak}, mostly because of {blamed}.")
 
     def _peak(self, episode: Episode, measure: Measure, first: Episode) -> str:
-        """An episode's largest distance, and its place. The alarm has already named the file of the `first` episode."""
+        """Describe an episode's largest distance and its place. The alarm has named the `first` episode's file."""
         value, place = episode.peaks[measure], self._onset(episode.farthest[measure].row)
         size = f"{value:.4g}" if np.isfinite(value) else OFF_THE_SCALE
-        file = f" of {place.file}" * (place.file != self._onset(first.start).file)
+        file = "" if place.file == self._onset(first.start).file else f" of {place.file}"
         return f"{'T²' if measure is Measure.T2 else 'Q'} is {size} at {place}{file}"

@@ -48,7 +48,7 @@ class _Stretch(Struct):
 
 
 class Blanks:
-    """Takes the blocks in order, and keeps each column's longest stretch of gaps and its current one."""
+    """Keeps each column's longest stretch of gaps and its current stretch, from the blocks in their order."""
 
     def __init__(self, model: Model, columns: Columns, inputs: str) -> None:
         self._columns, self._inputs, self._rows = columns, inputs, 0
@@ -75,7 +75,7 @@ class Blanks:
         self._rows += gaps.rows
 
     def new_warning(self, more_to_come: bool) -> str | None:
-        """About the long stretches that haven't been reported. A column with no values at all has its own warning."""
+        """Describe the long stretches that aren't yet reported. A column with no values at all has its own warning."""
         names, together = cell_names(self._columns), dict[tuple[int, int], list[_Stretch]]()
         for stretch in (*self._current.values(), *self._longest.values()):
             is_long = stretch.rows >= self._too_long[stretch.column] and (more_to_come or stretch.rows < self._rows)
@@ -90,7 +90,7 @@ class Blanks:
                 onset = one.last.as_onset(one.start + one.rows - 1, self._inputs)
             else:
                 onset = one.first.as_onset(one.start, self._inputs)
-            so_far = " so far" * (more_to_come and one.start + one.rows == self._rows)
+            so_far = " so far" if more_to_come and one.start + one.rows == self._rows else ""
             sentences.append(
                 f"{listing(blank)} went blank at {onset} of {onset.file}, and so went unchecked for "
                 f"{one.rows:,} rows{so_far}."

@@ -1,6 +1,6 @@
 """What `check` does with each block: the rows to write, and what the alarm and the plots need."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,51 +12,48 @@ from pca_cli.commands.common.scoring import Gatherer, ScoredBlock
 from pca_cli.commands.monitoring.alarms import Evidence
 from pca_cli.commands.monitoring.blanks import BlockGaps
 from pca_cli.commands.monitoring.places import bare_rows
+from pca_cli.commands.monitoring.shifts import BatchLevel
+from pca_cli.commands.monitoring.unreadable import Unreadable, unreadable_causes
 from pca_cli.core import causes
 from pca_cli.core.fit import Fit
 from pca_cli.core.monitoring.episodes import Flagged, streaks
+from pca_cli.core.monitoring.shift import ShiftTest
 from pca_cli.engine.dataset import Dataset
 from pca_cli.options import CheckOptions
 from pca_cli.present.outliers import Causes
 from pca_cli.table.block import Block
 from pca_cli.write.writers.tables import OutputBlock
 
-# A key of `Block.numbers` that no column can have: how many rows in a row are flagged, up to each row.
-_STREAK = "\0streak"
-
 
 class Examiner(NamedTuple):
     judge: Judge
+    shift_tests: Sequence[ShiftTest]
     options: CheckOptions
     lists_worst: bool
     follows_gaps: bool
     sample: Gatherer | None  # for the plots
 
     def with_streaks(self, dataset: Dataset) -> Dataset:
-        """Under --consecutive, a block's verdicts depend on the rows before it."""
-
-        def flag(block: Block) -> Block:
-            return block._replace(numbers={**block.numbers, _STREAK: self.judge.excess(self._score(block))})
+        """Tell each block how many flagged rows lead up to it, as far back as --consecutive looks."""
+        reach = self.options.consecutive - 1
 
         def count(blocks: Iterator[Block]) -> Iterator[Block]:
             before = 0
             for block in blocks:
-                lengths, flagged = np.zeros(block.rows), np.flatnonzero(block.numbers[_STREAK] > 1)
-                lengths[flagged] = streaks(flagged, before)
-                before = int(lengths[-1]) if block.rows else before
-                yield block._replace(numbers={**block.numbers, _STREAK: lengths})
+                yield block._replace(flagged_before=before)
+                if block.rows:
+                    ending = block.take(np.arange(max(block.rows - reach, 0), block.rows))
+                    calm = np.flatnonzero(~(self.judge.excess(self._score(ending)) > 1))
+                    before = ending.rows - 1 - int(calm[-1]) if len(calm) else before + ending.rows
 
-        if self.options.consecutive == 1:
-            return dataset
-        return dataset.then(flag, dataset.columns, is_costly=False).in_order(count)
+        return dataset.in_order(count) if reach else dataset
 
     def examine(self, block: Block) -> tuple[OutputBlock, dict[str, Any]]:
         judge, result = self.judge, self._score(block)
         excess = judge.excess(result)
         is_outlier = excess > 1
         rows = np.flatnonzero(is_outlier)
-        if _STREAK in block.numbers:
-            is_outlier &= block.numbers[_STREAK] >= self.options.consecutive
+        is_outlier[rows] = streaks(rows, block.flagged_before) >= self.options.consecutive
         suspects, counts = judge.suspects(result, rows), is_outlier[rows]
         blame = judge.blame(suspects)
 
@@ -71,8 +68,11 @@ class Examiner(NamedTuple):
             Flagged(block.rows, rows, counts, measures, blamed),
             bare_rows(block, judge.columns, rows),
             np.flatnonzero(~judge.fit.scaling.varies)[moved[counts].any(axis=0)].tolist(),
+            BatchLevel.of(self.shift_tests, judge, result),
         )
         gathered = {"verdicts": verdicts, "evidence": evidence}
+        if block.unreadable is not None:
+            gathered["unreadable"] = Unreadable.of(block)
         if self.follows_gaps:
             gathered["gaps"] = BlockGaps.of(block, judge.columns)
         if self.sample is not None:
@@ -80,19 +80,23 @@ class Examiner(NamedTuple):
         return self._output(result, is_outlier, blame.where(counts)), gathered
 
     def _score(self, block: Block) -> ScoredBlock:
-        """Whatever the rule for missing values, a row's distances come from the cells that it has."""
+        """Score each row from the cells that it has, whatever the rule for missing values."""
         return ScoredBlock(block, self.judge.fit.score(block.values, "impute"), None)
 
     def _output(self, result: ScoredBlock, is_outlier: Mask, blame: Blame) -> OutputBlock:
         block, distances = result.block, np.vstack(result.scored.distances[:2]).T
         kept, lines = [block.texts[name] for name in self.judge.columns.kept], block.lines
         words, of_outliers = self.judge.in_words(blame)
-        places = np.full(block.rows, len(words), np.uint32)
-        places[rows := np.flatnonzero(is_outlier)] = of_outliers
+        texts, places = [None, *words], np.zeros(block.rows, np.uint32)
+        places[rows := np.flatnonzero(is_outlier)] = of_outliers + 1
+        for row, text in unreadable_causes(block).items():
+            if is_outlier[row]:
+                places[row] = len(texts)
+                texts.append(text)
         if self.options.only_outliers:
             kept = [column.gather(rows) for column in kept]
             distances, is_outlier, places, lines = distances[rows], is_outlier[rows], places[rows], lines[rows]
-        cause = pl.Series([*words, None], dtype=pl.String)[pl.Series(places)]  # quicker than gather
+        cause = pl.Series(texts, dtype=pl.String)[pl.Series(places)]  # quicker than gather
         return OutputBlock(kept, distances, [pl.Series(is_outlier), cause], lines)
 
 

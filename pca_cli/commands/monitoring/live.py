@@ -11,7 +11,7 @@ _FEWEST_ROWS = 100
 
 
 class LiveAlarms:
-    """An alarm is printed once. When the trouble is over, the rows that follow are judged as a new batch."""
+    """Prints each alarm once. When the trouble is over, the rows that follow are judged as a new batch."""
 
     def __init__(self, run: Run, new_monitor: Callable[[int], Monitor], whole_batch: Monitor) -> None:
         self._run, self._new_monitor = run, new_monitor
@@ -20,7 +20,7 @@ class LiveAlarms:
         self.first: Alarm | None = None
 
     def add(self, evidence: Evidence) -> None:
-        """Call this once the whole batch's monitor has had the block."""
+        """Print any new alarm that a block raises. Call this once the whole batch's monitor has had the block."""
         if not self._run.has_paused():
             return
         monitor, runs = self._monitor, self._run.ledger.tallies.get("runs")
@@ -30,5 +30,5 @@ class LiveAlarms:
             self._run.say.alert("alarm", str(alarm))
             self.first = self.first or alarm
             self._is_ringing = True
-        if self._is_ringing and monitor.episodes.is_calm and monitor.frozen(runs, only_now=True) is None:
+        if self._is_ringing and monitor.is_calm and monitor.frozen(runs, only_now=True) is None:
             self._monitor, self._is_ringing = self._new_monitor(self._whole_batch.episodes.rows), False

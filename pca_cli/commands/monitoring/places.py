@@ -23,14 +23,14 @@ class Place(NamedTuple):
     time: Any  # the cell, in its own type; None if there is none
 
     def as_onset(self, row: int, inputs: str) -> Onset:
-        """A group has no file of its own, so `inputs` stands for it."""
+        """Make this place an alarm's onset. A group has no file of its own, so `inputs` stands for the file."""
         time = None if self.time is None else as_text(pl.Series([self.time])).item()
         file = inputs if self.group else self.origin.name
         return Onset(row + 1, file, self.line, self.group or self.origin.within(self.line), time)
 
 
 def bare_rows(block: Block, columns: Columns, rows: Indices) -> Block:
-    """These rows, with only what `places_of` needs."""
+    """Take these rows, with only what `places_of` needs."""
     names = [*(columns.keys if is_group(block) else ()), *([columns.time.name] if columns.time else ())]
     chosen = pl.Series(rows.astype(np.uint32))
     texts = {name: block.texts[name][chosen] for name in names}  # several times quicker than gather
@@ -44,7 +44,7 @@ def places_of(block: Block, columns: Columns) -> list[Place]:
 
 
 def runs_backwards(first: Place, last: Place, columns: Columns) -> bool:
-    """Whether the later of two rows has the earlier time, as in a file with its newest row first."""
+    """Tell whether the later of two rows has the earlier time, as in a file with its newest row first."""
     if columns.time is None or first.time is None or last.time is None:
         return False
     cells = {columns.time.name: pl.Series([first.time, last.time], strict=False)}
