@@ -1,6 +1,7 @@
 """pca transform: score new rows with a saved model."""
 
 from pca_cli.commands.common.account import account_for_rows, describe_input, judge_gaps, summarise
+from pca_cli.commands.common.filling import filling_gatherers, warn_of_filling
 from pca_cli.commands.common.fitting import components_of
 from pca_cli.commands.common.plotting.drawing import chosen_axes, draw, findings_of
 from pca_cli.commands.common.plotting.plot_sample import Sampler
@@ -20,11 +21,14 @@ def transform(call: Call) -> tuple[Recipe, Columns]:
         components, sampler = components_of(fit, columns.fitted, prefix), Sampler(fit, chosen_axes(run, fit.k), columns)
 
         scorer = Scorer(fit, recipe.missing, single_precision=recipe.select.single_precision)
-        gatherers = {"sample": sampler.gather} if run.out.draws else {}
+        gatherers = filling_gatherers(fit, recipe.missing, columns)
+        if run.out.draws:
+            gatherers["sample"] = sampler.gather
         written, totals = write_scores(run, dataset, scorer, components, gatherers)
 
         describe_input(run, recipe.steps, columns)
         judge_gaps(run, recipe.missing, columns)
+        warn_of_filling(run, fit, columns, totals.get("filling"))
         entries = account_for_rows(run, recipe.steps, [], written)
         if run.out.draws:
             points = sampler.points(totals["sample"])

@@ -47,6 +47,6 @@ class MaxMissing(ColumnSubset, frozen=True, tag="max_missing"):
 
 
 def _count_gaps(block: Block) -> Floats:
-    """The weight of all the training rows, followed by the weight of each column's gaps."""
+    """Add up the weight of all the training rows, and then the weight of each column's gaps."""
     values, weights = block.training_rows()
     return np.append(len(values) if weights is None else weights.sum(), column_sums(np.isnan(values) * 1.0, weights))

@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from pca_cli.arrays import Mask
+from pca_cli.core.rows import has_no_values
 from pca_cli.errors import PcaError
 from pca_cli.options import PrepareOptions
 from pca_cli.options.shaping import FILLING_RULES, MissingRule
@@ -44,13 +46,14 @@ class Missing(PreparingStep, frozen=True, tag="missing"):
             incomplete = np.asarray(gaps.any(axis=1))
             if self.rule == "error" and incomplete.any():
                 raise _first_gap(block._replace(gaps=gaps), columns)
-            # Where a step has blanked a row's numbers, there is nothing left to fill them from.
-            numbers = block.values[:, : len(columns.fitted) - len(columns.indicators) or None]
-            block = block.counting(unfillable=int(np.count_nonzero(np.isnan(numbers[incomplete]).all(axis=1))))
-            lost = np.isnan(block.values).all(axis=1) & incomplete if self.fills_gaps else incomplete
-            if block.scored is not None:  # its indicators alone must not earn it a score
-                block = block._replace(values=np.where(block.scored[:, None], block.values, np.nan))
+            is_unfillable = _has_too_little(block, columns) & incomplete
+            lost = is_unfillable if self.fills_gaps else incomplete
+            # A row's indicators alone must not earn it a score.
+            is_blank = is_unfillable if block.scored is None else is_unfillable | ~block.scored
+            if columns.indicators and is_blank.any():
+                block = block._replace(values=np.where(is_blank[:, None], np.nan, block.values))
             block = block._replace(gaps=gaps, scored=~lost if block.scored is None else block.scored & ~lost).counting(
+                unfillable=int(np.count_nonzero(is_unfillable)),
                 incomplete=int(np.count_nonzero(incomplete)),
                 unscored=int(np.count_nonzero(lost)),
                 gaps=np.count_nonzero(gaps, axis=0),
@@ -61,8 +64,20 @@ class Missing(PreparingStep, frozen=True, tag="missing"):
 
 
 def cell_names(columns: Columns) -> list[str]:
-    """What to call a gap in each fitted column. An indicator goes by the name of its categorical column."""
+    """Give the name for a gap in each fitted column. An indicator goes by the name of its categorical column."""
     return [columns.indicators.get(name, name) for name in columns.fitted]
+
+
+def count_cells(columns: Columns) -> int:
+    """Count the fitted cells of a row. A categorical column is one cell, however many indicators it has."""
+    return len(columns.fitted) - len(columns.indicators) + len(set(columns.indicators.values()))
+
+
+def _has_too_little(block: Block, columns: Columns) -> Mask:
+    """Mark the rows that have no value, or no number where numbers are at least half of the columns."""
+    numbers = len(columns.fitted) - len(columns.indicators)
+    needed = block.values[:, :numbers] if numbers * 2 >= count_cells(columns) else block.values
+    return has_no_values(needed)
 
 
 def _first_gap(block: Block, columns: Columns) -> PcaError:
