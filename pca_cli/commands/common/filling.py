@@ -123,8 +123,9 @@ def _warn_of_far_values(run: Run, fit: Fit, columns: Columns, extremes: _Extreme
     end, column = int(beyond[:, worst[0]].argmax()), worst[0]
     low, high = ranges[:, column] * _SIGNS[:, 0]
     place = extremes.origins[end, column].place(int(extremes.lines[end, column]), columns.fitted[column])
+    names = listing([columns.fitted[at] for at in worst], _MOST_NAMED)
     run.say.warn(
-        f"Some filled values are far outside the range of {listing([columns.fitted[at] for at in worst], _MOST_NAMED)}. "
+        f"Some filled values are far outside the range of {names}. "
         f"The worst is {extremes.filled[end, column] * _SIGNS[end, 0]:.4g}, at {place}, which otherwise runs from "
         f"{low:.4g} to {high:.4g}. Look at that row's other cells, or fill with --missing mean."
     )
