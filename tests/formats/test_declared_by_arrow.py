@@ -104,3 +104,8 @@ def test_a_whole_line_of_json_over_the_limit_is_refused(pca, monkeypatch, place)
     says(
         pca("reduce", write(table.to_json(orient="records", lines=True), "d.jsonl"), status=1), "longer than the limit"
     )
+
+
+def test_filters_follow_a_declared_order_or_refuse(pca):
+    assert len(pca("reduce", fault("ordered-numbers.feather"), "--filter", "rank >= 2").table) == 24
+    says(pca("reduce", fault("partitioned-by-grade"), "--filter", "grade >= 'medium'", status=1), "order")

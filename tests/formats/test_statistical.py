@@ -109,3 +109,30 @@ def test_value_labels(name):
 
 def test_nominal_columns():
     assert declarations(saved("d.sav", [1, 2], variable_measure={"v": "nominal", "x0": "ordinal"})).nominal == {"v"}
+
+
+ZONES = {"v": {1: "Plain", 2: "Coast", 3: "Hills"}}
+
+
+@pytest.mark.parametrize("name", ["d.sav", "d.dta"])
+def test_an_unfitted_column_is_written_as_its_labels(pca, name):
+    saved(name, [1, 2, 3, 2], variable_value_labels=ZONES | {"x0": {0: "none"}})
+    run = pca("reduce", name, "--cols", "x*", "--keep", "all")
+    assert list(run.cells["v"][:4]) == ["Plain", "Coast", "Hills", "Coast"]
+    close(run.table["x0"], VALUES[:, 0])
+    for role in ("--label", "--supplementary"):
+        pca("reduce", name, role, "v", "--tables", "tables")
+        assert set(pd.read_csv("tables/centroids.csv")["level"]) == {"Plain", "Coast", "Hills"}
+    assert list(pca("reduce", name, "--group-by", "v").cells["v"]) == ["Plain", "Coast", "Hills"]
+
+
+@pytest.mark.parametrize("condition", ["v == 2", "v in [2]", "v == 'Coast'", "v not in ['Plain', 'Hills']"])
+def test_a_filter_may_give_a_code_or_a_label(pca, condition):
+    saved("d.sav", [1, 2, 3, 2], variable_value_labels=ZONES)
+    assert list(pca("reduce", "d.sav", "--cols", "x*", "--filter", condition).cells["v"]) == ["Coast"] * 6
+
+
+def test_a_model_of_labelled_categories_scores_their_codes(pca):
+    saved("d.sav", [1, 2, 3, 2], variable_value_labels=ZONES)
+    run = pca("reduce", "d.sav", "--categorical", "v", "--save-model", "m.json")
+    close(pca("transform", saved("plain.sav", [1, 2, 3, 2]), "-m", "m.json").scores, run.scores)

@@ -168,3 +168,9 @@ def test_an_array_takes_scores_whatever_they_are_called(pca):
     pca("reconstruct", "s.npy", "-m", "m.json", "-o", "rebuilt.npy")
     assert np.load("rebuilt.npy").shape == (30, 4)
     says(pca("check", "data.csv", "-m", "m.json", "-o", "c.npy", status=1), "verdicts of check")
+
+
+def test_scores_with_escaped_keys_serve_as_metadata(pca):
+    pca("reduce", write(NOTES.iloc[:-2]), "--prefix", "old", "-o", "s.csv")
+    run = pca("reduce", "data.csv", "--metadata", "s.csv", "--on", "note", "--cols", "x*")
+    close(run.table[["old1", "old2"]], run.scores)

@@ -40,15 +40,17 @@ class Delimited(NamedTuple):
     def rows(self, names: Sequence[str], block: OutputBlock) -> EncodedText:
         if not len(block.numbers):
             return EncodedText(b"")
-        kept, escaped = block.kept, 0
+        is_wide = len(names) > _MANY_COLUMNS and not block.vectors
+        kept = _stacked(block.kept) if is_wide else block.kept
+        escaped = 0
         if not block.kept_is_input:
             kept = formulas.escape(kept, formulas.ANY_FORMULA).columns
         elif not self.keeps_formulas:
             kept, escaped = formulas.escape(kept, formulas.HARMFUL)
-        block = block._replace(kept=kept, verdicts=formulas.escape(block.verdicts, formulas.ANY_FORMULA).columns)
-        if len(names) > _MANY_COLUMNS and not block.vectors:
-            return EncodedText(self._wide_rows(block, len(names)), escaped)
-        return EncodedText(self._narrow_rows(block), escaped)
+        block = block._replace(verdicts=formulas.escape(block.verdicts, formulas.ANY_FORMULA).columns)
+        if is_wide:
+            return EncodedText(self._wide_rows(block, kept, len(names)), escaped)
+        return EncodedText(self._narrow_rows(block._replace(kept=kept)), escaped)
 
     def _narrow_rows(self, block: OutputBlock) -> bytes:
         height = len(block.numbers)
@@ -103,10 +105,9 @@ class Delimited(NamedTuple):
         )
         return b"".join(text.pieces)
 
-    def _wide_rows(self, block: OutputBlock, width: int) -> bytes:
-        """Encode a block of many columns. Neighbours of one type become text together, a few rows at a time."""
+    def _wide_rows(self, block: OutputBlock, stacks: Sequence[pl.Series], width: int) -> bytes:
+        """Encode a block of many columns. `stacks` holds its kept columns. A few rows at a time become text."""
         height, order, step = len(block.numbers), block.in_order(list(range(width))), max(1, _JOINED_CELLS // width)
-        stacks = [pl.concat(same, rechunk=True) for _, same in groupby(block.kept, lambda column: column.dtype)]
         lines = []
         for start in range(0, height, step):
             rows = np.arange(start, min(start + step, height))
@@ -135,6 +136,11 @@ class _Pieces(io.RawIOBase):
     def write(self, data: Any) -> int:
         self.pieces.append(bytes(data))
         return len(data)
+
+
+def _stacked(columns: Sequence[pl.Series]) -> list[pl.Series]:
+    """Join neighbouring columns of one type end to end, so that one call handles them all."""
+    return [pl.concat(same, rechunk=True) for _, same in groupby(columns, lambda column: column.dtype)]
 
 
 def _fixed_point(numbers: Floats, places: int) -> pl.Series:

@@ -24,17 +24,17 @@ class Escaped(NamedTuple):
 def escape(columns: Sequence[pl.Series], pattern: str) -> Escaped:
     """Put an apostrophe before each text cell that matches `pattern`, unless the cell is a plain number."""
     texts = {place: as_text(column) for place, column in enumerate(columns) if _is_text(column.dtype)}
-    result = [texts.get(place, column) for place, column in enumerate(columns)]
-    # One search of all the columns settles most blocks, however many columns they have.
-    if not texts or not pl.concat(list(texts.values())).str.contains(pattern).any():
-        return Escaped(result, 0)
-    cells = 0
-    for place, text in texts.items():
-        is_formula = (text.str.contains(pattern) & ~text.str.contains(_PLAIN_NUMBER)).fill_null(False)
-        if count := int(is_formula.sum()):
-            result[place] = ("'" + text).zip_with(is_formula, text)
-            cells += count
-    return Escaped(result, cells)
+    if not texts:
+        return Escaped(list(columns), 0)
+    # Polars compiles the pattern in each call, so all the columns are searched in one.
+    cells, count = pl.concat(list(texts.values())), 0
+    if (matches := cells.str.contains(pattern)).any():
+        is_formula = (matches & ~cells.str.contains(_PLAIN_NUMBER)).fill_null(False)
+        cells, count, start = ("'" + cells).zip_with(is_formula, cells), int(is_formula.sum()), 0
+        for place, text in texts.items():
+            texts[place] = cells.slice(start, len(text))
+            start += len(text)
+    return Escaped([texts.get(place, column) for place, column in enumerate(columns)], count)
 
 
 def _is_text(dtype: pl.DataType) -> bool:
