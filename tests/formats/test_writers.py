@@ -7,11 +7,16 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pyarrow.parquet as pq
 import pytest
 from support import close, correlated, framed, full_svd, process, says, write
 
+from pca_cli.formats import file_type
 from pca_cli.write.writers import arrow
+from pca_cli.write.writers.base import OutputBlock
+from pca_cli.write.writers.delimited import Delimited
+from pca_cli.write.writers.parts import PartsWriter
 
 FORMULAS = [
     '=HYPERLINK("http://example.com","x")',
@@ -174,3 +179,12 @@ def test_scores_with_escaped_keys_serve_as_metadata(pca):
     pca("reduce", write(NOTES.iloc[:-2]), "--prefix", "old", "-o", "s.csv")
     run = pca("reduce", "data.csv", "--metadata", "s.csv", "--on", "note", "--cols", "x*")
     close(run.table[["old1", "old2"]], run.scores)
+
+
+def test_formulas_in_the_parts_that_a_cluster_writes():
+    writer = PartsWriter(".", file_type("scores"), Delimited(",", ".", None), None)
+    encode = writer.start(["note", "PC1", "PC2"])
+    for number in range(2):
+        writer.write(encode(OutputBlock([pl.Series(FORMULAS + HARMLESS)], SCORES), number))
+    assert list(pd.read_csv("part-000001.csv")["note"]) == ESCAPED
+    assert writer.escaped_formulas == 2 * len(FORMULAS)
