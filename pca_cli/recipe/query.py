@@ -128,6 +128,8 @@ class Query:
         filtered, derived = Filtered(self._filters, scope), self._derived_texts
         bad_cells, unreadable = self._bad_cells(read), None
         if bad_cells and self._loaded.passes_bad_cells:
+            # A filter can't judge a cell that it can't read, so that row stays.
+            filtered = Filtered(self._filters, scope, exempt=np.concatenate(filtered.standing(bad_cells)))
             bad_cells, unreadable = [], UnreadableCells.of(read, list(self._number_places))
         coded = {name: term.coded(scope) for name, term in self._coded.items()}
         for name in self._loaded.levels:
