@@ -49,14 +49,13 @@ def repeated_name_doubts(source: Source, used: Collection[str]) -> Doubts:
 
 
 def marked_columns(sample: Sample, positions: Sequence[int]) -> list[int]:
-    """Find the text columns that start with nothing but a mark or two, such as ND or <0.5. Numbers may yet follow."""
+    """Find the text columns that start with only one or two words, such as ND, since numbers may yet follow."""
     head = sample.take_rows(slice(_FIRST_ROWS)).take_columns(positions)
     is_text = head.forms == Form.TEXT
     words = pl.DataFrame({"place": np.nonzero(is_text)[1], "word": head.texts(is_text)})
-    counts = words.unique().filter(~pl.col("word").str.starts_with("<"))["place"].to_numpy()
-    has_few_words = np.bincount(counts, minlength=len(positions)) <= 2
-    has_few_numbers = (head.forms >= Form.NUMBER).sum(axis=0) <= 2  # with more, the reader's own hints apply
-    return [positions[place] for place in np.flatnonzero(has_few_words & has_few_numbers).tolist()]
+    marks = np.bincount(words.unique()["place"].to_numpy(), minlength=len(positions))
+    has_hint = (marks == 1) & (np.isfinite(head.values).sum(axis=0) > 2)  # the reader has offered --na already
+    return [positions[place] for place in np.flatnonzero((marks <= 2) & ~has_hint).tolist()]
 
 
 class Watch:
@@ -102,7 +101,7 @@ class Watch:
         if not matches(cells, r"^[-+]?[.,]?[0-9]").any():
             return []
         sentence = (
-            "the first rows hold text, so the column is left out, but later rows hold numbers. To fit it, name it in "
+            "most of the first rows hold text, so it is left out, but other rows hold numbers. To fit it, name it in "
             "--cols, with --na TEXT if the text means missing. To leave it out, name it in --exclude."
         )
         numbers = to_numbers(cells, marks)[0].reshape(len(probes), -1)

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import close, correlated, framed, full_svd, published, says, write
+from support import close, correlated, fault, framed, full_svd, published, says, write
 
 import pca_cli
 
@@ -199,3 +199,42 @@ def test_reads_of_no_gene_are_left_out(pca, lines):
     result = pca("reduce", write(table), "--transpose")
     says(result, lines[0], "reads of no gene")
     close(result.scores, full_svd(counts[:18].T)[2])
+
+
+def test_stages_called_start_and_end_are_samples(pca):
+    assert list(pca("reduce", fault("stages.csv"), "--transpose").cells["row"]) == [
+        "Start",
+        "Middle",
+        "End",
+        "Late",
+        "Final",
+    ]
+    growing = pd.DataFrame(COUNTS.T.cumsum(axis=1), columns=["start", "t1", "t2", "t3", "t4", "end"])
+    run = pca("reduce", write(growing.rename(index="g{}".format).to_csv()), "--transpose", "-q")
+    close(run.scores, full_svd(growing.to_numpy().T)[2])
+    assert not run.err
+
+
+def test_a_gct_file_declares_its_annotations(summarised):
+    run = summarised("reduce", fault("gct-annotations-fitted.gct"), "--transpose", "--label", "dose")
+    close(run.summary["variance_ratio"][0], 0.4772, 5e-5)
+    assert list(run.cells["repeat_no"]) == list("11112222")
+
+
+def test_a_column_unlike_the_samples(pca):
+    says(pca("reduce", fault("transpose-wrong-hints.tsv"), "--transpose", status=1), "--samples")
+    path = write(counts([f"s{at}" for at in range(6)], peptides=np.arange(30) % 3 + 1))
+    says(pca("reduce", path, "--transpose", "-q"), "peptides", "--samples s0:s5")
+    close(pca("reduce", path, "--transpose", "--samples", "s0:s5").scores, SCORES)
+
+
+@pytest.mark.parametrize("command", ["transform", "check"])
+@pytest.mark.parametrize("has_names", [True, False])
+def test_a_transposed_model_on_a_file_that_has_rows(pca, command, has_names):
+    pca("reduce", write(counts(list("uvwxyz"))), "--transpose", "--save-model", "m.json")
+    expected = pca(command, "data.csv", "-m", "m.json").table.drop(columns="row")
+    rows = pd.DataFrame(COUNTS, list("uvwxyz")).add_prefix("g")
+    path = write(rows.to_csv(index=has_names), "rows.csv")
+    says(pca(command, path, "-m", "m.json", status=1), "--no-transpose")
+    found = pca(command, path, "-m", "m.json", "--no-transpose").table
+    pd.testing.assert_frame_equal(found[expected.columns], expected)

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.arrays import Floats, Mask
+from pca_cli.arrays import Floats
 from pca_cli.table.sample import NUMBER, TEXT, Sample
 from pca_cli.table.source import WIDE
 from pca_cli.values.numeric_dates import Evidence, evidence_of_dates, evidence_of_years, in_date_range
@@ -41,10 +42,11 @@ _ORDINARY_ENDING = (
 _YEAR = "year|yr|yyyy|yy|# yy|fy|yob|ano|anio|anno|annee|jahr|jaar"
 _DATE = "dates?|datetime|timestamp|datum|fecha|dob|yyyymm|yyyymmdd|yearmonth"
 _TIME = "time|period|years|quarter|month|week|day|season|vintage|cohort|epoch|unix|ts|created|updated|when|as ?of|step"
-# Each part's largest value, from the longest part to the shortest.
-_DATE_PARTS = {"quarter": 4, "month": 12, "mon": 12, "mo": 12, "week": 53, "doy": 366, "day": 31, "dd": 31, "dy": 31}
-_DATE_PARTS |= {"hour": 24, "hh": 24, "hr": 24} | dict.fromkeys(("minute", "min", "mm", "second", "sec", "ss"), 59)
-_PLAIN_PARTS = {"quarter", "month", "week", "doy", "day", "hour"}  # the others are also elements, minima and the like
+# The parts of a date, each of which follows the one before it, with the largest value of each.
+_CLOCK = {"month mon mm mo": 12, "day dd dy doy": 31, "hour hh hr": 24, "minute min mm": 59, "second sec ss": 59}
+_PLAIN_PARTS = {"quarter": 4, "month": 12, "week": 53, "doy": 366, "day": 31, "dd": 31, "hour": 24, "hh": 24}
+_DATE_PARTS = {part: most for parts, most in _CLOCK.items() for part in parts.split()} | _PLAIN_PARTS
+_FOLLOWS = {(a, b) for larger, smaller in pairwise(["year", *_CLOCK]) for a in larger.split() for b in smaller.split()}
 _ALL_WORDS = " ".join((_KEY, _LIKELY_KEY, _POSSIBLE_KEY, _YEAR, _DATE, _TIME, *_DATE_PARTS)).replace(r"\b", " ")
 _WORD_STARTS = tuple(set(re.findall("[a-z]{2,}", _ALL_WORDS)))
 _JUDGED_ROWS = 2000
@@ -196,23 +198,22 @@ def _judge_date_parts(words: dict[int, str], values: Floats, found: Judgement) -
         for at, part in parts.items()
         if part in _DATE_PARTS and not ((values[:, at] < 0) | (values[:, at] > _DATE_PARTS[part])).any()
     }
-    if years or {"month", "day"} <= {words[at] for at in parts}:
-        found.left_out.update({at: DATE_PART for at in parts if words[at] in _PLAIN_PARTS})
-    # Any other part must stand in a run of parts, as in YR MO DY, that keeps the rows in order.
-    members = np.array(sorted({*years, *parts}), np.intp)
-    for run in (each.tolist() for each in np.split(members, np.flatnonzero(np.diff(members) > 1) + 1)):
-        doubtful = [at for at in run if at not in found.left_out]
-        if len(run) < 2 or not doubtful:
+    plain = {words[at] for at in parts}
+    if years or {"month", "day"} <= plain or {"mm", "dd"} <= plain:
+        known = {*_PLAIN_PARTS, "mm"} if "dd" in plain else _PLAIN_PARTS
+        found.left_out.update({at: DATE_PART for at in parts if words[at] in known})
+    # Other names, such as HR and min, count only directly after the next larger part.
+    parts |= dict.fromkeys(years, "year")
+    for at in sorted(parts.keys() - found.left_out.keys()):
+        if (parts.get(at - 1), parts[at]) not in _FOLLOWS or at - 1 not in found.left_out:
             continue
-        if _are_in_order(values[:, run]) or _are_in_order(values[:, run[::-1]]):
-            found.left_out.update(dict.fromkeys(doubtful, DATE_PART))
-        elif len(doubtful) < len(run):
-            found.by_name_alone.update({at: DATE_PART for at in doubtful if words[at] in _DATE_PARTS})
+        if parts[at] in ("mo", "dy") and not _runs_one_way(values[:, at], values[:, at - 1]):  # they are also elements
+            found.by_name_alone[at] = DATE_PART
+        else:
+            found.left_out[at] = DATE_PART
 
 
-def _are_in_order(parts: Floats) -> bool:
-    """Say whether the later columns run one way, as a date's parts do, for as long as the first column stays put."""
-    steps = np.diff(parts, axis=0)
-    stays: Mask = (steps[:, 0] == 0) & steps.any(axis=1)
-    first_changes = steps[stays, (steps[stays] != 0).argmax(axis=1)]
-    return len(first_changes) >= 3 and bool(abs(np.sign(first_changes).mean()) >= 0.8)
+def _runs_one_way(part: Floats, larger: Floats) -> bool:
+    """Say whether a part of a date only rises, or only falls, for as long as the next larger part stays the same."""
+    steps = np.diff(part)[np.diff(larger) == 0]
+    return len(steps) >= 3 and bool(max(np.mean(steps >= 0), np.mean(steps <= 0)) >= 0.9)

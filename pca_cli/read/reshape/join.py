@@ -21,7 +21,7 @@ from pca_cli.table.names import unique
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT, Sample
 from pca_cli.table.source import ColumnRequest, Origin, Refusal, Source, SourceBlock
 from pca_cli.values.numbers import composed, matches, to_numbers
-from pca_cli.values.text import as_text
+from pca_cli.values.text import as_text, without_apostrophe
 from pca_cli.wording import argument, counted, listing, quoted
 
 _EXAMPLES = 5
@@ -267,4 +267,4 @@ def _index(key: _Column, origin: Origin, lines: Indices) -> tuple[pl.Series, Ind
 
 
 def _as_keys(column: pl.Series) -> pl.Series:
-    return composed(as_text(column).fill_null("")).str.strip_chars()
+    return without_apostrophe(composed(as_text(column).fill_null("")).str.strip_chars())

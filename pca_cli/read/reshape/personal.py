@@ -11,7 +11,7 @@ from pca_cli.values.text import as_text
 _MOST_CLASSES = 20
 _PERSON = "person|patient|subject|participant|respondent|donor|customer|client|user|employee|student|owner|contact"
 _PERSONAL_NAME = (
-    r"\b(?:e ?mail|mail|(?:tele)?phone|mobile|address|surname|initials|login|dob|birth ?(?:date|day)|of birth)\b"
+    r"\b(?:e ?mail|mail|(?:tele)?phone|mobile|address|surname|initials|login|dob|born|birth(?:date|day)?)\b"
     rf"|^(?:name|ssn|mrn)$|\b(?:first|last|full|given|family|nick|{_PERSON}) ?name$"
     rf"|\b(?:{_PERSON}) ?(?:id|code|number|no)?$"
 )

@@ -48,9 +48,12 @@ def unsuitable_columns(table: OpenTable, is_transposed: bool) -> Unsuitable:
     for at, reason in judged.by_values_alone.items():
         if at not in judged.left_out:
             doubts[names[at]] = f"Fitted: {{}}, though the values look like {reason}."
-        elif judged.left_out[at] == reason and at not in source.row_names:
+        elif judged.left_out[at] == reason:
             doubts[names[at]] = f"Left out: {{}}, as the values look like {reason}, and the name says nothing."
-    left_out |= {names[at]: "row names" for at in source.row_names if source.sample.kinds[at] != EMPTY}
+    for at in source.row_names:
+        if source.sample.kinds[at] != EMPTY:
+            left_out[names[at]] = "row names"
+            doubts.pop(names[at], None)
 
     for name, labels in _unordered_codes(source).items():
         if name in source.declares.nominal:
