@@ -2,8 +2,9 @@
 
 import os
 import re
-import shlex
 from collections.abc import Mapping, Sequence
+
+from pca_cli.system import shell
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -16,7 +17,7 @@ def printable(text: str, longest: int | None = None) -> str:
 
 
 def path_text(path: str) -> str:
-    """A path as UTF-8, which it nearly always is, even under an ASCII locale."""
+    """Return a path as printable text. It is read as UTF-8, which it nearly always is, even under an ASCII locale."""
     return printable(os.fsencode(path).decode(errors="replace"))
 
 
@@ -25,17 +26,18 @@ def quoted(text: str) -> str:
 
 
 def argument(text: str) -> str:
-    """The text as it would be typed after an option."""
-    return shlex.quote(printable(text, 80))
+    """Return the text as it would be typed after an option, in the user's shell."""
+    return shell.quote(printable(text, 80))
 
 
 def listing(items: Sequence[str], most: int = 12) -> str:
+    """List the first `most` items, and count the rest."""
     shown = ", ".join(printable(item, 60) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
 def by_reason(reasons: Mapping[str, str]) -> str:
-    """Names with the reason for each, as in "id, name (text); year (dates)"."""
+    """List names with the reason for each, as in "id, name (text); year (dates)"."""
     names: dict[str, list[str]] = {}
     for name, reason in reasons.items():
         names.setdefault(reason, []).append(name)
@@ -43,7 +45,7 @@ def by_reason(reasons: Mapping[str, str]) -> str:
 
 
 def either(*fixes: str | None) -> str:
-    """One sentence that offers the fixes that are given."""
+    """Join the fixes that are given into one sentence, with "or" before the last."""
     *first, last = filter(None, fixes)
     sentence = f"{', '.join(first)}, or {last}." if first else f"{last}."
     return sentence[0].upper() + sentence[1:]

@@ -1,12 +1,22 @@
 import json
+import os
 import sys
 from pathlib import Path
 
 import pytest
-from support import Result
+from support import IS_WINDOWS, Result
 
 from pca_cli.cli.main import main
 from pca_cli.table import sizes
+
+
+@pytest.fixture(autouse=True, scope="session")
+def windows_environment():
+    if IS_WINDOWS:
+        # The tests read their own files in UTF-8 mode, but the commands that they start get the code page, as users do.
+        os.environ.pop("PYTHONUTF8", None)
+        # Printed fixes are quoted as for Git Bash, which most tests expect. running/test_windows.py tries other shells.
+        os.environ["MSYSTEM"] = "MINGW64"
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +42,7 @@ def pca(capfd):
 
 @pytest.fixture
 def summarised(pca):
-    """As `pca`, with the summary in the result."""
+    """Run the command as `pca` does, and add its summary to the result."""
 
     def run(*arguments, status=0):
         result = pca(*arguments, "--summary", "summary.json", status=status)

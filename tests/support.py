@@ -2,8 +2,11 @@
 
 import io
 import json
+import os
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +20,7 @@ WINE = SAMPLES / "wine.csv"
 RAIL = SAMPLES / "rail_synthetic.csv"
 WINE_BY_R = json.loads((ROOT / "tests/reference/wine.json").read_text())
 COMMAND = [sys.executable, "-m", "pca_cli"]
+IS_WINDOWS = sys.platform == "win32"
 RAIL_FILTERS = [
     *("--derive", "MINUTOS = minutes(TRAMO_HORARIO)"),
     *("--filter", "NUCLEO_CERCANIAS == 'BARCELONA'"),
@@ -54,8 +58,21 @@ class Result:
         return self.table.filter(regex=r"^PC\d+$").to_numpy()
 
 
+def not_on_windows(lacking):
+    """Mark a test that needs something which Windows doesn't have."""
+    return pytest.mark.skipif(IS_WINDOWS, reason=f"Windows has no {lacking}")
+
+
+def symlink(target, name):
+    """Make a symbolic link, or skip the test."""
+    with suppress(OSError):
+        os.symlink(target, name)
+    if not os.path.islink(name):
+        pytest.skip("Windows makes symbolic links only with a privilege, and Wine makes none")
+
+
 def published(name):
-    """Other people's files, which stand beside the project and not in it."""
+    """Return the path of someone else's file, which stands beside the project and not in it, or skip the test."""
     path = ROOT.parent / "shared/data" / name
     if not path.exists():
         pytest.skip(f"{name} is not at hand")
@@ -63,7 +80,7 @@ def published(name):
 
 
 def fault(name):
-    """A small synthetic file that once gave a wrong result. It too stands beside the project."""
+    """Return the path of a small synthetic file that is easy to misread. It too stands beside the project."""
     return published(f"../faults/{name}")
 
 
@@ -81,14 +98,14 @@ def framed(values):
 
 
 def correlated(rows, columns, seed=0, rank=3, noise=0.3):
-    """Components that stand well apart, over noise."""
+    """Make rows whose components stand well apart, over noise."""
     random = np.random.default_rng(seed)
     signal = random.normal(size=(rows, rank)) * 0.6 ** np.arange(rank) @ random.normal(size=(rank, columns))
     return signal + noise * random.normal(size=(rows, columns))
 
 
 def full_svd(values, k=2, scale="standard"):
-    """Eigenvalues, loadings and scores. It shifts first, or it would be the less exact of the two."""
+    """Return eigenvalues, loadings and scores. The rows are shifted first, or this would be less exact than pca."""
     centred = values - values[0]
     centred = centred - centred.mean(axis=0)
     deviation = np.where(centred.std(axis=0) > 0, centred.std(axis=0), 1)
@@ -107,6 +124,13 @@ def close(found, expected, within=1e-8):
 def says(result, *phrases):
     for phrase in phrases:
         assert phrase in result.err, result.err
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def process(*arguments, **settings):

@@ -2,48 +2,70 @@
 
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, SAMPLES
+from support import COMMAND, IS_WINDOWS, ROOT, SAMPLES
 
 from pca_cli.cli.group import pca as commands
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), ROOT / "CHANGELOG.md"]
+ALL_OUTPUT = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
 
 
 def examples(page):
     return re.findall(r"^```(sh|console|python)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-def shell(script):
+def shell(script, stop_on_error=False):
+    """Run a script in bash, and return its exit status and all that it printed."""
+    if IS_WINDOWS:
+        return without_a_shell(script)
+    # make would start these very tests, or the benchmark, so it only has to know its target.
+    script = f'make() {{ command make -n -C "{ROOT}" "$@"; }}\n{script}'
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return subprocess.run(
-        ["bash", "-o", "pipefail", "-c", script],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
+    run = subprocess.run(
+        ["bash", "-o", "pipefail", "-ec" if stop_on_error else "-c", script],
         env=os.environ | {"PATH": path, "PYTHONUTF8": "1"},
+        **ALL_OUTPUT,
     )
+    return run.returncode, run.stdout
+
+
+def without_a_shell(script):
+    """Run a script of plain pca commands as `shell` would. At any other command, skip the rest of the test."""
+    printed = ""
+    for line in script.replace("\\\n", " ").splitlines():
+        words = shlex.split(line, comments=True)
+        if not words:
+            continue
+        if words[0] != "pca" or re.search("[|<>;$]", re.sub("'[^']*'|\"[^\"]*\"", "", line)):
+            pytest.skip(f"the page's earlier examples ran, but this one needs a POSIX shell: {line[:60]}")
+        run = subprocess.run([*COMMAND, *words[1:]], **ALL_OUTPUT)
+        printed += run.stdout
+        if run.returncode:
+            return run.returncode, printed
+    return 0, printed
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples(page):
-    os.symlink(SAMPLES, "sample_data")
+    shutil.copytree(SAMPLES, "sample_data")
     for language, text in examples(page):
         if language == "python":
             subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", text], check=True)
         elif language == "sh":
-            # make would start these very tests, or the benchmark, so it only has to know its target.
-            run = shell(f'set -e; make() {{ command make -n -C "{ROOT}" "$@"; }}\n{text}')
-            assert run.returncode == 0, run.stdout
+            status, printed = shell(text, stop_on_error=True)
+            assert status == 0, printed
         else:
             for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
-                run = shell(command)
-                assert (run.returncode != 0) == shown.startswith("error:"), run.stdout
-                assert set(shown.splitlines()) - {"…"} <= set(run.stdout.splitlines()), run.stdout
+                status, printed = shell(command)
+                assert (status != 0) == shown.startswith("error:"), printed
+                assert set(shown.splitlines()) - {"…"} <= set(printed.splitlines()), printed
 
 
 @pytest.mark.parametrize("name", commands.commands)

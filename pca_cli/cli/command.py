@@ -1,7 +1,6 @@
 """A click command made from the declared options, with a short page for -h and a full one for --help."""
 
 import os
-import shlex
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ import click
 
 from pca_cli.options import options_of
 from pca_cli.options.declare import Declared
+from pca_cli.system import shell
 from pca_cli.wording import path_text
 
 
@@ -30,7 +30,7 @@ class Command(click.Command):
         return self.params
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta["command_line"] = shlex.join(["pca", str(self.name), *map(path_text, args)])
+        ctx.meta["command_line"] = shell.join(["pca", str(self.name), *map(path_text, args)])
         return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -58,7 +58,7 @@ def command(example: str, argument: str = "FILE...") -> Callable[[Callable[..., 
 
 
 def _click_option(declared: Declared) -> click.Option:
-    """No option has a default here, so None means that it wasn't given."""
+    """Make the click option. No option has a default here, so None means that it wasn't given."""
     option = declared.option
     settings: dict[str, Any] = {"type": _utf8_text, "metavar": option.metavar, "multiple": declared.repeats}
     if option.metavar is None:
@@ -71,7 +71,8 @@ def _click_option(declared: Declared) -> click.Option:
         settings["required"] = True
     else:
         settings["default"] = None
-    return click.Option(declared.flags, help=option.help + " Can be repeated." * declared.repeats, **settings)
+    help = f"{option.help} Can be repeated." if declared.repeats else option.help
+    return click.Option(declared.flags, help=help, **settings)
 
 
 def _help_option(flag: str, help: str) -> click.Option:
@@ -85,7 +86,7 @@ def _help_option(flag: str, help: str) -> click.Option:
 
 
 def _utf8_text(value: str) -> str:
-    """Under an ASCII locale, as cron has, Python hands over UTF-8 arguments undecoded."""
+    """Decode an argument as UTF-8. Under an ASCII locale, as cron has, Python hands it over undecoded."""
     try:
         return value.encode(errors="surrogateescape").decode()
     except UnicodeError:

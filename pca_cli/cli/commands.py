@@ -8,7 +8,8 @@ import click
 
 from pca_cli.cli.command import command
 from pca_cli.options import Options
-from pca_cli.system.tuning import import_polars, tune
+from pca_cli.system import console, shell
+from pca_cli.system.tuning import tune
 
 if TYPE_CHECKING:
     from pca_cli.commands.common.run import Call
@@ -106,18 +107,21 @@ COMMANDS = [reduce, transform, reconstruct, check, evaluate, show, peek]
 
 
 def _call(paths: Sequence[str], keywords: dict[str, Any]) -> "Call":
-    """Call this before importing a command's work: the libraries size their thread pools as they load."""
+    """Gather a command's inputs and options, and tune the process.
+
+    Call this before importing the command's work, because the libraries size their thread pools as they load.
+    """
     context, options = click.get_current_context(), Options.from_keywords(keywords)
     if (not paths or "-" in paths) and sys.stdin is None:
         raise click.UsageError("Name a file to read: stdin is closed.")
-    if not paths and sys.stdin.isatty():
+    if not paths and console.is_terminal(sys.stdin):
         raise click.UsageError("Name a file to read, or pipe one in.")
     if "numpy" not in sys.modules:  # the process is this command's own
         tune(options.run.jobs)
-        import_polars()
 
     from pca_cli.commands.common.run import Call
     from pca_cli.present.terminal import Commentary
 
     say = Commentary(sys.stderr, quiet=options.run.quiet)
-    return Call(str(context.command.name), list(paths) or ["-"], options, say, context.meta["command_line"])
+    inputs = shell.expand_wildcards(paths) or ["-"]
+    return Call(str(context.command.name), inputs, options, say, context.meta["command_line"])

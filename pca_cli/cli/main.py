@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from pca_cli.errors import PcaError
-from pca_cli.system import signals
+from pca_cli.system import console, signals
 from pca_cli.wording import path_text
 
 # How the loader, Python and Polars say that they were refused memory. None of them raises MemoryError.
@@ -14,11 +14,14 @@ _NO_MEMORY = ("failed to map segment", "cannot allocate memory", "can't start ne
 
 
 def run() -> NoReturn:
+    """Run the command in a process of its own, and end the process."""
     signals.watch()  # before anything slow is imported
+    console.write_utf8()
     signals.leave(main())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, print any failure that the user can fix, and return the exit status."""
     try:
         return _run_command(arguments)
     except PcaError as error:
@@ -35,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run_command(arguments: Sequence[str] | None) -> int:
-    from pca_cli.system.tuning import require_open_files
+    from pca_cli.system.ulimits import require_open_files
 
     require_open_files()
 
@@ -44,7 +47,8 @@ def _run_command(arguments: Sequence[str] | None) -> int:
     from pca_cli.cli.group import pca
 
     try:
-        return int(pca.main(arguments, prog_name="pca", standalone_mode=False) or 0)
+        # On Windows, click would expand wildcards in every argument, and so take --cols "x*" for file names.
+        return int(pca.main(arguments, prog_name="pca", standalone_mode=False, windows_expand_args=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return error.exit_code

@@ -71,7 +71,7 @@ class Cluster:
         return results_in_order(submit, items, 3 * max(1, threads))
 
     def require_ready(self) -> None:
-        """The scheduler unpacks each task before it passes it on, so it needs pca too."""
+        """Require a worker, and this version of pca on the scheduler, which unpacks each task to pass it on."""
         with self._connected():
             try:
                 version = self._client.run_on_scheduler(_look, [])[0]
@@ -87,6 +87,7 @@ class Cluster:
                 raise PcaError(f"{self._name} has no workers.\nStart one with dask worker.") from error
 
     def require_visible(self, paths: Sequence[str]) -> None:
+        """Require that each worker has this version of pca, and sees the same files at `paths`."""
         paths = [os.path.abspath(path) for path in paths]
         with self._connected():
             answers = self._client.run(_look, paths, on_error="return")
@@ -122,7 +123,7 @@ class Cluster:
 
     @contextmanager
     def _connected(self) -> Iterator[None]:
-        """Dask reports a lost scheduler by many kinds of exception, plain Exception among them."""
+        """Turn a lost scheduler or worker into a PcaError. Dask raises many kinds, even a plain Exception."""
         import distributed
 
         try:
@@ -154,7 +155,7 @@ def _pickled(work: object) -> bytes:
 
 
 def _attempt(pickled_work: bytes, item: object) -> tuple[Any, Exception | None]:
-    """A failure of the work comes back as a value, so that it can't be taken for a failure of the cluster."""
+    """Do the work on an item. Its failure is returned, so that it can't be taken for a failure of the cluster."""
     try:
         return pickle.loads(pickled_work)(item), None
     except (PcaError, OSError, MemoryError) as error:
@@ -162,7 +163,7 @@ def _attempt(pickled_work: bytes, item: object) -> tuple[Any, Exception | None]:
 
 
 def _look(paths: Sequence[str]) -> tuple[str, list[int | None]]:
-    """This installation's version, and each path's size: -1 for a folder, and None for one that can't be read."""
+    """Return this installation's version, and each path's size: -1 for a folder, and None if it can't be read."""
     return __version__, [
         None if not os.access(path, os.R_OK) else -1 if os.path.isdir(path) else os.path.getsize(path) for path in paths
     ]

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError
+from pca_cli.system import shared_file
 from pca_cli.table import sizes
 from pca_cli.table.block import Block
 from pca_cli.table.source import Origin
@@ -34,7 +35,7 @@ class Spill:
         self._file_size = 0
 
     def put(self, block: Block) -> Callable[[], Block]:
-        """Returns the function that loads the block again. Several threads may call this at once."""
+        """Keep a block, and return the function that loads it again. Several threads may call this at once."""
         size = block.values.nbytes + 16 * block.rows * (1 + len(block.texts) + len(block.numbers) + len(block.coded))
         if self._bytes_in_memory + size <= sizes.SPILL_MEMORY_BYTES:
             size += sum(int(column.estimated_size()) for column in block.texts.values())
@@ -52,7 +53,7 @@ class Spill:
         return _Spilled(self._file, start, spans, block.origin, tuple(block.texts), len(texts), offset).load
 
     def _write(self, buffers: Sequence[memoryview]) -> tuple[int, list[slice]]:
-        """Returns where the first buffer starts in the file, and where each lies from there."""
+        """Append buffers to the file. Return where the first starts, and where each lies from there."""
         import tempfile
 
         spans, size = [], 0
@@ -67,8 +68,7 @@ class Spill:
                 start = self._file_size
                 self._file_size += size + -size % mmap.ALLOCATIONGRANULARITY
             for buffer, span in zip(buffers, spans, strict=True):
-                while len(buffer):
-                    buffer = buffer[os.pwrite(self._file.fileno(), buffer, start + span.stop - len(buffer)) :]
+                shared_file.write_at(self._file.fileno(), buffer, start + span.start)
         except OSError as error:
             raise PcaError(
                 f"Can't keep the rows in a temporary file in {folder or 'the temporary folder'}: {error.strerror}.\n"
@@ -87,9 +87,9 @@ class _Spilled(NamedTuple):
     text_offset: int | None  # as `_packed` gives it
 
     def load(self) -> Block:
-        """The file is mapped, so its pages count against the process only while the block is held."""
+        """Load the block. The file is mapped, so its pages count as memory only while the block is held."""
         size = max(span.stop for span in self.spans if span.stop > span.start)
-        data = memoryview(mmap.mmap(self.file.fileno(), size, access=mmap.ACCESS_READ, offset=self.start))
+        data = shared_file.map_at(self.file.fileno(), self.start, size)
         rest, *buffers = (data[span] for span in self.spans)
         block = Block(self.origin, *pickle.loads(rest, buffers=buffers[self.text_buffers :]))
         unpack = partial(_unpacked, buffers[: self.text_buffers], self.text_offset, block.rows, len(self.text_names))
@@ -98,7 +98,7 @@ class _Spilled(NamedTuple):
 
 
 def _packed(columns: list[pl.Series]) -> tuple[list[memoryview], int | None]:
-    """Plain text as its own buffers and their offset, which is several times faster. Anything else as Arrow IPC."""
+    """Return the columns' own buffers and offset if they are strings, or else Arrow IPC, which is slower, and None."""
     if not columns:
         return [], None
     if all(column.dtype == pl.String for column in columns):
@@ -114,7 +114,7 @@ def _packed(columns: list[pl.Series]) -> tuple[list[memoryview], int | None]:
 
 
 def _unpacked(buffers: list[memoryview], offset: int | None, rows: int, count: int) -> list[pl.Series]:
-    """The buffers are copied, since a few kept cells would otherwise hold the file's mapping open."""
+    """Undo `_packed`. The buffers are copied, since a few kept cells would otherwise hold the file's mapping open."""
     if offset is None:
         return pl.read_ipc(bytes(buffers[0])).get_columns()
     texts = series_of(rows * count, [np.array(buffer) for buffer in buffers], offset)
@@ -122,7 +122,7 @@ def _unpacked(buffers: list[memoryview], offset: int | None, rows: int, count: i
 
 
 def _narrowed(values: Floats) -> NDArray[Any]:
-    """Numbers that were float32, and counts, take half the room and lose nothing."""
+    """Return the values as float32 if that loses nothing, as with counts, and otherwise as they are."""
     bits = values.view(np.uint64)
     if any(np.bitwise_or.reduce(rows, axis=None) & _EXTRA_DIGITS for rows in (bits[:1], bits)):
         return values
@@ -134,7 +134,7 @@ def _narrowed(values: Floats) -> NDArray[Any]:
 
 
 class _StoredTexts(Mapping[str, pl.Series]):
-    """The columns are unpacked on first use, which most passes never make."""
+    """A spilled block's text columns. They are unpacked on first use, and most passes never use them."""
 
     def __init__(self, names: Sequence[str], unpack: Callable[[], list[pl.Series]]) -> None:
         self._names, self._unpack = names, unpack

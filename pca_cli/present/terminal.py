@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TextIO
 
+from pca_cli.system import console, pipes
 from pca_cli.wording import printable
 
 _PROGRESS_AFTER_SECONDS = 1.0
@@ -15,11 +16,11 @@ Span = tuple[str, str]  # text, and its rich style
 
 
 class Screen:
-    """Users' text is never read as markup, and no line is cut to a width."""
+    """Prints lines and tables to a stream. Users' text is never read as markup, and no line is cut to a width."""
 
     def __init__(self, stream: TextIO | None) -> None:
         self._stream = stream
-        self.is_terminal = stream is not None and stream.isatty()
+        self.is_terminal = stream is not None and console.is_terminal(stream)
         self._console: Any = None
         self._has_text = False
 
@@ -48,7 +49,7 @@ class Screen:
                 print("".join(text for text, _ in styled).rstrip(), file=self._stream, flush=True)
         except OSError as error:
             stream, self._stream = self._stream, None
-            if stream is sys.stdout and not isinstance(error, BrokenPipeError):
+            if stream is sys.stdout and not pipes.is_broken(error):
                 raise
 
     def heading(self, text: str) -> None:
@@ -59,7 +60,7 @@ class Screen:
     def table(
         self, header: Sequence[str], rows: Sequence[Sequence[str]], align: str, styles: Sequence[str] = ()
     ) -> None:
-        """`align` has < or > for each column, and the last one repeats. `styles` has one style for each row."""
+        """Print a table. `align` has < or > for each column, and its last mark repeats. `styles` is for the rows."""
         cells = [[printable(cell) for cell in row] for row in (header, *rows) if row]
         widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
         row_styles = [*(["dim"] if header else []), *(styles or [""] * len(rows))]
@@ -71,7 +72,7 @@ class Screen:
             self.line(("  " + "  ".join(padded).rstrip(), style))
 
     def grid(self, names: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> None:
-        """A table of data. Where it is too wide, columns are left out of the middle; no number is cut."""
+        """Print a table of data. Where it is too wide, columns are left out of the middle; no number is cut."""
         cells = [[printable(cell, 28) for cell in row] for row in (names, *rows)]
         room = (self.console.width if self.is_terminal else 200) - 5
         shown: list[int] = []
@@ -153,8 +154,10 @@ class Commentary(Screen):
 
 
 def _width(text: str) -> int:
+    """Return how many cells of a terminal the text takes."""
     if text.isascii():
         return len(text)
     import unicodedata
 
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    spacing = (character for character in text if not unicodedata.combining(character))
+    return sum(2 if unicodedata.east_asian_width(character) in ("W", "F") else 1 for character in spacing)

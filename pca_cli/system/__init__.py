@@ -1,1 +1,1 @@
-"""Everything that differs between operating systems."""
+"""Everything that differs between operating systems. No code outside this package tests the platform."""

@@ -1,10 +1,10 @@
 """Refusing a job that would not fit in memory, before the system kills it."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
 from pca_cli.errors import PcaError
+from pca_cli.system.ulimits import memory_ulimits
 
 _ALWAYS_FITS = 32 << 20
 _CGROUP_FILES = (
@@ -14,34 +14,30 @@ _CGROUP_FILES = (
 
 
 def require(needed: float, job: str, fix: str) -> None:
+    """Raise an error that names `job` and its `fix`, if `needed` bytes are more than is available."""
     if needed > _ALWAYS_FITS and needed > (free := available()):
         raise PcaError(f"{job} needs about {_size(needed)} of memory, and {_size(free)} is available.\n{fix}")
 
 
 def out_of_memory_message() -> str:
-    import resource
-
     fix = "Choose fewer columns, or fewer cores with --jobs."
-    for limit, flag in ((resource.RLIMIT_AS, "-v"), (resource.RLIMIT_DATA, "-d")):
-        if (allowed := resource.getrlimit(limit)[0]) != resource.RLIM_INFINITY:
-            fix = f"Raise ulimit {flag}, which allows {_size(allowed)}."
+    for limit in memory_ulimits():
+        fix = f"Raise ulimit {limit.flag}, which allows {_size(limit.allowed)}."
     return f"Out of memory. {fix}"
 
 
 def available() -> int:
-    """The bytes that are free within the limits of the machine, the container and the process."""
-    import resource
+    """Return the bytes that are free within the limits of the machine, the container and the process."""
+    import psutil
 
-    bounds = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_container_room()]
-    with suppress(OSError):
-        bounds.append(_read_number(Path("/proc/meminfo"), "MemAvailable:") * 1024)
-        for limit, used in ((resource.RLIMIT_AS, "VmSize:"), (resource.RLIMIT_DATA, "VmData:")):
-            if (allowed := resource.getrlimit(limit)[0]) != resource.RLIM_INFINITY:
-                bounds.append(allowed - _read_number(Path("/proc/self/status"), used) * 1024)
+    bounds: list[int] = [psutil.virtual_memory().available, *_container_room()]
+    for limit in memory_ulimits():
+        bounds.append(limit.allowed - getattr(psutil.Process().memory_info(), limit.counted_as))
     return max(0, min(bounds))
 
 
 def _container_room(root: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc/self/cgroup")) -> list[int]:
+    """Return the bytes that are left under each limit of Linux's control groups."""
     groups = [Path()]
     with suppress(OSError):
         groups += [Path(line.split(":", 2)[2].lstrip("/")) for line in own.read_text().splitlines()]
@@ -56,6 +52,7 @@ def _container_room(root: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc
 
 
 def _read_number(path: Path, name: str) -> int:
+    """Return the number that follows `name` in a file."""
     words = path.read_text().split()
     return int(words[words.index(name) + 1])
 

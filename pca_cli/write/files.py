@@ -1,26 +1,22 @@
 """Output files that appear whole, and only once all of them are written."""
 
 import codecs
-import errno
+import io
 import os
 import re
-import stat
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from types import TracebackType
 
 from pca_cli.errors import PcaError, UsageError
-from pca_cli.system import temporary
+from pca_cli.system import console, files, pipes, temporary
 from pca_cli.wording import path_text, printable
 
 STDOUT = "-"
 PART_NAME = "part-{:06d}{}"
-_DESCRIPTOR = re.compile(r"/dev/(stdout|stderr)|(?:/dev|/proc/self)/fd/([0-9]+)")
 _ALIGNED_MODEL = "the model that --align reads"
-_ACL_ATTRIBUTES = ("system.posix_acl_access", "system.posix_acl_default", "system.nfs4_acl")
 _WRITEBACK_BYTES = 4 << 20
-_Identity = tuple[int, int] | str
 
 
 class Target:
@@ -31,33 +27,41 @@ class Target:
         self.name = "stdout" if path == STDOUT else path_text(path)
         self.is_closed_pipe = False
         self._descriptor = descriptor
-        self._owns_descriptor = descriptor is None
+        self._file: io.FileIO | None = None
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
 
     def write(self, data: bytes | memoryview) -> None:
         with self.failing():
-            if self._descriptor is None:  # only now, because opening a named pipe waits for its reader
-                self._descriptor = os.open(self.path, os.O_WRONLY)
-            rest = memoryview(self._without_escapes(data) if os.isatty(self._descriptor) else data).cast("B")
+            if self._file is None:  # only now, because opening a named pipe waits for its reader
+                self._file = self._open()
+            rest = memoryview(self._without_escapes(data) if console.is_terminal(self._file) else data).cast("B")
             while len(rest) and not self.is_closed_pipe:
                 try:
-                    rest = rest[os.write(self._descriptor, rest) :]
-                except BrokenPipeError:
+                    count = self._file.write(rest)
+                except OSError as error:
+                    if isinstance(self, Staged) or not pipes.is_broken(error):
+                        raise
                     self.is_closed_pipe = True
-                except BlockingIOError:  # whoever shares the pipe has made it non-blocking
-                    import select
-
-                    select.select([], [self._descriptor], [])
+                else:
+                    if count is None:  # whoever shares the pipe has made it non-blocking
+                        pipes.wait_to_retry(self._file.fileno(), for_writing=True)
+                    else:
+                        rest = rest[count:]
 
     def close(self) -> None:
-        if self._owns_descriptor and self._descriptor is not None:
-            descriptor, self._descriptor = self._descriptor, None
+        if self._file is not None:
             with self.failing():
-                os.close(descriptor)
+                self._file.close()
 
     def discard(self) -> None:
         with suppress(PcaError):
             self.close()
+
+    def _open(self) -> io.FileIO:
+        """Open the path, or borrow the descriptor. Through `open`, a Windows console takes UTF-8 on any code page."""
+        if self._descriptor is not None:
+            return open(self._descriptor, "wb", buffering=0, closefd=False)
+        return open(files.open_for_writing(self.path), "wb", buffering=0)
 
     def _without_escapes(self, data: bytes | memoryview) -> bytes:
         """Spell out control characters, so that a table's text can't steer the terminal that shows it."""
@@ -65,8 +69,14 @@ class Target:
 
     @contextmanager
     def failing(self) -> Iterator[None]:
+        """Turn an OSError into a message that names this output."""
         try:
             yield
+        except files.FileInUseError as error:
+            raise PcaError(
+                f"Can't write {self.name}: it is open in another program, such as Excel.\n"
+                "Close it there, or choose another name."
+            ) from error
         except OSError as error:
             raise PcaError(f"Can't write {self.name}: {error.strerror}.") from error
 
@@ -84,49 +94,45 @@ class Staged(Target):
         self._written = self._sent_to_disk = 0
 
     def create(self) -> None:
+        """Make the staging file or folder, if it will be able to take the output's place."""
         with self.failing(), temporary.lock:
             if not self._is_new and not os.access(self.final, os.W_OK):
                 raise PcaError(f"Can't write {self.name}: it is read-only.")
-            # A replacement is private until it has the old file's permissions.
-            mode = (0o777 if self.is_folder else 0o666) & (0o777 if self._is_new else 0o700)
+            files.require_replaceable(self.final)
+            mode = 0o777 if self.is_folder else 0o666
+            if not self._is_new:
+                mode &= 0o700  # A replacement is private until it has the old file's permissions.
             temporary.record(self.staging)
             if self.is_folder:
                 os.mkdir(self.staging, mode)
             else:
-                self._descriptor = os.open(self.staging, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+                self._file = io.FileIO(files.open_for_writing(self.staging, os.O_CREAT | os.O_EXCL, mode), "wb")
             if not self._is_new:
-                _copy_permissions(self.final, self.staging)
+                files.copy_permissions(self.final, self.staging)
 
     def write(self, data: bytes | memoryview) -> None:
         super().write(data)
         self._written += memoryview(data).nbytes
         waiting = self._written - self._sent_to_disk
-        if sys.platform == "linux" and not self._is_new and waiting >= _WRITEBACK_BYTES and self._descriptor:
-            # This starts writing the pages out and doesn't wait, so that little is left for `sync` to do.
-            with suppress(OSError):
-                os.posix_fadvise(self._descriptor, self._sent_to_disk, waiting, os.POSIX_FADV_DONTNEED)
+        if not self._is_new and waiting >= _WRITEBACK_BYTES and self._file is not None:
+            files.start_writeback(self._file.fileno(), self._sent_to_disk, waiting)
             self._sent_to_disk = self._written
 
     def sync(self) -> None:
-        """Without this, a power cut soon after the rename could lose both the old file and the new."""
+        """Put a replacement on the disk, or a power cut soon after the rename could lose both the old and the new."""
         if not os.path.lexists(self.final):
             return
         with self.failing():
             parts = [entry.path for entry in os.scandir(self.staging)] if self.is_folder else []
             for path in (*parts, self.staging):
-                descriptor = os.open(path, os.O_RDONLY if os.path.isdir(path) else os.O_WRONLY)
-                try:
-                    os.fsync(descriptor)
-                except OSError as error:
-                    if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some file systems can't sync
-                        raise
-                finally:
-                    os.close(descriptor)
+                files.sync(path)
 
     def publish(self) -> None:
+        """Give the output its name, and keep what it replaces for `withdraw`."""
         self._is_new = not os.path.lexists(self.final)
         temporary.record(self._backup)
         with self.failing():
+            files.require_replaceable(self.final)
             if self.is_folder and not self._is_new:
                 os.rename(self.final, self._backup)
             elif not self._is_new:
@@ -135,6 +141,7 @@ class Staged(Target):
             os.replace(self.staging, self.final)
 
     def withdraw(self) -> None:
+        """Undo `publish`, however far it got."""
         if not os.path.lexists(self.staging) and (self._is_new or self.is_folder):
             os.rename(self.final, self.staging)
         if os.path.lexists(self._backup):
@@ -147,12 +154,12 @@ class Staged(Target):
 
 
 class Outputs:
-    """Paths are claimed before the long work. Leaving the context without `publish` changes no file."""
+    """A run's outputs, claimed before the long work. Leaving the context without `publish` changes no file."""
 
     def __init__(self, inputs: Sequence[str], aligned_model: str | None = None) -> None:
-        """No output may replace an input. Only --save-model may replace `aligned_model`, which --align reads."""
-        self._users = {} if aligned_model is None else {_identity(aligned_model): _ALIGNED_MODEL}
-        self._users |= {_identity(0 if path == STDOUT else path): "an input" for path in inputs}
+        """Keep the inputs from being replaced. Only --save-model may replace `aligned_model`, which --align reads."""
+        self._users = {} if aligned_model is None else {files.identity(aligned_model): _ALIGNED_MODEL}
+        self._users |= {files.identity(0 if path == STDOUT else path): "an input" for path in inputs}
         self.targets: list[Target] = []
         self._made_folders: list[str] = []
 
@@ -166,19 +173,20 @@ class Outputs:
             temporary.remove(folder)
 
     def claim(self, path: str, option: str, is_folder: bool = False) -> Target:
+        """Reserve a path for the output of `option`, and return what writes to it."""
         descriptor = _descriptor(path)
         name = Target(path, None).name
         if not path or "\0" in path:
             raise UsageError(f"{option} needs a file name.")
-        identity = _identity(path if descriptor is None else descriptor)
-        user = self._users.get(identity) if identity else None
+        identity = files.identity(path if descriptor is None else descriptor)
+        user = self._users.get(identity) if identity is not None else None
         if user is not None and (user, option) != (_ALIGNED_MODEL, "--save-model"):
             raise UsageError(f"{option}: {name} is also {user}.\nChoose another name.")
         self._users[identity] = f"the output of {option}"
         if is_folder and os.path.lexists(path):
             if not os.path.isdir(path) or not all(re.match("part-[0-9]{6}", part) for part in os.listdir(path)):
                 raise PcaError(f"{option}: {name} holds files that pca didn't write, so it can't be replaced.")
-        elif not is_folder and (os.path.isdir(path) or path.endswith(os.sep)):
+        elif not is_folder and (os.path.isdir(path) or not os.path.basename(path)):
             raise PcaError(f"{option}: {name} is a folder.\nName a file in it.")
         if descriptor is not None or (os.path.exists(path) and not is_folder and not os.path.isfile(path)):
             self.targets.append(Target(path, descriptor))
@@ -222,43 +230,11 @@ class Outputs:
                 temporary.keep(folder)
 
 
-def _copy_permissions(old: str, new: str) -> None:
-    """Nobody may gain access to a file because it was replaced."""
-    status = os.stat(old)
-    mode = stat.S_IMODE(status.st_mode)
-    for owner in (status.st_uid, -1):  # only root can give a file away, but the group can usually be kept
-        with suppress(OSError):
-            os.chown(new, owner, status.st_gid)
-    if os.stat(new).st_gid != status.st_gid:
-        mode &= ~0o070 | (mode & 0o007) << 3  # another group gets no more than everybody has
-    if sys.platform == "linux":
-        for name in _ACL_ATTRIBUTES:
-            try:
-                acl = os.getxattr(old, name)
-            except OSError:
-                with suppress(OSError):
-                    os.removexattr(new, name)  # one that it inherited from its folder
-            else:
-                os.setxattr(new, name, acl)
-    os.chmod(new, mode)
-
-
 def _descriptor(path: str) -> int | None:
-    """These names stand for a descriptor that is open already, perhaps on a file that is being appended to."""
-    if path == STDOUT:
-        if sys.stdout is None:
-            raise PcaError("Can't write stdout: it is closed.")
-        sys.stdout.flush()
-        return sys.stdout.fileno()
-    found = _DESCRIPTOR.fullmatch(os.path.abspath(path))
-    return None if not found else int(found[2]) if found[2] else 1 + (found[1] == "stderr")
-
-
-def _identity(file: str | int) -> _Identity:
-    """Equal for two names of one file. Empty for a terminal, a socket or /dev/null, which can be shared."""
-    try:
-        status = os.stat(file)
-    except (OSError, ValueError):
-        return os.path.realpath(file) if isinstance(file, str) and "\0" not in file else ""
-    is_shared = stat.S_ISCHR(status.st_mode) or stat.S_ISSOCK(status.st_mode)
-    return "" if is_shared else (status.st_dev, status.st_ino)
+    """Return the open descriptor that a name stands for, which may be a file that is being appended to, or None."""
+    if path != STDOUT:
+        return files.named_descriptor(path)
+    if sys.stdout is None:
+        raise PcaError("Can't write stdout: it is closed.")
+    sys.stdout.flush()
+    return sys.stdout.fileno()

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import close, correlated, framed, full_svd, says, write
+from support import close, correlated, framed, full_svd, not_on_windows, says, write
 
 from pca_cli.options import OutputOptions
 from pca_cli.write.files import Outputs
@@ -63,6 +63,7 @@ def test_npy_holds_scores_alone(pca):
     assert not Path("x.npy").exists()
 
 
+@not_on_windows("mkfifo")
 def test_npy_into_a_pipe(pca):
     os.mkfifo("s.npy")
     received = []

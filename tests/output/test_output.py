@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import WINE, says, write
+from support import WINE, not_on_windows, says, symlink, write
 
 TABLE = 'code,note,a,b\n007,"x, ""y""",1.50,2\n010,=1+1,3,1\n100,,8,9\n'
 
@@ -96,6 +96,7 @@ def test_a_failure_changes_no_file(pca, drawn, monkeypatch):
     [
         (["-o", "data.csv"], 2, "also an input"),
         (["-o", "link.csv"], 2, "also an input"),
+        (["-o", "hard.csv"], 2, "also an input"),
         (["-o", "a.csv", "--loadings", "./a.csv"], 2, "also the output of -o"),
         (["--summary", "-"], 2, "also the output"),
         (["-o", "plots/scores.png", "--plots", "plots"], 2, "also the output of --plots"),
@@ -104,10 +105,14 @@ def test_a_failure_changes_no_file(pca, drawn, monkeypatch):
     ],
 )
 def test_paths_are_checked_before_the_input_is_read(pca, options, status, phrase):
-    os.symlink(write(b"\xff"), "link.csv")
+    write(b"\xff")
+    os.link("data.csv", "hard.csv")
+    if "link.csv" in options:
+        symlink("data.csv", "link.csv")
     says(pca("reduce", "data.csv", *options, status=status), phrase)
 
 
+@not_on_windows("modes; test_windows.py tests its access lists")
 def test_a_replaced_file_keeps_its_mode_and_its_symlink(pca):
     os.chmod(write("old", "real.csv"), 0o640)
     os.symlink("real.csv", "link.csv")

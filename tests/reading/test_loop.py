@@ -31,7 +31,9 @@ def form(request, monkeypatch):
     return request.param
 
 
-@pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
+@pytest.mark.skipif(
+    not shutil.which("cc") and not os.environ.get("PCA_REQUIRE_COMPILED"), reason="there is no C compiler"
+)
 def test_the_loop_is_compiled():
     assert not loop.__file__.endswith(".py")
     assert compiled.slow_build_note() is None

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import COMMAND, close, correlated, framed, full_svd, says, write
+from support import COMMAND, close, correlated, framed, full_svd, not_on_windows, says, write
 
 from pca_cli import compression
 from pca_cli.errors import PcaError
@@ -91,6 +91,7 @@ def test_a_file_that_grows_is_read_as_it_was(blocks_of):
     close(rows_after(lambda path: path.write_bytes(TEXT + b"1,2,3\n4,")), VALUES)
 
 
+@not_on_windows("select on pipes, which this test waits with")
 def test_non_blocking_stdin_with_a_pause(pca):
     reading, writing = os.pipe()
     os.set_blocking(reading, False)

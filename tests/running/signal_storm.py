@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 COMMAND = [sys.executable, "-m", "pca_cli"]
-SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 # Each run's arguments, and the files that it replaces.
 RUNS = [
     ("reduce data.csv -o out/s.csv --save-model out/m.json --report out/r.html", ["s.csv", "m.json", "r.html"]),
@@ -32,13 +32,13 @@ def heed_signals():
 
 
 def has_started(process):
-    """Until pca's first line runs, Python's own Ctrl-C handler is in charge. After it, pca has a second thread."""
+    """Return whether pca has its second thread. Until then, Python's own Ctrl-C handler is in charge."""
     tasks = Path(f"/proc/{process.pid}/task")
     return process.poll() is not None or not tasks.exists() or len(os.listdir(tasks)) > 1
 
 
 def attempt(folder, arguments, outputs, number=None, delay=0.0):
-    """How one run ended. It raises AssertionError if that wasn't clean."""
+    """Make one run, and return how it ended. Raise AssertionError if that wasn't clean."""
     out, scratch = folder / "out", folder / "scratch"
     for old in out.iterdir():
         old.unlink()
@@ -72,7 +72,7 @@ def attempt(folder, arguments, outputs, number=None, delay=0.0):
 
 
 def storm(folder, signals, runs=RUNS, seed=0):
-    """Counts the outcomes of `signals` runs that a signal stopped, and of those that finished first."""
+    """Count the outcomes of `signals` runs that a signal stopped, and of those that finished first."""
     for name in ("out", "scratch"):
         (folder / name).mkdir()
     values = np.random.default_rng(seed).normal(size=(10_000, 8))

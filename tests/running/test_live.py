@@ -1,17 +1,17 @@
 """A slow pipe, as from tail -f. Each wait would never end if the run held rows back, so nothing here is timed."""
 
 import os
-import pty
 import select
 import subprocess
+import threading
 
 import pytest
-from support import COMMAND, correlated, framed, write
+from support import COMMAND, correlated, framed, not_on_windows, write
 
 
 @pytest.fixture
 def log(pca):
-    """A table of normal rows, for a model that is saved as m.json."""
+    """Save a model as m.json, and return more rows that are normal for it."""
     table = framed(correlated(1400, 6)).round(4)
     pca("reduce", write(table[:1000]), "-k", 3, "--save-model", "m.json")
     return table[1000:].reset_index(drop=True)
@@ -22,24 +22,28 @@ class Follower:
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self.run = subprocess.Popen([*COMMAND, *arguments, "-m", "m.json", "-q"], bufsize=0, **pipes)
         self._has_header = False
+        self._watchdog = threading.Timer(120, self.run.kill)
+        self._watchdog.start()
 
     def __enter__(self):
         return self
 
     def __exit__(self, *error):
+        self._watchdog.cancel()
         self.run.kill()
         self.run.__exit__(*error)
 
     def send(self, rows):
-        """Returns the lines that were written for them."""
+        """Send rows, and return the lines that were written for them."""
         self.run.stdin.write(rows.to_csv(index=False, header=not self._has_header).encode())
         lines = [self.line(self.run.stdout) for _ in range(len(rows) + (not self._has_header))]
         self._has_header = True
         return lines[-len(rows) :]
 
     def line(self, stream):
-        assert select.select([stream], [], [], 60)[0], "nothing was written"
-        return stream.readline().decode()
+        line = stream.readline().decode()
+        assert line, "nothing was written"
+        return line
 
     def finish(self):
         said = self.run.communicate(timeout=60)[1].decode()
@@ -55,7 +59,10 @@ def test_each_row_is_written_before_the_next_arrives(pca, log, arguments):
     assert [float(line.split(",")[0]) for line in lines] == pytest.approx(expected)
 
 
+@not_on_windows("pty module")
 def test_a_terminal_gets_each_row_rather_than_a_preview(log):
+    import pty
+
     ours, theirs = pty.openpty()
     command = [*COMMAND, "transform", "-m", "m.json", "-q"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=theirs, bufsize=0) as run, run.stdin:

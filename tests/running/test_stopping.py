@@ -9,11 +9,12 @@ from pathlib import Path
 
 import pytest
 from signal_storm import RUNS, heed_signals, storm
-from support import WINE, says, write
+from support import WINE, not_on_windows, says, write
 
 from pca_cli.write.files import Outputs
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's /proc and ACLs")
+with_signals = not_on_windows("signals; test_windows.py presses Ctrl-C")
 
 _RUN = """
 import ctypes, os, signal, sys, weakref
@@ -47,24 +48,28 @@ def stopped_at(moment, number, prepare=heed_signals):
     return run.returncode, Path("a").read_text() + Path("b").read_text(), sorted(os.listdir())
 
 
+@with_signals
 @pytest.mark.parametrize(
-    ("moment", "number"),
+    ("moment", "name"),
     [
-        ("watcher = weakref.ref(Thing(), send)", signal.SIGTERM),
-        ("send(); ctypes.CDLL(None).system(b'exec sleep 2 2>&- >&-'); os.abort()", signal.SIGINT),
-        ("try: send()\n    except BaseException: pass", signal.SIGHUP),
+        ("watcher = weakref.ref(Thing(), send)", "SIGTERM"),
+        ("send(); ctypes.CDLL(None).system(b'exec sleep 2 2>&- >&-'); os.abort()", "SIGINT"),
+        ("try: send()\n    except BaseException: pass", "SIGHUP"),
     ],
     ids=["in a weakref callback", "in a library call that can't be interrupted", "where exceptions are swallowed"],
 )
-def test_a_signal_stops_the_run_wherever_it_lands(moment, number):
+def test_a_signal_stops_the_run_wherever_it_lands(moment, name):
+    number = getattr(signal, name)
     assert stopped_at(moment, number) == (-number, "oldold", ["a", "b"])
 
 
+@with_signals
 def test_a_signal_between_two_renames_leaves_a_matching_set():
     moment = "rename = os.replace; os.replace = lambda *paths: (rename(*paths), send())"
     assert stopped_at(moment, signal.SIGTERM) == (-signal.SIGTERM, "newnew", ["a", "b", "plots"])
 
 
+@with_signals
 def test_an_ignored_signal_stays_ignored():
     found = stopped_at("send()", signal.SIGINT, lambda: signal.signal(signal.SIGINT, signal.SIG_IGN))
     assert found == (0, "newnew", ["a", "b", "plots"])

@@ -1,31 +1,43 @@
 """Whole processes, as a pipeline or cron runs them: pipes, signals, full disks, bare environments, limits."""
 
 import os
-import pty
 import re
-import resource
 import signal
 import subprocess
 import sys
-import textwrap
 import threading
-import time
 import zipfile
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from support import COMMAND, RAIL, WINE, correlated, framed, process, says, write
+from support import (
+    COMMAND,
+    IS_WINDOWS,
+    RAIL,
+    WINE,
+    correlated,
+    framed,
+    not_on_windows,
+    process,
+    says,
+    wait_until,
+    write,
+)
 
 from pca_cli.table import sizes
 from pca_cli.write.files import Outputs
+
+if not IS_WINDOWS:
+    import pty
+    import resource
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's devices and limits")
 
 
 @pytest.fixture(scope="module")
 def rows():
-    """A header, and about a megabyte of rows to repeat."""
+    """Return a header, and about a megabyte of rows to repeat."""
     header, body = framed(correlated(20_000, 10).round(2)).to_csv(index=False).encode().split(b"\n", 1)
     return header + b"\n", body
 
@@ -33,13 +45,6 @@ def rows():
 def start(*arguments, **settings):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | settings)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def loaded_by(*arguments):
@@ -58,21 +63,6 @@ def test_start_up_loads_only_what_it_needs():
     assert loaded_by("reduce", WINE, "--save-model", "m.json") & {*heavy, "polars"} == {"polars"}
 
 
-def test_the_imports_that_polars_is_spared_still_work():
-    script = """
-        from pca_cli.cli.tuning import import_polars
-        import_polars()
-        import sys
-        assert "importlib.metadata" not in sys.modules
-        import hashlib, subprocess, polars
-        assert "__getattr__" not in vars(hashlib) | vars(subprocess)
-        from importlib.metadata import version
-        assert version("polars") == polars.__version__
-        polars.show_versions()
-    """
-    subprocess.run([sys.executable, "-c", textwrap.dedent(script)], check=True, capture_output=True)
-
-
 def test_version_and_completion():
     assert process("--version").stdout.startswith(b"pca 0.")
     words = {"_PCA_COMPLETE": "bash_complete", "COMP_WORDS": "pca reduce --scale p", "COMP_CWORD": "3"}
@@ -80,20 +70,24 @@ def test_version_and_completion():
 
 
 def test_a_bare_environment():
-    os.mkdir("home", 0o555)
-    bare = {
+    # Windows programs need SYSTEMROOT.
+    least = {"SYSTEMROOT": os.environ["SYSTEMROOT"]} if IS_WINDOWS else {}
+    os.mkdir("scratch")
+    bare = least | {
+        "TMPDIR": os.path.abspath("scratch"),
         "LC_ALL": "C",
         "PYTHONUTF8": "0",
         "PYTHONCOERCECLOCALE": "0",
         "HOME": os.path.abspath(write("", "home.txt")),
     }
     options = ("--encoding", "latin-1", "--filter", "NOMBRE_ESTACION == 'TURÓ VERD'")
-    for environment in ({}, bare):
+    for environment in (least, bare):
         run = process("reduce", RAIL, *options, env=environment)
         assert run.returncode == 0, run.stderr
         assert run.stdout.decode().count("TURÓ VERD") == 48
     run = process("reduce", RAIL, *options, "-q", "-o", "é.csv", "--plots", "plots", "--report", "r.html", env=bare)
     assert (run.returncode, run.stderr) == (0, b"")
+    assert os.listdir("scratch") == []  # matplotlib made a folder there, for want of a home
 
 
 def test_a_closed_pipe_changes_nothing_else(rows):
@@ -109,6 +103,7 @@ def test_a_closed_pipe_changes_nothing_else(rows):
     assert Path("s.json").exists()
 
 
+@not_on_windows("/dev/stdout or mkfifo")
 def test_devices_and_pipes_are_written_directly():
     write("before\n", "log")
     with open("log", "ab") as log:
@@ -134,8 +129,10 @@ def test_transform_writes_as_it_reads(rows, pca):
         assert run.wait() == 0
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_leaves_the_old_file(rows, pca, number):
+@not_on_windows("signals; test_windows.py presses Ctrl-C")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_signal_leaves_the_old_file(rows, pca, name):
+    number = getattr(signal, name)
     pca("reduce", write(b"".join(rows)), "--save-model", "m.json")
     write("old", "out.csv")
     with start(
@@ -156,7 +153,7 @@ def test_a_signal_leaves_the_old_file(rows, pca, number):
 
 
 def capped(limit, size):
-    return lambda: resource.setrlimit(limit, (size, size))
+    return lambda: resource.setrlimit(getattr(resource, limit), (size, size))
 
 
 @linux_only
@@ -171,42 +168,55 @@ def test_a_full_disk(rows):
             "-o",
             "out.csv",
             input=rows[0] + rows[1] * copies,
-            preexec_fn=capped(resource.RLIMIT_FSIZE, 1 << 20),
+            preexec_fn=capped("RLIMIT_FSIZE", 1 << 20),
         )
         assert (run.returncode, os.listdir(), Path("out.csv").read_text()) == (1, ["out.csv"], "old")
         assert phrase in run.stderr
 
 
+# It runs a command from a small parent, because a child's peak starts at its parent's.
+_MEASURE = """
+import sys, time, psutil
+run, peak = psutil.Popen(sys.argv[1:]), 0
+if sys.platform == "win32":
+    while run.poll() is None:
+        try:  # In a virtual environment, python.exe only starts the real one.
+            peak = max(peak, *(each.memory_info().peak_wset for each in (run, *run.children())))
+        except psutil.Error:
+            pass
+        time.sleep(0.05)
+else:
+    import resource
+    run.wait()
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(run.returncode, peak)
+"""
+
+
 def fed(arguments, pieces):
-    """The exit status, stderr and peak memory in MB of a run that reads `pieces` for as long as it wants to."""
-    # Through a small parent, because a child's peak starts at its parent's.
-    measure = (
-        "import resource as r, subprocess as s, sys; c = s.call(sys.argv[1:]); print(c, r.getrusage(-1).ru_maxrss)"
-    )
-    command = [sys.executable, "-c", measure, *COMMAND, *arguments, "-o", os.devnull, "--jobs", "2"]
+    """Return the exit status, stderr and peak memory in MB of a run that reads `pieces` for as long as it wants to."""
+    command = [sys.executable, "-c", _MEASURE, *COMMAND, *arguments, "-o", os.devnull, "--jobs", "2"]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0
     ) as run:
 
         def feed():
-            with suppress(BrokenPipeError), run.stdin:
+            with suppress(OSError), run.stdin:
                 run.stdin.writelines(pieces)
 
         feeder = threading.Thread(target=feed)
         feeder.start()
         said, (status, peak) = run.stderr.read().decode(), run.stdout.read().split()
         feeder.join()
-    return int(status), said, int(peak) >> 10
+    return int(status), said, int(peak) >> 20
 
 
-@linux_only
 def test_memory_does_not_grow_with_the_rows(rows):
     small, large = (fed(["reduce", "--keep", "x0"], [rows[0], *[rows[1]] * copies]) for copies in (60, 240))
     assert (small[0], large[0]) == (0, 0)
-    assert large[2] < small[2] + 80  # holding the extra rows would take 350 MB
+    assert 0 < large[2] < small[2] + 80  # holding the extra rows would take 350 MB
 
 
-@linux_only
 @pytest.mark.parametrize("case", ["unclosed quote at the start", "unclosed quote later", "no line end", "many columns"])
 def test_limits_are_refused_without_reading_on(rows, case):
     pieces, phrase = {
@@ -255,6 +265,7 @@ def on_a_terminal(*arguments, **variables):
     return text.decode()
 
 
+@not_on_windows("pty module; test_windows.py reads a console")
 def test_a_terminal_gets_no_raw_escapes(pca):
     name = "\x1b]0;title\x07\x9b2J"
     pca("reduce", write(framed(correlated(9, 3)).rename(columns={"x0": name}).assign(note=name)), "--save-model", "m")
@@ -265,6 +276,7 @@ def test_a_terminal_gets_no_raw_escapes(pca):
     assert name in pca("transform", "data.csv", "-m", "m").out
 
 
+@not_on_windows("pty module; test_windows.py reads a console")
 def test_a_terminal_gets_the_first_rows_and_colour():
     text = on_a_terminal("reduce", WINE, COLUMNS="0")
     assert "the first 10 of 178 rows" in text
@@ -277,16 +289,16 @@ def test_a_terminal_gets_the_first_rows_and_colour():
 @pytest.mark.parametrize(
     ("limit", "size", "fix"),
     [
-        (resource.RLIMIT_AS, 400_000 << 10, r"-v .* ulimit -v (\d+)"),
-        (resource.RLIMIT_DATA, 100_000 << 10, r"-d .* ulimit -d (\d+)"),
-        (resource.RLIMIT_NOFILE, 5, r"-n .* to (\d+)"),
+        ("RLIMIT_AS", 400_000 << 10, r"-v .* ulimit -v (\d+)"),
+        ("RLIMIT_DATA", 100_000 << 10, r"-d .* ulimit -d (\d+)"),
+        ("RLIMIT_NOFILE", 5, r"-n .* to (\d+)"),
     ],
 )
 def test_a_tight_ulimit_gives_one_line_with_a_fix_that_works(limit, size, fix):
     arguments = ("reduce", WINE, "-q", "-o", "out.parquet", "--plots", "plots")
     run = process(*arguments, preexec_fn=capped(limit, size))
     assert (run.returncode, run.stderr.count(b"\n"), os.listdir()) == (1, 1, [])
-    advised = int(re.search(fix, run.stderr.decode())[1]) << (0 if limit == resource.RLIMIT_NOFILE else 10)
+    advised = int(re.search(fix, run.stderr.decode())[1]) << (0 if limit == "RLIMIT_NOFILE" else 10)
     run = process(*arguments, preexec_fn=capped(limit, advised))
     assert (run.returncode, run.stderr) == (0, b"")
 

@@ -2,13 +2,12 @@
 
 import io
 import os
-import select
 import stat
 import time
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from pca_cli.errors import PcaError
+from pca_cli.system import pipes
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -22,18 +21,16 @@ def changed(name: str) -> PcaError:
 
 
 def guarded(file: io.FileIO, name: str) -> io.BufferedReader:
+    """Wrap a file so that a change to it is noticed, or a pipe so that a pause is not taken for its end."""
     status = os.fstat(file.fileno())
     if stat.S_ISREG(status.st_mode) and status.st_size:  # Files under /proc claim to be empty.
         return io.BufferedReader(_Snapshot(file, name, status))
-    with suppress(AttributeError, ImportError, OSError):  # On Linux, a larger pipe means fewer and faster reads.
-        import fcntl
-
-        fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, 1 << 20)
+    pipes.enlarge(file.fileno())
     return io.BufferedReader(_Pipe(file))
 
 
 class _Pipe(io.RawIOBase):
-    """It waits for data even if another program has set the pipe to non-blocking."""
+    """A pipe whose reads wait for data, even if another program has made it non-blocking."""
 
     def __init__(self, file: io.FileIO) -> None:
         self._file = file
@@ -46,7 +43,7 @@ class _Pipe(io.RawIOBase):
 
     def readinto(self, buffer: "WriteableBuffer") -> int:
         while (count := self._file.readinto(buffer)) is None:
-            select.select([self._file], [], [])
+            pipes.wait_to_retry(self.fileno())
         return count
 
     def close(self) -> None:
@@ -84,7 +81,7 @@ class _Snapshot(_Pipe):
         return status.st_size, status.st_mtime_ns
 
     def _read_ends(self) -> list[bytes]:
-        """The first and last bytes of the original file, which tell a longer rewrite from an append."""
+        """Read the first and last bytes of the original file, which tell a longer rewrite from an append."""
         position, size, ends = self.tell(), min(self._size, _COMPARED_BYTES), []
         for start in (0, self._size - size):
             self.seek(start)

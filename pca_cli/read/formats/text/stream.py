@@ -2,13 +2,12 @@
 
 import codecs
 import io
-import select
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cache
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from pca_cli import compression
 from pca_cli.errors import PcaError
@@ -18,6 +17,7 @@ from pca_cli.read.formats.text.cells import UTF8, Buffer
 from pca_cli.read.formats.text.files import guarded
 from pca_cli.read.formats.text.records import count_lines, last_record_end, scan
 from pca_cli.read.formats.text.unreadable import not_text
+from pca_cli.system import pipes
 from pca_cli.table import sizes
 from pca_cli.wording import path_text
 
@@ -33,7 +33,7 @@ def display_name(path: str) -> str:
 def open_bytes(path: str, files: ExitStack) -> BinaryIO:
     """Open a file or stdin, and decompress it if its name says so."""
     # Not sys.stdin itself: Python can't exit cleanly while another thread waits on it.
-    raw = io.FileIO(sys.stdin.fileno() if path == STDIN else path, closefd=path != STDIN)
+    raw = open(sys.stdin.fileno() if path == STDIN else path, "rb", buffering=0, closefd=path != STDIN)  # noqa: SIM115
     file = guarded(raw, display_name(path))
     if file.seekable():  # Closing a pipe would wait for a read that may never return.
         files.enter_context(file)
@@ -43,7 +43,7 @@ def open_bytes(path: str, files: ExitStack) -> BinaryIO:
 
 @cache
 def raw_encoding(encoding: str | None) -> str | None:
-    """The codec's name if the loop can read its bytes as they are, as with UTF-8 and most one-byte encodings."""
+    """Return the codec's name if the loop can read its bytes as they are, as with UTF-8 and most one-byte codecs."""
     codec = codecs.lookup(encoding or UTF8)
     if codec.name in (UTF8, "utf-8-sig"):
         return UTF8
@@ -78,7 +78,7 @@ class Text(NamedTuple):
 
 
 class TextStream:
-    """Reads go by fixed amounts, so the cuts depend on the bytes alone, and not on how a pipe delivers them.
+    """Reads a file or a pipe as text, by fixed amounts, so that the cuts don't depend on how a pipe delivers it.
 
     The start of the text is held in `pending`, as UTF-8, while its layout is worked out. `blocks` gives the rest.
     With `live`, a read from a pipe ends early when nothing more has arrived, so that rows are not held up.
@@ -94,13 +94,14 @@ class TextStream:
         self.paused = False  # the last read ended early
         self.has_paused = False  # some read did
         self.raw_encoding = raw_encoding(encoding)
-        self._is_live = live and _is_pipe(file)
+        self._arrivals = pipes.Arrivals(cast(io.BufferedReader, file)) if live and _is_pipe(file) else None
         self._encoding = codecs.lookup(encoding or UTF8).name
         self._decoder = codecs.getincrementaldecoder(self._encoding)()
         self._at_start = True
         self._added_line_feed = False
 
     def fill(self, size: int) -> None:
+        """Read up to `size` more bytes into `pending`."""
         raw = self._read(size)
         self.start += raw[: _START_BYTES - len(self.start)]
         self.pending += self._recode(raw)
@@ -115,7 +116,7 @@ class TextStream:
         self.pending = self.pending[size:]
 
     def table_end(self, sep: str, footer_rows: int, quote: str | None = '"') -> int:
-        """How much of `pending` is whole records that are sure not to be in the footer."""
+        """Return how much of `pending` is whole records that are sure not to be in the footer."""
         size = last_record_end(self.pending, len(self.pending), sep, quote)
         self.refuse_long_record(size)
         if self.ended and size < len(self.pending):
@@ -131,7 +132,7 @@ class TextStream:
             raise record_too_long(self.name, self.line + count_lines(self.pending[:start]))
 
     def blocks(self, cut: Callable[[Text], int], block_bytes: int) -> Iterator[tuple[Text, int, bool]]:
-        """The rest of the text: each block, its number of lines, and whether it is ASCII.
+        """Yield the rest of the text: each block, its number of lines, and whether it is ASCII.
 
         `cut` says how much of the text that has been read can go into a block.
         """
@@ -167,7 +168,7 @@ class TextStream:
         return data, size
 
     def _read(self, size: int) -> bytes:
-        if self._is_live:
+        if self._arrivals is not None:
             view = memoryview(bytearray(size))
             return bytes(view[: self._read_into(view)])
         raw: bytes = self._checked(self.file.read, size)
@@ -175,7 +176,7 @@ class TextStream:
         return raw
 
     def _read_into(self, view: memoryview) -> int:
-        if not self._is_live:
+        if self._arrivals is None:
             count: int = self._checked(self.file.readinto, view)
             self.ended = count < len(view)
             return count
@@ -183,7 +184,7 @@ class TextStream:
         count, deadline = 0, None if self.paused or not self.start else time.monotonic() + _GATHER_SECONDS
         self.paused = False
         while count < len(view) and not self.ended:
-            if deadline is not None and not select.select([self.file], [], [], max(0, deadline - time.monotonic()))[0]:
+            if not self._arrivals.wait(None if deadline is None else max(0, deadline - time.monotonic())):
                 self.paused = self.has_paused = True
                 break
             arrived = self._checked(self.file.read1, len(view) - count)
@@ -192,9 +193,8 @@ class TextStream:
                 arrived, self._added_line_feed = arrived.removeprefix(b"\n"), False
             view[count : count + len(arrived)] = arrived
             count, deadline = count + len(arrived), deadline or time.monotonic() + _GATHER_SECONDS
-        if (
-            self.paused and self.raw_encoding and count and view[count - 1] == ord("\r")
-        ):  # Its row must not wait for a line feed.
+        if self.paused and self.raw_encoding and count and view[count - 1] == ord("\r"):
+            # The row that this ends must not wait for a line feed.
             view[count], count, self._added_line_feed = ord("\n"), count + 1, True
         return count
 
@@ -225,7 +225,7 @@ class TextStream:
 
 
 def finished(end: bytes) -> bytes:
-    """The end of a text, with a last line end and without the end-of-file mark of DOS programs."""
+    """Return the end of a text, with a last line end and without the end-of-file mark of DOS programs."""
     end = end.removesuffix(b"\x1a")
     return end + b"\n" if end and not end.endswith(b"\n") else end
 
@@ -242,9 +242,9 @@ def _bad_byte(error: UnicodeDecodeError) -> str:
 
 
 def _is_pipe(file: BinaryIO) -> bool:
-    """Whether it is a pipe or a terminal on which `select` can wait."""
+    """Return whether the file is a pipe or a terminal, and so can be waited on."""
     try:
-        select.select([file], [], [], 0)
-    except (OSError, TypeError, ValueError):
+        file.fileno()
+    except (OSError, ValueError):
         return False
     return not file.seekable()

@@ -1,7 +1,5 @@
 """A .npy file, a block at a time. Its header is parsed by numpy, and nothing is ever unpickled."""
 
-import os
-import weakref
 from collections.abc import Iterator, Sequence
 from functools import partial
 from tokenize import TokenError
@@ -23,10 +21,8 @@ class NpyTable(TypedTable):
 
     def __init__(self, state: FileState) -> None:
         self._state, name = state, state.name
-        self._file = os.open(state.path, os.O_RDONLY)
-        weakref.finalize(self, os.close, self._file)  # blocks are read for as long as anything holds them
         try:
-            with open(self._file, "rb", closefd=False) as file:
+            with open(state.path, "rb") as file:
                 is_first_version = np.lib.format.read_magic(file) == (1, 0)
                 read = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
                 shape, self._is_fortran, self._dtype = read(file)
@@ -50,7 +46,7 @@ class NpyTable(TypedTable):
             yield UnreadBlock(lines, partial(self._read, lines, positions))
 
     def _read(self, lines: range, positions: Sequence[int]) -> TypedBlock:
-        """Not through a memory map, which would count as memory in use, and crash if the file were truncated."""
+        """Read some rows. A memory map would count as memory in use, and crash if the file were truncated."""
         block = np.empty((len(lines), self._width), self._dtype, order="F" if self._is_fortran else "C")
         first, size = lines.start - 1, self._dtype.itemsize
         data = block.ravel("K").view(np.uint8).data
@@ -59,8 +55,13 @@ class NpyTable(TypedTable):
             pieces = [(data[at * length : (at + 1) * length], at * self.rows + first) for at in positions]
         else:
             pieces = [(data, first * self._width)]
-        missing = sum(len(piece) - os.preadv(self._file, [piece], self._start + at * size) for piece, at in pieces)
-        self._state.require_unchanged(self._file)
+        missing = 0
+        self._state.require_unchanged()
+        with open(self._state.path, "rb", buffering=0) as file:  # Each thread needs a position of its own.
+            for piece, at in pieces:
+                file.seek(self._start + at * size)
+                missing += len(piece) - (file.readinto(piece) or 0)
+            self._state.require_unchanged(file.fileno())
         if missing:
             raise PcaError(f"{self._state.name} can't be read to its end.")
         return ArrayBlock(block, lines.start)

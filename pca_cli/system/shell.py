@@ -1,0 +1,70 @@
+"""What depends on the user's shell: how an argument is quoted, and who expands wildcards."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+
+_WINDOWS_SHELLS = ("cmd.exe", "powershell.exe", "pwsh.exe")
+_BARE_ON_WINDOWS = re.compile(r"[\w:/\\][\w.:/\\=+-]*|--?\w[\w-]*|[-.]")
+_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["“”„$`%!]|\\$')  # to cmd or to PowerShell
+
+
+def quote(text: str) -> str:
+    """Quote `text` so that it can be pasted, as one argument, into the shell that started this process."""
+    if sys.platform != "win32" or "MSYSTEM" in os.environ:  # Git Bash and MSYS2 set this variable.
+        return shlex.quote(text)
+    if _BARE_ON_WINDOWS.fullmatch(text):
+        return text
+    if text and not _SPECIAL_IN_DOUBLE_QUOTES.search(text):
+        return f'"{text}"'
+    if _windows_shell() == "cmd.exe":
+        import mslex
+
+        return mslex.quote(text)
+    return quote_for_powershell(text, is_legacy=_windows_shell() == "powershell.exe")
+
+
+def join(words: Iterable[str]) -> str:
+    """Return the command line that gives these words."""
+    return " ".join(map(quote, words))
+
+
+def quote_for_powershell(text: str, is_legacy: bool) -> str:
+    """Quote `text` for PowerShell. Windows PowerShell 5, the legacy one, escapes nothing when it starts a program."""
+    if is_legacy:
+        text = re.sub(r'(\\*)"', r'\1\1\\"', text)
+        if re.search(r"\s", text):  # It will add double quotes, and a last backslash would escape the second.
+            text = re.sub(r"\\+$", r"\g<0>\g<0>", text)
+        text = text or '""'
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", text) + "'"
+
+
+def expand_wildcards(paths: Sequence[str]) -> list[str]:
+    """Replace each path that has * or ? with the files that it matches. Only Windows's shells leave this undone."""
+    if sys.platform != "win32":
+        return list(paths)
+    expanded = []
+    for path in paths:
+        matches = []
+        if "*" in path or "?" in path:
+            import glob
+
+            matches = sorted(glob.glob(path.replace("[", "[[]")))  # On Windows, brackets are ordinary in names.
+        expanded += matches or [path]
+    return expanded
+
+
+@cache
+def _windows_shell() -> str:
+    """Return the name of the nearest shell among this process's ancestors, or cmd.exe if there is none."""
+    import psutil
+
+    with suppress(psutil.Error):
+        for ancestor in psutil.Process().parents():
+            if (name := ancestor.name().lower()) in _WINDOWS_SHELLS:
+                return str(name)
+    return "cmd.exe"
