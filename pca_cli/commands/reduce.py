@@ -8,25 +8,24 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pca_cli.commands.common.account import Entries, account_for_rows, summarise
-from pca_cli.commands.common.fitting import components_of, default_prefix, fit_dataset, with_chosen_signs
-from pca_cli.commands.common.interpreting import (
-    interpreting_gatherers,
-    show_associations,
-    statistics_finder,
-    supplementary_results,
-    warn_of_dominant_rows,
-)
+from pca_cli.commands.common.dominance import LargestScores, warn_of_dominant_rows
+from pca_cli.commands.common.filling import filling_gatherers, warn_of_filling
+from pca_cli.commands.common.fitting import components_of, default_prefix, fit_dataset
+from pca_cli.commands.common.interpreting import statistics_finder, supplementary_gatherers, supplementary_results
 from pca_cli.commands.common.plotting.drawing import chosen_axes, draw, findings_of
 from pca_cli.commands.common.run import Call, Run, open_run
 from pca_cli.commands.common.scoring import Gatherer, ScoredBlock, Scorer, fit_summary, write_scores
+from pca_cli.commands.common.signs import with_chosen_signs
 from pca_cli.commands.common.tables import all_tables, loadings_table
+from pca_cli.core.associations import Supplementary
 from pca_cli.core.calibration import Calibration, TrainingDistances, cross_validation, needs_cross_validation
 from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.decompose import LaterEigenvalues
 from pca_cli.core.fitting.method import Fitted
 from pca_cli.model.loading import model_from
 from pca_cli.model.model import Model, TrainingRuns
-from pca_cli.model.statistics import Statistics, Supplementary
+from pca_cli.model.statistics import Statistics
+from pca_cli.present.associations import show_associations
 from pca_cli.present.findings import Components, Findings
 from pca_cli.present.interpretation import Interpretation
 from pca_cli.present.results import show_adequacy, show_loadings, show_variance
@@ -96,6 +95,7 @@ def reduce(call: Call) -> Reduced:
         draws, makes_model = is_for_python or run.out.draws, is_for_python or "save_model" in run.out.files
 
         if makes_model:
+            from pca_cli.commands.monitoring.history import history_gatherers, warn_of_history
             from pca_cli.commands.monitoring.runs import training_runs, with_training_runs
 
         passing = run.pass_through(draws)._replace(interprets=True, is_fitting=True)
@@ -110,15 +110,23 @@ def reduce(call: Call) -> Reduced:
 
         axes = chosen_axes(run, fit.k)
         plot_data = _PlotData(run, fit, columns, axes) if draws else None
-        gatherers = interpreting_gatherers(columns) | (plot_data.gatherers if plot_data else {})
+        gatherers = supplementary_gatherers(columns, fitted) | (plot_data.gatherers if plot_data else {})
+        gatherers["largest"] = partial(LargestScores.of, columns)
+        gatherers |= filling_gatherers(fit, missing, columns)
+        if makes_model:
+            gatherers |= history_gatherers(run, columns)
         if makes_model and not needs_cross_validation(fit):
             gatherers["distances"] = partial(_training_distances, fit)
         scorer = Scorer(fit, missing, fitted.is_outlying, recipe.select.single_precision)
         written, totals = write_scores(run, dataset, scorer, components, gatherers)
 
         supplementary = supplementary_results(run, columns, recipe.select.supplementary, totals)
-        warn_of_dominant_rows(run, fitted, components.names, totals)
-        entries = account_for_rows(run, steps, _fitted_entries(run, fit, fitted.set_aside), written)
+        is_weighted = recipe.select.weights is not None
+        warn_of_dominant_rows(run, fit, components.names, totals["largest"], is_weighted)
+        warn_of_filling(run, fit, columns, totals.get("filling"))
+        if makes_model:
+            warn_of_history(run, fit, columns, totals.get("history"))
+        entries = account_for_rows(run, steps, _fitted_entries(run, fit, fitted.set_aside, is_weighted), written)
         summary = summarise(run, recipe.steps, columns, {}, written, fitted=fit.rows, set_aside=fitted.set_aside)
         summary["steps"] += [name for name in ("robust", "rotate") if getattr(options.fit, name)]
         has_adequacy = (
@@ -170,7 +178,7 @@ def _calibration_finder(fitted: Fitted, distances: TrainingDistances | None) -> 
 
 
 def _shows_adequacy(run: Run) -> bool:
-    """KMO and Bartlett's test are customary with these options, as in the analysis of a questionnaire."""
+    """Return whether stderr gives KMO and Bartlett's test, which are customary in the analysis of a questionnaire."""
     return run.options.fit.rotate is not None or run.options.fit.k == "auto"
 
 
@@ -179,17 +187,20 @@ def _show(run: Run, result: Reduced, fitted: Fitted, supplementary: Sequence[Sup
         show_adequacy(run.say, result.statistics.adequacy())
     show_variance(run.say, result.components)
     show_loadings(run.say, result.components)
-    show_associations(run, supplementary, result.components.names)
+    show_associations(run.say, supplementary, result.components.names)
     if run.options.output.explain:
         from pca_cli.commands.common.explain import explain
 
         explain(run.say.always, fitted, result.components)
 
 
-def _fitted_entries(run: Run, fit: Fit, set_aside: int) -> Entries:
+def _fitted_entries(run: Run, fit: Fit, set_aside: int, is_weighted: bool) -> Entries:
     scored = run.ledger.count("shaped") - run.ledger.count("unscored") - run.ledger.count("without_earlier_row")
-    given = run.options.columns
-    reasons = ["not matching --fit-on"] * (given.fit_on is not None) + ["of weight 0"] * (given.weights is not None)
+    reasons = []
+    if run.options.columns.fit_on is not None:
+        reasons.append("not matching --fit-on")
+    if is_weighted:
+        reasons.append("of weight 0")
     unfitted = (
         (f"{' or '.join(reasons)}, so scored but not fitted", scored - fit.rows - set_aside),
         ("set aside as outlying, so scored but not fitted", set_aside),

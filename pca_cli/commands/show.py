@@ -39,8 +39,8 @@ def show(path: str, options: OutputOptions, screen: Screen) -> None:
     if len(model.columns) > _MOST_COLUMNS:
         show_loadings(screen, components)
         return
-    screen.heading("Columns and loadings (unit eigenvectors)")
-    columns = zip(model.columns, model.fit.scaling.origin, model.fit.scaling.scale, model.fit.directions.T, strict=True)
+    screen.heading(f"Columns and {components.loadings_title}")
+    columns = zip(model.columns, model.fit.scaling.origin, model.fit.scaling.scale, components.weights.T, strict=True)
     rows = [
         [printable(name, 40), f"{mean:.6g}", f"{scale:.6g}", *(f"{loading:+.4f}" for loading in loadings)]
         for name, mean, scale, loadings in columns
@@ -80,8 +80,10 @@ def _show_recipe(screen: Screen, model: Model) -> None:
 
 def _as_typed(name: str, value: Any) -> list[str]:
     option = "--" + name.replace("_", "-")
+    if name == "header" and value is False:
+        return ["--no-header"]
     if isinstance(value, bool):
-        return [option] if value else ["--no-header"] * (name == "header")
+        return [option] if value else []
     return [f"{option} {shlex.quote(str(each))}" for each in (value if isinstance(value, tuple) else [value])]
 
 

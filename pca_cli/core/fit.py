@@ -103,6 +103,11 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
         return self.pattern / np.sqrt(np.where(self.scaling.varies, self.variances, 1))
 
     @property
+    def reported_loadings(self) -> Floats:
+        """(k, p): what every output calls the loadings. They are the eigenvectors, or else the rotated loadings."""
+        return self.loadings if self.rotation is None else self.correlations
+
+    @property
     def component_correlations(self) -> Floats:
         """(k, k): the identity, except after promax."""
         if self.rotation is None or self.options.rotate == "varimax":

@@ -16,6 +16,7 @@ _NEAR_ZERO = 8
 _PROBED_ROWS = 32
 _BAND = 128
 _PENDING_CORRECTIONS = 64
+_HEAVIEST_ROWS = 200
 
 
 class Moments(NamedTuple):
@@ -36,10 +37,11 @@ class Moments(NamedTuple):
     products: Floats | None
     # Each (sign, v) adds sign × vv' to the products. They are cheaper to multiply out together.
     corrections: tuple[tuple[float, Floats], ...] = ()
+    heaviest: Floats = np.empty(0)  # the largest weights, if the rows are weighted
 
     @classmethod
     def of(cls, block: Rows, with_products: bool = True) -> "Moments | None":
-        """None if no row has any weight."""
+        """Measure one block. Return None if no row has any weight."""
         values, weights = block.with_weight()
         # `Scaling` refuses a column that overflows. As a decorator, this would stop the method from being pickled.
         with np.errstate(all="ignore"):
@@ -71,7 +73,8 @@ class Moments(NamedTuple):
         excess = offset * np.sqrt(counts)  # what is left of the mean in the sums below
         products = _upper_products(centred) if with_products and not gaps and width <= EAGER_COLUMNS else None
         squares = (np.einsum("ij,ij->j", centred, centred) if products is None else products.diagonal()) - excess**2
-        return cls(rows, gaps, weight, weight_norm, counts, origin, offset, squares, products, ((-1, excess),))
+        moments = cls(rows, gaps, weight, weight_norm, counts, origin, offset, squares, products, ((-1, excess),))
+        return moments if given_weights is None else moments._replace(heaviest=_heaviest(given_weights))
 
     @np.errstate(all="ignore")
     def merge(self, other: "Moments") -> "Moments":
@@ -91,6 +94,7 @@ class Moments(NamedTuple):
             self.offset + difference * share,
             self.squares + other.squares + shift**2,
             None,
+            heaviest=_heaviest(np.concatenate((self.heaviest, other.heaviest))),
         )
         if self.products is None or other.products is None:
             return merged
@@ -119,6 +123,14 @@ class Moments(NamedTuple):
         """Kish's effective sample size: how many rows of equal weight would give means as precise."""
         return round((self.weight / self.weight_norm) ** 2, 4)  # so that equal weights give exactly `rows`
 
+    @property
+    def mean_weight(self) -> float:
+        return self.weight / self.rows
+
+    @property
+    def has_uneven_weights(self) -> bool:
+        return round(self.effective_rows) < self.rows
+
 
 def measure(table: RowBlocks, with_products: bool = True) -> Moments | None:
     """The first pass. It gives None if there is no row to fit."""
@@ -131,6 +143,11 @@ def merged(blocks: Iterable[Moments | None]) -> Moments | None:
         if block is not None:
             total = block if total is None else total.merge(block)
     return total
+
+
+def _heaviest(weights: Floats) -> Floats:
+    """Return the largest weights, in ascending order."""
+    return np.sort(weights)[-_HEAVIEST_ROWS:].copy()
 
 
 def _upper_products(centred: Floats) -> Floats:

@@ -24,6 +24,10 @@ class Rows(NamedTuple):
     def between(self, start: int, stop: int) -> "Rows":
         return Rows(self.values[start:stop], None if self.weights is None else self.weights[start:stop])
 
+    def weighed_in(self, unit: float) -> "Rows":
+        """Divide the weights by a typical weight, so that their squares neither overflow nor vanish."""
+        return self if self.weights is None else Rows(self.values, self.weights / unit)
+
     def with_weight(self) -> "Rows":
         return self if self.weights is None else self.where(self.weights > 0)
 

@@ -1,7 +1,5 @@
 """Choosing each component's sign, which the mathematics leaves open."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from pca_cli.arrays import Floats
@@ -11,7 +9,7 @@ _TIE = 1e-9
 
 
 def with_largest_positive(fit: Fit) -> Fit:
-    """The default: each component's largest loading is positive. Among ties, the first column decides."""
+    """Make each component's largest loading positive, which is the default. Among ties, the first column decides."""
     sizes = np.abs(fit.directions)
     deciding = np.argmax(sizes >= sizes.max(axis=1, keepdims=True) - _TIE, axis=1)
     return with_positive(fit, fit.directions[np.arange(fit.k), deciding])
@@ -22,9 +20,3 @@ def with_positive(fit: Fit, evidence: Floats) -> Fit:
     signs = np.ones(fit.k)
     signs[np.flatnonzero(evidence < 0)] = -1
     return fit.with_signs(signs)
-
-
-def congruence(fit: Fit, earlier: Fit, shared: Mapping[int, int]) -> Floats:
-    """The cosine between each component and the earlier fit's. `shared` maps this fit's columns to the earlier's."""
-    k = min(fit.k, earlier.k)
-    return np.asarray((fit.directions[:k, list(shared)] * earlier.directions[:k, list(shared.values())]).sum(axis=1))

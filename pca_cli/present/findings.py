@@ -41,6 +41,7 @@ class Components(Struct, frozen=True, eq=False):
     indicators: Mask | None = None  # (p,) the columns that stand for one level of a category
     chosen_by: str = ""  # how k was chosen, to follow "chosen by", such as "parallel analysis"; empty for -k N
     parallel: Floats | None = None  # the eigenvalues that noise would reach, from the first on, under -k auto
+    convention: str = "sklearn"
 
     @property
     def k(self) -> int:
@@ -61,6 +62,19 @@ class Components(Struct, frozen=True, eq=False):
     def weights(self) -> Floats:
         """(k, p) the loadings that describe the scores: the eigenvectors, or else the rotated loadings."""
         return self.loadings if self.rotated is None or self.correlations is None else self.correlations
+
+    @property
+    def loadings_title(self) -> str:
+        """What `weights` are, for a heading."""
+        if self.rotated is None:
+            return "loadings (unit eigenvectors)"
+        meaning = "correlations with the components" if self.rotated.correlations is None else "the pattern"
+        return f"rotated loadings ({meaning})"
+
+    @property
+    def arrows(self) -> Floats:
+        """(k, p) a biplot's arrows: each eigenvector times the root of its eigenvalue, or else the rotated loadings."""
+        return self.loadings * np.sqrt(self.eigenvalues[: self.k, None]) if self.rotated is None else self.weights
 
     @property
     def structure(self) -> Floats:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pca_cli.core.adequacy import Adequacy
 from pca_cli.present.findings import Components, Evaluation
-from pca_cli.present.interpretation import Adequacy
 from pca_cli.present.outliers import Outliers
+from pca_cli.present.rounding import beside, p_value
 from pca_cli.present.terminal import Screen
 from pca_cli.values.text import as_text
 from pca_cli.wording import printable
@@ -16,6 +17,7 @@ from pca_cli.write.writers.tables import Encoder, OutputBlock, TableWriter
 
 PREVIEW_ROWS = 10
 _BAR_WIDTH = 24
+_ENOUGH_KMO = 0.6
 _MOST_COMPONENTS, _MOST_LOADINGS = 30, 5
 
 
@@ -42,13 +44,9 @@ def show_variance(screen: Screen, components: Components) -> None:
 
 
 def show_loadings(screen: Screen, components: Components) -> None:
-    title, values = "Strongest loadings (unit eigenvectors)", components.loadings
-    if components.rotated is not None and components.correlations is not None:
-        meaning = "correlations with the components" if components.rotated.method == "varimax" else "the pattern"
-        title, values = f"Strongest rotated loadings ({meaning})", components.correlations
-    screen.heading(title)
+    screen.heading(f"Strongest {components.loadings_title}")
     rows = []
-    for name, loadings in zip(components.names[:_MOST_LOADINGS], values, strict=False):
+    for name, loadings in zip(components.names[:_MOST_LOADINGS], components.weights, strict=False):
         strongest = np.argsort(-np.abs(loadings).round(9), kind="stable")[:4].tolist()
         cells = (f"{loadings[at]:+.3f} {printable(components.columns[at], 40)}" for at in strongest)
         rows.append((name, "   ".join(cells)))
@@ -57,9 +55,9 @@ def show_loadings(screen: Screen, components: Components) -> None:
 
 def show_adequacy(screen: Screen, adequacy: Adequacy | None) -> None:
     if adequacy is not None:
-        p = "p < 0.001" if adequacy.p < 0.001 else f"p = {adequacy.p:.3f}"
+        kmo, p = beside(adequacy.kmo, _ENOUGH_KMO), p_value(adequacy.p)
         screen.heading("Adequacy")
-        screen.line(f"  KMO {adequacy.kmo:.2f} (0.6 or more is usually thought enough for a PCA)")
+        screen.line(f"  KMO {kmo} ({_ENOUGH_KMO} or more is usually thought enough for a PCA)")
         screen.line(
             f"  Bartlett's test of sphericity: χ² {adequacy.chi2:,.1f} on {adequacy.df:,} degrees of freedom, {p}"
         )

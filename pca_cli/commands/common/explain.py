@@ -55,7 +55,7 @@ def explain(screen: Screen, fitted: Fitted, components: Components) -> None:
     names, variance = replace(components, eigenvalues=fit.eigenvalues).computed_names, (fit.eigenvalues, fit.shares)
     step("4. Eigenvalues of the covariance", names, ["eigenvalue", "share"], np.column_stack(variance))
     step("5. Eigenvectors that are kept: the loadings W", columns, names[: fit.k], fit.loadings.T)
-    formula = "Z W" + " / sqrt(eigenvalue)" * fit.options.whiten
+    formula = "Z W / sqrt(eigenvalue)" if fit.options.whiten else "Z W"
     if fit.rotation is not None:
         title = f"5a. The {fit.options.rotate} rotation R: rotated loadings = W sqrt(eigenvalue) R"
         step(title, names[: fit.k], components.names, fit.rotation)

@@ -66,7 +66,11 @@ def write_scores(
     counts_filled = has_diagnostics and scorer.missing.fills_gaps
     marks_set_aside = scorer.is_outlying is not None and all(writer.takes_kept_columns for writer in run.out.writers)
     scores = components.names if options.vector is None else [options.vector]
-    others = DIAGNOSTICS * has_diagnostics + [FILLED] * counts_filled + [SET_ASIDE] * marks_set_aside
+    others = list(DIAGNOSTICS) if has_diagnostics else []
+    if counts_filled:
+        others.append(FILLED)
+    if marks_set_aside:
+        others.append(SET_ASIDE)
     require_no_clash(run, kept, [*scores, *others])
     require_no_clash(run, scores, others)
 
@@ -82,7 +86,7 @@ def write_scores(
             numbers,
             marks,
             block.lines,
-            vectors=[range(k)] * is_vector,
+            vectors=[range(k)] if is_vector else [],
             single_precision=scorer.single_precision,
         )
         return output, {name: gather(result) for name, gather in gatherers.items()}
@@ -91,7 +95,7 @@ def write_scores(
 
 
 def row_names(block: Block, columns: Columns) -> list[str]:
-    """What to call each of a few rows: by --annotate, its keys or its first kept cell. Empty if there is none."""
+    """Name each of a few rows by --annotate, its keys or its first kept cell. A name is empty if there is none."""
     naming = (
         [columns.annotate] if columns.annotate and columns.annotate in block.texts else columns.keys or columns.kept[:1]
     )
@@ -107,7 +111,7 @@ def fit_summary(fit: Fit, components: Components) -> dict[str, Any]:
         "scale": fit.scaling.scale,
         "eigenvalues": fit.eigenvalues,
         "variance_ratio": fit.shares,
-        "components": fit.directions,
+        "components": fit.reported_loadings,
     } | ({} if fit.rotation is None else {"rotated_variance": fit.rotated_variance})
 
 

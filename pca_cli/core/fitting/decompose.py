@@ -90,7 +90,7 @@ def decompose(rows: FittedRows, moments: Moments, problem: Problem, k: int | Non
     elif k is None and options.k == "auto":
         from pca_cli.core.fitting.noise import noise_thresholds
 
-        thresholds = noise_thresholds(fit)
+        thresholds = noise_thresholds(fit, moments)
         k = max(1, int(np.cumprod(eigenvalues > thresholds).sum()))
     k = min(k or given_k or rank, rank)
     problem.reserve(32 * k * width, f"Holding {k:,} components of {width:,} columns", "Keep fewer.")

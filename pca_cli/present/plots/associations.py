@@ -8,7 +8,8 @@ from pca_cli.present.plots.elements.bars import bar_names
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
 from pca_cli.present.plots.elements.style import INK, MUTED, SMALL_SIZE
 from pca_cli.present.plots.elements.text import component_name
-from pca_cli.present.plots.wording import SIGNIFICANT, percent
+from pca_cli.present.plots.wording import percent
+from pca_cli.present.rounding import SIGNIFICANT
 
 _MOST_COLUMNS, _MOST_COMPONENTS = 30, 10
 _CELL_WIDTH, _LEAST_CELL_WIDTH, _LEAST_CELL_HEIGHT = 200, 38, 12

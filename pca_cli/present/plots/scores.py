@@ -47,7 +47,7 @@ def scores(findings: Findings) -> Sheet:
 
 def biplot(findings: Findings) -> Sheet:
     points, columns, xy = findings.points, findings.components.columns, score_plane(findings)
-    weights = findings.components.weights[list(findings.axes)].T
+    weights = findings.components.arrows[list(findings.axes)].T
     size = findings.options.plot_size
     chosen = longest_arrows(weights, _MOST_ARROWS if size is None or min(size) >= 4 else _MOST_ARROWS * 2 // 3)
     if len(findings.axes) == 1:

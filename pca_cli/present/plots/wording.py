@@ -2,8 +2,6 @@
 
 from pca_cli.wording import printable
 
-SIGNIFICANT = 0.05  # the p-value below which an association is pointed out
-
 
 def percent(share: float) -> str:
     """To one decimal, but never rounded to all or nothing."""

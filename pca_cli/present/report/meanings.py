@@ -6,14 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.arrays import Floats
+from pca_cli.present.associations import MOST_DESCRIBED, Link, links
 from pca_cli.present.findings import Findings
-from pca_cli.present.interpretation import Association
 from pca_cli.present.loadings import sequence_of
-from pca_cli.present.plots.wording import SIGNIFICANT
 from pca_cli.sequences import Axis
 
-_MOST_DESCRIBED, _MOST_NAMED, _NAMED_OF_MANY, _MOST_RUNS, _MOST_LINKS = 10, 8, 4, 4, 4
-_LEAST_R2 = 0.1  # with many rows, far weaker associations are significant too
+_MOST_NAMED, _NAMED_OF_MANY, _MOST_RUNS = 8, 4, 4
 
 
 class Side(NamedTuple):
@@ -21,16 +19,6 @@ class Side(NamedTuple):
 
     runs: Sequence[tuple[str, ...]]  # the strongest: each is one column, or the first and last of some neighbours
     others: int  # strong columns that `runs` leaves out
-
-
-class Link(NamedTuple):
-    """A supplementary column that goes with the component."""
-
-    column: str
-    r: float | None  # None for categories
-    r2: float
-    ends: tuple[str, ...]  # the levels with the highest and the lowest mean score
-    is_significant: bool
 
 
 class Meaning(NamedTuple):
@@ -46,10 +34,11 @@ class Meaning(NamedTuple):
 
 def meanings(findings: Findings) -> list[Meaning]:
     sequence = sequence_of(findings.components)
-    return [_meaning(findings, index, sequence) for index in range(findings.components.k)[:_MOST_DESCRIBED]]
+    by_component = links(findings.interpretation.associations, min(findings.components.k, MOST_DESCRIBED))
+    return [_meaning(findings, index, sequence, linked) for index, linked in enumerate(by_component)]
 
 
-def _meaning(findings: Findings, index: int, sequence: Axis | None) -> Meaning:
+def _meaning(findings: Findings, index: int, sequence: Axis | None, linked: Sequence[Link]) -> Meaning:
     components = findings.components
     weights, columns = components.weights[index], components.columns
     sizes = np.abs(weights)
@@ -63,9 +52,8 @@ def _meaning(findings: Findings, index: int, sequence: Axis | None) -> Meaning:
     )
     is_one_sided = not (high.runs and low.runs) and not is_level.any()
     is_overall = len(weights) >= _MOST_NAMED and is_strong.mean() >= 0.8 and is_one_sided
-    links = _links(findings.interpretation.associations, index)
     share = components.kept_shares[index]
-    return Meaning(components.names[index], share, high, low, common, rare, bool(is_overall), links)
+    return Meaning(components.names[index], share, high, low, common, rare, bool(is_overall), linked)
 
 
 def _side(columns: Sequence[str], weights: Floats, sequence: Axis | None) -> Side:
@@ -83,15 +71,3 @@ def _side(columns: Sequence[str], weights: Floats, sequence: Axis | None) -> Sid
         runs = [[place] for place in places[np.argsort(-weights[places], kind="stable")[:most]]]
     names = [tuple(columns[place] for place in sorted({run[0], run[-1]})) for run in runs]
     return Side(names, len(places) - sum(map(len, runs)))
-
-
-def _links(associations: Sequence[Association], index: int) -> list[Link]:
-    """The strongest significant ones, or else the strongest of all."""
-    links = []
-    for each in associations:
-        if each.r2[index] >= _LEAST_R2:
-            levels = [centroid.level for centroid in sorted(each.centroids, key=lambda one: -one.mean[index])]
-            r, ends = None if each.r is None else each.r[index], (*levels[:1], *levels[-1:])
-            links.append(Link(each.column, r, each.r2[index], ends, each.p[index] < SIGNIFICANT))
-    links.sort(key=lambda link: -link.r2)
-    return [link for link in links if link.is_significant][:_MOST_LINKS] or links[:1]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.arrays import Floats
+from pca_cli.core.associations import Supplementary
 from pca_cli.present.findings import Evaluation, Findings
-from pca_cli.present.interpretation import Association
 from pca_cli.present.loadings import sorted_columns
 
 _MOST_COLUMNS, _COLUMNS_OF_MANY, _MOST_COMPONENTS, _MOST_ASSOCIATIONS, _MOST_MISTAKES = 80, 24, 8, 30, 15
@@ -36,6 +36,7 @@ def loadings_table(findings: Findings) -> LoadingsTable:
     # An entry of an eigenvector is small if it contributes under half as much as the average entry.
     small = _SMALL_ROTATED_LOADING if components.rotated else math.sqrt(0.5 / count)
     decimals = 2 if small >= 0.05 else 3 if small >= 0.005 else 4
+    small = round(small, decimals)  # the limit is the one that the note under the table gives
     communalities = np.full(count, np.nan) if statistics is None else statistics.communality
     if statistics is None and components.correlations is not None:
         communalities = (components.structure * components.correlations).sum(axis=0)
@@ -47,7 +48,7 @@ def loadings_table(findings: Findings) -> LoadingsTable:
     return LoadingsTable(components.names[:_MOST_COMPONENTS], rows, small, decimals, not np.isnan(communalities).all())
 
 
-def strongest_associations(associations: Sequence[Association]) -> list[Association]:
+def strongest_associations(associations: Sequence[Supplementary]) -> list[Supplementary]:
     return sorted(associations, key=lambda each: -np.nan_to_num(each.r2).max())[:_MOST_ASSOCIATIONS]
 
 

@@ -9,8 +9,9 @@ from msgspec.structs import asdict
 
 from pca_cli.present.findings import Findings
 from pca_cli.present.outliers import OFF_THE_SCALE
-from pca_cli.present.plots.wording import SIGNIFICANT, number, percent, shortened
+from pca_cli.present.plots.wording import number, percent, shortened
 from pca_cli.present.report.meanings import meanings
+from pca_cli.present.rounding import SIGNIFICANT, beside, p_value
 from pca_cli.wording import counted, printable
 
 _LONGEST_LINE = 800
@@ -35,7 +36,8 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(counted=counted, percent=percent, number=number, name=shortened, thousands="{:,}".format)
-    environment.filters.update(distance=_distance, fixed=_fixed, like=_like, kmo_grade=_kmo_grade)
+    environment.filters.update(distance=_distance, fixed=_fixed, like=_like, kmo=_kmo, kmo_grade=_kmo_grade)
+    environment.filters.update(beside=beside, p_value=p_value)
     return environment
 
 
@@ -62,5 +64,9 @@ def _like(value: float, other: float) -> str:
     return _fixed(value, max(2 - math.floor(math.log10(other)), 0))
 
 
+def _kmo(kmo: float) -> str:
+    return "–" if math.isnan(kmo) else beside(kmo, *_KMO_GRADES)
+
+
 def _kmo_grade(kmo: float) -> str:
-    return next((grade for least, grade in _KMO_GRADES.items() if round(kmo, 2) >= least), "too low")
+    return next((grade for least, grade in _KMO_GRADES.items() if kmo >= least), "too low")
