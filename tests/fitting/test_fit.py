@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from fitting_support import named_route
 from support import WINE, close, correlated, framed, full_svd, process, says, write
 
 import pca_cli
@@ -48,7 +49,7 @@ def test_matches_a_full_svd(summarised, blocks_of, shape, seed, block, scale):
     values = SHAPES[shape](seed)
     run = summarised("reduce", write(values), "--scale", scale)
     agrees_with_svd(run, values, 2, scale)
-    says(run, "Gram route" if len(values) < values.shape[1] else "covariance route")
+    assert named_route(run) == ("Gram" if len(values) < values.shape[1] else "covariance")
 
 
 @pytest.mark.parametrize(
@@ -70,7 +71,7 @@ def test_routes_for_large_tables(summarised, monkeypatch, blocks_of, rows, colum
     blocks_of(100_000)
     values = np.insert(correlated(rows, columns, rank=rank), 7, 5.0, axis=1) + 1e6
     run = summarised("reduce", write(values), "-k", 4, "--save-model", "m.json")
-    says(run, f"{route} route")
+    assert named_route(run) == route
     agrees_with_svd(run, values, 4, within=1e-8)
     assert len(run.summary["eigenvalues"]) == 4
     q_limit = summarised("check", "data.csv", "-m", "m.json", "--limits", "textbook", status=(0, 3)).summary["q_limit"]
@@ -193,10 +194,10 @@ def test_row_norm_and_log(pca, norm, log):
 
 
 def test_align(pca, summarised):
-    values = correlated(200, 2) * [1, -1]
+    values = correlated(200, 1, noise=0) * [1.1, -1] + np.random.default_rng(1).normal(0, 0.01, (200, 2))
     earlier = summarised("reduce", write(values), "--scale", "none", "--save-model", "m.json").summary["components"]
     larger = np.argmax(np.abs(earlier[0]))
-    later = write(framed(values * np.where(np.arange(2) == larger, 1, 9)).iloc[:, ::-1], "later.csv")
+    later = write(framed(values * np.where(np.arange(2) == larger, 1, 1.3)).iloc[:, ::-1], "later.csv")
     for options, sign in (((), -1), (("--align", "m.json"), 1)):
         found = summarised("reduce", later, "--scale", "none", *options).summary["components"]
         assert np.sign(np.dot(found[0][::-1], earlier[0])) == sign

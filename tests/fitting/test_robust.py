@@ -123,3 +123,17 @@ def test_a_faulty_column_is_found_though_q_holds_real_variation(pca, gaps):
     set_aside = pca("reduce", write(values), "--robust", "--missing", "impute", "-k", 1).table["set_aside"]
     assert set_aside[:12].all()
     assert set_aside[12:].mean() < 0.02
+
+
+@pytest.mark.parametrize("rows", [500, 15_000])
+def test_the_rows_order_matters_only_near_the_limits(pca, rows):
+    values = correlated(rows, 6)
+    values[: rows // 20, 2] += 15
+
+    def set_aside(ordered):
+        return pca("reduce", write(ordered), "--robust", "-k", 3).table["set_aside"].to_numpy()
+
+    forwards, backwards = set_aside(values), set_aside(values[::-1])[::-1]
+    assert forwards[: rows // 20].all()
+    assert backwards[: rows // 20].all()
+    assert np.mean(forwards != backwards) < 0.002

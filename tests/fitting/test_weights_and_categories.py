@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from fitting_support import BY_R, SURVEY, blanked, close_up_to_sign
+from fitting_support import BY_R, SURVEY, blanked, close_up_to_sign, named_route
 from support import close, correlated, framed, full_svd, published, says, write
 
 from pca_cli.core.fitting import decompose, passes
@@ -23,7 +23,7 @@ def test_whole_weights_repeat_rows(summarised, monkeypatch, blocks_of, shape, ro
     values, weights = correlated(*shape) + 1e4, np.random.default_rng(1).integers(0, 6, shape[0])
     run = summarised("reduce", write(framed(values).assign(w=weights)), "--weights", "w", *FACTOMINER)
     eigenvalues, loadings, scores = full_svd(np.repeat(values, weights, axis=0))
-    says(run, f"{route} route")
+    assert named_route(run) == route
     close(run.summary["components"], loadings)
     close(run.summary["eigenvalues"][:2], eigenvalues[:2] * (1 - 1 / weights.sum()))
     close(np.repeat(run.scores, weights, axis=0), scores, 1e-7)

@@ -94,7 +94,7 @@ def test_the_bytes_ignore_the_clock_and_the_users_settings(format: str, tmp_path
     findings = fit(noise(9, 3))
     (tmp_path / "matplotlibrc").write_text("text.usetex: True\nsavefig.bbox: tight\nnonsense: 1\n")
     script = (
-        "import pickle, sys; from pca_cli.output.plots.render import render;"
+        "import pickle, sys; from pca_cli.present.plots.render import render;"
         "pictures = render(pickle.load(sys.stdin.buffer), {'scores': sys.argv[1:]}, print).files[sys.argv[1]];"
         "sys.stdout.buffer.write(pictures['scores'])"
     )

@@ -125,8 +125,9 @@ def test_names_stay_text(pca, drawn):
     table["<i>who"] = np.where(table["$a$"] > 0, "<script>", "</table>")
     options = ["--supplementary", "5", "--annotate", "<i>who", "--title", "</title><img>", "--report", "r.html"]
     says(pca("reduce", write(table, "<u>.csv"), *options), "<b>x</b>, $a$, [red], _x")
-    for page in (Path("r.html").read_text("utf-8"), fragment(drawn[0])):
-        assert {"<b>x</b>", "<u>.csv"} <= set(re.findall(r"<b>x</b>|<u>\.csv", words(page)))
+    for page, name in ((Path("r.html").read_text("utf-8"), "<u>.csv"), (fragment(drawn[0]), "</title><img>")):
+        assert "<b>x</b>" in words(page)
+        assert name in words(page)
         assert not re.search("<b>x|<script|<i>|<u>|<img>", page)
 
 
