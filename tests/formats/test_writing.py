@@ -110,7 +110,7 @@ def test_fixed_decimals_are_rounded_as_python_does(pca):
     for places in (0, 2, 3, 7, 12, 25):
         for scale in (1, 1e200):
             text = delimited.Delimited(",", ".", places).rows(["a"], OutputBlock([], numbers[:, None] * scale))
-            assert text.decode().split() == [f"{number:z.{places}f}" for number in numbers * scale]
+            assert text.data.decode().split() == [f"{number:z.{places}f}" for number in numbers * scale]
 
 
 @pytest.mark.parametrize("options", [[], ["--out-decimal", ",", "--precision", 2], ["--out-sep", "space"]])
@@ -131,7 +131,7 @@ def test_text_that_pca_places_starts_no_formula(pca):
     table = pd.DataFrame(VALUES, columns=["=1+1", "-log(p)", "-5"]).assign(**{"@kept": "=2+2"})
     run = pca("reduce", write(table), "-k", 3, "--loadings", "l.csv", "--save-model", "m.json", "-o", "s.csv")
     assert list(pd.read_csv("l.csv")["column"]) == ["'=1+1", "'-log(p)", "-5"]
-    assert Path("s.csv").read_text().startswith("@kept,PC1,PC2,PC3\n=2+2,")
+    assert Path("s.csv").read_text().startswith("@kept,PC1,PC2,PC3\n'=2+2,")
     rebuilt = pca("reconstruct", "s.csv", "-m", "m.json")
     assert next(csv.reader(io.StringIO(rebuilt.out))) == ["'=1+1", "'-log(p)", "-5", "@kept"]
     close(pca("transform", write(rebuilt.out, "r.csv"), "-m", "m.json").scores, pd.read_csv("s.csv").iloc[:, 1:])

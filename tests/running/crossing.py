@@ -44,7 +44,8 @@ def score(folder):
         run("transform", name, "-m", folder / f"{name}.json", "-o", folder / f"{name}.scored.csv")
         fitted, scored = (pd.read_csv(folder / f"{name}.{kind}.csv") for kind in ("fitted", "scored"))
         pd.testing.assert_frame_equal(scored, fitted, rtol=TOLERANCE, atol=TOLERANCE, obj=name)
-        largest = max(largest, np.nanmax((scored.filter(like="PC") - fitted.filter(like="PC")).abs()))
+        components = fitted.filter(regex=r"^[PR]C\d+$").columns
+        largest = max(largest, np.nanmax((scored[components] - fitted[components]).abs()))
     print(f"On {sys.platform}, the scores of {len(RECIPES)} models from {folder.name} differ by {largest:.0e} at most.")
 
 
