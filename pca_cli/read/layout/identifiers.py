@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from pca_cli.arrays import Floats
 from pca_cli.table.sample import NUMBER, TEXT, Sample
@@ -48,7 +49,8 @@ _PLAIN_PARTS = {"quarter": 4, "month": 12, "week": 53, "doy": 366, "day": 31, "d
 _DATE_PARTS = {part: most for parts, most in _CLOCK.items() for part in parts.split()} | _PLAIN_PARTS
 _FOLLOWS = {(a, b) for larger, smaller in pairwise(["year", *_CLOCK]) for a in larger.split() for b in smaller.split()}
 _ALL_WORDS = " ".join((_KEY, _LIKELY_KEY, _POSSIBLE_KEY, _YEAR, _DATE, _TIME, *_DATE_PARTS)).replace(r"\b", " ")
-_WORD_STARTS = tuple(set(re.findall("[a-z]{2,}", _ALL_WORDS)))
+_ANY_WORD = "|".join(sorted(set(re.findall("[a-z]{2,}", _ALL_WORDS))))
+_TELLING = f"(?:^|[^a-z])(?:{_ANY_WORD})(?:[^a-z]|$)|id|year|date|code|num|key|no$|nr$|#|[^ -~]"
 _JUDGED_ROWS = 2000
 # The lines that htseq-count and STAR write beside the genes.
 _UNASSIGNED_READS = {"__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"}
@@ -133,14 +135,11 @@ def _shown_by_values(sample: Sample, values: Floats) -> dict[int, str]:
 
 
 def _with_telling_names(names: Sequence[str], positions: list[int]) -> list[int]:
-    """Keep the columns whose names have a word from the patterns. Most runs then needn't compile the patterns."""
-    stems = {at: names[at].rstrip("0123456789") for at in positions}
-    telling = {
-        stem
-        for stem in set(stems.values())
-        if any(word.startswith(_WORD_STARTS) or re.search("id|year|date|#", word) for word in name_words(stem).split())
-    }
-    return [at for at, stem in stems.items() if stem in telling]
+    """Keep the columns whose names may have a word from the patterns. A closer look at 20,000 names would be slow."""
+    chosen = pl.Series([names[at] for at in positions], dtype=pl.String)
+    spaced = chosen.str.replace_all("[A-Z][a-z]", " $0").str.replace_all("([a-z])([A-Z])", "$1 $2").str.to_lowercase()
+    is_telling = spaced.str.contains(_TELLING) | chosen.str.to_lowercase().str.contains(_TELLING)
+    return [positions[place] for place in is_telling.arg_true()]
 
 
 def _time_claim(name: str, column: Floats, shown: str | None) -> tuple[str, bool] | None:
