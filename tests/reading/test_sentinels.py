@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 import pytest
-from support import close, correlated, framed, full_svd, published, says, write
+from support import close, correlated, fault, framed, full_svd, published, says, write
 
 import pca_cli
 from pca_cli.errors import PcaError
@@ -116,7 +116,7 @@ def test_a_code_in_rows_or_columns_that_go_unused(pca):
 
 
 def test_a_code_in_single_precision():
-    with pytest.raises(PcaError, match=r"--na -99\.99\."):
+    with pytest.raises(PcaError, match=r"na='-99\.99'\."):
         pca_cli.reduce(pd.DataFrame(CODED["-99.99"].astype(np.float32)).add_prefix("x"))
 
 
@@ -133,3 +133,76 @@ def test_the_verdict_is_the_same_for_any_blocks(values):
 
 def test_air_quality(pca):
     says(pca("reduce", published("air_quality.csv"), status=1), "--na -200")
+
+
+def verdict_on(values):
+    """Give "stop", "warning" or "silence"."""
+    names = [f"x{at}" for at in range(values.shape[1])]
+    try:
+        return "warning" if Sentinels.of(values * 1.0).conclude(names, NumberFormat(), True) else "silence"
+    except PcaError:
+        return "stop"
+
+
+def test_two_prices_of_9_99(pca):
+    assert "--na" not in pca("reduce", fault("prices.csv")).err
+
+
+@pytest.mark.parametrize(
+    ("column", "verdict"),
+    [
+        ([0, 0.99, 1.99, 2.99, 0, 0.99, 9.99, 9.99], "silence"),
+        ([4.95, 9.95, 14.95, 19.95, 9.95, 24.95, 99.99, 99.99], "silence"),
+        ([12.5, 20, 25, 14, 18, 30, 99.99, 99.99], "warning"),
+        ([0, 0.12, 0.5, 0, 1.31, 0.07, 99.99, 99.99], "stop"),
+        ([120.5, -20.1, 85.2, 60, 12.75, -35.4, 98.1, -99.99], "silence"),
+        ([120.5, 80.1, 85.2, 160, 112.75, 135.4, 98.1, -99.99], "warning"),
+        ([1200.5, 801, 85.2, 1600, 12.75, 135.4, 981, -999.99], "warning"),
+        ([1.2, -2.1, 0.8, 3.5, -4.4, 0.3, 2.2, -99.99], "stop"),
+        ([315.7, 317.4, -99.99, 315.8, -99.99, 313.3, 314.6, -99.99], "stop"),
+    ],
+)
+def test_nines_with_decimals_may_be_money(column, verdict):
+    assert verdict_on(np.column_stack((column, MEASURED[:8, 0]))) == verdict
+
+
+def test_minus_one_among_genotypes(pca):
+    path = fault("genotype-minus-one.012")
+    says(pca("reduce", path, "-q"), "warning: -1 keeps repeating", "give --na -1.")
+    says(pca("reduce", path, "--na", -1, "--missing", "mean", "--exclude", "c1"), "25.23%")
+
+
+MAKERS = {
+    "normal": lambda random, shape: random.normal(50, 20, shape).round(1),
+    "skewed": lambda random, shape: random.lognormal(3, 1.2, shape).round(2),
+    "counts": lambda random, shape: random.poisson(random.lognormal(1, 1, shape[1]), shape),
+    "overdispersed counts": lambda random, shape: random.negative_binomial(0.7, 0.05, shape),
+    "ratings": lambda random, shape: 1 + random.binomial(random.choice([4, 6, 8, 9]), random.uniform(0.2, 0.8), shape),
+    "whole changes": lambda random, shape: random.normal(random.uniform(0, 4, shape[1]), 1.5, shape).round(),
+    "balances": lambda random, shape: coded(random.normal(60, 70, shape).round(2), -99.99, [0], 3),
+}
+
+
+@pytest.mark.parametrize("kind", MAKERS)
+def test_simulated_tables_are_never_stopped_and_seldom_warned_of(kind):
+    random = np.random.default_rng(5)
+    verdicts = [verdict_on(MAKERS[kind](random, (rows, 8))) for rows in (30, 100, 500) for _ in range(100)]
+    assert "stop" not in verdicts
+    assert verdicts.count("warning") <= 9
+
+
+@pytest.mark.parametrize(
+    ("kind", "code", "columns", "verdicts"),
+    [
+        ("skewed", -999, [2], {"stop"}),
+        ("counts", -9, [2], {"stop"}),
+        ("ratings", 99, [2], {"stop"}),
+        ("overdispersed counts", 9999, [2], {"stop"}),
+        ("overdispersed counts", -1, [2], {"warning"}),
+        ("counts", -1, slice(None), {"warning", "stop"}),
+    ],
+)
+def test_simulated_codes_are_found(kind, code, columns, verdicts):
+    random = np.random.default_rng(6)
+    found = [verdict_on(coded(MAKERS[kind](random, (200, 8)), code, columns)) for _ in range(100)]
+    assert sum(each in verdicts for each in found) >= 95
