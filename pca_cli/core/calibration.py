@@ -31,7 +31,7 @@ _DROPPED_BITS = 44
 
 
 class Calibration(NamedTuple):
-    """The value at each rank, counted from the largest."""
+    """The training rows' T² and Q at some ranks, counted from the largest."""
 
     rows: int
     cross_validated: bool
@@ -61,7 +61,7 @@ class Histogram(Struct, frozen=True):
         return Histogram(first, counts)
 
     def at(self, ranks: Floats) -> Floats:
-        """The upper edge of the bin that holds each rank, counted from the largest value."""
+        """Give the upper edge of the bin that holds each rank, counted from the largest value."""
         from_top = np.searchsorted(np.cumsum(self.counts[::-1]), ranks).astype(np.int64)
         return ((self.first_bin + len(self.counts) - from_top) << _DROPPED_BITS).view(np.float64)
 
@@ -87,7 +87,9 @@ class TrainingDistances(Struct, frozen=True):
     def calibration(self, fit: Fit) -> Calibration:
         # A row pulls the fit towards itself, so a new row's Q is larger than a fitted one's, by about this much.
         # For each column, the fit has the loadings and a mean. An estimated scale weighs about as much as two more.
-        ranks, parameters = _ranks(fit.rows), fit.rank + 1 + 2 * (fit.options.scale != "none")
+        ranks, parameters = _ranks(fit.rows), fit.rank + 1
+        if fit.options.scale != "none":
+            parameters += 2
         inflation = (fit.effective_rows + parameters) / max(fit.effective_rows - parameters, 1)
         return Calibration(fit.rows, False, ranks, self.t2.at(ranks), self.q.at(ranks) * inflation)
 
@@ -97,7 +99,7 @@ def needs_cross_validation(fit: Fit) -> bool:
 
 
 def cross_validation(fitted: Fitted) -> Callable[[], Calibration]:
-    """Read the rows now. The rest is left until the result is called, since it takes several more fits."""
+    """Read the rows now, and return the function that cross-validates them, which takes several more fits."""
     fit = fitted.fit
     tolerance = max(_FOLD_TOLERANCE * fit.eigenvalues[fit.rank - 1] / fit.eigenvalues[0], lanczos.TOLERANCE)
     problem = Problem(fit.options, fitted.columns, fit.scaling.is_indicator).draft(fit.rank, tolerance)
@@ -128,7 +130,7 @@ def _cross_validated(fit: Fit, rows: Rows, problem: Problem, missing: str | None
 
 
 def _distances(fit: Fit, values: Floats) -> tuple[Floats, Floats]:
-    """T² and Q. A row with gaps has fewer residuals, so its Q is raised to what a complete row's would be."""
+    """Measure T² and Q. A row with gaps has fewer residuals, so its Q is raised to match a complete row's."""
     t2, q, _ = fit.score(values, "impute").distances
     if fit.discards and np.isnan(values.sum()):
         residual_variances = np.maximum(1 - fit.communalities, 1e-12) * (fit.variances / fit.eigenvalues[0])

@@ -12,13 +12,13 @@ _WILDEST = 1e12  # in standard deviations
 
 
 def moved_constants(fit: Fit, centred: Floats) -> Mask:
-    """(n, constant columns): cells that differ from the one value that the training rows had."""
+    """Mark the cells that differ from the one value that the training rows had, as (n, constant columns)."""
     constant = ~fit.scaling.varies
     return np.abs(centred[:, constant]) > 100 * CONSTANT * np.abs(fit.scaling.origin[constant])
 
 
 def blame(fit: Fit, centred: Floats, t2_limit: float, q_limit: float | None) -> Floats:
-    """(n, p): how far T²/limit + Q/limit would fall if that one cell were set to the value that suits the rest.
+    """Measure, for each cell, how far T²/limit + Q/limit would fall if the cell took the value that suits its row.
 
     These are reconstruction-based contributions. Plain ones smear one bad cell over the columns that go with it.
     """
@@ -33,13 +33,13 @@ def blame(fit: Fit, centred: Floats, t2_limit: float, q_limit: float | None) -> 
 
 
 def tamed(fit: Fit, centred: Floats) -> Floats:
-    """With no NaN, and no value so wild that its square would overflow."""
+    """Replace NaN with 0, and clip the values that are so wild that their squares would overflow."""
     bound = _WILDEST * fit.scaling.deviation
     return np.nan_to_num(np.clip(centred, -bound, bound), copy=False)
 
 
 def leading(weights: Floats) -> Indices:
-    """(n, MOST): the heaviest columns of each row, with -1 for those that aren't notable."""
+    """List the heaviest columns of each row, as (n, MOST), with -1 for those that aren't notable."""
     weights = np.array(weights, order="C")
     rows, columns = np.arange(len(weights)), np.empty((len(weights), MOST), np.intp)
     enough = np.maximum(NOTABLE * weights.max(axis=1), np.finfo(float).tiny)

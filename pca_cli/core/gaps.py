@@ -41,13 +41,13 @@ class Imputer(NamedTuple):
         return centred
 
     def coefficients(self, values: Floats) -> Floats:
-        """(n, k), from which `estimates` gives the rows' missing cells in any columns."""
+        """Find the (n, k) coefficients from which `estimates` gives the rows' missing cells in any columns."""
         centred = self.scaling.centre(values)
         zero_gaps(centred)
         return self._coefficients(centred, np.isnan(values))
 
     def estimates(self, coefficients: Floats, columns: slice = slice(None), out: Floats | None = None) -> Floats:
-        """Centred values, not scaled."""
+        """Estimate the cells of these columns, centred but not scaled."""
         estimates: Floats = np.matmul(coefficients, self.factors[:, columns] * self.scaling.scale[columns], out=out)
         return estimates
 
@@ -58,13 +58,13 @@ class Imputer(NamedTuple):
 
 
 def _solve_together(factors: Floats, is_gap: Mask, observed: Floats) -> Floats:
-    """Every row's k equations at once. `observed` is A_o z_o, as (k, n), and is overwritten."""
+    """Solve every row's k equations at once. `observed` is A_o z_o, as (k, n), and is overwritten."""
     first, second = np.triu_indices(len(factors))
     return _eliminate((factors[first] * factors[second]) @ is_gap.astype(np.float64).T, observed)
 
 
 def _solve_by_gap_count(factors: Floats, is_gap: Mask, observed: Floats) -> Floats:
-    """Rows with m gaps are solved together. If m < k, it is quicker to solve (I − A_m' A_m) z_m = A_m' A_o z_o."""
+    """Solve the rows with m gaps together. If m < k, it is quicker to solve (I − A_m' A_m) z_m = A_m' A_o z_o."""
     (k, width), by_column = factors.shape, np.ascontiguousarray(factors.T)
     gaps = np.flatnonzero(is_gap)  # row by row, whatever the memory order
     gap_rows = gaps // width

@@ -21,7 +21,7 @@ class Limits(NamedTuple):
 
 
 def for_training_rows(fit: Fit, tail: float) -> Limits:
-    """The textbook limits for the rows that the fit learned from, which lie closer to it than new ones."""
+    """Give the textbook limits for the training rows, which lie closer to the fit than new rows do."""
     k, share = fit.rank, 1 + 1e-9  # with only k + 1 rows, each has the largest T² possible
     n = max(fit.effective_rows, k + 1)
     if n >= k + 2:
@@ -31,7 +31,7 @@ def for_training_rows(fit: Fit, tail: float) -> Limits:
 
 
 def for_new_rows(fit: Fit, calibration: Calibration | None, tail: float) -> Limits:
-    """The textbook limits, widened if a calibration is given."""
+    """Give the textbook limits for new rows, widened if a calibration is given."""
     limits = Limits(float(_hotelling(fit, np.array([tail]))[0]), _box(fit, tail))
     if calibration is None:
         return limits
@@ -40,7 +40,7 @@ def for_new_rows(fit: Fit, calibration: Calibration | None, tail: float) -> Limi
 
 
 def for_farthest_row(fit: Fit, calibration: Calibration | None, tail: float) -> Limits:
-    """For the tiny tails that a large batch calls for, where Box's formula is too rough."""
+    """Give limits that hold in any tail, even the tiny ones of a large batch, where Box's formula is too rough."""
 
     def limit(theory: Callable[[Fit, Floats], Floats], statistic: str) -> float:
         if calibration is None:
@@ -65,7 +65,7 @@ def _box(fit: Fit, tail: float) -> float | None:
 
 
 def _saddlepoint(fit: Fit, tails: Floats) -> Floats:
-    """Quantiles of a weighted sum of χ² variables, from Barndorff-Nielsen's form of the saddlepoint tail."""
+    """Find quantiles of a weighted sum of χ² variables, from Barndorff-Nielsen's form of the saddlepoint tail."""
     shares, counts = fit.discarded
     largest, ratios = shares.max() * fit.sample_eigenvalues[0], shares / shares.max()
     # Each saddlepoint gives one quantile and its tail, so a grid of them traces the whole curve.
@@ -83,7 +83,7 @@ def _saddlepoint(fit: Fit, tails: Floats) -> Floats:
 
 
 def _widened(theory: Callable[[Floats], Floats], calibration: Calibration, seen: Floats, tail: float) -> float:
-    """The largest of theory, the training rows' own quantile, and their trend beyond the largest of them."""
+    """Take the largest of theory, the training rows' own quantile, and their trend beyond the largest of them."""
     rows = calibration.rows
     logs = np.log(np.maximum(seen, 1e-300))
 

@@ -125,7 +125,8 @@ def _ways_to_fewer_gaps(run: Run, columns: Columns, can_fill: bool) -> list[str]
         return fixes
     gaps, is_number = tallies["gaps"], ~columns.is_indicator
     # With these options, --max-missing would count the gaps otherwise than they were counted here.
-    is_inexact = options.prepare.diff or options.prepare.top or options.columns.weights or options.columns.fit_on
+    is_weighted = options.columns.weights or run.reader.source.declares.weights
+    is_inexact = options.prepare.diff or options.prepare.top or options.columns.fit_on or is_weighted
     for share in (0,) if is_inexact else (0.5, 0.2, 0.1, 0.05, 0):
         dropped = is_number & (gaps > share * rows)
         if 0 < dropped.sum() <= min(is_number.sum() / 2, len(gaps) - 2) and gaps[~dropped].sum() * 4 <= rows:

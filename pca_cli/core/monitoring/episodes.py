@@ -54,11 +54,11 @@ class Episode(Struct):
     blamed_at_end: Floats = field(default_factory=_NO_BLAME.copy)
 
     def blame(self, at_end: bool = False) -> list[tuple[int, float]]:
-        """Each column's share of the blame at one end of the episode, the largest first."""
+        """List each column's share of the blame at one end of the episode, the largest first."""
         return _shares(self.blamed_at_end if at_end else self.blamed_at_start)
 
     def culprits(self, at_end: bool = False) -> list[int]:
-        """The columns most to blame at one end, and any that holds most of the blame in the very first rows."""
+        """List the columns most to blame at one end, and any that holds most of the blame in the very first rows."""
         blame = self.blame(at_end)
         columns = [column for column, share in blame[: causes.MOST] if share >= causes.NOTABLE * blame[0][1]]
         first_rows = self.blamed_at_end[-_FIRST_ROWS:] if at_end else self.blamed_at_start[:_FIRST_ROWS]
@@ -74,7 +74,7 @@ def _shares(blamed: Floats) -> list[tuple[int, float]]:
 
 
 class Episodes:
-    """Takes the blocks in order, and keeps only the episodes that could turn out to be an alarm's onset."""
+    """Keeps the episodes that could turn out to be an alarm's onset, from the blocks in their order."""
 
     def __init__(self) -> None:
         self.rows = 0
@@ -98,15 +98,15 @@ class Episodes:
         return self.rows - 1 - self._last_flagged >= min(max(self._sum, _FEWEST_CALM_ROWS), _MOST_CALM_ROWS)
 
     def first_reaching(self, measure: Measure, level: float) -> Episode:
-        """Some outlier must have reached the level."""
+        """Find the first episode that comes near the level, which some outlier must have reached."""
         return next(episode for episode in self.kept if episode.peaks[measure] * _RECORD >= level)
 
     def first_beyond(self, measure: Measure, limit: float) -> Episode:
-        """Some outlier's T2 or Q must be beyond the limit."""
+        """Find the first episode whose T2 or Q is beyond the limit. There must be such an episode."""
         return next(episode for episode in self.kept if episode.peaks[measure] > limit)
 
     def main(self) -> Episode:
-        """The first that is at least half as strong as the strongest. There must be an outlier."""
+        """Find the first episode that is at least half as strong as the strongest. There must be an outlier."""
         return self.first_reaching(Measure.STRENGTH, self.peaks[Measure.STRENGTH] / 2)
 
     def add(self, flagged: Flagged) -> None:
@@ -160,7 +160,7 @@ class Episodes:
 
 
 def streaks(flagged: Indices, before: int) -> Indices:
-    """How many rows in a row are flagged, up to each flagged row of a block. `before` is the count as it starts."""
+    """Count the consecutive flagged rows up to each flagged row of a block. `before` is the count at its start."""
     steps = np.arange(len(flagged))
     streak_starts = np.where(np.diff(flagged, prepend=-1) > 1, steps, -before)
     return steps + 1 - np.maximum.accumulate(streak_starts)

@@ -30,7 +30,7 @@ class Runs(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats, only_long: bool = False) -> "Runs":
-        """`only_long` is quicker. It may overlook runs inside the block that are too short to be called frozen."""
+        """Measure a block's runs. `only_long` is quicker, but may overlook inner runs too short to be frozen."""
         rows, columns = values.shape
         if not rows:
             return _measure(values.T, has_gaps=True)
@@ -63,7 +63,7 @@ class Runs(NamedTuple):
 
 
 def longest_allowed(longest: Counts, counts: Counts, training_rows: int, rows: int) -> Floats:
-    """For each column, the longest run that `rows` new rows may have, given its runs in the training rows.
+    """Give the longest run that each column may have in `rows` new rows, from its runs in the training rows.
 
     The longest of m runs grows as log m, so a long batch is allowed longer runs, and so is a column that seldom
     changed in training. A column that never changed has no limit.
@@ -75,8 +75,8 @@ def longest_allowed(longest: Counts, counts: Counts, training_rows: int, rows: i
 
 
 def _may_be_frozen(values: Floats) -> Mask:
-    """A long run holds three successive rows of this sample, and a run at either end may go on in another block."""
-    sample = values[:: _SHORTEST_FROZEN // 3]
+    """Mark the columns that may have a long run, or that have a run at either end, which may go on elsewhere."""
+    sample = values[:: _SHORTEST_FROZEN // 3]  # a long run holds three successive rows of this
     is_same = sample[1:] == sample[:-1]
     return np.asarray((is_same[1:] & is_same[:-1]).any(axis=0) | (values[0] == values[1]) | (values[-1] == values[-2]))
 
