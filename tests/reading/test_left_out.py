@@ -35,6 +35,8 @@ MEASURED = [
     *((name, SMALL) for name in ("ID (mm)", "ID_mm", "code_smells", "uv_idx", "ID2", "error code count", "plot area")),
     *((name, 1980 + SMALL) for name in ("Rain (mm/yr)", "Hours/year", "rain_mm_yr", "annual year-end stock")),
     *((name, 700_000_000 + 30_000_001 * SMALL) for name in ("time_ns", "time (µs)", "cpu time", "time to failure")),
+    *((name, SMALL) for name in ("COD", "ID [in]", "number of ids", "ID score")),
+    *((name, 1980 + SMALL) for name in ("mandate", "yield year 1")),
     ("height", np.arange(ROWS) + 58),
 ]
 DOUBTFUL = [

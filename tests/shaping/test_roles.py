@@ -162,4 +162,4 @@ def test_an_association_that_chance_explains_is_not_named(pca):
     groups = pd.Series(result.scores[:, 0]).groupby(table["batch"])
     assert groups.transform("mean").var() > 0.1 * result.scores[:, 0].var(ddof=1)
     assert stats.f_oneway(*(each for _, each in groups)).pvalue > 0.1
-    says(result, "PC1  none; the nearest is batch")
+    says(result, "PC1  batch (R² 0.", "could be chance")

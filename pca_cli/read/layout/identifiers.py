@@ -20,8 +20,8 @@ COUNTER, PADDED, DATE_PART = "a count of the rows", "zero-padded codes", "part o
 
 # The patterns are matched against what `name_words` makes of a name.
 _PLACEHOLDER = r"[a-z]?(?: ?[0-9]+)?|(?:var|col|column|field) [0-9]+"
-_QUANTITY = r"\b(?:per|count|size|total|annual|hours|elapsed|duration|cpu|of code|time to)\b|to ?date$|peryear"
-_UNIT = r"\b(?:[mcnuk]?m|inch|inches|ft|[mk]?g|ml|ppm)\b|\(in\)"
+_QUANTITY = r"\b(?:per|count|size|total|annual|hours|elapsed|cpu|score|rate|of (?:code|id)s?|time to)\b|to ?date$"
+_UNIT = r"\b(?:[mcnuk]?m|inch|inches|ft|[mk]?g|ml|ppm)\b|[(\[]in[)\]]"
 _SAMPLED = "sample|subject|patient|participant|respondent|specimen|station|site|plot|batch|replicate"
 _NUMBERED = (
     f"{_SAMPLED}|subj|record|row|obs|observation|case|serial|customer|client|user|account|order|invoice|ticket|employee"
@@ -29,13 +29,13 @@ _NUMBERED = (
     "|gene|plate|region|state|county|district|tract"
 )
 _NUMBER = "number|num|no|nr|nummer|numero|#|key"
-_ID = "ids?|uid|uuid|identifier|codigo|codi|codice|cod"
+_ID = "ids?|uid|uuid|identifier|codigo|codi|codice"
 _KEY = (
-    rf"\b(?:{_ID}|codes?|zip|zipcode|postcode|fips|seqn|sku|isbn)$|^(?:{_ID}) [a-z]|^(?:{_SAMPLED})$"
+    rf"\b(?:{_ID}|codes?|zip|zipcode|postcode|fips|seqn|sku|isbn)$|^(?:{_ID}|cod) [a-z]|^(?:{_SAMPLED})$"
     rf"|\b(?:{_NUMBERED}) ?(?:id|code|{_NUMBER})$|\b[a-z]?id ?(?:{_NUMBER})$"
 )
 _LIKELY_KEY = "index|indice|idx|rownames|unnamed [0-9]+|[c-jnp-z]id"
-_POSSIBLE_KEY = rf"\b(?:{_ID}|{_NUMBER}|{_NUMBERED}|code|zip|index|idx|name|label)(?: [0-9]+)?$"
+_POSSIBLE_KEY = rf"\b(?:{_ID}|{_NUMBER}|{_NUMBERED}|code?|zip|index|idx|name|label)(?: [0-9]+)?$"
 _ORDINARY_ENDING = (
     "(?:ac|hum|lip|flu|liqu|sol|[cp]a|val|gr|rap|cov|hybr|aph|squ|plasm|madr|turb|pyram|orch|ox|chlor|fluor|sulf|am"
     r"|[^e]o|\b(?:a|b|m|k|l|ar|sk|la|ra|dav))id$"
@@ -145,10 +145,11 @@ def _with_telling_names(names: Sequence[str], positions: list[int]) -> list[int]
 def _time_claim(name: str, column: Floats, shown: str | None) -> tuple[str, bool] | None:
     """Return the kind of time that a name claims, and whether the values agree. None means no firm claim."""
     words, is_whole = name_words(name), not (column % 1).any()
-    if re.search(_QUANTITY, words):
+    if re.search(_QUANTITY, words) or re.search(f"(?:{_UNIT}) (?:year|yr)", words):  # as in rain_mm_yr
         return None
-    is_year, names_date = re.fullmatch(_YEAR, words), re.search(rf"\b(?:{_DATE})\b|date$", words)
-    names_year = re.search(rf"\b(?:{_YEAR})\b|year$|^year(?!ly|s)", words) and not re.search(_UNIT, words)
+    is_year = re.fullmatch(_YEAR, words)
+    names_year = re.search(rf"^(?:{_YEAR})\b|\b(?:{_YEAR})(?: of| built|$)|year$|^year(?!ly|s)", words)
+    names_date = re.search(rf"\b(?:{_DATE})\b|(?<!candi)(?<!man)(?<!up)date$", words)
     names_time = re.search(rf"\b(?:{_TIME}|hour|minute|second)\b|^t$", words)
     if shown and (names_year or names_date or names_time):
         return shown, True
