@@ -159,7 +159,7 @@ def _time_claim(name: str, column: Floats, shown: str | None) -> tuple[str, bool
     if is_year:
         return YEARS, is_whole and column.min() >= 0 and column.max() < 100
     # A time may be a duration: 30,000 seconds, or a billion nanoseconds, could pass for a date.
-    least_date = 1e11 if re.search(r"(?<![a-z])[mnuµ]s\b", name.lower()) else 1e5
+    least_date = 1e11 if re.search(r"(?<![a-z])[mnuμ]s\b", name.casefold()) else 1e5
     if evidence_of_dates(column) and (names_date or (names_time and column.min() > least_date)):
         return DATES, True
     if re.fullmatch(_DATE, words) or (names_date and column.min() > 1e4):  # a "flowering date" is in days
