@@ -67,8 +67,8 @@ class Sentinels(NamedTuple):
         ours, theirs = self.codes == codes, later.codes == codes
         runners_up = np.where(ours, self.runners_up, self.extremes), np.where(theirs, later.runners_up, later.extremes)
         places = np.where(ours, self.origins, later.origins), np.where(ours, self.lines, later.lines)
-        repeats = np.where(ours, self.repeats, 0) + np.where(theirs, later.repeats, 0)
-        members = np.where(ours, self.members, 0) | np.where(theirs, later.members, 0)
+        repeats: Indices = np.where(ours, self.repeats, 0) + np.where(theirs, later.repeats, 0)
+        members: Indices = np.where(ours, self.members, 0) | np.where(theirs, later.members, 0)
         return Sentinels(self.rows + later.rows, extremes, codes, *places, np.fmax(*runners_up), repeats, members)
 
     def conclude(self, columns: Sequence[str], number_format: NumberFormat, may_stop: bool) -> list[str]:
@@ -118,14 +118,14 @@ class Sentinels(NamedTuple):
 
     def _describe(self, code: float, ends: Mask, covers: Mask, columns: Sequence[str]) -> str:
         """Say where a code stands apart, and in which other columns the same value may be real."""
-        names, values = [columns[at] for at in np.flatnonzero(ends.any(axis=0))], self.extremes * _SIGNS
+        names, values = [columns[at] for at in np.flatnonzero(ends.any(axis=0)).tolist()], self.extremes * _SIGNS
         how = "keeps repeating," if self.repeats[ends].sum() > 1 else "stands"
         apart = "as the only negative value" if code == -1 else "far from the other values"
         text = f"{how} {apart} of {listing(names, 5)}."
         if (origin := self.origins.T[ends.T][0]) is not None:
             text += f" See {origin.place(int(self.lines.T[ends.T][0]), names[0])}."
         is_code = (values == code) & ((values[0] == values[1]) | self._are_apart() | (code <= -99))
-        if others := [columns[at] for at in np.flatnonzero(covers & ~is_code.any(axis=0))]:
+        if others := [columns[at] for at in np.flatnonzero(covers & ~is_code.any(axis=0)).tolist()]:
             text += f" It is within the range of {listing(others, 5)}, where --na would blank real values too."
             text += f" To spare those, give {' '.join(f'--exclude {argument(name)}' for name in names)}."
         return text
