@@ -64,7 +64,7 @@ class BatchLevel(Struct, frozen=True):
             if test.has_moved(batch, chance / len(tests)):
                 reason = (
                     f"The batch as a whole has moved: the median {_NAMES[test.distance]} of its {batch.rows:,} rows "
-                    f"is {batch.median / test.usual:.3g} times the training rows'."
+                    f"is {batch.median / test.training_median:.3g} times the training rows'."
                 )
                 names = cell_names(judge.columns)
                 blamed = dict.fromkeys(names[at] for at in causes.leading(blame[None])[0] if at >= 0)

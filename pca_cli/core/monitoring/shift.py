@@ -56,17 +56,21 @@ class ShiftTest(NamedTuple):
     distance: Distance
     fit: Fit
     calibration: Calibration
-    usual: float  # the training rows' median
     floor: float  # no median up to this counts as a shift, however long the batch is
 
     @classmethod
     def for_each_distance(cls, fit: Fit, calibration: Calibration, tail: float) -> list["ShiftTest"]:
         """Make the tests of Q, if there is a Q, and of T². `tail` is the share of normal rows beyond a row's limit."""
-        usual, tests = limits.for_farthest_row(fit, calibration, 0.5), []
-        if usual.q is not None:
-            tests.append(cls("q", fit, calibration, usual.q, _LEAST_RATIO * usual.q))
+        medians, tests = limits.for_farthest_row(fit, calibration, 0.5), []
+        if medians.q is not None:
+            tests.append(cls("q", fit, calibration, _LEAST_RATIO * medians.q))
         # A plant may stay for hours at one end of its normal range, so T² must be high for a single row too.
-        return [*tests, cls("t2", fit, calibration, usual.t2, limits.for_new_rows(fit, None, tail).t2)]
+        return [*tests, cls("t2", fit, calibration, limits.for_new_rows(fit, None, tail).t2)]
+
+    @property
+    def training_median(self) -> float:
+        seen = self.calibration
+        return max(float(np.interp((seen.rows + 1) / 2, seen.ranks, getattr(seen, self.distance))), 1e-300)
 
     def has_moved(self, batch: BatchDistances, chance: float) -> bool:
         """Tell whether the batch's median is higher than a normal batch's would be, except with this chance."""

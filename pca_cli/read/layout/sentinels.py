@@ -67,8 +67,8 @@ class Sentinels(NamedTuple):
         ours, theirs = self.codes == codes, later.codes == codes
         runners_up = np.where(ours, self.runners_up, self.extremes), np.where(theirs, later.runners_up, later.extremes)
         places = np.where(ours, self.origins, later.origins), np.where(ours, self.lines, later.lines)
-        repeats: Indices = np.where(ours, self.repeats, 0) + np.where(theirs, later.repeats, 0)
-        members: Indices = np.where(ours, self.members, 0) | np.where(theirs, later.members, 0)
+        repeats = np.where(ours, self.repeats, 0) + np.where(theirs, later.repeats, 0)
+        members = np.bitwise_or(np.where(ours, self.members, 0), np.where(theirs, later.members, 0))
         return Sentinels(self.rows + later.rows, extremes, codes, *places, np.fmax(*runners_up), repeats, members)
 
     def conclude(self, columns: Sequence[str], number_format: NumberFormat, may_stop: bool) -> list[str]:
