@@ -36,7 +36,7 @@ def evidence_of_dates(column: Floats) -> Evidence:
     column = column[np.isfinite(column)]
     if not len(column):
         return Evidence.NONE
-    return max(_as_year_first(column), _as_year_last(column), _as_serial_days(column), _as_unix_times(column))
+    return max(judge(column) for judge in (_as_year_first, _as_year_last, _as_serial_days, _as_unix_times, _as_others))
 
 
 def evidence_of_years(column: Floats) -> Evidence:
@@ -86,6 +86,22 @@ def _as_unix_times(column: Floats) -> Evidence:
         if _UNIX_SECONDS.start < column.min() / unit and column.max() / unit < _UNIX_SECONDS.stop:
             return _strong_if(_follow_a_calendar(column / (60 * unit)))
     return Evidence.NONE
+
+
+def _as_others(column: Floats) -> Evidence:
+    """Judge the numbers as the kinds of date that no pattern proves, such as 240115 and 2024015."""
+    low, high = column.min(), column.max()
+    if 10_000 <= low <= high < _SERIAL_DAYS.stop or 2.4e6 <= low <= high < 2.49e6:  # SAS's or R's days; Julian days
+        return Evidence.POSSIBLE
+    if low < 10_000 or not _are_whole(column):
+        return Evidence.NONE
+    first, middle, last = column // 10**4, column // 100 % 100, column % 100
+    have_short_years = high < 1e6 and any(
+        ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all()
+        for month, day in ((middle, last), (middle, first), (first, middle))
+    )
+    are_days_of_years = 1_800_001 <= low <= high < 2_101_000 and ((column % 1000 >= 1) & (column % 1000 <= 366)).all()
+    return Evidence.POSSIBLE if have_short_years or are_days_of_years else Evidence.NONE
 
 
 def _follow_a_calendar(minutes: Floats) -> bool:
