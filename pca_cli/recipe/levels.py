@@ -6,8 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from pca_cli.recipe.expr.keys import one_spelling, sort_order
+from pca_cli.recipe.expr.keys import KeyColumn
+from pca_cli.recipe.expr.sorting import sort_order
 from pca_cli.table.coded import CodedText
+from pca_cli.table.source import Origin
 from pca_cli.values.numbers import NumberFormat
 from pca_cli.values.text import as_text
 
@@ -15,8 +17,14 @@ MAX_LEVELS = 1_000
 
 
 def as_levels(column: CodedText, is_numeric: bool, number_format: NumberFormat) -> CodedText:
-    """Text in one spelling, so that 7.0 and 7 are one level in any kind of file."""
-    return column._replace(values=as_text(one_spelling(column.values, is_numeric, number_format)))
+    key = KeyColumn(is_numeric, False, "", pl.Series(), keeps_zeros=False)
+    return spelled_as_levels(column, key, Origin("", "", number_format))
+
+
+def spelled_as_levels(column: CodedText, key: KeyColumn, origin: Origin) -> CodedText:
+    """Return the column as text with one spelling for each level, so that 7.0 and 7 are one level."""
+    cells = key.one_spelling(key.like_first_file(column.values, origin), origin.number_format)
+    return column._replace(values=as_text(cells))
 
 
 def count_levels(column: CodedText) -> Counter[str]:

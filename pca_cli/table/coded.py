@@ -14,14 +14,14 @@ Codes = NDArray[np.int32]
 
 
 class CodedText(NamedTuple):
-    """Row i holds `values[codes[i]]`. `values` may hold nulls, repeats, and values that no row uses."""
+    """A column whose row i holds `values[codes[i]]`. `values` may hold nulls, repeats, and values that no row uses."""
 
     codes: Codes
     values: pl.Series  # text, or the column's own type if it came from a typed source
 
     @classmethod
     def of(cls, column: pl.Series, missing: Sequence[str] = ()) -> "CodedText":
-        """`missing` lists the texts, in lower case, that stand for a missing value."""
+        """Code a column. `missing` lists the texts, in lower case, that stand for a missing value."""
         key = as_text(column) if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Null) else column
         first_rows = pl.DataFrame({"key": key}).with_row_index().select(pl.first("index").over("key")).to_series()
         is_first = first_rows.to_numpy() == np.arange(len(key))
@@ -34,7 +34,7 @@ class CodedText(NamedTuple):
         return CodedText(self.codes[rows], self.values)
 
     def compacted(self) -> "CodedText":
-        """The same rows, without the values that none of them uses."""
+        """Return the same rows, without the values that none of them uses."""
         is_used = np.zeros(len(self.values), np.bool_)
         is_used[self.codes] = True
         if is_used.all():

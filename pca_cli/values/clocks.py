@@ -19,6 +19,7 @@ _CLOCK = (
     r"(?:^|[^0-9:])(?P<hour>[0-9]{1,2})[:h](?P<minute>[0-9]{2})"
     f"{_SECONDS}(?:{_HALF.replace('NAME', 'half')}|{_RANGE_END}|[^0-9]|$)"
 )
+_WHOLE_CLOCK = r"[0-9]{1,2}:[0-9]{2}(:[0-9.]+)? ?([AaPp][Mm])?"
 _DOTTED_CLOCK = r"(^| )([0-9]{1,2})\.([0-9]{2})\.([0-9]{2})$"  # 18.00.00
 # As Python, pandas and spreadsheets write them: "1 day, 2:00:00", "-1 days +23:00:00", "26:00:00".
 _DURATION = (
@@ -29,7 +30,7 @@ _NOT_A_CLOCK = r"^-?[0-9]+ day|^(?:-[0-9]+|2[4-9]|[3-9][0-9]|[0-9]{3,}):[0-9]{2}
 
 
 def read_minutes(cells: pl.Series) -> Floats:
-    """The length of each duration, or else the first clock time in each cell; NaN where there is neither."""
+    """Read each cell as a duration, or else take its first clock time. A cell with neither gives NaN."""
     if cells.dtype == pl.Duration:
         return read_durations(cells)
     texts = as_text(cells)
@@ -39,8 +40,13 @@ def read_minutes(cells: pl.Series) -> Floats:
     return minutes
 
 
+def read_clocks(texts: pl.Series) -> Floats:
+    """Read the cells that hold a time of day and nothing else. Any other cell gives NaN."""
+    return np.where(matches(texts, f"^{_WHOLE_CLOCK}$"), _clock_minutes(texts), np.nan)
+
+
 def read_durations(cells: pl.Series) -> Floats:
-    """NaN unless the whole cell is a duration."""
+    """Read the cells that hold a duration and nothing else. Any other cell gives NaN."""
     if cells.dtype == pl.Duration:
         return floats(cells.dt.total_microseconds().cast(pl.Float64)) / 60e6
     fields = as_text(cells).str.extract_groups(_DURATION).struct.unnest()
@@ -51,15 +57,15 @@ def read_durations(cells: pl.Series) -> Floats:
 
 
 def clock_literal(text: str) -> float | None:
-    """The minutes since midnight, if the whole text is a time of day."""
-    if not re.fullmatch(r"[0-9]{1,2}:[0-9]{2}(:[0-9.]+)? ?([AaPp][Mm])?", text):
+    """Return the minutes since midnight, if the whole text is a time of day."""
+    if not re.fullmatch(_WHOLE_CLOCK, text):
         return None
     minutes = float(_clock_minutes(pl.Series([text]))[0])
     return None if np.isnan(minutes) else minutes
 
 
 def minutes_literal(text: str) -> float | None:
-    """The minutes, if the whole text is a time of day or a duration."""
+    """Return the minutes, if the whole text is a time of day or a duration."""
     if re.match(_NOT_A_CLOCK, text) and re.match(_DURATION, text):
         return float(read_durations(pl.Series([text]))[0])
     return clock_literal(text)
@@ -81,5 +87,5 @@ def _numbers(fields: pl.DataFrame, *names: str) -> list[Floats]:
 
 
 def _total(hour: Floats, minute: Floats, second: Floats) -> Floats:
-    """By way of whole microseconds, so that a time in text equals the same time in a typed column."""
+    """Add up the minutes in whole microseconds, so that a time in text equals the same time in a typed column."""
     return np.asarray(((hour * 60 + minute) * 60e6 + np.round(np.nan_to_num(second) * 1e6)) / 60e6)

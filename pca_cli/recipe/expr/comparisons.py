@@ -15,10 +15,20 @@ import polars as pl
 
 from pca_cli.arrays import Floats, Mask
 from pca_cli.errors import PcaError
-from pca_cli.recipe.expr.conversions import DateReader, Remembered, cells_of, clock_of, mismatch, number_of, truth_of
+from pca_cli.recipe.expr.conversions import (
+    DateReader,
+    Remembered,
+    cells_of,
+    clock_of,
+    mismatch,
+    number_of,
+    on_one_clock,
+    truth_of,
+)
 from pca_cli.recipe.expr.terms import CLOCK, CONDITION, DATE, Scope, Term, combine, is_missing, literal_term
+from pca_cli.table.declarations import Declarations
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
-from pca_cli.values import clocks, dates
+from pca_cli.values import clocks, offsets
 from pca_cli.values.numbers import composed, floats
 from pca_cli.values.text import as_text
 from pca_cli.wording import listing, quoted
@@ -48,23 +58,31 @@ def any_of(terms: Sequence[Term], text: str) -> Term:
 
 
 def _both(first: Any, second: Any) -> Any:
-    """False if either is false, even when the other is missing, as in SQL and R."""
+    """Join two conditions with `and`. As in SQL and R, false and missing is false."""
     if first.dtype == second.dtype == np.bool_:
         return first & second
     return np.where((first == 0) | (second == 0), 0.0, first * second)
 
 
 class Comparer:
+    """Builds conditions. With `keeps_missing`, a test of a missing value is missing, and otherwise it is false."""
+
     def __init__(
-        self, head: Scope, date_reader: DateReader, missing_marks: Collection[str], keeps_missing: bool
+        self,
+        head: Scope,
+        date_reader: DateReader,
+        declares: Declarations,
+        missing_marks: Collection[str],
+        keeps_missing: bool,
     ) -> None:
         self._head = head
         self._dates = date_reader
+        self._declares = declares
         self._missing_marks = {"", *missing_marks}
         self._keeps_missing = keeps_missing
 
     def test(self, text: str, function: Callable[..., Mask], *operands: Term) -> Term:
-        """`function` must be false where an operand is missing."""
+        """Make a condition of a function of the operands. The function must be false where an operand is missing."""
 
         def keeping_missing(*cells: Any) -> Floats:
             return np.where(reduce(np.logical_or, map(is_missing, cells)), np.nan, function(*cells))
@@ -83,6 +101,12 @@ class Comparer:
         if left.literal is not None and right.literal is None:
             return self.compare(right, symbol.translate(str.maketrans("<>", "><")), left, text)
         test, is_ordering = _OPERATORS[symbol], symbol != "=="
+        if codes := self._codes_of(left, right):
+            if not is_ordering:
+                return self.among(left, [right], text)
+            right = codes[0]
+        if is_ordering and (ordered := [term for term in (left, right) if term.column in self._declares.orders]):
+            return self.test(text, test, *(self._rank(term, ordered[0], text) for term in (left, right)))
         if self._is_long_number(left) or self._is_long_number(right):
             if left.kind == TEXT and right.literal is not None and not is_ordering:
                 return self._among_texts(left, [right.text], text)
@@ -97,6 +121,7 @@ class Comparer:
         return self.test(text, lambda *cells: _compare_texts(test, text, *cells), left, right)
 
     def among(self, term: Term, items: Sequence[Term], text: str) -> Term:
+        items = [each for item in items for each in self._codes_of(term, item) or [item]]
         literals = [item.literal for item in items]
         if items and all(isinstance(each, float) and abs(each) < _EXACT_WHOLE_NUMBERS for each in literals):
             return self.test(text, lambda values: np.isin(values, literals), number_of(term))
@@ -105,19 +130,39 @@ class Comparer:
             return self._among_texts(term, literals, text)
         return any_of([self.compare(term, "==", item, text) for item in items], text)
 
+    def _codes_of(self, term: Term, other: Term) -> list[Term]:
+        """Return the codes that `other` stands for, if it is the text of one of the column's value labels."""
+        if term.column is None or not isinstance(other.literal, str):
+            return []
+        return [literal_term(float(code), other.text) for code in self._declares.codes_of(term.column, other.literal)]
+
+    def _rank(self, term: Term, ordered: Term, text: str) -> Term:
+        """Replace each value of `term` by its place in the order that the file declares for the column `ordered`."""
+        if not (levels := self._declares.orders[ordered.column or ""]):
+            raise PcaError(
+                f"{quoted(ordered.text)} holds ordered categories, but the file doesn't give their order.\n"
+                f"List the ones to keep, as in {ordered.text} in ['a', 'b']."
+            )
+        spelled = as_text(pl.Series(levels)).to_list()
+        return combine(NUMBER, term.text, lambda cells: _ranks(as_text(cells), spelled, text), cells_of(term))
+
+    def _as_dates(self, term: Term, other: Term) -> tuple[Term, Term]:
+        return on_one_clock(self._dates.date_of(term), self._dates.date_of(other))
+
     def _alike(self, term: Term, other: Term, is_ordering: bool) -> tuple[Term, Term]:
-        """The two terms, converted to one kind. If either is a literal, it is `other`."""
+        """Convert two terms to one kind. If either is a literal, it is `other`."""
         kinds = {term.kind, other.kind}
         if isinstance(other.literal, str):
             return self._against_text(term, other, is_ordering)
         if DATE in kinds:
-            return self._dates.date_of(term), self._dates.date_of(other)
+            return self._as_dates(term, other)
         if isinstance(other.literal, bool) and term.kind in (TEXT, EMPTY):
             return truth_of(term), number_of(other)
         if not kinds <= {TEXT, EMPTY} or (kinds == {EMPTY} and is_ordering):
             return number_of(term), number_of(other)
-        if is_ordering and self._dates.candidates(term) and self._dates.candidates(other):
-            return self._dates.date_of(term), self._dates.date_of(other)
+        have_offsets = all(offsets.has_offsets(cells_of(each).values(self._head)) for each in (term, other))
+        if (is_ordering or have_offsets) and self._dates.candidates(term) and self._dates.candidates(other):
+            return self._as_dates(term, other)
         if is_ordering and self._holds_clocks(term) and self._holds_clocks(other):
             return clock_of(term), clock_of(other)
         return cells_of(term), cells_of(other)
@@ -129,8 +174,8 @@ class Comparer:
         # A date in ISO form means that day, however the column spells it.
         is_day = re.match(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", literal) and self._dates.candidates(term)
         if is_ordering or is_day or term.kind == DATE:
-            if (date := dates.date_literal(literal)) is not None:
-                return self._dates.date_of(term), literal_term(date, other.text)
+            if (date := self._dates.literal_beside(term, other)) is not None:
+                return on_one_clock(self._dates.date_of(term), date)
             if term.kind == DATE or re.match(r"[0-9]+[-/.][0-9]+[-/.][0-9]|[0-9]+:[0-9]{2}", literal):
                 raise PcaError(
                     f"{quoted(literal)} is not a clear date, time or duration.\n"
@@ -164,7 +209,7 @@ class Comparer:
         return bool(np.count_nonzero(~np.isnan(clocks.read_minutes(cells))) * 2 > len(cells))
 
     def _is_long_number(self, term: Term) -> bool:
-        """Whether it is a literal, or a column, whose digits a float may not keep."""
+        """Say whether the term is a literal, or a column, whose digits a float may not keep."""
         if isinstance(term.literal, float):
             return abs(term.literal) >= _EXACT_WHOLE_NUMBERS
         is_number_column = term.kind == NUMBER and term.column is not None
@@ -176,7 +221,7 @@ def _as_written(term: Term) -> Term:
 
 
 def _compare_exactly(test: Operator, left: Floats, right: Floats, *written: pl.Series) -> Mask:
-    """Rounding to a float keeps the order of numbers, so only ties have to be settled by their digits."""
+    """Compare long numbers. Rounding to a float keeps their order, so only ties are settled by their digits."""
     truths: Mask = test(left, right)
     if len(ties := np.flatnonzero((left == right) & (np.abs(left) >= _EXACT_WHOLE_NUMBERS))):
         texts = (as_text(cells.gather(ties % len(cells))) for cells in written)  # a literal has one cell
@@ -189,15 +234,19 @@ def _compare_exactly(test: Operator, left: Floats, right: Floats, *written: pl.S
 
 
 def _compare_texts(test: Operator, expression: str, left: pl.Series, right: pl.Series) -> Mask:
-    """Ordered categories compare by their order, and other text by its characters."""
+    """Compare ordered categories by their order, and other text by its characters."""
     ordered = next((cells.dtype for cells in (left, right) if isinstance(cells.dtype, pl.Enum)), None)
     left, right = as_text(left), as_text(right)
     if ordered is None or test is operator.eq:
         return np.asarray(test(composed(left), composed(right)).fill_null(False).to_numpy())
-    levels = ordered.categories.to_list()
-    if unknown := [value for cells in (left, right) for value in cells.drop_nulls().unique() if value not in levels]:
+    return np.asarray(test(*(_ranks(cells, ordered.categories.to_list(), expression) for cells in (left, right))))
+
+
+def _ranks(texts: pl.Series, levels: Sequence[str], expression: str) -> Floats:
+    """Return each text's place among the ordered levels, or NaN where the text is missing."""
+    if unknown := set(texts.drop_nulls().unique()).difference(levels):
         raise PcaError(
             f"{quoted(expression)}: {quoted(min(unknown))} is not one of the column's ordered categories.\n"
             f"They are {listing(levels)}."
         )
-    return np.asarray(test(*(floats(cells.cast(ordered).to_physical().cast(pl.Float64)) for cells in (left, right))))
+    return floats(texts.cast(pl.Enum(levels)).to_physical().cast(pl.Float64))

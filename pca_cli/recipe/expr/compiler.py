@@ -1,7 +1,7 @@
 """Compiling --derive, --filter, --fit-on and --drop-time into terms, for the columns of one table."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 
@@ -14,6 +14,7 @@ from pca_cli.recipe.expr import functions
 from pca_cli.recipe.expr.comparisons import Comparer, all_of, any_of, negation
 from pca_cli.recipe.expr.conversions import DateReader, are_truths, clock_of, number_of
 from pca_cli.recipe.expr.filters import Filter
+from pca_cli.recipe.expr.keys import KeyColumn
 from pca_cli.recipe.expr.syntax import Node, parse, parse_assignment
 from pca_cli.recipe.expr.terms import CONDITION, Derivations, Scope, Term, column_term, combine, literal_term
 from pca_cli.table.coded import CodedText
@@ -22,62 +23,54 @@ from pca_cli.table.sample import EMPTY, NUMBER, TEXT
 from pca_cli.table.source import Source
 from pca_cli.values import clocks
 from pca_cli.values.numbers import NumberFormat, floats
+from pca_cli.values.text import as_text
 from pca_cli.wording import quoted
 
 
 class Compiler:
     """A table's columns, to which derived ones are added.
 
-    `kinds` has NUMBER, TEXT or EMPTY for each column, and `head` holds the first rows. `detected` has what a saved
-    model learned, which wins over both. `missing_marks` are the texts that the reader makes null; one in lower case
-    stands for any case.
+    The source's first rows give each column's kind and date format, unless `detected` has them from a saved model.
     """
 
-    def __init__(
-        self,
-        columns: Names,
-        kinds: Sequence[str],
-        head: Scope,
-        detected: Detected,
-        single_precision: Collection[int] = (),
-        missing_marks: Collection[str] = (),
-    ) -> None:
-        self.columns = columns
-        self.head = head
-        self.dates = DateReader(head, detected.date_formats)
+    def __init__(self, source: Source, detected: Detected) -> None:
+        # The texts that the reader makes null. One in lower case stands for any case.
+        marks = NumberFormat(na=source.sample.options.na).missing_in_text
+        if detected.bare_na or source.sample.uses_na:
+            marks.append("NA")
+        self.columns = source.columns
+        self.head = _first_rows(source, marks)
+        self.dates = DateReader(self.head, detected.date_formats)
         self.derived: dict[str, Term] = {}
         self.kinds_used: dict[str, str] = {}  # to be saved in the model
-        self._kinds = kinds
+        self._source = source
         self._saved_kinds = {fold(name): kind for name, kind in detected.kinds.items()}
-        self._single_precision = single_precision
         self._derivations = Derivations()
-        self._filter_comparer = Comparer(head, self.dates, missing_marks, keeps_missing=False)
-        self._derive_comparer = Comparer(head, self.dates, missing_marks, keeps_missing=True)
+        self._filter_comparer = Comparer(self.head, self.dates, source.declares, marks, keeps_missing=False)
+        self._derive_comparer = Comparer(self.head, self.dates, source.declares, marks, keeps_missing=True)
 
     @classmethod
     def for_source(cls, source: Source, detected: Detected) -> "Compiler":
-        sample, columns = source.sample, source.columns
-        marks = NumberFormat(na=sample.options.na).missing_in_text + ["NA"] * (detected.bare_na or sample.uses_na)
-
-        @cache
-        def coded(name: str) -> CodedText:
-            cells = sample.column(columns.position(name, ""))
-            return CodedText.of(cells.set(cells.is_in(["", *marks]), None), marks)
-
-        head = Scope(sample.rows, lambda name: sample.values[:, columns.position(name, "")], coded)
-        return cls(columns, sample.kinds, head, detected, source.single_precision, marks)
+        return cls(source, detected)
 
     def term(self, name: str, error_prefix: str) -> Term:
         position = self.columns.position(name, error_prefix)
         if (name := self.columns.all[position]) in self.derived:
             return self.derived[name]
-        kind = self._saved_kinds.get(fold(name)) or self._kinds[position]
+        kind = self._saved_kinds.get(fold(name)) or self._source.sample.kinds[position]
         if kind != EMPTY:
             self.kinds_used[name] = kind
         term = column_term(name, kind)
-        if kind == NUMBER and position in self._single_precision:
+        if kind == NUMBER and position in self._source.single_precision:
             return combine(NUMBER, name, _as_printed, term)._replace(column=name)
         return term._replace(holds_truths=kind == TEXT and are_truths(self.head.coded(name).decoded()))
+
+    def key_column(self, name: str) -> KeyColumn:
+        """Describe how the cells of a column become the keys of groups, or the levels of a category."""
+        term, first_keys = self.term(name, ""), pl.Series(dtype=pl.String)
+        if term.kind == NUMBER:
+            first_keys = as_text(term.coded(self.head).values).drop_nulls()
+        return KeyColumn(term.kind == NUMBER, term.column in self._source.declares.texts, self._source.name, first_keys)
 
     def derive(self, assignment: str) -> None:
         name, node = parse_assignment(assignment)
@@ -151,8 +144,19 @@ class Compiler:
         return negation(found) if symbol in ("not in", "!=") else found
 
 
+def _first_rows(source: Source, missing_marks: Sequence[str]) -> Scope:
+    sample, columns = source.sample, source.columns
+
+    @cache
+    def coded(name: str) -> CodedText:
+        cells = sample.column(columns.position(name, ""))
+        return CodedText.of(cells.set(cells.is_in(["", *missing_marks]), None), missing_marks)
+
+    return Scope(sample.rows, lambda name: sample.values[:, columns.position(name, "")], coded)
+
+
 def _as_printed(values: Floats) -> Floats:
-    """32-bit floats as the decimals that they print as, so that a stored 0.1 equals the 0.1 of an expression."""
+    """Widen 32-bit floats to the decimals that they print as, so that a stored 0.1 equals the 0.1 of an expression."""
     return floats(pl.Series(values).cast(pl.Float32).cast(pl.String).cast(pl.Float64))
 
 

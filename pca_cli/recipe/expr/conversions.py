@@ -22,9 +22,10 @@ from pca_cli.recipe.expr.terms import (
     combine,
     computed_from,
     is_missing,
+    literal_term,
 )
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
-from pca_cli.values import clocks, dates
+from pca_cli.values import clocks, dates, offsets
 from pca_cli.values.numbers import floats
 from pca_cli.values.text import as_text
 from pca_cli.wording import listing, quoted
@@ -68,16 +69,18 @@ def number_of(term: Term) -> Term:
         return truth_of(term)
     if term.kind == EMPTY and term.column is not None:
         return column_term(term.column, NUMBER)
-    raise mismatch(term, "a number", "To compare it with text, put the text in quotes." * (term.kind == TEXT))
+    if term.kind == TEXT:
+        raise mismatch(term, "a number", "To compare it with text, put the text in quotes.")
+    raise mismatch(term, "a number")
 
 
 def presence_of(term: Term) -> Term:
-    """1 where the term has a value and NaN elsewhere, so that text can be counted."""
+    """Make a term that is 1 where this term has a value and NaN elsewhere, so that text can be counted."""
     return combine(NUMBER, term.text, lambda cells: np.where(is_missing(cells), np.nan, 1.0), term)
 
 
 def cells_of(term: Term) -> Term:
-    """The term as a series: of text, or of the column's own type if it came from a typed source."""
+    """Read the term as a series of text. A column of a typed source keeps its own type."""
     if term.column is not None:
         return column_term(term.column, TEXT)
     return term if term.kind == TEXT else combine(TEXT, term.text, lambda cells: as_text(term.as_series(cells)), term)
@@ -88,13 +91,13 @@ def text_of(term: Term) -> Term:
 
 
 def are_truths(cells: pl.Series) -> bool:
-    """Whether most of the values are yes, no, true or false. Any other is then reported as a bad cell."""
+    """Say whether most of the values are yes, no, true or false. Any other value is then reported as a bad cell."""
     words = as_text(cells).drop_nulls().str.to_lowercase()
     return words.is_in(list(TRUTH_VALUES)).sum() * 2 > len(words) or words.is_empty()
 
 
 def truth_of(term: Term) -> Term:
-    """A column of true and false, or of yes and no, as 1 and 0."""
+    """Read a column of true and false, or of yes and no, as 1 and 0."""
 
     def read(cells: pl.Series) -> Floats:
         words = as_text(cells).str.to_lowercase()
@@ -111,6 +114,16 @@ def clock_of(term: Term) -> Term:
         return term
     problem = "holds no clock time, such as 05:30 or 5:30 PM.\nFix the cell, or drop its row with --filter."
     return _parsed(term, CLOCK, "clock", clocks.read_minutes, problem)
+
+
+def on_one_clock(first: Term, second: Term) -> tuple[Term, Term]:
+    """Move two terms of dates to UTC if both have offsets. Otherwise each stays on its local clock."""
+    if first.offsets is None or second.offsets is None:
+        return first, second
+    return (
+        combine(DATE, first.text, np.subtract, first, first.offsets),
+        combine(DATE, second.text, np.subtract, second, second.offsets),
+    )
 
 
 class DateReader:
@@ -134,7 +147,18 @@ class DateReader:
         if not dates.is_format(form):
             raise PcaError(f"{quoted(form)} is not a date format.\nWrite it like '%d/%m/%Y'.")
         problem = f"is not a date of the form {quoted(form)}.\nFix the cell, or give the format to date()."
-        return _parsed(term, DATE, form, lambda cells: dates.read_dates(cells, form), problem)
+        local = _parsed(term, DATE, form, lambda cells: dates.read_dates(cells, form), problem)
+        if not offsets.has_offsets(cells_of(term).values(self._head)):
+            return local
+        problem = "has no offset from UTC, as the times above it have.\nFix the cell."
+        return local._replace(offsets=_parsed(term, NUMBER, "offsets", offsets.read_offsets, problem))
+
+    def literal_beside(self, term: Term, literal: Term) -> Term | None:
+        """Read quoted text as a date to compare with `term`. Return None if the text is no clear date."""
+        if (date := dates.date_literal(literal.literal, self.candidates(term))) is None:
+            return None
+        found, offset = literal_term(date, literal.text), offsets.read_offsets(pl.Series([literal.literal]))[0]
+        return found if np.isnan(offset) else found._replace(offsets=literal_term(offset, literal.text))
 
     def _only_format(self, term: Term) -> str:
         formats = self.candidates(term)
@@ -153,7 +177,7 @@ class DateReader:
 
 
 def _parsed(term: Term, kind: str, purpose: str, read: Callable[[pl.Series], Floats], problem: str) -> Term:
-    """The term's text read as numbers. A cell that `read` turns into NaN is a fault."""
+    """Read the term's text as numbers. A cell that `read` turns into NaN is a fault."""
     source, read = cells_of(term), Remembered(read)
     # Results are kept by column, so that `minutes(slot)` and `--drop-time slot=…` share one reading.
     key = (purpose, term.column)

@@ -10,7 +10,7 @@ import polars as pl
 from pca_cli.arrays import Floats, Mask
 from pca_cli.errors import UsageError
 from pca_cli.recipe.expr.comparisons import Comparer, negation
-from pca_cli.recipe.expr.conversions import DateReader, Remembered, cells_of, clock_of, number_of, text_of
+from pca_cli.recipe.expr.conversions import DateReader, Remembered, cells_of, clock_of, number_of, on_one_clock, text_of
 from pca_cli.recipe.expr.terms import (
     CLOCK,
     CONDITION,
@@ -67,13 +67,13 @@ _FUNCTIONS: dict[str, tuple[type | None, bool]] = {
 
 
 def arithmetic(symbols: Sequence[str], terms: Sequence[Term], text: str) -> Term:
-    """A run of operators of one precedence, applied from the left."""
+    """Apply a run of operators of one precedence, from the left."""
     kinds = {term.kind for term in terms}
     has_text = any(term.kind == TEXT and not term.holds_truths for term in terms)
     if set(symbols) == {"+"} and has_text and kinds <= {TEXT, EMPTY}:
         return combine(TEXT, text, lambda first, *rest: sum(rest, first), *map(text_of, terms))
     if tuple(symbols) == ("-",) and kinds == {DATE}:
-        return combine(NUMBER, text, lambda late, early: (late - early) / dates.DAY, *terms)
+        return combine(NUMBER, text, lambda late, early: (late - early) / dates.DAY, *on_one_clock(*terms))
     numbers = list(map(number_of, terms))
 
     def compute(scope: Scope) -> Value:  # one operand at a time, so that a long sum holds only two arrays
@@ -106,8 +106,10 @@ def call(name: str, arguments: Sequence[Term], text: str, date_reader: DateReade
     if name == "hour":
         return combine(NUMBER, text, lambda minutes: minutes // 60, clock_of(term))
     if name == "date":
-        stamps, keeps_time = date_reader.date_of(term, second), dates.has_time(second or "")
-        return combine(DATE, text, lambda values: values if keeps_time else values // dates.DAY * dates.DAY, stamps)
+        stamps = date_reader.date_of(term, second)
+        if dates.has_time(second or ""):
+            return stamps._replace(text=text)
+        return combine(DATE, text, lambda values: values // dates.DAY * dates.DAY, stamps)
     if name in _DATE_FIELDS:
         field, stamps = _DATE_FIELDS[name], date_reader.date_of(term)
         return combine(NUMBER, text, lambda values: floats(field(dates.as_timestamps(values)).cast(float)), stamps)
@@ -135,7 +137,7 @@ def _second_argument(name: str, arguments: Sequence[Term]) -> Any:
 
 
 def _finite(function: Callable[..., Floats], *arguments: Any) -> Floats:
-    """The function's results, with infinite ones made missing."""
+    """Call the function, and make its infinite results missing."""
     results = function(*arguments)
     results[np.isinf(results)] = np.nan
     return results

@@ -1,75 +1,151 @@
-"""The keys of groups and classes: when two are the same, and how they sort."""
+"""The keys of groups and classes: when two spellings are the same key."""
 
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from pca_cli.arrays import Floats, Indices
+from pca_cli.table.names import fold
+from pca_cli.table.source import Origin
 from pca_cli.values import clocks, dates
 from pca_cli.values.numbers import NumberFormat, blank_out, composed, floats, matches, to_numbers
+from pca_cli.values.text import as_text
+from pca_cli.wording import argument, quoted
+
+UNSEEN = -1
+_FRACTION = r"^[-+]?[0-9]+[.,]([0-9]*[1-9][0-9]*)$"
+_ENDS_IN_ZERO = r"^[-+]?[0-9]+[.,][0-9]*[1-9]0+$"
 
 
-def one_spelling(key: pl.Series, is_numeric: bool, number_format: NumberFormat) -> pl.Series:
-    """Each value in one spelling, which never depends on the other values.
+class KeyColumn(NamedTuple):
+    """How the cells of one column become keys.
 
-    Accents are composed. In a column of numbers, missing-value marks become null and 7.0 becomes 7, but 007 stays.
+    Within a file, 1.10 and 1.1 are two keys, because a program writes one number in one way. Between files they are
+    one key if the zeros are only padding, as when one file gives every value two decimals.
     """
-    if key.dtype.is_numeric():
-        values = floats(key.cast(pl.Float64))
-        blank_out(values, number_format, np.float32 if key.dtype == pl.Float32 else np.float64)
-        key = key.set(pl.Series(values == 0), 0) if key.dtype.is_float() else key  # -0.0 is 0.0
-        return key.set(pl.Series(np.isnan(values)), None)
-    if key.dtype != pl.String:
-        return key
-    if not is_numeric:
-        return composed(key)
-    values, unreadable = to_numbers(key, number_format)
-    values[unreadable] = 0
-    key, mark = key.set(pl.Series(np.isnan(values)), None), number_format.decimal or "."
-    if key.str.contains(mark, literal=True).any():
-        key = key.str.replace(f"^([-+]?[0-9]+)(?:[{mark}]0*|([{mark}][0-9]*[1-9])0+)$", "${1}${2}")
-    return composed(key.replace("-0", "0"))
+
+    is_numeric: bool
+    is_typed_text: bool  # the file declares the column to be text, so even 7.0 and 7 differ
+    first_file: str
+    first_keys: pl.Series  # the distinct cells at the start of that file
+    keeps_zeros: bool = True  # False for a model of format 1 or 2, which took 1.10 for 1.1
+
+    @property
+    def may_hold_versions(self) -> bool:
+        """Whether only a guess says that 1.10 and 1.1 are two keys."""
+        return self.is_numeric and not self.is_typed_text
+
+    def like_first_file(self, cells: pl.Series, origin: Origin) -> pl.Series:
+        """Respell the numbers of a later file as the first file spells them, if the two pad them differently."""
+        if not (self.may_hold_versions and self.keeps_zeros) or origin.name == self.first_file:
+            return cells
+        texts = as_text(cells)
+        if not (matches(texts, _ENDS_IN_ZERO).any() or matches(self.first_keys, _ENDS_IN_ZERO).any()):
+            return cells
+        same = _same_numbers(texts.drop_nulls().unique(), self.first_keys)
+        return texts.replace(same) if same else cells
+
+    def one_spelling(self, cells: pl.Series, number_format: NumberFormat) -> pl.Series:
+        """Give each cell one spelling, which never depends on the other cells.
+
+        Accents are composed. In a column of numbers, missing-value marks become null and 7.0 becomes 7, but 007 stays.
+        """
+        if cells.dtype.is_numeric():
+            values = floats(cells.cast(pl.Float64))
+            blank_out(values, number_format, np.float32 if cells.dtype == pl.Float32 else np.float64)
+            if cells.dtype.is_float():
+                cells = cells.set(pl.Series(values == 0), 0)  # -0.0 is 0.0
+            return cells.set(pl.Series(np.isnan(values)), None)
+        if cells.dtype != pl.String:
+            return cells
+        if not self.is_numeric:
+            return composed(cells)
+        values, unreadable = to_numbers(cells, number_format)
+        values[unreadable] = 0
+        cells, mark = cells.set(pl.Series(np.isnan(values)), None), number_format.decimal or "."
+        if not self.keeps_zeros:
+            cells = without_trailing_zeros(cells, mark)
+        elif not self.is_typed_text and cells.str.contains(mark, literal=True).any():
+            cells = cells.str.replace(f"^([-+]?[0-9]+)[{mark}]0*$", "${1}")
+        return composed(cells.replace("-0", "0"))
 
 
-def sort_order(keys: Sequence[pl.Series], number_format: NumberFormat) -> Indices:
-    """A key sorts as numbers, dates or times if all its values are such. An empty key comes last."""
-    by = []
-    for key in keys:
-        if key.dtype == pl.String:
-            quantities = _as_quantities(key, number_format)
-            by.append(_leading_bytes(key) if quantities is None else pl.Series(quantities, nan_to_null=True))
-        by.append(key)
-    if by[0].dtype.is_numeric() and not by[0].has_nulls():
-        # numpy sorts numbers several times faster, and the first of them is often enough.
-        leading = by[0].to_numpy()
-        order = np.argsort(leading)
-        if np.diff(leading[order]).all():
-            return order
-    frame = pl.DataFrame({str(position): column for position, column in enumerate(by)})
-    return frame.select(pl.arg_sort_by(frame.columns, nulls_last=True)).to_series().to_numpy().astype(np.intp)
+def without_trailing_zeros(keys: pl.Series, marks: str = ".,") -> pl.Series:
+    """Write 2.50 as 2.5, and 7.0 as 7. `marks` has the characters that may be the decimal mark."""
+    return keys.str.replace(f"^([-+]?[0-9]+)(?:[{marks}]0*|([{marks}][0-9]*[1-9])0+)$", "${1}${2}")
 
 
-def _leading_bytes(key: pl.Series) -> pl.Series:
-    """Numbers that sort as the texts do: the first eight bytes after the start that all of them share."""
-    ends = zip(str(key.min()).encode(), str(key.max()).encode(), strict=False)
-    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], ends)))
-    padded = (key + "\0" * 8).cast(pl.Binary)
-    return padded.bin.slice(shared, 8).bin.reinterpret(dtype=pl.UInt64, endianness="big")
+def warnings_about_zeros(name: str, keys: pl.Series) -> list[str]:
+    """Warn if two keys of a column differ only in their trailing zeros, since the user may mean one number."""
+    if keys.dtype != pl.String or not len(longer := keys.filter(matches(keys, _ENDS_IN_ZERO))):
+        return []
+    shorter = without_trailing_zeros(longer)
+    if not len(clashes := shorter.is_in(keys.implode()).arg_true()):
+        return []
+    return [
+        f"{quoted(name)} has both {shorter[clashes[0]]} and {longer[clashes[0]]}, which are kept apart, as version "
+        f"numbers would be. If they are one number, give --derive {argument(f'`{name}` = `{name}` + 0')}."
+    ]
 
 
-def _as_quantities(key: pl.Series, number_format: NumberFormat) -> Floats | None:
-    first = key.drop_nulls().head(1)
-    if not matches(first, "[0-9]").all():
-        return None
+def places_among(found: Sequence[str], known: Sequence[str]) -> list[int]:
+    """Return the place of each key of a new table among a model's keys, or UNSEEN.
 
-    def readings() -> Iterator[Floats]:
-        if dates.date_formats(first) and len(formats := dates.date_formats(key)) == 1:  # 31122024 is a number too
-            yield dates.read_dates(key, formats[0])
-        if not len(to_numbers(first, number_format)[1]):
-            yield to_numbers(key, number_format._replace(na=()))[0]
-        if matches(first, "^-?[0-9]+(?:[:.h][0-9]{2}| day)").all():
-            yield clocks.read_minutes(key)
+    A key that the model spells otherwise still matches: in another letter case, or as the same number, date or time.
+    """
+    exact = {key: place for place, key in enumerate(known)}
+    if all(key in exact for key in found):
+        return [exact[key] for key in found]
+    folded = {fold(key): place for key, place in exact.items()}
+    theirs, ours = pl.Series(found, dtype=pl.String).unique(maintain_order=True), pl.Series(known, dtype=pl.String)
+    same = _same_times(theirs, ours) | _same_numbers(theirs, ours)
+    return [exact[key] if key in exact else folded.get(fold(same.get(key, key)), UNSEEN) for key in found]
 
-    return next((values for values in readings() if np.isnan(values).sum() == key.null_count()), None)
+
+def _same_numbers(found: pl.Series, known: pl.Series) -> dict[str, str]:
+    """Map each found key to the known key that is the same number, unless trailing zeros may tell keys apart."""
+    if _zeros_may_matter(found) or _zeros_may_matter(known):
+        return {}
+    plain_found, plain_known = (without_trailing_zeros(keys).str.replace(",", ".") for keys in (found, known))
+    spellings, exact = dict(zip(plain_known, known, strict=True)), set(known)
+    return {
+        key: spellings[plain]
+        for key, plain in zip(found, plain_found, strict=True)
+        if key not in exact and plain in spellings
+    }
+
+
+def _zeros_may_matter(keys: pl.Series) -> bool:
+    """Say whether some key is like 1.10, and the others don't show by their equal lengths that the zero is padding."""
+    if not matches(keys, _ENDS_IN_ZERO).any():
+        return False
+    return len(keys) == 1 or keys.str.extract(_FRACTION).str.len_bytes().drop_nulls().n_unique() > 1
+
+
+def _same_times(found: pl.Series, known: pl.Series) -> dict[str, str]:
+    """Map each found key to the known key that is the same date or time of day.
+
+    If day and month are ambiguous, exactly one reading must make the two sets of keys equal.
+    """
+    pairs = [(theirs, ours) for theirs in _times_by_reading(found) for ours in _times_by_reading(known)]
+    if len(pairs) > 1:
+        pairs = [(theirs, ours) for theirs, ours in pairs if theirs.keys() == ours.keys()]
+    mappings = [
+        {key: ours[time][0] for time, keys in theirs.items() if len(ours.get(time, ())) == 1 for key in keys}
+        for theirs, ours in pairs
+    ]
+    return mappings[0] if mappings and all(each == mappings[0] for each in mappings) else {}
+
+
+def _times_by_reading(keys: pl.Series) -> list[dict[float, list[str]]]:
+    """For each way to read the keys as dates or times of day, return the keys that stand for each time."""
+    readings = [dates.read_instants(keys, form) for form in dates.date_formats(keys)] or [clocks.read_clocks(keys)]
+    found = []
+    for times in readings:
+        by_time = defaultdict[float, list[str]](list)
+        for row in np.flatnonzero(~np.isnan(times)).tolist():
+            by_time[times[row]].append(keys[row])
+        found.append(dict(by_time))
+    return found

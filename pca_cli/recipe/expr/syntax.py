@@ -39,7 +39,7 @@ _HINTS = {
 
 
 class Node(NamedTuple):
-    """`kind` is literal, name, list, call, not, negate, plus, and, or, compare or arithmetic.
+    """A node of the tree. `kind` is literal, name, list, call, not, negate, plus, and, or, compare or arithmetic.
 
     A run of operators of one precedence is one node, with the operators as its value, so a long sum isn't deep.
     """
@@ -51,7 +51,7 @@ class Node(NamedTuple):
     depth: int
 
     def names(self) -> list[str]:
-        """The columns that it refers to."""
+        """List the columns that the expression refers to."""
         return [self.value] if self.kind == "name" else [name for child in self.children for name in child.names()]
 
 
@@ -108,8 +108,10 @@ class _Parser:
             while _BINARY.get(self._symbol()) == binary:
                 operators.append(self._symbol())
                 self._at += 1
-                is_power = level == _POWER  # which binds from the right, and takes a signed exponent
-                operands.append(self._expression(_SIGN if is_power else level + 1, nesting + is_power))
+                if level == _POWER:  # which binds from the right, and takes a signed exponent
+                    operands.append(self._expression(_SIGN, nesting + 1))
+                else:
+                    operands.append(self._expression(level + 1, nesting))
             node = self._node(kind, tuple(operators), operands, start)
         return node
 
@@ -146,7 +148,8 @@ class _Parser:
             items.append(self._expression(_OR, nesting + 1))
             if self._symbol() not in (",", closer):
                 raise self._unexpected()
-            self._at += self._symbol() == ","
+            if self._symbol() == ",":
+                self._at += 1
         self._at += 1
         return items
 

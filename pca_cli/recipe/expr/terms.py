@@ -31,7 +31,10 @@ class Fault(NamedTuple):
 
 
 class Value(NamedTuple):
-    """With codes, row i holds `cells[codes[i]]`. Without, there is a cell for each row, or one for all of them."""
+    """What a term computes on a block.
+
+    With codes, row i holds `cells[codes[i]]`. Without, there is a cell for each row, or one cell for all the rows.
+    """
 
     cells: Any
     codes: Codes | None = None
@@ -67,6 +70,7 @@ class Term(NamedTuple):
     column: str | None = None  # set for a bare column, which can be read either way
     literal: Any = None
     holds_truths: bool = False  # a text column of yes and no, or of true and false
+    offsets: "Term | None" = None  # for dates, which are on their local clock: how far that is ahead of UTC
 
     @property
     def columns(self) -> frozenset[str]:
@@ -74,11 +78,11 @@ class Term(NamedTuple):
 
     @property
     def coded_needs(self) -> Needs:
-        """What `coded` and `series` read. They give a bare column as it was written, even if it holds numbers."""
+        """The columns that `coded` and `series` read. A bare column is read as written, even if it holds numbers."""
         return self.needs if self.column is None else frozenset({(self.column, CODED)})
 
     def values(self, scope: Scope) -> Any:
-        """One value for each row."""
+        """Compute one value for each row."""
         cells = self._evaluate(scope).decoded()
         if len(cells) == scope.rows:
             return cells
@@ -87,13 +91,13 @@ class Term(NamedTuple):
         return np.broadcast_to(cells, scope.rows)
 
     def series(self, scope: Scope) -> pl.Series:
-        """The term as a column of the output."""
+        """Compute the term as a column of the output."""
         if self.column is not None:
             return scope.coded(self.column).decoded()
         return self.as_series(self.values(scope))
 
     def coded(self, scope: Scope) -> CodedText:
-        """The term as a key, a label or a category."""
+        """Compute the term as a key, a label or a category."""
         if self.column is not None:
             return scope.coded(self.column)
         value = self._evaluate(scope)
@@ -130,7 +134,7 @@ class Derivations:
         )
 
     def _value(self, number: int, scope: Scope) -> Value:
-        """This is a loop, since a long chain of derived columns would overflow the stack."""
+        """Compute a derived column and those that it needs. Recursion would overflow on a long chain of them."""
         pending, stack = set[int](), [number]
         while stack:
             if (each := stack.pop()) not in pending and (self, each) not in scope.results:
@@ -146,7 +150,7 @@ class Derivations:
 
 
 def apply(function: Callable[..., Any], *values: Value) -> Value:
-    """If all the values that vary come from one coded column, the function runs once for each distinct value."""
+    """Apply a function to values. If only one coded column varies, it runs once for each distinct value."""
     varying = [value.codes for value in values if not value.is_constant]
     if varying and all(codes is varying[0] for codes in varying):
         return Value(function(*[value.cells for value in values]), varying[0])
@@ -165,12 +169,12 @@ def computed_from(operands: Sequence[Term], kind: str, text: str, compute: Calla
 
 
 def combine(kind: str, text: str, function: Callable[..., Any], *operands: Term) -> Term:
-    """A term that applies `function` to its operands, cell by cell."""
+    """Make a term that applies `function` to its operands, cell by cell."""
     return computed_from(operands, kind, text, lambda scope: apply(function, *[t.compute(scope) for t in operands]))
 
 
 def column_term(name: str, kind: str) -> Term:
-    """Unless it is read as numbers, a column from a typed source keeps its type."""
+    """Make the term of a bare column. Unless it is read as numbers, a typed column keeps its type."""
     if kind == NUMBER:
         needs = frozenset({(name, NUMBER)})
         return Term(kind, lambda scope: Value(scope.number(name)), name, needs, frozenset({name}), column=name)

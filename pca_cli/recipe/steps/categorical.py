@@ -13,15 +13,15 @@ from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError
 from pca_cli.options import PrepareOptions
 from pca_cli.options.shaping import FILLING_RULES
+from pca_cli.recipe.expr.keys import UNSEEN, places_among, warnings_about_zeros, without_trailing_zeros
 from pca_cli.recipe.levels import MAX_LEVELS, count_levels, sorted_levels
 from pca_cli.recipe.steps.step import PreparingStep, require_sound
 from pca_cli.table.block import Block, Dataset, has_nan
 from pca_cli.table.coded import CodedText
 from pca_cli.table.columns import Columns
-from pca_cli.table.names import fold
 from pca_cli.wording import argument, counted, listing, quoted
 
-_MISSING, _UNSEEN = -1, -2
+_MISSING = UNSEEN - 1  # in place of a position among the levels
 _FEWEST_ROWS_JUDGED = 5  # with fewer, a level for each row can be chance
 
 
@@ -30,6 +30,7 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
     is_reversible = True
 
     levels: dict[str, Sequence[str]]  # of each column
+    keeps_zeros: bool = False  # 1.10 and 1.1 are two levels, which they weren't in models of format 1 or 2
 
     @classmethod
     def fit(cls, dataset: Dataset, options: PrepareOptions) -> Self | None:
@@ -49,7 +50,9 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
                 )
             if len(levels) == levels.total() >= _FEWEST_ROWS_JUDGED:
                 raise _not_categories(name, "has a different level in every row", levels)
-        return cls({name: sorted_levels(levels) for name, levels in counts.items()})
+            for warning in warnings_about_zeros(name, pl.Series(list(levels))):
+                dataset.warn(warning)
+        return cls({name: sorted_levels(levels) for name, levels in counts.items()}, keeps_zeros=True)
 
     def output_columns(self, columns: Columns) -> Columns:
         require_sound(len(self.levels) == len(columns.categorical) and all(self.levels.values()))
@@ -63,7 +66,7 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
         return dataset.then(partial(self._apply, columns.categorical), self.output_columns(columns), self.is_costly)
 
     def invert(self, block: Block) -> Block:
-        """Each row gets the level whose indicator comes out highest."""
+        """Give each row the level whose indicator comes out highest."""
         numeric = start = block.values.shape[1] - sum(map(len, self.levels.values()))
         texts = {}
         for name, levels in self.levels.items():
@@ -93,17 +96,26 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
         gaps = None if block.gaps is None else np.pad(block.gaps, ((0, 0), (0, values.shape[1] - numeric)))
         unseen = _Unseen(0, [])
         for name, levels in zip(names, self.levels.values(), strict=True):
-            places = _places(block.coded[name], levels)
+            places = self._places(block.coded[name], levels)
             indicators = values[:, start : start + len(levels)]
             np.equal(np.arange(len(levels))[:, None], places, out=indicators.T)
             if (lacking := places < 0).any():
                 indicators[lacking] = np.nan
                 gaps = np.zeros(values.shape, np.bool_) if gaps is None else gaps
                 gaps[:, start] = lacking  # one cell is missing, however many indicators it has
-                counts = count_levels(block.coded[name].take(places == _UNSEEN))
+                counts = count_levels(block.coded[name].take(places == UNSEEN))
                 unseen += _Unseen(counts.total(), [f"{name}={level}" for level in counts])
             start += len(levels)
         return block._replace(values=values, gaps=gaps).counting(unseen_levels=unseen)
+
+    def _places(self, column: CodedText, levels: Sequence[str]) -> Indices:
+        """Return each row's place among the levels, which is negative if its level is missing or unseen."""
+        cells = column.values.drop_nulls()
+        if not self.keeps_zeros:
+            cells = cells.zip_with(cells.is_in(list(levels)), without_trailing_zeros(cells))
+        places = np.full(len(column.values), _MISSING, np.intp)
+        places[column.values.is_not_null().to_numpy()] = places_among(cells.to_list(), levels)
+        return places[column.codes]
 
 
 class _Unseen(Struct, frozen=True):
@@ -115,7 +127,7 @@ class _Unseen(Struct, frozen=True):
 
 
 def _count(names: Sequence[str], fills_gaps: bool, block: Block) -> dict[str, Counter[str]]:
-    """Only the rows that will be fitted count, or a level could get an indicator that is always 0."""
+    """Count the levels in the rows that will be fitted. A level of other rows would get an indicator of zeros."""
     fitted = np.ones(block.rows, np.bool_) if block.fitted is None else block.fitted.copy()
     if not fills_gaps:
         if has_nan(block.values):
@@ -126,18 +138,8 @@ def _count(names: Sequence[str], fills_gaps: bool, block: Block) -> dict[str, Co
     return {name: count_levels(block.coded[name].take(fitted)) for name in names}
 
 
-def _places(column: CodedText, levels: Sequence[str]) -> Indices:
-    """Each row's place among the levels. Another letter case is the same level, unless both are known."""
-    known = {fold(level): at for at, level in enumerate(levels)} | {level: at for at, level in enumerate(levels)}
-    places = [
-        _MISSING if level is None else known.get(level, known.get(fold(level), _UNSEEN))
-        for level in column.values.to_list()
-    ]
-    return np.array(places, np.intp)[column.codes]
-
-
 def _not_categories(name: str, problem: str, levels: Counter[str]) -> PcaError:
     return PcaError(
-        f"--categorical {quoted(name)} {problem} ({listing(list(levels), 3)}), so it names the rows rather than "
-        f"classes them.\nTake it out of --categorical. To name the points by it, give --annotate {argument(name)}."
+        f"--categorical {quoted(name)} {problem} ({listing(list(levels), 3)}), so it can't be used as a "
+        f"category.\nTake it out of --categorical. To name the points by it, give --annotate {argument(name)}."
     )

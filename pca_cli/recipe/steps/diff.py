@@ -9,12 +9,12 @@ import numpy as np
 from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError
 from pca_cli.options import PrepareOptions
-from pca_cli.recipe.steps.select.time_column import OR_FILE_ORDER, giving_format, read_times
+from pca_cli.recipe.steps.disorder import out_of_order, unreadable_time
+from pca_cli.recipe.steps.select.time_column import read_times
 from pca_cli.recipe.steps.step import PreparingStep
-from pca_cli.table.block import Block, Dataset
-from pca_cli.table.columns import TimeColumn
-from pca_cli.values.text import as_text
-from pca_cli.wording import argument, quoted
+from pca_cli.table.block import Block, Dataset, concatenate
+from pca_cli.table.columns import Columns, TimeColumn
+from pca_cli.wording import quoted
 
 _OLDEST_FIRST, _NEWEST_FIRST = 1, -1
 
@@ -34,14 +34,14 @@ class Diff(PreparingStep, frozen=True, tag="diff"):
                     f"The model orders --diff by {quoted(self.time)}, and {dataset.columns.table.table} has no such "
                     "column.\nName the column of times with --time."
                 )
-            return dataset.in_order(partial(_differences, None))
+            return dataset.in_order(partial(_differences, dataset.columns))
         if time.runs_both_ways:
             raise PcaError(
                 f"--diff can't order the rows: {quoted(time.name)} could be read as {' or '.join(time.formats)}, and "
                 "the two run opposite ways.\nGive more rows, or write the dates as 2024-03-01."
             )
         timed = dataset.then(partial(_with_times, time), dataset.columns, is_costly=False)
-        return timed.in_order(partial(_differences, time))
+        return timed.in_order(partial(_differences, dataset.columns))
 
     def describe(self) -> list[str]:
         if self.time is None:
@@ -55,17 +55,16 @@ class Diff(PreparingStep, frozen=True, tag="diff"):
 def _with_times(time: TimeColumn, block: Block) -> Block:
     times = read_times(block, time)
     for row in np.flatnonzero(np.isnan(times))[:1].tolist():
-        text = as_text(block.texts[time.name])[row]
-        problem = "the time is missing" if text is None else f"{quoted(text)} is not a time like those above it"
-        raise PcaError(
-            f"{block.origin.place(int(block.lines[row]), time.name)}: {problem}, so --diff can't place the row.\n"
-            "Fix the cell, or leave its row out: with --skip-footer N if it is at the end, or else with --filter."
-        )
+        raise unreadable_time(time, block, row)
     return block._replace(numbers={**block.numbers, time.name: times})
 
 
-def _differences(time: TimeColumn | None, blocks: Iterator[Block]) -> Iterator[Block]:
-    """When the newest row comes first, a block has to wait for the next one, which holds the row before its last."""
+def _differences(columns: Columns, blocks: Iterator[Block]) -> Iterator[Block]:
+    """Subtract from each row the row before it in time.
+
+    When the newest row comes first, a block has to wait for the next block, which holds the row before its last.
+    """
+    time = columns.time
     direction = _OLDEST_FIRST if time is None else 0  # unknown until there are two rows
     previous: Block | None = None
     waiting: Block | None = None
@@ -74,7 +73,7 @@ def _differences(time: TimeColumn | None, blocks: Iterator[Block]) -> Iterator[B
             yield block
             continue
         if time is not None:
-            direction = _direction(time, previous, block, direction)
+            direction = _direction(columns, time, previous, block, direction)
         if waiting is not None:
             yield _subtract(waiting, block.values[0] if direction == _NEWEST_FIRST else None, direction)
         if direction == _OLDEST_FIRST:
@@ -84,35 +83,23 @@ def _differences(time: TimeColumn | None, blocks: Iterator[Block]) -> Iterator[B
         yield _subtract(waiting, None, _NEWEST_FIRST)
 
 
-def _direction(time: TimeColumn, previous: Block | None, block: Block, direction: int) -> int:
+def _direction(columns: Columns, time: TimeColumn, previous: Block | None, block: Block, direction: int) -> int:
+    """Return the direction in which the times run, and refuse a row of the block that doesn't follow it."""
     name, times = time.name, block.numbers[time.name]
     steps = np.sign(np.diff(times if previous is None else np.append(previous.numbers[name][-1], times)))
     if not len(steps):
         return direction
     direction = direction or int(steps[0]) or _OLDEST_FIRST
     for at in np.flatnonzero(steps != direction)[:1].tolist():
-        row = at + (previous is None)
-        place = f"{block.origin.place(int(block.lines[row]), name)}: {quoted(as_text(block.texts[name])[row])}"
-        grouping = f"--group-by {argument(name)} --agg mean"
-        if steps[at] == 0:
-            finer = "Name a finer --time"
-            if time.kind == "number":
-                finer += f", such as --derive {argument(f'when = `{name}` + (quarter - 1) / 4')} --time when"
-            raise PcaError(
-                f"{place} is also the time of the row above, so --diff can't order the two.\n{finer}. Or make one row "
-                f"of each time with {grouping} (and --pivot for several series). {OR_FILE_ORDER}"
-            )
-        order = "oldest" if direction == _OLDEST_FIRST else "newest"
-        fix = f"Sort the file, or have the rows sorted with {grouping}."
-        if time.kind == "number":  # Grouping would sort dates such as 311224 as numbers, and scramble them.
-            options = giving_format(name, "%d%m%y")
-            fix = f"If these are dates, give their format when fitting, as in {options}. If not, sort the file."
-        raise PcaError(f"{place} is out of order: the rows above it run {order} first.\n{fix} {OR_FILE_ORDER}")
+        row = at + 1 if previous is None else at
+        rows = block if previous is None else concatenate([previous, block])
+        problem = out_of_order(columns, time, rows, rows.rows - block.rows + row, direction == _OLDEST_FIRST)
+        raise PcaError(f"{block.origin.place(int(block.lines[row]), name)}: {problem}")
     return direction
 
 
 def _subtract(block: Block, neighbour: Floats | None, direction: int) -> Block:
-    """`neighbour` is the row just before the block's earliest one, if there is any."""
+    """Take the differences in one block. `neighbour` is the row just before its earliest, if there is any."""
     differences, scored = np.empty_like(block.values), None
     values, out = block.values[::direction], differences[::direction]
     np.subtract(values[1:], values[:-1], out=out[1:])

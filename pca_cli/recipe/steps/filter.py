@@ -18,6 +18,6 @@ class Filters(Step, frozen=True, tag="filter"):
         return [*(f"--filter {each}" for each in self.conditions), *(f"--drop-time {each}" for each in self.drop_times)]
 
     def reasons(self) -> list[str]:
-        """Why each filter drops a row, to follow "dropped"."""
+        """Say why each filter drops a row, in words that can follow "dropped"."""
         reasons = [f"for not matching {condition}" for condition in self.conditions]
         return reasons + [f"by --drop-time {window}" for window in self.drop_times]

@@ -72,7 +72,11 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
         return block._replace(values=values, gaps=gaps).counting(rows_without_norm=int(np.count_nonzero(undefined)))
 
     def describe(self) -> list[str]:
-        details = f", after adding {self.offset:g}" * bool(self.offset) + f", to base {self.base}" * (self.base != "e")
+        details = ""
+        if self.offset:
+            details += f", after adding {self.offset:g}"
+        if self.base != "e":
+            details += f", to base {self.base}"
         return [f"--row-norm {self.method}: {_MEANINGS[self.method]}{details}"]
 
     def what_is_lost(self) -> str:
@@ -116,7 +120,7 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
         return corrected
 
     def _size_factors(self, values: Floats) -> Floats:
-        """The median of ratios, over the cells that are positive. A gap therefore stays a single gap."""
+        """Return each row's median ratio, over its positive cells. A gap therefore doesn't blank its row."""
         ratios = np.log(take_rows(values.T, np.array(self.positive_columns)).T, order="C")
         ratios -= self.reference
         ratios[np.isinf(ratios)] = np.nan
@@ -133,7 +137,10 @@ def _lengths(values: Floats) -> Floats:
 def _divided(
     values: Floats, divisors: Floats, size: Floats | None = None, beside: Floats | float = 0, out: Floats | None = None
 ) -> Floats:
-    """A row becomes NaN if its divisor is unusable, or if its `size` is only rounding `beside` the row's values."""
+    """Divide each row by its divisor.
+
+    A row becomes NaN if its divisor is unusable, or if its `size` is only rounding `beside` the row's values.
+    """
     is_usable = np.isfinite(divisors) & (np.abs(divisors if size is None else size) > _FLAT * beside)
     return np.divide(values, np.where(is_usable, divisors, np.nan)[:, None], out=out)
 
@@ -156,7 +163,7 @@ def _mean_row(dataset: Dataset) -> Floats:
 
 
 def _log_geometric_means(dataset: Dataset) -> Floats:
-    """Not finite for a column that has a count of 0 or less."""
+    """Return the log of each column's geometric mean, which isn't finite if the column has a count of 0 or less."""
 
     def total(block: Block) -> Floats:
         values, weights = block.training_rows()

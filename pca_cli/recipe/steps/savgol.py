@@ -80,7 +80,10 @@ class Savgol(PreparingStep, frozen=True, tag="savgol"):
 
 @lru_cache(maxsize=4)
 def _weights(window: int, order: int, derivative: int) -> tuple[Floats, Floats]:
-    """Row i of the first matrix gives the result at place i of a window. The second is a band of its middle row."""
+    """Return the filter's weights as two matrices.
+
+    Row i of the first gives the result at place i of a window. The second repeats that matrix's middle row as a band.
+    """
     from numpy.polynomial import legendre  # whose basis stays well conditioned at high orders
 
     half = window // 2

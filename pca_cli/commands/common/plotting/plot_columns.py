@@ -10,7 +10,7 @@ from pca_cli.arrays import Floats
 from pca_cli.present.findings import Colour, Durations, Shape, Times, Timestamps
 from pca_cli.recipe.steps.select.time_column import giving_format
 from pca_cli.table.columns import Columns
-from pca_cli.values import clocks, dates
+from pca_cli.values import clocks, dates, offsets
 from pca_cli.values.numbers import NumberFormat, as_numbers, matches
 from pca_cli.values.text import as_text
 from pca_cli.wording import quoted
@@ -73,7 +73,7 @@ class Shown(NamedTuple):
         return as_text(self.cells[name]).fill_null("").to_list()
 
     def _scale(self, name: str) -> Floats | Timestamps | Durations | None:
-        """The column's values, if they belong on a colour scale. Otherwise they are classes."""
+        """Return the column's values if they belong on a colour scale, or None if they are classes."""
         cells, time = self.cells[name], self.columns.time
         if time is not None and time.name == name and (found := self.times()) is not None:
             return found.values
@@ -92,7 +92,7 @@ class Shown(NamedTuple):
         return _times_of_day(cells) if is_clock else None
 
     def _date_formats(self, name: str) -> list[str]:
-        """More than one if day and month can't be told apart, even with the rows that came after the first ones."""
+        """Return the formats that fit the drawn dates. There are several if day and month are still ambiguous."""
         cells, time = self.cells[name], self.columns.time
         if cells.dtype in (pl.Date, pl.Datetime):
             return [dates.ISO]
@@ -104,7 +104,7 @@ class Shown(NamedTuple):
 
 
 def _colour_columns(columns: Columns) -> list[str]:
-    """--color, the label, or else the columns of categories, of which the first with few classes is used."""
+    """List the columns that may colour the points: --color, the label, or else the columns of categories."""
     if (chosen := columns.color or columns.label) is not None:
         return [chosen]
     categories = [*(name for name in columns.supplementary if name not in columns.amounts), *columns.categorical]
@@ -124,7 +124,11 @@ def _has_leading_zeros(cells: pl.Series) -> bool:
 
 
 def _timestamps(cells: pl.Series, date_format: str) -> Timestamps:
-    return dates.as_timestamps(dates.read_dates(cells, date_format)).to_numpy()
+    """Read the times on the clock of the first cell, so that a change of offset doesn't fold the axis back."""
+    stamps = dates.read_instants(cells, date_format)
+    if offsets.has_offsets(cells):
+        stamps += offsets.read_offsets(cells.drop_nulls().head(1))
+    return dates.as_timestamps(stamps).to_numpy()
 
 
 def _times_of_day(cells: pl.Series) -> Durations:

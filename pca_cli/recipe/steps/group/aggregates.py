@@ -25,7 +25,10 @@ def statistics_for(functions: Iterable[str]) -> frozenset[str]:
 
 
 class Aggregates(NamedTuple):
-    """Each array has a row for each group. "size" has one column, and "missing" is there only if a cell is."""
+    """The statistics of some groups, each as an array with a row for each group.
+
+    "size" has one column, and "missing" is there only if some cell is missing.
+    """
 
     statistics: dict[str, Floats]
 
@@ -56,7 +59,7 @@ class Totals:
         return self._totals["size"][: self._count, 0]
 
     def add(self, groups: Codes, added: Aggregates) -> None:
-        """A group may occur any number of times. Rows are added in order, so the rounding never varies."""
+        """Add rows to their groups, in order, so that the rounding never varies. A group may occur many times."""
         statistics = {name: array for name, array in added.statistics.items() if name in self._needed}
         if (values := statistics.pop("values", None)) is not None:
             self._hold(groups, values)
@@ -73,7 +76,7 @@ class Totals:
         return Aggregates({name: totals.take(groups, axis=0) for name, totals in self._totals.items()})
 
     def result(self, function: str, groups: Codes, columns: Sequence[int]) -> Floats:
-        """A row for each of `groups`, with NaN where a group has no value."""
+        """Compute a function of the columns for each of `groups`, with NaN where a group has no value."""
 
         def total(name: str) -> Floats:
             rows = self._totals[name].take(groups, axis=0)
@@ -107,7 +110,7 @@ class Totals:
         memory.require(self._held_bytes, "--agg median, which holds every row,", "Use --agg mean.")
 
     def _medians(self, columns: Sequence[int]) -> Floats:
-        """Groups of one size are sorted together, so the loop is short however many groups or columns there are."""
+        """Compute each group's medians. Groups of one size are sorted together, which keeps the loop short."""
         rows = np.argsort(np.concatenate([groups for groups, _ in self._held]))
         values = np.concatenate([values for _, values in self._held])
         sizes = self.sizes.astype(np.intp)

@@ -8,11 +8,12 @@ import polars as pl
 
 from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError
-from pca_cli.recipe.expr.keys import sort_order
+from pca_cli.recipe.expr.keys import warnings_about_zeros
+from pca_cli.recipe.expr.sorting import sort_order
 from pca_cli.recipe.steps.group.aggregates import Totals, statistics_for
 from pca_cli.recipe.steps.group.grouping import AggregatedColumn, Grouping, Partial
 from pca_cli.recipe.steps.group.numbering import PairNumbering, ValueNumbering
-from pca_cli.recipe.steps.group.pivot import Pivot
+from pca_cli.recipe.steps.group.pivot import Pivot, PivotPlan
 from pca_cli.table.coded import CodedText, Codes
 from pca_cli.table.names import Names, unique
 from pca_cli.values.numbers import NumberFormat
@@ -26,7 +27,7 @@ class GroupedTable(NamedTuple):
     columns: list[str]  # of `values`; a key that is fitted is here too, under its own name
     fitted: list[str]  # those of `columns` that come from fitted columns, and not from kept ones
     values: Floats
-    pivot_values: tuple[str, ...]
+    pivot: PivotPlan
     warnings: list[str]
 
 
@@ -35,7 +36,7 @@ class Groups:
 
     def __init__(self, grouping: Grouping) -> None:
         self._grouping = grouping
-        self._key_values = [ValueNumbering(is_numeric) for is_numeric in grouping.numeric]
+        self._key_values = [ValueNumbering(column) for column in grouping.key_columns]
         self._key_pairs = [PairNumbering() for _ in grouping.keys[1:]]
         self._cell_pairs = PairNumbering()
         self.number_format = NumberFormat()
@@ -45,7 +46,7 @@ class Groups:
         self._cell_totals = Totals(statistics_for(measure.function for measure in self._spread))
 
     def add(self, block: Partial) -> None:
-        """Blocks must be added in their order, so that sums round in the same way on every run."""
+        """Add a block's aggregates. Blocks must come in their order, so that sums round alike on every run."""
         if not len(block.keys[0].codes):
             return
         self.number_format = block.number_format
@@ -59,24 +60,28 @@ class Groups:
         if self._grouping.pivot is not None:
             self._cell_totals.add(self._cell_pairs.number(groups, others[-1]), block.aggregates)
 
-    def finish(self, saved_pivot_values: Sequence[str] = ()) -> GroupedTable:
-        """At least one row must have been added."""
+    def finish(self, saved: PivotPlan | None) -> GroupedTable:
+        """Return the table of groups, once at least one row has been added. `saved` comes from a model."""
         grouping, measures = self._grouping, self._grouping.measures
         groups = np.flatnonzero(self._group_totals.sizes).astype(np.int32)
         keys = self._keys_of(groups)
         order = sort_order(keys, self.number_format)
         groups, keys = groups[order], [key.gather(order) for key in keys]
         columns, values = [measure.name for measure in measures], _results(self._group_totals, groups, self._whole)
-        pivot = None
+        plan, warnings = PivotPlan(), []
+        for name, key, column in zip(grouping.keys, keys, grouping.key_columns, strict=False):
+            if column.may_hold_versions:
+                warnings += warnings_about_zeros(name, key)
         if grouping.pivot is not None:
             cells = np.arange(len(self._cell_totals.sizes), dtype=np.int32)
             cell_groups, cell_values = self._cell_pairs.pairs(cells)
             row_of_group = np.empty(len(self._group_totals.sizes), np.intp)
             row_of_group[groups] = np.arange(len(groups))
             found = CodedText(cell_values, self._key_values[-1].values())
-            pivot = Pivot(grouping, found, self.number_format, saved_pivot_values)
-            spread = _results(self._cell_totals, cells, self._spread)
-            columns, measures, values = pivot.table(values, spread, row_of_group[cell_groups])
+            pivot = Pivot(grouping, found, _results(self._cell_totals, cells, self._spread), self.number_format, saved)
+            columns, measures, values = pivot.table(values, row_of_group[cell_groups])
+            plan = pivot.plan
+            warnings += pivot.warnings(self._cell_totals.sizes, len(groups))
         if np.isinf(values).any():
             raise PcaError(
                 "A group's total is too large for a floating-point number.\nRescale the column with --derive."
@@ -91,8 +96,8 @@ class Groups:
             columns,
             [name for name, measure in zip(columns, measures, strict=True) if measure.is_fitted],
             values,
-            tuple(pivot.values) if pivot else (),
-            pivot.warnings(self._cell_totals.sizes) if pivot else [],
+            plan,
+            warnings,
         )
 
     def _keys_of(self, groups: Codes) -> list[pl.Series]:
@@ -103,7 +108,7 @@ class Groups:
 
 
 def _results(totals: Totals, groups: Codes, measures: Sequence[AggregatedColumn]) -> Floats:
-    """A row for each group, and a column for each measure."""
+    """Compute the measures, with a row for each group and a column for each measure."""
     positions: dict[str, list[int]] = {}
     for position, measure in enumerate(measures):
         positions.setdefault(measure.function, []).append(position)

@@ -33,7 +33,7 @@ def keep_least(
     least: cython.double[:, ::1],
     sign: cython.double,
 ) -> None:
-    """With a sign of -1, it keeps the greatest value. `least` starts as NaN."""
+    """Keep each group's least values, or its greatest if the sign is -1. `least` starts as NaN."""
     row: cython.Py_ssize_t
     column: cython.Py_ssize_t
     with cython.nogil:
@@ -48,7 +48,7 @@ def keep_least(
 def merge_spreads(
     groups: cython.const[cython.int][:], added: cython.const[cython.double][:, :, :], spreads: cython.double[:, :, ::1]
 ) -> None:
-    """The update of Chan, Golub and LeVeque.
+    """Merge the spreads of rows into those of their groups, by the update of Chan, Golub and LeVeque.
 
     The last axis holds the count, an origin, the mean less that origin, and the sum of squared deviations.
     The origin is the group's first value, so that a large offset costs no precision.

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pca_cli.recipe.expr.conversions import Remembered
-from pca_cli.recipe.expr.keys import one_spelling
+from pca_cli.recipe.expr.keys import KeyColumn
 from pca_cli.recipe.steps.group import kernels
 from pca_cli.table.coded import Codes
 from pca_cli.values.numbers import NumberFormat
@@ -16,7 +16,7 @@ from pca_cli.values.text import as_text, compact
 
 
 def with_room(array: NDArray[Any], rows: int, fill: float = 0) -> NDArray[Any]:
-    """The array, grown in place to at least so many rows. It grows by half, so that growing takes linear time."""
+    """Grow the array in place to at least so many rows. It grows by half, so that growing takes linear time."""
     if rows > (before := len(array)):
         array.resize((max(rows, before * 3 // 2), *array.shape[1:]), refcheck=False)
         if fill:
@@ -35,7 +35,7 @@ class _HashTable:
         self._seed = random.getrandbits(32)  # so that no file can be made to collide
 
     def number(self, data: NDArray[np.uint8], lengths: NDArray[Any], keys: pl.Series) -> Codes:
-        """`data` holds the bytes of `keys`, end to end."""
+        """Return the number of each key. `data` holds the bytes of `keys`, end to end."""
         most = self.count + len(keys)
         if 3 * most > 2 * len(self._slots):
             old, self._slots = self._slots, np.zeros((2 << most.bit_length(), 2), np.uint32)
@@ -54,8 +54,8 @@ class _HashTable:
 class ValueNumbering:
     """Numbers the values of one key column. Values that differ only in their spelling share a number."""
 
-    def __init__(self, is_numeric: bool) -> None:
-        self._is_numeric = is_numeric
+    def __init__(self, key: KeyColumn) -> None:
+        self._key = key
         self._table = _HashTable()
         self._respelled = np.zeros(0, np.int32)  # for each number, that of the same value in its one spelling
         self._is_respelled = False
@@ -68,7 +68,7 @@ class ValueNumbering:
         if self._table.count > before:
             new = self._values[-1]
             own = np.arange(before, self._table.count, dtype=np.int32)
-            respelled = one_spelling(new, self._is_numeric, number_format)
+            respelled = self._key.one_spelling(new, number_format)
             if not as_text(respelled).equals(as_text(new)):  # as text, since -0.0 equals 0.0
                 own, self._is_respelled = self._number_as_spelled(respelled), True
             with_room(self._respelled, self._table.count)
@@ -77,7 +77,7 @@ class ValueNumbering:
         return self._respelled.take(numbers) if self._is_respelled else numbers
 
     def values(self) -> pl.Series:
-        """The value that each number stands for. It is text if the input files disagree on the column's type."""
+        """Return the value that each number stands for, as text if the input files disagree on the column's type."""
         are_alike = len({values.dtype for values in self._values}) == 1
         return pl.concat(self._values if are_alike else map(as_text, self._values), rechunk=True)
 

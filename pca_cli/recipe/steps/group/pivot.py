@@ -1,15 +1,16 @@
 """--pivot: spreading each fitted column over the values of another column."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from pca_cli.arrays import Floats, Indices
-from pca_cli.recipe.expr.keys import sort_order
+from pca_cli.recipe.expr.keys import UNSEEN, places_among, warnings_about_zeros
+from pca_cli.recipe.expr.sorting import sort_order
 from pca_cli.recipe.steps.group.grouping import AggregatedColumn, Grouping
 from pca_cli.system import memory
-from pca_cli.table.coded import CodedText
-from pca_cli.table.names import fold
+from pca_cli.table.coded import CodedText, Codes
 from pca_cli.table.sizes import refuse_many_columns
 from pca_cli.values.numbers import NumberFormat
 from pca_cli.values.text import as_text
@@ -18,59 +19,122 @@ from pca_cli.wording import counted, listing, quoted
 EMPTY_VALUE = "(empty)"
 
 
+class PivotPlan(NamedTuple):
+    """What a pivot learns from the training rows."""
+
+    values: Sequence[str] = ()
+    not_counts: Sequence[int] = ()  # positions among the spread measures: sums whose absent cells are missing, not 0
+
+
 class Pivot:
-    """`cells` has the pivot's value for each cell. `saved` has the values that a model was fitted with, if any."""
+    """A cell is one group with one of the pivot's values. It is absent if no row has that combination."""
 
-    def __init__(self, grouping: Grouping, cells: CodedText, number_format: NumberFormat, saved: Sequence[str]) -> None:
-        self._grouping = grouping
-        self._spread_count = sum(measure.is_spread for measure in grouping.measures)
+    def __init__(
+        self, grouping: Grouping, cells: CodedText, spread: Floats, number_format: NumberFormat, saved: PivotPlan | None
+    ) -> None:
+        """`cells` has each cell's pivot value, and `spread` has its measures. `saved` comes from a model."""
+        self._grouping, self._spread = grouping, spread
+        self._measures = [measure for measure in grouping.measures if measure.is_spread]
+        self._is_new = saved is None
         codes, values = cells.compacted()
-        refuse_many_columns(len(values) * self._spread_count, "The pivoted table")
-        found = as_text(values).fill_null(EMPTY_VALUE)
-        self.values: Sequence[str] = saved or found.gather(sort_order([values], number_format)).to_list()
-        exact = {value: position for position, value in enumerate(self.values)}
-        # Another letter case is the same value, unless the file has the model's spelling too.
-        loose = {fold(value): exact[value] for value in sorted(set(saved) - set(found))}
-        positions = [exact[value] if value in exact else loose.pop(fold(value), -1) for value in found]
-        self._new = sorted(value for value, position in zip(found, positions, strict=True) if position < 0)
-        self._positions = np.array(positions).take(codes)  # of each cell among `values`, or -1
+        refuse_many_columns(len(values) * len(self._measures), "The pivoted table")
+        self._found = found = as_text(values).fill_null(EMPTY_VALUE)
+        if saved is None:
+            defaults = [at for at, measure in enumerate(self._measures) if measure.is_default]
+            in_order = found.gather(sort_order([values], number_format)).to_list()
+            self.plan = PivotPlan(in_order, [at for at in defaults if not _are_counts(spread[:, at], codes)])
+        else:
+            self.plan = saved
+        positions = _distinct_places(found.to_list(), self.plan.values)
+        self._unseen = sorted(found.filter(positions == UNSEEN))
+        self._positions = positions.take(codes)  # of each cell among the plan's values
+        not_counts = set(self.plan.not_counts)
+        self._fills = [  # what each measure's absent cells become
+            0.0 if measure.function in ("sum", "count") and at not in not_counts else np.nan
+            for at, measure in enumerate(self._measures)
+        ]
 
-    def warnings(self, cell_sizes: Floats) -> list[str]:
-        name, warnings = quoted(self._grouping.pivot or ""), []
-        if self._new:
-            rows = counted(int(cell_sizes[self._positions < 0].sum()), "row")
+    def warnings(self, cell_sizes: Floats, groups: int) -> list[str]:
+        name, values, warnings = self._grouping.pivot or "", self.plan.values, []
+        if self._grouping.key_columns[-1].may_hold_versions:
+            warnings += warnings_about_zeros(name, self._found)
+        if self._unseen:
+            rows = counted(int(cell_sizes[self._positions == UNSEEN].sum()), "row")
             warnings.append(
-                f"{name} has values that the model never saw; their {rows} went unused: {listing(self._new)}."
+                f"{quoted(name)} has values that the model never saw; their {rows} went unused: "
+                f"{listing(self._unseen)}."
             )
-        if absent := [self.values[at] for at in np.setdiff1d(np.arange(len(self.values)), self._positions)]:
-            warnings.append(
-                f"{name} lacks values that the model has, whose sums and counts are 0 and whose other "
-                f"aggregates are missing: {listing(absent)}."
-            )
+        if lacking := [values[at] for at in np.setdiff1d(np.arange(len(values)), self._positions)]:
+            warnings.append(f"{quoted(name)} lacks values that the model has: {listing(lacking)}.")
+        if absent := groups * len(values) - np.count_nonzero(self._positions != UNSEEN):
+            warnings += self._about_absent_cells(int(absent), groups * len(values))
         return warnings
 
-    def table(self, whole: Floats, spread: Floats, rows: Indices) -> tuple[list[str], list[AggregatedColumn], Floats]:
-        """The pivoted table's column names, the measure behind each, and its values.
+    def _about_absent_cells(self, absent: int, cells: int) -> list[str]:
+        """Say what the absent cells became. Those of a mean or the like are reported as any missing cell is."""
+        measures = list(zip(self._measures, self._fills, strict=True))
+        filled = [measure.name for measure, fill in measures if fill == 0]
+        guessed = [measure.name for measure, fill in measures if fill == 0 and measure.is_default]
+        not_counts = [measure.name for measure, fill in measures if fill != 0 and measure.is_default]
+        if not (filled or not_counts):
+            return []
+        text = f"--pivot found no row for {absent:,} of its {cells:,} cells."
+        if filled:
+            text += f" They are filled with 0 for {listing(filled)}."
+        if guessed and self._is_new:
+            text += f" That suits counts. If {listing(guessed)} can't be 0, give --agg mean to leave them missing."
+        if not_counts:
+            text += f" They are missing for {listing(not_counts)}."
+        if not_counts and self._is_new:
+            text += " If no row means 0, give --agg sum."
+        return [text]
 
-        `whole` has a row for each group, of the measures that aren't spread. `spread` has a row for each cell, of
-        the others, and `rows` gives each cell's row in the table.
+    def table(self, whole: Floats, rows: Indices) -> tuple[list[str], list[AggregatedColumn], Floats]:
+        """Return the pivoted table's column names, the measure behind each, and its values.
+
+        `whole` has a row for each group, of the measures that aren't spread. `rows` gives each cell's row.
         """
-        width = whole.shape[1] + self._spread_count * len(self.values)
+        values = self.plan.values
+        width = whole.shape[1] + len(self._measures) * len(values)
         memory.require(len(whole) * width * 8, f"A pivot of {len(whole):,} × {width:,}", "Pivot on fewer values.")
-        table, is_known = np.zeros((len(whole), width)), self._positions >= 0
-        whole_columns, spread_columns = iter(whole.T), iter(spread[is_known].T)
+        table, is_known = np.empty((len(whole), width)), self._positions != UNSEEN
+        whole_columns, spread_columns = iter(whole.T), zip(self._spread[is_known].T, self._fills, strict=True)
         rows, positions = rows[is_known], self._positions[is_known]
         columns: list[str] = []
         measures: list[AggregatedColumn] = []
         for measure in self._grouping.measures:
             if measure.is_spread:
-                names = [value if self._spread_count == 1 else f"{measure.name}_{value}" for value in self.values]
+                names = [value if len(self._measures) == 1 else f"{measure.name}_{value}" for value in values]
                 cells = table[:, len(columns) : len(columns) + len(names)]
-                if measure.function not in ("sum", "count"):
-                    cells[:] = np.nan
-                cells[rows, positions] = next(spread_columns)
+                present, fill = next(spread_columns)
+                cells[:] = fill
+                cells[rows, positions] = present
             else:
                 names, table[:, len(columns)] = [measure.name], next(whole_columns)
             columns += names
             measures += [measure] * len(names)
         return columns, measures, table
+
+
+def _distinct_places(found: Sequence[str], known: Sequence[str]) -> Indices:
+    """Return the place of each found value among the known ones. Only one value gets a place, the exact one first."""
+    places, taken = np.array(places_among(found, known), np.intp), set(found)
+    for at, place in enumerate(places.tolist()):
+        if place != UNSEEN and known[place] != found[at]:
+            if known[place] in taken:
+                places[at] = UNSEEN
+            taken.add(known[place])
+    return places
+
+
+def _are_counts(sums: Floats, pivot_codes: Codes) -> bool:
+    """Say whether the cells' sums look like counts, so that an absent cell is likely to mean 0.
+
+    Counts are whole and never negative. Prices and readings can be so too, but those stay far from 0.
+    """
+    if (sums < 0).any() or (sums % 1 > 0).any():
+        return False
+    least, greatest = np.full((2, pivot_codes.max() + 1), np.nan)
+    np.fmin.at(least, pivot_codes, sums)
+    np.fmax.at(greatest, pivot_codes, sums)
+    return bool(np.mean(least <= np.fmax(1, greatest / 2)) >= 0.5)

@@ -10,6 +10,7 @@ from pca_cli.options import Detected, ReadOptions
 from pca_cli.recipe.steps.group.groups import GroupedTable
 from pca_cli.table import sizes
 from pca_cli.table.coded import CodedText
+from pca_cli.table.declarations import Declarations
 from pca_cli.table.sample import Sample
 from pca_cli.table.source import BlockLoader, ColumnRequest, Origin, Source, SourceBlock, table_of
 from pca_cli.values.numbers import NumberFormat, as_numbers
@@ -19,8 +20,15 @@ class GroupedSource(Source):
     name = "the grouped table"
     in_memory = whole = True
 
-    def __init__(self, table: GroupedTable, number_format: NumberFormat) -> None:
+    def __init__(self, table: GroupedTable, number_format: NumberFormat, declares: Declarations) -> None:
+        """`declares` describes the input. What it says of the keys still holds."""
         self.table = table
+        key_names = table.names.all[: len(table.keys)]
+        self.declares = Declarations(
+            value_labels={name: labels for name, labels in declares.value_labels.items() if name in key_names},
+            orders={name: order for name, order in declares.orders.items() if name in key_names},
+            texts=declares.texts & set(key_names),
+        )
         self.columns = table.names
         self.known_rows = len(table.values)
         self.notes, self.warnings, self.detected = [], [], Detected()

@@ -31,6 +31,8 @@ class Group(Step, frozen=True, tag="group"):
     others: Sequence[str] = ()  # columns with other roles, such as weights, which are aggregated if the input has them
     pivot: str | None = None
     pivot_values: Sequence[str] = ()
+    not_counts: Sequence[int] = ()  # see PivotPlan
+    keeps_zeros: bool = False  # 1.10 and 1.1 are two keys, which they weren't in models of format 1 or 2
 
     def __post_init__(self) -> None:
         if not self.keys or any(function not in AGGREGATES for _, function in self.aggregations):
@@ -46,7 +48,7 @@ class Group(Step, frozen=True, tag="group"):
             for name in names.select(selectors, option):
                 if name not in choice.keys:
                     raise PcaError(f"{option} {quoted(name)} would be lost in the grouping.\nAdd it to --group-by.")
-        roles = [*given.supplementary, *(name for name in (given.weights, given.time) if name is not None)]
+        roles = [*given.supplementary, *(name for name in (choice.weights, given.time) if name is not None)]
         if given.fit_on is not None:
             roles += filter(None, map(names.find_spelling, parse(given.fit_on, "--fit-on").names()))
         others = _aggregated(table, choice.keys, roles)
@@ -58,12 +60,13 @@ class Group(Step, frozen=True, tag="group"):
                     f"--agg names {quoted(column)}, a column that isn't chosen.\nAdd it to --cols or --keep."
                 )
             aggregations.append(Aggregation(column, function))
-        return cls(choice.keys, choice.fitted, aggregations, others, choice.pivot)
+        return cls(choice.keys, choice.fitted, aggregations, others, choice.pivot, keeps_zeros=True)
 
     def run(self, table: OpenTable, passing: PassThrough, empty: Sequence[str] = ()) -> tuple[Self, "GroupedSource"]:
-        """Read the whole input. Returns the step, which now knows the pivot's values, and the groups."""
+        """Read the whole input. Return the step, which now knows the pivot's values, and the groups."""
         from pca_cli.recipe.steps.group.grouping import Grouping, Partial
         from pca_cli.recipe.steps.group.groups import Groups
+        from pca_cli.recipe.steps.group.pivot import PivotPlan
         from pca_cli.recipe.steps.group.source import GroupedSource
 
         names, compiler = table.names, table.compiler
@@ -75,28 +78,28 @@ class Group(Step, frozen=True, tag="group"):
         aggregations = [
             each for each in self.aggregations if not each.column or names.find_spelling(each.column) in chosen
         ]
-        numeric = [compiler.term(name, "--group-by").kind == NUMBER for name in by]
-        grouping = Grouping.of(keys, pivot, numeric, fitted, kept, aggregations, names)
+        key_columns = [compiler.key_column(name)._replace(keeps_zeros=self.keeps_zeros) for name in by]
+        grouping = Grouping.of(keys, pivot, key_columns, fitted, kept, aggregations, names)
 
         def aggregate(block: Block) -> Partial:
-            return grouping.partial([block.coded[name] for name in by], block.values, block.origin.number_format)
+            return grouping.partial([block.coded[name] for name in by], block.values, block.origin)
 
         loaded = Loaded(grouping.columns, keys=by, counted=grouping.only_counted, empty=empty)
         dataset, groups = table.scan(loaded, Columns(names, fitted)), Groups(grouping)
         for partial in dataset.map(aggregate):
             groups.add(partial)
-        grouped = groups.finish(self.pivot_values)
+        grouped = groups.finish(PivotPlan(self.pivot_values, self.not_counts) if self.pivot_values else None)
         for warning in grouped.warnings:
             dataset.warn(warning)
-        learned = msgspec.structs.replace(self, pivot_values=grouped.pivot_values)
-        return learned, GroupedSource(grouped, groups.number_format)
+        learned = msgspec.structs.replace(self, pivot_values=grouped.pivot.values, not_counts=grouped.pivot.not_counts)
+        return learned, GroupedSource(grouped, groups.number_format, table.source.declares)
 
     @property
     def summary_names(self) -> list[str]:
         return ["group"] if self.pivot is None else ["group", "pivot"]
 
     def describe_weights(self, name: str | None) -> list[str]:
-        """How a column of weights was aggregated. One with several functions has them in its new names."""
+        """Say how the column of weights was aggregated, unless its new name says so."""
         if name is None or name not in (*self.others, *self.columns):
             return []
         functions = dict[str | None, str](self.aggregations)
@@ -108,7 +111,8 @@ class Group(Step, frozen=True, tag="group"):
         functions = [
             function if column is None else f"{function} of {column}" for column, function in self.aggregations
         ]
-        functions += [] if any(column is None for column, _ in self.aggregations) else ["sum"]
+        if all(column is not None for column, _ in self.aggregations):
+            functions.append("sum")
         lines = [f"--group-by {listing(self.keys)}: one row for each group ({listing(functions)})"]
         if self.pivot is not None:
             lines.append(f"--pivot {self.pivot}: a column for each of {counted(len(self.pivot_values), 'value')}")
@@ -116,7 +120,7 @@ class Group(Step, frozen=True, tag="group"):
 
 
 def _aggregated(table: OpenTable, keys: Sequence[str], selectors: Sequence[str]) -> list[str]:
-    """The number columns among `selectors`. Names that only the grouped table will have are passed over."""
+    """Return the number columns among `selectors`. Names that only the grouped table will have are passed over."""
     names = [name for name in table.names.select_known(selectors, "--keep")[0] if name not in keys]
     for name in names:
         term = table.compiler.term(name, "")

@@ -11,8 +11,7 @@ from pca_cli.recipe.expr.terms import CLOCK, DATE
 from pca_cli.table.block import Block
 from pca_cli.table.columns import TimeColumn
 from pca_cli.table.sample import EMPTY, NUMBER, Sample
-from pca_cli.values import clocks, dates
-from pca_cli.values.dates import resemble_dates as resemble_dates
+from pca_cli.values import clocks, dates, offsets
 from pca_cli.values.numbers import as_numbers, matches
 from pca_cli.values.text import as_text
 from pca_cli.wording import argument, listing, quoted
@@ -26,9 +25,9 @@ _FEWEST_FOR_A_COUNTDOWN = 5
 def first_time_column(
     compiler: Compiler, candidates: Iterable[str], compact_dates: Collection[str]
 ) -> TimeColumn | None:
-    """The first column of dates that vary, or failing that, the first that holds one date throughout.
+    """Find the first column of dates that vary, or failing that, the first that holds one date throughout.
 
-    `dates` names the number columns that look like 20240115.
+    `compact_dates` names the number columns that look like 20240115.
     """
     constant = None
     for name in candidates:
@@ -45,10 +44,10 @@ def first_time_column(
 
 
 def time_column(compiler: Compiler, name: str, option: str = "--time") -> TimeColumn:
-    """The column that --time names, or that --diff takes for the time. It may also hold numbers or times of day."""
+    """Read the named column as the rows' time. It may hold dates, numbers or times of day."""
     term = compiler.term(name, "--time")
-    if dates := _date_column(compiler, name):
-        return dates
+    if found := _date_column(compiler, name):
+        return found
     if term.kind in (NUMBER, CLOCK, EMPTY):
         return TimeColumn(name, "number")
     cells = term.series(compiler.head).drop_nulls()
@@ -65,12 +64,12 @@ def time_column(compiler: Compiler, name: str, option: str = "--time") -> TimeCo
 
 
 def giving_format(name: str, form: str = "%d/%m/%Y") -> str:
-    """The options that make a column of dates in this format the rows' time."""
+    """Return the options that make a column of dates in this format the rows' time."""
     return "--derive " + argument(f'when = date(`{name}`, "{form}")') + " --time when"
 
 
 def refuse_countdown(names: Sequence[str], sample: Sample) -> None:
-    """With no time, --diff takes the file's order. Whole numbers that fall steadily suggest that it is newest first."""
+    """Refuse to take the rows as oldest first if a column of whole numbers falls steadily."""
     if sample.rows < _FEWEST_FOR_A_COUNTDOWN:
         return
     for at in np.flatnonzero(sample.is_number & (sample.values[1] < sample.values[0])).tolist():
@@ -84,27 +83,33 @@ def refuse_countdown(names: Sequence[str], sample: Sample) -> None:
 
 
 def read_times(block: Block, time: TimeColumn) -> Floats:
-    """Microseconds since 1970 for dates, and minutes for times of day. NaN where a cell can't be read."""
+    """Read dates as microseconds since 1970, and times of day as minutes. A cell that can't be read gives NaN."""
     cells = block.texts[time.name]
     if time.kind == "date":
-        return dates.read_dates(cells, time.formats[0])
+        local = dates.read_dates(cells, time.formats[0])
+        return local - offsets.read_offsets(cells) if time.has_offsets else local
     if time.kind == "clock":
         return clocks.read_minutes(cells)
     return as_numbers(cells, block.origin.number_format)
 
 
 def _date_column(compiler: Compiler, name: str) -> TimeColumn | None:
-    """Where day and month are ambiguous, a format that puts the first rows in order is preferred."""
+    """Read the column as dates, or return None.
+
+    Where day and month are ambiguous, a format that puts the first rows in order is preferred.
+    """
     term = compiler.term(name, "--time")
     if term.kind == DATE:
         return TimeColumn(name, "date", [dates.ISO])
     cells, directions = term.series(compiler.head).drop_nulls(), {}  # 1 for rising, -1 for falling, 0 for neither
     for form in compiler.dates.candidates(term):
-        stamps = dates.read_dates(cells, form)
+        stamps = dates.read_instants(cells, form)
         if np.count_nonzero(is_read := ~np.isnan(stamps)) >= 0.9 * len(stamps):
             steps = np.diff(stamps[is_read])
             directions[form] = 1 if (steps >= 0).all() else -1 if (steps <= 0).all() else 0
     formats = [form for form in directions if directions[form]] or list(directions)
     if len(formats) == 1:
         compiler.dates.formats.setdefault(term.text, formats[0])  # so that it is announced, and saved in the model
-    return TimeColumn(name, "date", formats, {1, -1} <= set(directions.values())) if formats else None
+    if not formats:
+        return None
+    return TimeColumn(name, "date", formats, {1, -1} <= set(directions.values()), offsets.has_offsets(cells))
