@@ -15,7 +15,7 @@ from pca_cli.recipe.expr.compiler import Compiler
 from pca_cli.recipe.expr.conversions import number_of, presence_of
 from pca_cli.recipe.expr.filters import Filter, Filtered
 from pca_cli.recipe.expr.terms import CODED, Fault, Scope, Term, column_term
-from pca_cli.recipe.levels import as_levels
+from pca_cli.recipe.levels import spelled_as_levels
 from pca_cli.table.block import Block, Dataset, UnreadableCells
 from pca_cli.table.columns import Columns
 from pca_cli.table.names import Names
@@ -90,6 +90,7 @@ class Query:
         others = loaded.numbers if loaded.weights is None else [*loaded.numbers, loaded.weights]
         self._numbers = {name: computed(name) or column_term(name, NUMBER) for name in others}
         self._coded = {name: compiler.term(name, "") for name in (*loaded.keys, *loaded.levels)}
+        self._levels = {name: compiler.key_column(name) for name in loaded.levels}
         self._derived_texts = {name: compiler.derived[name] for name in loaded.texts if name in compiler.derived}
         self._fit_on = [] if loaded.fit_on is None else [compiler.filter(loaded.fit_on, "--fit-on")]
 
@@ -132,8 +133,8 @@ class Query:
             filtered = Filtered(self._filters, scope, exempt=np.concatenate(filtered.standing(bad_cells)))
             bad_cells, unreadable = [], UnreadableCells.of(read, list(self._number_places))
         coded = {name: term.coded(scope) for name, term in self._coded.items()}
-        for name in self._loaded.levels:
-            coded[name] = as_levels(coded[name], self._coded[name].kind == NUMBER, read.origin.number_format)
+        for name, key in self._levels.items():
+            coded[name] = spelled_as_levels(coded[name], key, read.origin)
         texts = {
             name: derived[name].series(scope) if name in derived else read.texts[self._text_places[name]]
             for name in self._loaded.texts
