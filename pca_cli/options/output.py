@@ -78,7 +78,9 @@ class OutputOptions(OptionGroup, frozen=True):
     explain: Annotated[
         bool, Option(None, "Print each step of the fit, with its numbers.", commands="reduce", in_python=False)
     ] = False
-    loadings: Annotated[str | None, _path("FILE", "Write the loadings (unit eigenvectors).", "reduce")] = None
+    loadings: Annotated[
+        str | None, _path("FILE", "Write the loadings (unit eigenvectors, or rotated loadings).", "reduce")
+    ] = None
     tables: Annotated[
         str | None, _path("DIR|FILE.xlsx", "Write every table that applies, to a folder or a workbook.", "reduce")
     ] = None

@@ -188,3 +188,17 @@ def test_formulas_in_the_parts_that_a_cluster_writes():
         writer.write(encode(OutputBlock([pl.Series(FORMULAS + HARMLESS)], SCORES), number))
     assert list(pd.read_csv("part-000001.csv")["note"]) == ESCAPED
     assert writer.escaped_formulas == 2 * len(FORMULAS)
+
+
+def test_precision_leaves_a_p_value_in_a_document_alone(pca):
+    pca(
+        "reduce",
+        write(framed(VALUES).assign(s=SCORES[:, 0] + SCORES[:, 1] / 2)),
+        "--supplementary",
+        "s",
+        "--save-model",
+        "m.json",
+    )
+    p = pca("show", "m.json", "--table", "supplementary").table["p"][0]
+    pca("show", "m.json", "--table", "supplementary", "--precision", 2, "-o", "t.md")
+    assert f"| {p:.1e} |" in Path("t.md").read_text()

@@ -5,8 +5,6 @@ import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
-import polars as pl
-
 from pca_cli.values.text import as_text
 from pca_cli.wording import printable
 from pca_cli.write.files import Target
@@ -30,13 +28,18 @@ class _DocumentWriter(TableWriter):
 
     def start(self, names: Sequence[str]) -> Encoder:
         self._names = names
-        return _whole_frame
+        return lambda block, _: block
 
-    def write(self, encoded: tuple[pl.DataFrame, Sequence[int]], /) -> None:
-        frame, from_input = encoded
+    def write(self, block: OutputBlock, /) -> None:
+        frame, from_input = block.frame(), set(block.input_positions())
         self._write_header([dtype.is_numeric() for dtype in frame.dtypes])
-        kept = set(from_input)
-        columns = [self._cells(column, place in kept) for place, column in enumerate(frame)]
+        columns = []
+        for place, column in enumerate(frame):
+            if place in from_input or not column.dtype.is_float():
+                columns.append(["" if cell is None else self._text(cell) for cell in as_text(column)])
+            else:
+                is_verdict = place >= frame.width - len(block.verdicts)  # such as p, which --precision leaves alone
+                columns.append([self._number(cell, None if is_verdict else self._precision) for cell in column])
         self._target.write("".join(map(self._row, zip(*columns, strict=True))).encode())
 
     def finish(self) -> None:
@@ -48,16 +51,11 @@ class _DocumentWriter(TableWriter):
             self._target.write(self._header(self._row(list(map(self._text, self._names))), is_number).encode())
             self._names = None
 
-    def _cells(self, column: pl.Series, is_kept: bool) -> list[str]:
-        if column.dtype.is_float() and not is_kept:
-            return list(map(self._number, column))
-        return ["" if cell is None else self._text(cell) for cell in as_text(column)]
-
-    def _number(self, value: float | None) -> str:
+    def _number(self, value: float | None, precision: int | None) -> str:
         if value is None or math.isnan(value):
             return ""
-        if self._precision is not None:
-            text = f"{value:z.{self._precision}f}"
+        if precision is not None:
+            text = f"{value:z.{precision}f}"
         elif 0 < abs(value) < 10**-_DEFAULT_PLACES:  # such as a p-value, which must not be shown as 0
             text = f"{value:.1e}"
         else:
@@ -106,7 +104,3 @@ class LatexWriter(_DocumentWriter):
 
     def _footer(self) -> str:
         return "\\hline\n\\end{tabular}\n"
-
-
-def _whole_frame(block: OutputBlock, _: int) -> tuple[pl.DataFrame, Sequence[int]]:
-    return block.frame(), block.input_positions()

@@ -34,10 +34,10 @@ class NpyWriter(TableWriter):
         name, precision = self._target.name, self._precision
 
         def encode(block: OutputBlock, _: int) -> NDArray[Any]:
-            if block.verdicts:
-                raise _scores_only(name, "the verdicts of check")
             if not block.kept_is_input:
                 raise _scores_only(name, "a table with named rows")
+            if block.verdicts:
+                raise _scores_only(name, "the verdicts of check")
             numbers = rounded(block.numbers, precision)
             return np.ascontiguousarray(numbers, np.float32 if block.single_precision else np.float64)
 
