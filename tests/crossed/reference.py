@@ -124,7 +124,7 @@ class Reference:
         keys = list(recipe["group-by"])
         values = aggregate(keys, columns)
         if recipe["pivot"]:
-            values = aggregate([*keys, "slot"], columns).unstack(fill_value=None if recipe["agg"] else 0)
+            values = aggregate([*keys, "slot"], columns).unstack()  # they aren't counts, so a gap is missing
             values.columns = ["_".join(names) for names in values]
         return aggregate(keys, ["w", "s"]).reset_index(), values.reset_index(drop=True)
 
