@@ -16,11 +16,6 @@ from pca_cli.values.text import as_text
 MAX_LEVELS = 1_000
 
 
-def as_levels(column: CodedText, is_numeric: bool, number_format: NumberFormat) -> CodedText:
-    key = KeyColumn(is_numeric, False, "", pl.Series(), keeps_zeros=False)
-    return spelled_as_levels(column, key, Origin("", "", number_format))
-
-
 def spelled_as_levels(column: CodedText, key: KeyColumn, origin: Origin) -> CodedText:
     """Return the column as text with one spelling for each level, so that 7.0 and 7 are one level."""
     cells = key.one_spelling(key.like_first_file(column.values, origin), origin.number_format)

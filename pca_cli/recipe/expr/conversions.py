@@ -25,7 +25,7 @@ from pca_cli.recipe.expr.terms import (
     literal_term,
 )
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
-from pca_cli.values import clocks, dates, offsets
+from pca_cli.values import clocks, dates, offsets, strptime
 from pca_cli.values.numbers import floats
 from pca_cli.values.text import as_text
 from pca_cli.wording import listing, quoted
@@ -144,7 +144,7 @@ class DateReader:
             return term
         if form is None:
             form = self.formats[term.text] = self._only_format(term)
-        if not dates.is_format(form):
+        if not strptime.is_format(form):
             raise PcaError(f"{quoted(form)} is not a date format.\nWrite it like '%d/%m/%Y'.")
         problem = f"is not a date of the form {quoted(form)}.\nFix the cell, or give the format to date()."
         local = _parsed(term, DATE, form, lambda cells: dates.read_dates(cells, form), problem)

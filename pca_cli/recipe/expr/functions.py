@@ -24,7 +24,7 @@ from pca_cli.recipe.expr.terms import (
     is_missing,
 )
 from pca_cli.table.sample import EMPTY, NUMBER, TEXT
-from pca_cli.values import dates
+from pca_cli.values import dates, strptime
 from pca_cli.values.numbers import composed, floats
 from pca_cli.values.text import as_text
 from pca_cli.wording import listing, quoted
@@ -107,7 +107,7 @@ def call(name: str, arguments: Sequence[Term], text: str, date_reader: DateReade
         return combine(NUMBER, text, lambda minutes: minutes // 60, clock_of(term))
     if name == "date":
         stamps = date_reader.date_of(term, second)
-        if dates.has_time(second or ""):
+        if strptime.has_time(second or ""):
             return stamps._replace(text=text)
         return combine(DATE, text, lambda values: values // dates.DAY * dates.DAY, stamps)
     if name in _DATE_FIELDS:
