@@ -1,6 +1,5 @@
 """pca show: a saved model's recipe and tables."""
 
-import shlex
 from contextlib import ExitStack
 from typing import Any
 
@@ -13,6 +12,7 @@ from pca_cli.options import OutputOptions
 from pca_cli.present.findings import Components
 from pca_cli.present.results import show_loadings, show_variance
 from pca_cli.present.terminal import Screen
+from pca_cli.system import shell
 from pca_cli.wording import listing, printable
 from pca_cli.write.files import STDOUT, Outputs
 from pca_cli.write.writers.tables import open_table, write_whole
@@ -84,7 +84,7 @@ def _as_typed(name: str, value: Any) -> list[str]:
         return ["--no-header"]
     if isinstance(value, bool):
         return [option] if value else []
-    return [f"{option} {shlex.quote(str(each))}" for each in (value if isinstance(value, tuple) else [value])]
+    return [f"{option} {shell.quote(str(each))}" for each in (value if isinstance(value, tuple) else [value])]
 
 
 def _fact(value: Any) -> str:

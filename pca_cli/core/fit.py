@@ -182,7 +182,7 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
         return Scored(self, values, centred, projected)
 
     def project(self, centred: Floats) -> Floats:
-        """(n, k) on the loadings, before any whitening or rotation."""
+        """Project centred rows on the loadings. The result is (n, k), before any whitening or rotation."""
         # Computed as (k, n), so that each component's scores lie together, as a column of the output does.
         return (self._projector @ centred.T).T
 
@@ -193,7 +193,10 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
         return whitened if self.rotation is None else np.asarray(np.linalg.inv(self.rotation) @ whitened.T).T
 
     def reconstruct(self, scores: Floats, columns: slice = slice(None), *, as_imputed: bool = False) -> Floats:
-        """`as_imputed` shrinks the components as the imputer does, and so gives back the values that filled gaps."""
+        """Rebuild rows from their scores.
+
+        `as_imputed` shrinks the components as the imputer does, and so gives back the values that filled gaps.
+        """
         has_unit_variance = self.rotation is not None or self.options.whiten
         axes = self.pattern if has_unit_variance else self.loadings
         if as_imputed:
@@ -254,7 +257,7 @@ class Scored:
 
     @np.errstate(all="ignore")
     def centred_cells(self, rows: Indices, columns: slice = slice(None)) -> Floats:
-        """A few rows of `centred`, without centring the others."""
+        """Return a few rows of `centred`, without centring the others."""
         if self._centred is None:
             return self._fit.scaling.centre(take_rows(self._values[:, columns], rows), columns)
         return take_rows(self._centred[:, columns], rows)

@@ -78,7 +78,7 @@ class Moments(NamedTuple):
 
     @np.errstate(all="ignore")
     def merge(self, other: "Moments") -> "Moments":
-        """The update of Chan, Golub and LeVeque. Overwrites `self.products`, so don't reuse `self`."""
+        """Combine two blocks' moments, as Chan, Golub and LeVeque do. This overwrites `self.products`."""
         counts = self.counts + other.counts
         origin = np.where(self.counts > 0, self.origin, other.origin)
         difference = (other.origin - origin) + (other.offset - self.offset)
@@ -107,7 +107,7 @@ class Moments(NamedTuple):
         return merged._replace(products=merged.all_products(), corrections=())
 
     def all_products(self) -> Floats | None:
-        """A new array, with the corrections applied."""
+        """Return the products as a new array, with the corrections applied."""
         if self.products is None:
             return None
         signs = np.array([sign for sign, _ in self.corrections])
@@ -133,7 +133,7 @@ class Moments(NamedTuple):
 
 
 def measure(table: RowBlocks, with_products: bool = True) -> Moments | None:
-    """The first pass. It gives None if there is no row to fit."""
+    """Take the first pass, and return the table's moments, or None if there is no row to fit."""
     return merged(table.map(partial(Moments.of, with_products=with_products)))
 
 
@@ -151,7 +151,7 @@ def _heaviest(weights: Floats) -> Floats:
 
 
 def _upper_products(centred: Floats) -> Floats:
-    """The products, with zeros to the left of each band's diagonal block. Mirroring them for every block is slow."""
+    """Compute the products, with zeros to the left of each band's diagonal block. Mirroring every block is slow."""
     if (width := centred.shape[1]) <= _BAND:
         return small_product(centred.T, centred)
     products = np.empty((width, width))
@@ -164,7 +164,7 @@ def _upper_products(centred: Floats) -> Floats:
 
 
 def _is_near_zero(values: Floats, mean: Floats) -> bool:
-    """Judged from a few rows' spread. In a short block, that would take as long as centring it."""
+    """Tell from a few rows whether every mean is near 0. A short block is as quickly centred, so it gives False."""
     if len(values) < 4 * _PROBED_ROWS:
         return False
     probe = values[:: len(values) // _PROBED_ROWS]

@@ -39,10 +39,10 @@ class RowBlocks(Protocol):
         """Run `work` on the blocks in parallel, and yield the results in order. `work` may be pickled."""
 
     def local(self) -> "RowBlocks":
-        """The same rows, cached on this machine so that another pass is cheap. Later calls reuse the cache."""
+        """Return the same rows, cached on this machine so that another pass is cheap. Later calls reuse the cache."""
 
     def blocks(self, columns: slice = ...) -> Iterator[Rows]:
-        """Each block in turn, in the calling thread, cut down to `columns`. Only called on `local()`."""
+        """Yield each block in the calling thread, cut down to `columns`. Call this only on the result of `local()`."""
 
 
 class RowsInMemory:
@@ -60,13 +60,13 @@ class RowsInMemory:
 
 
 def concatenate(blocks: Iterable[Rows]) -> Rows:
-    """A copy of the blocks' rows, as one block."""
+    """Copy the blocks' rows into one block."""
     values, weights = zip(*blocks, strict=True)
     return Rows(np.concatenate(values), None if weights[0] is None else np.concatenate(weights))
 
 
 def take_rows(values: Floats, chosen: Mask | Indices) -> Floats:
-    """A copy in the same memory order, which is several times faster than `values[chosen]` for column order."""
+    """Copy the chosen rows in the same memory order. For column order, `values[chosen]` is several times slower."""
     rows = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
     if not values.flags.forc and 8 * len(rows) < len(values):  # `take` would first copy all of such a view
         return np.asarray(values[rows], order="F" if values.strides[0] < values.strides[1] else "C")
@@ -76,19 +76,22 @@ def take_rows(values: Floats, chosen: Mask | Indices) -> Floats:
 
 
 def small_product(left: Floats, right: Floats) -> Floats:
-    """`@` keeps the GIL if its result is small, however long that takes. `dot` doesn't, but it copies any view."""
+    """Multiply two arrays without holding the GIL, where that needs no copy.
+
+    `@` keeps the GIL if its result is small, however long that takes. `dot` doesn't, but it copies any view.
+    """
     return np.asarray(np.dot(left, right) if left.flags.forc and right.flags.forc else left @ right)
 
 
 def has_no_values(values: Floats) -> Mask:
-    """For each row. Only rows that start with a gap are looked at any further."""
+    """Mark the rows in which every value is missing. Only rows that start with a gap are looked at any further."""
     is_empty: Mask = np.isnan(values[:, 0])
     is_empty[is_empty] = np.isnan(values[is_empty]).all(axis=1)
     return is_empty
 
 
 def medians_along_rows(cells: Floats) -> Floats:
-    """The median of the values present along the last axis, or NaN if there are none. Overwrites `cells`.
+    """Return the median of the values present along the last axis, or NaN if there are none. Overwrites `cells`.
 
     Sorting is several times faster than np.nanmedian.
     """

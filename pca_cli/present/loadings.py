@@ -13,7 +13,7 @@ _FEWEST_COUNTED = 16  # fewer numbered columns can look smooth by chance
 
 
 def sequence_of(components: Components) -> sequences.Axis | None:
-    """Where the columns stand, if they are a sequence. Numbered columns count only if neighbours load alike."""
+    """Return where the columns stand, if they are a sequence. Numbered columns count only if neighbours load alike."""
     axis = sequences.positions(components.columns)
     if axis is None or axis.kind != "count":
         return axis
@@ -24,7 +24,7 @@ def sequence_of(components: Components) -> sequences.Axis | None:
 
 
 def most_panels(findings: Findings, side: int, inches_each: float, most: int = MOST_PANELS) -> int:
-    """How many panels fit across (side 0) or down (side 1) the figure. The components of --axes always get one."""
+    """Count the panels that fit across (side 0) or down (side 1) the figure. Each component of --axes gets a panel."""
     size = findings.options.plot_size
     return most if size is None else int(np.clip(size[side] / inches_each, len(findings.axes), most))
 
@@ -34,18 +34,18 @@ def shown_components(findings: Findings, most: int) -> list[int]:
 
 
 def first_components(axes: Sequence[int], k: int, most: int) -> list[int]:
-    """For a plot with a panel for each: the components of --axes, and then the first ones."""
+    """Choose the components for a plot with a panel for each: those of --axes, and then the first components."""
     return sorted(list(dict.fromkeys([*axes, *range(min(k, most))]))[:most])
 
 
 def strongest(weights: Floats, most: int) -> Indices:
-    """The positions of the weights that are farthest from zero, from the highest to the lowest."""
+    """Return the positions of the weights that are farthest from zero, from the highest to the lowest."""
     chosen = np.argsort(-np.abs(weights), kind="stable")[:most]
     return chosen[np.argsort(-weights[chosen], kind="stable")]
 
 
 def sorted_columns(weights: Floats, most: int) -> Indices:
-    """Columns grouped by the component that they load most on, strongest first. Each component gets its turn."""
+    """Choose each component's strongest columns in turn, and group them by the component that they load most on."""
     sizes = np.abs(weights)
     by_turns = np.argsort(-sizes, axis=1, kind="stable")[:, :most].T.ravel()
     chosen = np.array(list(dict.fromkeys(by_turns.tolist()))[:most], np.intp)

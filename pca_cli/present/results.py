@@ -12,7 +12,7 @@ from pca_cli.present.outliers import Outliers
 from pca_cli.present.rounding import beside, p_value
 from pca_cli.present.terminal import Screen
 from pca_cli.values.text import as_text
-from pca_cli.wording import printable
+from pca_cli.wording import counted, printable
 from pca_cli.write.writers.tables import Encoder, OutputBlock, TableWriter
 
 PREVIEW_ROWS = 10
@@ -33,7 +33,9 @@ def show_variance(screen: Screen, components: Components) -> None:
     cumulative = np.cumsum(shares)
     screen.heading(f"Variance: {k:,} kept, explaining {cumulative[k - 1]:.2%}")
     rows = [_variance_row(names[at], components.eigenvalues[at], shares[at], cumulative[at]) for at in shown]
-    screen.table(("", "eigenvalue", "share", "cumulative", ""), rows, "<>>><", ["cyan" * (at < k) for at in shown])
+    screen.table(
+        ("", "eigenvalue", "share", "cumulative", ""), rows, "<>>><", ["cyan" if at < k else "" for at in shown]
+    )
     if (rest := 1 - cumulative[count - 1]) > 1e-9:
         screen.line((f"  the other components explain {rest:.2%}", "dim"))
     if (rotated := components.rotated) is not None:
@@ -90,7 +92,7 @@ def show_evaluation(screen: Screen, evaluation: Evaluation, k: int) -> None:
     screen.table(("", *classes), rows, "<>")
     screen.heading("Test accuracy")
     accuracies = (
-        (f"{k} component{'s' * (k > 1)}", evaluation.accuracy),
+        (counted(k, "component"), evaluation.accuracy),
         ("all columns", evaluation.accuracy_all_columns),
         ("always the commonest class", evaluation.accuracy_commonest),
     )
@@ -125,7 +127,7 @@ class Preview(TableWriter):
 
 
 def _first_rows(block: OutputBlock, _: int) -> tuple[str, list[list[str]]]:
-    """How each column is aligned, and the cells."""
+    """Return how each column is aligned, and the cells of a block's first rows."""
 
     def texts(columns: Sequence[pl.Series]) -> list[list[str]]:
         return [as_text(column.head(PREVIEW_ROWS)).fill_null("").to_list() for column in columns]
@@ -134,12 +136,17 @@ def _first_rows(block: OutputBlock, _: int) -> tuple[str, list[list[str]]]:
     for span, is_vector in block.number_ranges():
         rows = block.numbers[:PREVIEW_ROWS, span.start : span.stop]
         if is_vector:
-            numbers.append([f"[{', '.join(map(number, row[:4]))}{', …' * (len(row) > 4)}]" for row in rows.tolist()])
+            numbers.append(list(map(_short_vector, rows.tolist())))
         else:
             numbers += [list(map(number, column)) for column in rows.T.tolist()]
     columns = block.in_order([*texts(block.kept), *numbers, *texts(block.verdicts)])
     sides = block.in_order(list("<" * len(block.kept) + ">" * len(numbers) + "<" * len(block.verdicts)))
     return "".join(sides), list(map(list, zip(*columns, strict=True)))
+
+
+def _short_vector(values: list[float]) -> str:
+    shown = ", ".join(map(number, values[:4]))
+    return f"[{shown}, …]" if len(values) > 4 else f"[{shown}]"
 
 
 def _bar(share: float) -> str:

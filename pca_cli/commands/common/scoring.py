@@ -118,4 +118,5 @@ def fit_summary(fit: Fit, components: Components) -> dict[str, Any]:
 def _filled_cells(block: Block) -> Any:
     if block.gaps is None:
         return np.zeros(block.rows, np.int64)
-    return np.count_nonzero(block.gaps, axis=1) * (True if block.scored is None else block.scored)
+    counts = np.count_nonzero(block.gaps, axis=1)
+    return counts if block.scored is None else np.where(block.scored, counts, 0)

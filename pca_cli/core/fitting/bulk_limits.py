@@ -26,7 +26,7 @@ class BulkLimits(NamedTuple):
 
     @classmethod
     def of(cls, fit: Fit, scored: Scored, is_fitted: Mask, is_present: Mask) -> tuple["BulkLimits", Floats]:
-        """The limits of the fitted rows among those scored, and the excess of all of them."""
+        """Return the limits that the fitted rows set, and each scored row's excess over those limits."""
         units = _residual_units(fit, scored, is_fitted, is_present)
         measured = _as_new_rows(fit, _measures(fit, scored, units), is_fitted)
         _, q, cells, residuals = measured[:, is_fitted]
@@ -39,13 +39,13 @@ class BulkLimits(NamedTuple):
 
 @np.errstate(all="ignore")
 def _excess(measured: Floats, limits: Floats) -> Floats:
-    """Above 1 for a row beyond any limit. An overflow counts as far out."""
+    """Return each row's excess, which is above 1 for a row beyond any limit. An overflow counts as far out."""
     return np.asarray(np.nan_to_num((measured / limits[:, None]).max(axis=0), nan=np.inf))
 
 
 @np.errstate(all="ignore")
 def _measures(fit: Fit, scored: Scored, residual_units: Floats) -> Floats:
-    """(4, rows)"""
+    """Return each row's T², Q, most extreme cell and most extreme residual, as (4, rows)."""
     cells = np.multiply(scored.centred, 1 / np.where(fit.scaling.varies, fit.scaling.deviation, np.inf), order="F")
     residuals = np.multiply(scored.centred, 1 / fit.scaling.scale / residual_units, order="F")
     residuals -= ((fit.loadings / residual_units).T @ scored.projected.T).T
@@ -55,7 +55,7 @@ def _measures(fit: Fit, scored: Scored, residual_units: Floats) -> Floats:
 
 @np.errstate(all="ignore")
 def _residual_units(fit: Fit, scored: Scored, is_fitted: Mask, is_present: Mask) -> Floats:
-    """Each column's residual deviation for new rows, widened if the column has few values to estimate it from."""
+    """Return each column's residual deviation for new rows, widened if the column has few values."""
     residuals = fit.residuals(scored.centred[is_fitted], scored.projected[is_fitted])
     residuals /= _free(fit, scored.distances.t2[is_fitted])[:, None]
     is_present = is_present[is_fitted]
@@ -69,23 +69,23 @@ def _residual_units(fit: Fit, scored: Scored, is_fitted: Mask, is_present: Mask)
 
 @np.errstate(all="ignore")
 def _as_new_rows(fit: Fit, measured: Floats, is_fitted: Mask) -> Floats:
-    """About what the fitted rows would measure against a fit without them, by their leverage, as in regression."""
+    """Estimate what each fitted row would measure against a fit without it, from its leverage, as in regression."""
     t2, q, cell, residual = measured
     free = _free(fit, t2)
     # A row also enlarges the deviations that scale it.
-    scaled = 1 + 2 * (fit.options.scale != "none") / max(fit.rows - 3, 1)
+    scaled = 1 if fit.options.scale == "none" else 1 + 2 / max(fit.rows - 3, 1)
     residual = residual / free**2
     as_new = [t2 / free, q * scaled / free**2, cell / _free(fit, cell), residual / _free(fit, residual)]
     return np.where(is_fitted, as_new, measured)
 
 
 def _free(fit: Fit, squared_distances: Floats) -> Floats:
-    """One less the leverage of each fitted row."""
+    """Return 1 minus the leverage of each fitted row."""
     return np.maximum(1 - 1 / fit.rows - squared_distances / (fit.rows - 1), 1e-6)
 
 
 def _t2_limit(fit: Fit) -> float:
-    """Hotelling's limit for a new row, with Paulson's approximation to F."""
+    """Return Hotelling's limit for a new row, with Paulson's approximation to F."""
     n, k, z = fit.rows, fit.rank, -NormalDist().inv_cdf(_TAIL)
     a, b = 2 / (9 * k), 2 / (9 * (n - k))
     spread = np.sqrt(a * (1 - b) ** 2 + b * (1 - a) ** 2 - a * b * z**2)
@@ -94,7 +94,7 @@ def _t2_limit(fit: Fit) -> float:
 
 
 def _q_limit(fit: Fit, q: Floats) -> float:
-    """The larger of the limits from the bulk's own Q and from the discarded eigenvalues."""
+    """Return Q's limit: the larger of the limits from the bulk's own Q and from the discarded eigenvalues."""
     if not fit.discards:
         return np.inf
     # Q's cube root is close to normal (Wilson and Hilferty).
@@ -111,13 +111,16 @@ def _q_limit(fit: Fit, q: Floats) -> float:
 
 @np.errstate(over="ignore")
 def _cell_limit(fit: Fit, cells: Floats) -> float:
-    """Bonferroni's limit for normal columns, or a wider one if extreme cells are usual in the bulk, as in counts."""
+    """Return Bonferroni's limit for normal columns, or a wider limit if extreme cells are usual, as in counts."""
     logs = np.log(np.maximum(cells, 1))
     observed = np.exp(logs.mean() + _deviate(_CELL_TAIL, len(logs)) * logs.std(ddof=1))
     return float(np.maximum(observed, _deviate(_CELL_TAIL / 2 / len(fit.scaling.scale), len(logs)) ** 2))
 
 
 def _deviate(tail: float, rows: int | Indices) -> Floats:
-    """How many deviations from the mean of `rows` normal values a new one exceeds with this chance (Student's t)."""
+    """Return how many deviations from the mean of `rows` normal values a new value exceeds with this chance.
+
+    This is a quantile of Student's t.
+    """
     z, freedom = NormalDist().inv_cdf(tail), rows - 1
     return np.asarray(np.sqrt(freedom * np.expm1(z * z * (freedom - 1.5) / (freedom - 1) ** 2) * (1 + 1 / rows)))

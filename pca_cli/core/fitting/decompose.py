@@ -65,7 +65,7 @@ class Decomposed(NamedTuple):
 
 
 def decompose(rows: FittedRows, moments: Moments, problem: Problem, k: int | None = None) -> Decomposed:
-    """A `k` that is given stands in for the choice that --variance or -k auto would make."""
+    """Scale the columns and find the components. A given `k` replaces the choice of --variance or -k auto."""
     options, width = problem.options, len(problem.columns)
     scaling = Scaling.of(moments, options, problem.columns, problem.is_indicator)
     varying, rank = np.flatnonzero(scaling.varies), min(moments.rows - 1, scaling.dimensions)
@@ -101,7 +101,7 @@ def decompose(rows: FittedRows, moments: Moments, problem: Problem, k: int | Non
 
 
 def decompose_array(rows: Rows, problem: Problem) -> Fit:
-    """For a draft. The rows are at hand, and any gap stands at its column's mean."""
+    """Make a draft fit of rows that are in memory. Any gap stands at its column's mean."""
     moments = Moments.of(rows, with_products=len(rows.values) >= len(problem.columns))
     assert moments is not None
     return decompose(FittedRows(RowsInMemory(rows)), moments, problem._replace(is_draft=True)).fit
@@ -117,7 +117,7 @@ def _components_for_share(fit: Fit, share: float) -> int:
 
 
 def _given_k(problem: Problem, rows: int, varying: int, rank: int) -> int | None:
-    """None if it takes the whole spectrum to decide."""
+    """Return the number of components to keep, or None if it takes the whole spectrum to decide."""
     k = problem.options.k
     if k is None and problem.options.variance is None:
         return min(2, rank)

@@ -37,7 +37,10 @@ class Imputed(NamedTuple):
 
 
 def impute(rows: FittedRows, start: Fit, problem: Problem) -> Imputed:
-    """`start` is the fit of the table filled with means. Under --variance, k is chosen again on the imputed table."""
+    """Fill the gaps, starting from the fit of the table filled with means.
+
+    Under --variance, k is chosen again on the imputed table.
+    """
     if (share := problem.options.variance) is None:
         if start.k == start.rows - 1 < start.scaling.dimensions:
             raise PcaError(

@@ -22,14 +22,14 @@ def block_size(k: int) -> int:
 
 
 def basis_size(size: int, k: int) -> int:
-    """Vectors held at most. Past this, the search restarts from the best ones so far."""
+    """Return the most vectors to hold. Past this number, the search restarts from the best vectors so far."""
     return min(size, max(5 * block_size(k), _BASIS_BLOCKS * block_size(0)))
 
 
 def largest(
     multiply: Callable[[Floats], Floats], size: int, k: int, tolerance: float, passes: int | None = None
 ) -> tuple[Floats, Floats]:
-    """Eigenvalues (k,) and eigenvectors (k, size).
+    """Return the k largest eigenvalues (k,) and their eigenvectors (k, size).
 
     `multiply` takes vectors as rows (b, size) and returns their images, in the same shape.
     `passes` makes it a quick try on a small matrix: it takes no more, gives up halfway if it has made little
@@ -73,7 +73,9 @@ def _orthonormal(vectors: Floats, basis: Floats) -> Floats:
 
 
 def other_squares(multiply: Callable[[Floats], Floats], found: Floats) -> float:
-    """Hutchinson's estimate of the sum of the other eigenvalues' squares: a random vector's image has it as its
-    expected squared length."""
+    """Estimate the sum of the other eigenvalues' squares, by Hutchinson's method.
+
+    That sum is the expected squared length of a random vector's image.
+    """
     probes = np.random.default_rng(1).standard_normal((block_size(0), found.shape[1]))
     return float((multiply(probes - (probes @ found.T) @ found) ** 2).sum() / len(probes))

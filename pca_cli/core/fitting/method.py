@@ -58,9 +58,11 @@ class Fitted(NamedTuple):
         return self.rows.rule.is_outlying
 
     def correlation_matrix(self) -> Callable[[], Floats] | None:
-        """Of the columns that vary, computed when it is called; None for a wide table. Call this while the rows can
-        still be read: it takes a pass if there are gaps. Means fill those, since imputed values correlate even
-        in noise."""
+        """Return a function that gives the correlations of the varying columns, or None for a wide table.
+
+        Call this while the rows can still be read, since gaps call for another pass. Means fill the gaps, because
+        imputed values correlate even in noise.
+        """
         varying, (scaling, moments) = np.flatnonzero(self.fit.scaling.varies), self.before_imputing
         if len(self.columns) > EAGER_COLUMNS or len(varying) >= self.fit.rows:
             return None
@@ -86,7 +88,10 @@ def fit_rows(
     require_memory: RequireMemory | None = None,
     lowers_k: bool = False,
 ) -> Fitted:
-    """`moments` are `measure(table)`, of two rows or more. With `lowers_k`, too large a k is lowered, not refused."""
+    """Fit a table of two rows or more, whose `moments` come from `measure(table)`.
+
+    With `lowers_k`, too large a k is lowered, not refused.
+    """
     is_indicator = np.zeros(len(columns), np.bool_) if is_indicator is None else is_indicator
     problem, passes = Problem(options, columns, is_indicator, require_memory, lowers_k), count(1)
     rows = FittedRows(table, RowRule(), lambda: progress(f"Fitting, pass {next(passes)}"))
@@ -100,7 +105,7 @@ def fit_rows(
         rows = rows._replace(rule=RowRule(screen.is_outlying))
         moments = _require_rows(rows.measure(moments.products is not None))
     for column in np.flatnonzero(moments.counts == 0).tolist():
-        where = " outside the rows that --robust set aside" * options.robust
+        where = " outside the rows that --robust set aside" if options.robust else ""
         raise PcaError(
             f"{quoted(columns[column])} has no values to fill its gaps from{where}.\nLeave it out with --exclude."
         )

@@ -42,7 +42,7 @@ class FittedRows(NamedTuple):
     on_pass: Callable[[], None] = lambda: None
 
     def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
-        """A block may be empty."""
+        """Run `work` on the fitted rows of each block. A block may be empty."""
         self.on_pass()
         return self.table.map(partial(self.rule.run, work))
 
@@ -73,7 +73,7 @@ class CentredRows:
         self._centre = partial(_centred, scaling, has_gaps)
 
     def total(self, work: Callable[[Floats], Floats], result_bytes: int) -> Floats:
-        """The sum of `work` over blocks of rows."""
+        """Add up the results of `work` over blocks of rows."""
         centre = self._centre
         if result_bytes <= GATHERED_BYTES // 2:
             results = self._rows.map(lambda rows: work(centre(rows)))
@@ -86,7 +86,7 @@ class CentredRows:
         return total
 
     def column_blocks(self) -> Iterator[tuple[slice, Floats]]:
-        """Every row, a few columns at a time. The caller may overwrite each block."""
+        """Yield every row, a few columns at a time. The caller may overwrite each block."""
         self._rows.on_pass()
         table, rule = self._rows.table.local(), self._rows.rule
         # What needs a whole row is worked out first. It is small beside the n × n matrix that these blocks make.
@@ -109,7 +109,7 @@ class CentredRows:
             yield columns, gathered
 
     def _gathered(self, size: int) -> Iterator[Floats]:
-        """Blocks of about `size` bytes. They share one buffer, so each must be used before the next is asked for."""
+        """Yield blocks of about `size` bytes. The blocks share a buffer, so use each before asking for the next."""
         gathered, used = np.empty((max(1, size // (8 * self._width)), self._width)), 0
         for rows in self._rows.blocks():
             start = 0
@@ -125,7 +125,7 @@ class CentredRows:
 
 
 def first_rows(rows: FittedRows, most: int) -> Rows:
-    """A copy of the first fitted rows, with their gaps still open."""
+    """Copy the first fitted rows, with their gaps still open."""
     blocks, count = [], 0
     for block in rows.without_imputing().map(lambda block: block.between(0, most)):
         blocks.append(block)

@@ -57,7 +57,7 @@ class OutlierTest(NamedTuple):
 
 
 def find_screen(rows: FittedRows, row_count: int, problem: Problem) -> tuple[OutlierTest, list[str]]:
-    """The rule, and any warnings."""
+    """Find the test that tells outlying rows from the bulk. Return it with any warnings."""
     if row_count < FEWEST_ROWS:
         raise PcaError(
             f"--robust needs {FEWEST_ROWS} rows or more to tell the bulk from the outliers, and has "
@@ -87,7 +87,7 @@ def find_screen(rows: FittedRows, row_count: int, problem: Problem) -> tuple[Out
 
 
 def _sample(rows: FittedRows, row_count: int, problem: Problem) -> Floats:
-    """Rows are chosen by their number in the table, so the sample doesn't depend on where blocks end."""
+    """Draw a seeded sample of the rows by their positions in the table, so that it doesn't depend on the blocks."""
     width = len(problem.columns)
     size = min(row_count, int(np.clip(_SAMPLE_CELLS // width, *_SAMPLE_ROWS)))
     problem.reserve(6 * 8 * size * width, f"--robust on {width:,} columns", "Choose fewer, with --top.")
@@ -131,7 +131,7 @@ def _limits_of_bulk(
 
 
 def _outlyingness(standardised: Floats) -> Floats:
-    """How far out each row is at worst: in a single column, towards other rows (Stahel and Donoho), or in length."""
+    """Measure how far out each row is at worst: in one column, towards other rows (Stahel and Donoho), or in length."""
     chosen = np.random.default_rng(0).permutation(len(standardised))[:_DIRECTIONS]
     projections = (standardised[chosen] @ standardised.T).T
     projections[chosen, np.arange(len(chosen))] = 0  # with many columns, every row lies far out in its own direction
@@ -156,5 +156,5 @@ def _standardise(values: Floats) -> Floats:
 
 
 def _medians(values: Floats) -> Floats:
-    """Of each column's values that are present."""
+    """Return the median of the values that are present in each column."""
     return medians_along_rows(np.array(values.T, order="C"))

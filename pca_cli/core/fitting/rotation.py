@@ -15,7 +15,7 @@ _PROMAX_POWER = 4
 
 
 def rotated(fit: Fit) -> tuple[Fit, bool]:
-    """The fit with its components rotated and ordered by the variance they hold, and whether that converged."""
+    """Rotate the components and order them by their variance. Return the fit, and whether the rotation converged."""
     loadings = fit.pattern.T / np.sqrt(fit.eigenvalues[0])
     lengths = np.linalg.norm(loadings, axis=1)
     # Kaiser's normalisation would magnify the rounding in a column that the kept components don't explain at all.
@@ -28,7 +28,7 @@ def rotated(fit: Fit) -> tuple[Fit, bool]:
 
 
 def _varimax(loadings: Floats) -> tuple[Floats, bool]:
-    """The orthogonal matrix that makes the squared loadings (p, k) vary most within each component."""
+    """Find the orthogonal matrix that makes the squared loadings (p, k) vary most within each component."""
     rotation = np.eye(loadings.shape[1])
     for _ in range(_MAX_STEPS):
         turned = loadings @ rotation
@@ -60,7 +60,7 @@ def _turn_each_pair(loadings: Floats, rotation: Floats) -> float:
 
 
 def _promax(loadings: Floats) -> Floats:
-    """The oblique transform that brings varimax loadings closest to their own fourth powers, signs kept."""
+    """Find the oblique transform that brings varimax loadings closest to their own fourth powers, signs kept."""
     relative = loadings / np.abs(loadings).max(axis=0)  # the target's scale cancels below, and this can't underflow
     transform = np.linalg.lstsq(loadings, relative * np.abs(relative) ** (_PROMAX_POWER - 1))[0]
     return np.asarray(transform * np.linalg.norm(np.linalg.inv(transform), axis=1))

@@ -28,7 +28,7 @@ class Spectrum(NamedTuple):
 
 
 def whole_spectrum(matrix: Floats, k: int | None) -> Spectrum:
-    """If the k kept components stand out, Lanczos finds them far sooner, and the other eigenvalues can wait."""
+    """Decompose the matrix. If the k kept components stand out, Lanczos finds those, and the rest can wait."""
     if k is not None and len(matrix) > max(_SMALL_MATRIX, 2 * _QUICK_PASSES * (k + 2)):
         with suppress(lanczos.NotConverged):
             leading = leading_spectrum(matrix, k, _QUICK_TOLERANCE, _QUICK_PASSES)
@@ -48,7 +48,7 @@ def leading_spectrum(matrix: Floats, k: int, tolerance: float, passes: int | Non
 
 
 def covariance(table: CentredRows, multipliers: Floats, products: Floats | None) -> Floats:
-    """Overwrites `products`. Without them, it takes a pass."""
+    """Scale `products` in place into the covariance matrix. Without `products`, take a pass to compute them."""
     varying = np.flatnonzero(multipliers)
     chosen = slice(None) if len(varying) == len(multipliers) else varying
 
@@ -88,5 +88,5 @@ def by_passes(table: CentredRows, multipliers: Floats, k: int, tolerance: float)
 
 
 def _orthonormal(directions: Floats) -> Floats:
-    """QR gives unit length, and also a proper direction to a component that has no variance."""
+    """Make the directions orthonormal. QR also gives a proper direction to a component that has no variance."""
     return np.asarray(np.linalg.qr(directions.T)[0].T)

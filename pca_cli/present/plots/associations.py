@@ -19,7 +19,9 @@ def associations(findings: Findings) -> Sheet:
     components, found = findings.components, findings.interpretation.associations
     rows, k = min(len(found), _MOST_COLUMNS), min(components.k, _MOST_COMPONENTS)
     caption = "R² is the share of a component's variance that the column explains."
-    notes = [f"Values in bold have p < {SIGNIFICANT}.", "Only the strongest columns are shown." * (rows < len(found))]
+    notes = [f"Values in bold have p < {SIGNIFICANT}."]
+    if rows < len(found):
+        notes.append("Only the strongest columns are shown.")
     height = 62 + rows * (34 if rows <= 8 else 20)
     sheet = Sheet(findings.options, "Supplementary columns and the components", caption, notes, height)
     rows = int(np.clip((sheet.height - 62) / _LEAST_CELL_HEIGHT, 1, rows))

@@ -36,7 +36,9 @@ def causes(findings: Findings) -> Sheet:
     shown = np.argsort(-shares.max(axis=0), kind="stable")[:room]
     shown = shown[np.argsort(-shares[0, shown], kind="stable")]
 
-    note = f"These are the {len(shown)} most responsible of {len(columns):,} columns." * (len(shown) < len(columns))
+    note = ""
+    if len(shown) < len(columns):
+        note = f"These are the {len(shown)} most responsible of {len(columns):,} columns."
     caption = "The longer its bar, the more of the distance would go if that column alone were put right."
     sheet = Sheet(
         findings.options, _TITLE, caption, [_frozen_note(findings), note], 72 + max(BAR_HEIGHT * len(shown), 60)

@@ -40,11 +40,12 @@ def circle(findings: Findings) -> Sheet:
     names = [*(components.columns[index] for index in chosen), *(list(others)[index] for index in extra)]
     kinds = [_LEVEL if is_level is not None and is_level[index] else _FITTED for index in chosen]
     kinds += [_SUPPLEMENTARY] * len(extra)
-    notes = [
-        f"{len(chosen)} of the {count:,} columns are named{', and grey dots mark others' * (len(drawn) == 2)}."
-        * (len(chosen) < count),
-        f"{len(extra)} of the {len(others):,} supplementary columns are drawn." * (len(extra) < len(others)),
-    ]
+    notes = []
+    if len(chosen) < count:
+        others_marked = ", and grey dots mark others" if len(drawn) == 2 else ""
+        notes.append(f"{len(chosen)} of the {count:,} columns are named{others_marked}.")
+    if len(extra) < len(others):
+        notes.append(f"{len(extra)} of the {len(others):,} supplementary columns are drawn.")
     if len(drawn) == 1:
         return _along_one_component(findings, tips[:, 0], names, kinds, notes)
     if among is not None:
@@ -80,9 +81,10 @@ def circle(findings: Findings) -> Sheet:
 def _along_one_component(
     findings: Findings, correlations: Floats, names: list[str], kinds: list[str], notes: list[str]
 ) -> Sheet:
-    """With one component, the circle shrinks to its diameter."""
+    """Draw the correlations as bars, since with one component the circle shrinks to its diameter."""
     component = component_name(findings.components, findings.axes[0])
-    notes.append("Dashed bars are supplementary columns." * (_SUPPLEMENTARY in kinds))
+    if _SUPPLEMENTARY in kinds:
+        notes.append("Dashed bars are supplementary columns.")
     caption = f"The longer its bar, the more closely a column follows {component}."
     sheet = Sheet(findings.options, "Correlations", caption, notes, 60 + max(BAR_HEIGHT * len(names), 60))
     order = strongest(correlations, max(int((sheet.height - 56) / LEAST_BAR_HEIGHT), 2))

@@ -25,7 +25,7 @@ def directions(findings: Findings) -> Sheet:
     tips[:, : points.scaled.shape[1]] = 2 * deviations[:, None] * components.loadings[drawn, :2]
 
     caption = "Each arrow is two standard deviations of its component."
-    notes = ["These are the components before rotation." * bool(components.rotated), _columns_note(findings)]
+    notes = ["These are the components before rotation." if components.rotated else "", _columns_note(findings)]
     sheet = Sheet(findings.options, "Directions of the components", caption, [*notes, sample_note(points)], 380)
     markers = Markers(sheet, len(xy), points.colour, points.shape)
     axes = plane_panel(sheet, xy, points.scaled.shape[1])

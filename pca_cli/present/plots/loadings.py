@@ -44,7 +44,7 @@ def _sheet(findings: Findings, shown: list[int], caption: str, height: float) ->
 
 
 def _loading_axis(axes: Axes, limit: float) -> None:
-    """Zero is in the middle. A narrow panel has room for only one round tick on each side of it."""
+    """Set up an axis with zero in the middle. A narrow panel gets only one round tick on each side."""
     axes.set(xlim=(-limit, limit), xlabel="Loading")
     axes.xaxis.set_major_formatter(lambda value, _: f"{value:zg}".replace("-", "−"))
     if size_in_points(axes)[0] < 150:
@@ -54,7 +54,7 @@ def _loading_axis(axes: Axes, limit: float) -> None:
 
 
 def _all_columns(findings: Findings) -> Sheet:
-    """One list of columns, with a panel of bars for each component."""
+    """Draw one list of columns, with a panel of bars for each component."""
     components, shown = findings.components, shown_components(findings, most_panels(findings, 0, 1.3, MOST_BAR_PANELS))
     weights, count = components.weights[shown], len(components.columns)
     order = strongest(weights[0], count) if len(shown) == 1 else sorted_columns(weights, count)
@@ -72,7 +72,7 @@ def _all_columns(findings: Findings) -> Sheet:
 
 
 def _strongest_columns(findings: Findings) -> Sheet:
-    """A panel for each component, with its own list of the strongest columns."""
+    """Draw a panel for each component, with its own list of the strongest columns."""
     components = findings.components
     size = findings.options.plot_size
     across = 2 if components.k > 1 and (size is None or size[0] >= 5) else 1

@@ -75,7 +75,7 @@ PLOTS = {
 
 
 def candidates(command: str, chosen: Sequence[str] = ()) -> list[str]:
-    """The plots that a run may draw, as far as is known before its input is read. `chosen` comes from --plot."""
+    """List the plots that a run may draw, as far as is known before its input is read. `chosen` comes from --plot."""
     possible = [name for name, plot in PLOTS.items() if command in plot.possible_in.split()]
     for name in chosen:
         if name not in possible:
@@ -85,7 +85,7 @@ def candidates(command: str, chosen: Sequence[str] = ()) -> list[str]:
 
 
 def to_draw(command: str, findings: Findings) -> list[str]:
-    """Those of the candidates that apply to this run. A plot that was asked for and can't be drawn is an error."""
+    """List the candidates that apply to this run. A plot that was asked for and can't be drawn is an error."""
     names = candidates(command, findings.options.plot)
     if not findings.options.plot:
         names = [name for name in names if PLOTS[name].is_possible(findings) and PLOTS[name].is_usual(findings)]
@@ -94,11 +94,13 @@ def to_draw(command: str, findings: Findings) -> list[str]:
 
 
 def reported(findings: Findings, names: Sequence[str]) -> list[str]:
-    """Those of a run's plots that belong in its report."""
+    """List those of a run's plots that belong in its report."""
     # A view of the first two columns says little about many, and a biplot of one component repeats its loadings.
-    is_wide = len(findings.components.columns) > _MOST_COLUMNS_FOR_GEOMETRY
-    left_out = ["directions", "reconstruction"] * is_wide
-    left_out += ["biplot"] * (findings.components.k == 1 and not findings.options.plot)
+    left_out = []
+    if len(findings.components.columns) > _MOST_COLUMNS_FOR_GEOMETRY:
+        left_out += ["directions", "reconstruction"]
+    if findings.components.k == 1 and not findings.options.plot:
+        left_out.append("biplot")
     return [name for name in names if name not in left_out]
 
 

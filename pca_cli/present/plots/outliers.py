@@ -38,7 +38,10 @@ class _Measure(Struct, frozen=True):
         return self.values / self.limit
 
     def set_axis(self, axes: Axes, which: Literal["x", "y"], brief: bool = False) -> None:
-        """Run from zero to past the limit, and mark it. Far rows would flatten the rest on a linear scale."""
+        """Run the axis from zero to past the limit, and mark the limit.
+
+        Far rows would flatten the rest on a linear scale.
+        """
         axis, set_scale, rule = (
             (axes.xaxis, axes.set_xscale, axes.axvline) if which == "x" else (axes.yaxis, axes.set_yscale, axes.axhline)
         )
@@ -65,19 +68,21 @@ def outliers(findings: Findings) -> Sheet:
     measures = _measures(points, judged)
     has_q, has_strips = len(measures) == 2, judged.checked and len(measures) == 2
     limits = " and ".join(f"{measure.symbol} = {number(measure.limit)}" for measure in measures)
-    notes = [
-        "There is no Q: the components hold everything." * (not has_q),
-        "These limits are for fitted rows. A check of new rows has wider ones." * (not judged.checked),
-        f"An outlier is the last of {judged.consecutive:,} rows in a row beyond a limit." * (judged.consecutive > 1),
-        sample_note(points),
-    ]
+    notes = []
+    if not has_q:
+        notes.append("There is no Q: the components hold everything.")
+    if not judged.checked:
+        notes.append("These limits are for fitted rows. A check of new rows has wider ones.")
+    if judged.consecutive > 1:
+        notes.append(f"An outlier is the last of {judged.consecutive:,} rows in a row beyond a limit.")
+    notes.append(sample_note(points))
     sheet = Sheet(
         findings.options,
         "Outliers",
         f"{judged.count:,} of {counted(judged.rows, 'row')} flagged. "
-        f"Dashes mark the {judged.confidence * 100:g}% limit{'s' * has_q}, {limits}.",
+        f"Dashes mark the {judged.confidence * 100:g}% {'limits' if has_q else 'limit'}, {limits}.",
         notes,
-        height=330 + 2 * _STRIP * has_strips,
+        height=330 + 2 * _STRIP if has_strips else 330,
     )
     sheet.legend_above([Look("within the limits", BLUE).entry(), Look("beyond a limit", RED, "^").entry()])
     if not has_strips:
@@ -97,7 +102,7 @@ def outliers(findings: Findings) -> Sheet:
 
 
 def _draw_rows(axes: Axes, points: Points, judged: Outliers, is_low: bool) -> None:
-    """Q against T², or T² along time if there is no Q, with the flagged rows named."""
+    """Draw Q against T², or T² along time if there is no Q, and name the flagged rows."""
     measures = _measures(points, judged)
     if len(measures) == 2:
         x = measures[0].values
@@ -115,7 +120,7 @@ def _draw_rows(axes: Axes, points: Points, judged: Outliers, is_low: bool) -> No
 
 
 def _row_names(points: Points) -> list[str]:
-    """Rows with no names go by their dates, or else by their numbers."""
+    """Name the rows. Rows with no names go by their dates, or else by their numbers."""
     if points.row_names is not None:
         return points.row_names
     names = [f"row {row:,}" for row in points.rows]

@@ -37,10 +37,10 @@ def ranking(findings: Findings) -> Sheet:
         end = (fit_in - 1) // 2
         ranks = np.r_[ranks[:end], ranks[-end:] + total - len(order)]
         order, places = np.r_[order[:end], order[-end:]], np.r_[0:end, end + 1 : 2 * end + 1]
-        sheet.hints.append(
-            f"The ranking shows the first and last {end} of {total:,} rows."
-            + " A taller --plot-size has room for more." * (len(scores) == total)
-        )
+        hint = f"The ranking shows the first and last {end} of {total:,} rows."
+        if len(scores) == total:
+            hint += " A taller --plot-size has room for more."
+        sheet.hints.append(hint)
 
     texts = [
         fitted(points.row_names[row], 0.36 * sheet.width - text_width(marks[row], SMALL_SIZE)) + marks[row]
@@ -65,7 +65,7 @@ def ranking(findings: Findings) -> Sheet:
 
 
 def _marks(points: Points) -> list[str]:
-    """What follows each name. It is empty unless the row's score rests on half of its values or fewer."""
+    """Return what follows each name, which is empty unless the row's score rests on half of its values or fewer."""
     filled = [0] * len(points.rows) if points.filled is None else points.filled.tolist()
     return [
         f" [{points.cells - gaps:,} of {points.cells:,}]" if 2 * gaps >= points.cells > 0 else "" for gaps in filled

@@ -68,7 +68,7 @@ def _png(pixels: bytes, size: tuple[int, int], dpi: float) -> bytes:
 
 
 def figure(findings: Findings, name: str) -> "Figure":
-    """One plot, as a figure that can be changed, shown and saved."""
+    """Draw one plot, as a figure that can be changed, shown and saved."""
     require_drawable(findings, [name], "plot()")
     [(_, sheet)] = _sheets(findings, [name], lambda message: warnings.warn(message, PcaWarning, stacklevel=4))
     return sheet.figure
@@ -96,7 +96,7 @@ def _sheets(findings: Findings, names: Sequence[str], warn: Callable[[str], None
 
 
 def _start_matplotlib() -> None:
-    """Import it quietly: it reads the user's settings, and logs about its caches, as it loads."""
+    """Import matplotlib quietly. It reads the user's settings, and logs about its caches, as it loads."""
     for library in ("matplotlib", "fontTools"):
         logging.getLogger(library).addHandler(_SILENCE)
     # A notebook hands its shell commands a backend that may not be installed here. Files need none.

@@ -32,10 +32,8 @@ def scores(findings: Findings) -> Sheet:
     names = " and ".join(component_name(components, index) for index in findings.axes)
     share = percent(components.kept_shares[list(findings.axes)].sum())
     whose = "the" if points.total == (findings.fitted_rows or points.total) else "the fitted rows'"
-    caption = (
-        f"Each point is one of {counted(points.total, 'row')}. "
-        f"{names} explain{'s' * (len(findings.axes) == 1)} {share} of {whose} variance."
-    )
+    explain = "explains" if len(findings.axes) == 1 else "explain"
+    caption = f"Each point is one of {counted(points.total, 'row')}. {names} {explain} {share} of {whose} variance."
     notes = [_ellipse_note(findings), sample_note(points)]
     sheet = Sheet(findings.options, "Scores", caption, notes, height=380 if len(findings.axes) == 2 else 250)
     names_unasked = points.total <= _FEW_ROWS and len(findings.axes) == 2 and not findings.options.bare
@@ -70,7 +68,7 @@ def biplot(findings: Findings) -> Sheet:
 
 
 def longest_arrows(weights: Floats, most: int) -> list[int]:
-    """The columns with the longest arrows. Among many, as in a spectrum, one stands for its near twins."""
+    """Choose the columns with the longest arrows. Among many, as in a spectrum, a column stands for its near twins."""
     lengths = np.linalg.norm(weights, axis=1)
     if len(lengths) <= most:
         return [int(index) for index in np.argsort(-lengths, kind="stable")]
@@ -83,7 +81,7 @@ def longest_arrows(weights: Floats, most: int) -> list[int]:
 
 
 def _arrow_scale(scores: Floats, weights: Floats) -> float:
-    """One factor for all arrows keeps their angles and proportions. It takes them to the edge of the cloud."""
+    """Return the factor that takes the arrows to the edge of the cloud. A common factor keeps their proportions."""
     scores = scores[np.isfinite(scores).all(axis=1)]
     if not scores.any() or not weights.any():
         return 1
@@ -109,7 +107,9 @@ def _has_ellipses(findings: Findings) -> bool:
 
 
 def _ellipse_note(findings: Findings) -> str:
-    return "An ellipse would hold 95% of its class if that were normally distributed." * _has_ellipses(findings)
+    return (
+        "An ellipse would hold 95% of its class if that were normally distributed." if _has_ellipses(findings) else ""
+    )
 
 
 def _name_points(

@@ -23,11 +23,13 @@ def timeline(findings: Findings) -> Sheet:
     order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
     # Where many rows share a time, as those of several sites do, a line would join rows that don't belong together.
     is_series = np.count_nonzero(np.diff(times[order])) >= 0.9 * (len(order) - 1)
-    notes = [
-        f"This is a sample of the {points.total:,} rows, with the peaks kept." * (len(times) < points.total),
-        "Rows with no time are left out." * (len(order) < len(times)),
-        f"These are {len(shown)} of the {components.k:,} kept components." * (len(shown) < components.k),
-    ]
+    notes = []
+    if len(times) < points.total:
+        notes.append(f"This is a sample of the {points.total:,} rows, with the peaks kept.")
+    if len(order) < len(times):
+        notes.append("Rows with no time are left out.")
+    if len(shown) < components.k:
+        notes.append(f"These are {len(shown)} of the {components.k:,} kept components.")
     caption = "Zero is the average of the fitted rows."
     height = 44 + (150 if len(shown) <= 2 else 112) * len(shown)
     sheet = Sheet(findings.options, "Scores over time", caption, notes, height)
@@ -53,7 +55,7 @@ def timeline(findings: Findings) -> Sheet:
 
 
 def _broken_at_gaps(xy: Floats) -> tuple[Floats, Mask]:
-    """The line with a break wherever rows are missing for long, and the points that this leaves on their own."""
+    """Break the line wherever rows are missing for long. Also return the points that this leaves on their own."""
     steps = np.diff(xy[:, 0])
     if not len(steps):
         return xy, np.ones(len(xy), np.bool_)

@@ -25,11 +25,13 @@ def variance(findings: Findings) -> Sheet:
     eigenvalues, shares, numbers = components.eigenvalues[:count], components.shares[:count], np.arange(1, count + 1)
     noise = np.empty(0) if components.parallel is None else components.parallel[:count]
     kept = f"The first {counted(k, 'component')} explain" if k > 1 else "The first component explains"
-    notes = [
-        "A component is kept while its eigenvalue is above what unrelated columns would give." * bool(len(noise)),
-        "These are the components before rotation." * bool(components.rotated),
-        f"The first {count} of {len(components.shares):,} components are drawn." * (count < len(components.shares)),
-    ]
+    notes = []
+    if len(noise):
+        notes.append("A component is kept while its eigenvalue is above what unrelated columns would give.")
+    if components.rotated:
+        notes.append("These are the components before rotation.")
+    if count < len(components.shares):
+        notes.append(f"The first {count} of {len(components.shares):,} components are drawn.")
     caption = f"{kept} {percent(components.shares[:k].sum())} of the variance."
     sheet = Sheet(findings.options, "Variance by component", caption, notes, height=370)
     entries: list[Artist] = [Patch(color=BLUE, label="kept")]

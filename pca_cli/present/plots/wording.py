@@ -4,7 +4,7 @@ from pca_cli.wording import printable
 
 
 def percent(share: float) -> str:
-    """To one decimal, but never rounded to all or nothing."""
+    """Format a share to one decimal, but never rounded to all or nothing."""
     if 0 < share < 0.0005:
         return "<0.1%"
     return ">99.9%" if 0.9995 <= share < 1 - 1e-12 else f"{share:.1%}"
@@ -15,7 +15,7 @@ def number(value: float) -> str:
 
 
 def shortened(name: str, longest: int = 60) -> str:
-    """Cut from the middle, since long names often differ only at one end."""
+    """Cut a long name in the middle, since long names often differ only at one end."""
     if len(name) > longest:
         tail = longest // 3
         name = f"{name[: longest - tail - 1]}…{name[len(name) - tail :]}"

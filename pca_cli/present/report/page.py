@@ -17,7 +17,7 @@ _PICTURE_BYTES = 3_000_000
 
 
 def report(findings: Findings, pictures: Mapping[str, bytes]) -> bytes:
-    """The page, with the PNG pictures inside it."""
+    """Build the page, with the PNG pictures inside it."""
     names = reported(findings, list(pictures))
     page = filled(
         "page.html.j2",
@@ -31,7 +31,7 @@ def report(findings: Findings, pictures: Mapping[str, bytes]) -> bytes:
 
 
 def _embedded(pictures: Mapping[str, bytes]) -> dict[str, Markup]:
-    """A data address for each picture. The small ones go first, and leave what they don't need to the large ones."""
+    """Make a data address for each picture. Small pictures go first, and leave spare bytes to the large pictures."""
     addresses, budget = {}, _PICTURE_BYTES
     for place, name in enumerate(sorted(pictures, key=lambda name: len(pictures[name]))):
         png = _shrunk(pictures[name], budget // (len(pictures) - place))
@@ -40,7 +40,7 @@ def _embedded(pictures: Mapping[str, bytes]) -> dict[str, Markup]:
 
 
 def _shrunk(png: bytes, most_bytes: int) -> bytes:
-    """The picture loses colours, and then pixels, until it is small enough."""
+    """Reduce a picture's colours, and then its pixels, until it is small enough."""
     original, scale = png, 1.0
     while len(png) > most_bytes:
         image, file = Image.open(io.BytesIO(original)).convert("RGB"), io.BytesIO()

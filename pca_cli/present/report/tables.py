@@ -53,7 +53,7 @@ def strongest_associations(associations: Sequence[Supplementary]) -> list[Supple
 
 
 def commonest_mistakes(result: Evaluation) -> list[tuple[str, str, int]]:
-    """Each is the true class, the predicted class, and how many test rows were so confused."""
+    """List the commonest mistakes, each as the true class, the predicted class and the number of test rows."""
     wrong = np.where(np.eye(len(result.classes)), 0, result.confusion)
     largest = np.argsort(-wrong, axis=None, kind="stable")[:_MOST_MISTAKES]
     return [

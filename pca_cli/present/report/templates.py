@@ -19,7 +19,7 @@ _KMO_GRADES = {0.9: "excellent", 0.8: "good", 0.7: "fair", 0.6: "mediocre", 0.5:
 
 
 def filled(template: str, findings: Findings, **more: object) -> str:
-    """A template sees the fields of the findings, and a few values that are worked out from them."""
+    """Fill a template. It sees the fields of the findings, and a few values that are worked out from them."""
     components = findings.components
     derived = {"k": components.k, "cumulative": components.shares.cumsum(), "meanings": meanings(findings)}
     return _environment().get_template(template).render(asdict(findings) | derived | more, significant=SIGNIFICANT)
@@ -42,7 +42,7 @@ def _environment() -> jinja2.Environment:
 
 
 def _tamed(value: object) -> object:
-    """Every text on the page passes here, so none can be endless or hold a control character."""
+    """Cut a text short and spell out its control characters. Every text on the page passes through here."""
     is_plain = isinstance(value, str) and not isinstance(value, Markup)
     return printable(str(value), _LONGEST_LINE) if is_plain else value
 
@@ -58,7 +58,7 @@ def _distance(value: float | None) -> str:
 
 
 def _like(value: float, other: float) -> str:
-    """With as many decimals as show three digits of another number, such as the column's deviation."""
+    """Format a value with the decimals that show three digits of `other`, such as the column's deviation."""
     if not 1e-6 < other < 1e12 or abs(value) > 1e15:
         return "–" if math.isnan(value) else f"{value:.4g}"
     return _fixed(value, max(2 - math.floor(math.log10(other)), 0))

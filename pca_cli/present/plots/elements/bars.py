@@ -14,13 +14,13 @@ BAR_HEIGHT, LEAST_BAR_HEIGHT = 15, 10  # in points, with the space between bars
 
 
 def bar_names(names: Sequence[str], room: float) -> tuple[list[str], float]:
-    """The names, cut to fit the room, and the left margin that they need."""
+    """Cut the names to fit the room, and return them with the left margin that they need."""
     texts = [fitted(name, room) for name in names]
     return texts, widest(texts) + 18
 
 
 def ranked_bars(axes: Axes, names: Sequence[str], values: Floats, **style: Any) -> None:
-    """A bar for each value, from the top down, and blue or red by its sign. `names` may be empty."""
+    """Draw a bar for each value, from the top down, and blue or red by its sign. `names` may be empty."""
     style.setdefault("color", [RED if value < 0 else BLUE for value in values])
     axes.barh(range(len(values)), values, height=0.7, **style)
     named_rows(axes, names, len(values))

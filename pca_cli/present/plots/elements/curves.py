@@ -17,7 +17,7 @@ _TICK_ROOM = 55  # in points
 
 
 def curve(axes: Axes, sequence: Axis, values: Floats, colour: str = BLUE) -> None:
-    """One line for each run of columns, so that nothing is drawn across a gap."""
+    """Draw a line for each run of columns, so that nothing is drawn across a gap."""
     x = sequence.positions
     for run in sequence.runs:
         across, heights = x[run], values[run]
@@ -37,7 +37,7 @@ def curve(axes: Axes, sequence: Axis, values: Floats, colour: str = BLUE) -> Non
 
 
 def sequence_axis(axes: Axes, sequence: Axis, columns: Sequence[str], titled: bool = True) -> None:
-    """Ticks and a title for the x axis of a curve."""
+    """Give the x axis of a curve its ticks and its title."""
     width = size_in_points(axes)[0]
     most = max(int(width / _TICK_ROOM), 2)
     if sequence.kind == "maturity":
@@ -56,7 +56,7 @@ def sequence_axis(axes: Axes, sequence: Axis, columns: Sequence[str], titled: bo
 
 
 def _name_columns(axes: Axes, x: Floats, columns: Sequence[str]) -> None:
-    """A tick for each column whose name has room."""
+    """Put a tick at each column whose name has room."""
     axes.get_xlim()  # settles the automatic limits, which the transform needs
     spots = axes.transData.transform(np.column_stack([x, x]))[:, 0] * 72 / axes.figure.dpi
     ticks, taken = {}, -np.inf

@@ -15,7 +15,7 @@ _BUNDLED = "DejaVu Sans"
 
 
 def choose(findings: Findings) -> tuple[list[str], set[str]]:
-    """The font families that the user's names need, and the characters that no installed font has."""
+    """Return the font families that the user's names need, and the characters that no installed font has."""
     families = [_BUNDLED]
     bundled = font_manager.findfont(font_manager.FontProperties(family=families))
     missing = _lacking(FT2Font(bundled), _characters(findings))

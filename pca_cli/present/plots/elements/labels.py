@@ -25,7 +25,7 @@ _UNDER_THE_POINTS = 1.9  # the z-order of names
 
 
 def name_room(axes: Axes) -> float:
-    """The widest that a name inside these axes may be."""
+    """Return the widest that a name inside these axes may be."""
     return float(np.clip(0.32 * size_in_points(axes)[0], 50, 140))
 
 
@@ -87,7 +87,7 @@ class Labeller:
         return np.asarray(self._to_inches.inverted().transform(spots / 72), dtype=np.float64)
 
     def _arrow(self, ends: Floats, colour: str, linestyle: Any) -> None:
-        """The head is drawn apart from the shaft, so that dashes don't break its outline."""
+        """Draw an arrow. The head is drawn apart from the shaft, so that dashes don't break its outline."""
         length = float(np.linalg.norm(ends[1] - ends[0]))
         along = (ends[1] - ends[0]) / length * min(6, length)
         neck, across = ends[1] - along, 0.36 * np.array([-along[1], along[0]])
@@ -123,7 +123,7 @@ class Labeller:
         return True
 
     def _costs(self, spots: "_Spots", is_arrow: bool) -> Floats:
-        """How bad each spot is, as the length of leader line that would be as bad. Infinite if it is not allowed."""
+        """Rate each spot by the length of leader line that would be as bad. A forbidden spot costs infinity."""
         gaps, directions, low, high, leaders = spots
         radius, has_leader = self._radius, gaps > 0
         covered = self._crowd.count(low - radius + 0.5, high + radius - 0.5)
@@ -191,12 +191,12 @@ class _Crowd:
 
 
 def _within(spots: Floats, low: Floats, high: Floats) -> Mask:
-    """(boxes, spots)"""
+    """Tell whether each spot is inside each box, as (boxes, spots)."""
     return np.asarray(((spots >= low[:, None]) & (spots <= high[:, None])).all(axis=2))
 
 
 def _meets_boxes(lines: Floats, low: Floats, high: Floats) -> Mask:
-    """(boxes, lines): whether some stretch of the line is within the box's range on both axes."""
+    """Tell whether each line passes through each box, as (boxes, lines)."""
     spans = lines[:, 1] - lines[:, 0]
     spans = np.where(spans == 0, 1e-9, spans)
     one, other = (low[:, None] - lines[:, 0]) / spans, (high[:, None] - lines[:, 0]) / spans
@@ -205,7 +205,7 @@ def _meets_boxes(lines: Floats, low: Floats, high: Floats) -> Mask:
 
 
 def _crossings(first: Floats, second: Floats) -> Mask:
-    """(first, second): whether the two lines cross, which is when each has an end on either side of the other."""
+    """Tell which lines cross, as (first, second). Two lines cross if each has an end on either side of the other."""
 
     def straddles(lines: Floats, others: Floats) -> Mask:
         span, ends = (lines[:, 1] - lines[:, 0])[:, None, None], others - lines[:, None, None, 0]

@@ -20,6 +20,7 @@ from pca_cli.present.plots.elements.sheet import LegendGroup, Sheet
 from pca_cli.present.plots.elements.style import BLUE, GREY, MUTED, PALETTE
 from pca_cli.present.plots.elements.text import axis_room, size_in_points
 from pca_cli.present.plots.elements.time_axis import as_numbers, format_ticks, limits_of
+from pca_cli.wording import counted
 
 _MARKERS = "o^sDvP*<"
 _EQUAL_INK = {"^": 1.35, "v": 1.35, "<": 1.35, "s": 0.85, "D": 0.75, "P": 1.3, "*": 2}  # so that no shape looks weaker
@@ -41,14 +42,14 @@ class Look(NamedTuple):
 
 
 def class_looks(values: Sequence[str], most: int = len(PALETTE)) -> dict[str, Look]:
-    """A look for each class, in the legend's order. With more than `most` classes, the rarer ones share grey."""
+    """Give each class a look, in the legend's order. With more than `most` classes, the rarer classes share grey."""
     classes = [name for name, _ in Counter(values).most_common() if name]
     classes, rare = (classes, []) if len(classes) <= most else (classes[:_COMMONEST], classes[_COMMONEST:])
     looks = {
         name: Look(name, PALETTE[place], _MARKERS[place % len(_MARKERS)])
         for place, name in enumerate(sorted(classes, key=_natural_order))
     }
-    looks |= dict.fromkeys(rare, Look(f"{len(rare):,} other{'s' * (len(rare) > 1)}", GREY, _OTHERS_MARKER))
+    looks |= dict.fromkeys(rare, Look(counted(len(rare), "other"), GREY, _OTHERS_MARKER))
     return looks | ({"": Look("(missing)", GREY, _MISSING_MARKER)} if "" in values else {})
 
 
@@ -103,7 +104,7 @@ class Markers:
             self.colours = _colour_scale(sheet, colour.column, colour.values)
 
     def draw(self, axes: Axes, xy: Floats, chosen: Indices | None = None, enlarge: float = 1, **style: Any) -> None:
-        """`xy` places all the points, or only the chosen ones."""
+        """Draw the markers. `xy` places all the points, or only the chosen points."""
         colours, markers = (each if chosen is None else each[chosen] for each in (self.colours, self._markers))
         crowd = style.pop("crowd", len(xy))
         is_grey = (colours == to_rgba_array(GREY)).all(axis=1)
@@ -134,5 +135,5 @@ def _colour_scale(sheet: Sheet, column: str, values: NDArray[Any]) -> Floats:
 
 
 def _natural_order(name: str) -> list[str]:
-    """Puts 2 before 10."""
+    """Return a sorting key that puts 2 before 10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

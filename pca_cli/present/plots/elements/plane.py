@@ -29,7 +29,7 @@ _OVER_A_CROWD: dict[str, Any] = {
 
 
 def spread(values: Floats) -> Floats:
-    """(n, 2) as it is; (n, 1) as a strip, with made-up heights within ±1 that keep the points apart."""
+    """Return (n, 2) points as they are, and (n, 1) points as a strip, with made-up heights within ±1."""
     if values.shape[1] == 2:
         return values
     heights = np.random.default_rng(0).permutation(len(values))
@@ -37,7 +37,7 @@ def spread(values: Floats) -> Floats:
 
 
 def score_plane(findings: Findings) -> Floats:
-    """(n, 2) the points on the chosen components."""
+    """Place the points on the chosen components, as (n, 2)."""
     return spread(findings.points.scores[:, findings.axes])
 
 
@@ -84,7 +84,7 @@ def title_axes(axes: Axes, titles: Sequence[str]) -> None:
 
 
 def draw_ellipses(sheet: Sheet, axes: Axes, xy: Floats, classes: Sequence[Look], points: Points) -> list[Floats]:
-    """Around each class that has enough rows, the ellipse that would hold 95% of it if it were normal."""
+    """Draw, around each class that has enough rows, the ellipse that would hold 95% of a normal class."""
     usable = np.isfinite(xy).all(axis=1) & (True if points.is_random is None else points.is_random)
     members: dict[Look, list[int]] = {}
     for index in np.flatnonzero(usable).tolist() if classes else ():

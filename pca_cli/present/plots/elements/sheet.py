@@ -48,7 +48,7 @@ class Sheet:
         height: float = 360,
         width: float = WIDTH,
     ) -> None:
-        """`height` is what the panels would like, and `notes` are sentences of small print, or empty."""
+        """Start a figure. `height` is what the panels would like, and `notes` are small print, or empty."""
         self.width = self._full_width = width = options.plot_size[0] * 72 if options.plot_size else width
         self.is_narrow = width < _NARROW
         self.hints: list[str] = []  # about options, for stderr
@@ -76,9 +76,8 @@ class Sheet:
             self._full_height = 2 * math.ceil((self._top + height + small_print.height) / 2)
         self.height = self._full_height - self._top - small_print.height
         if options.plot_size and self.height < _LEAST_HEIGHT:
-            self.hints.append(
-                "The plots are cramped. Use a larger --plot-size" + ", or --bare" * (not options.bare) + "."
-            )
+            or_bare = "" if options.bare else ", or --bare"
+            self.hints.append(f"The plots are cramped. Use a larger --plot-size{or_bare}.")
 
         inches = width / 72, self._full_height / 72
         dpi = _PRINT_DPI if options.bare or options.plot_size else _SCREEN_DPI
@@ -95,7 +94,7 @@ class Sheet:
         return axes
 
     def stack(self, shares: Sequence[float], margins: Margins, gap: float = 14) -> list[Axes]:
-        """Panels from top to bottom, with heights in these proportions."""
+        """Add panels from top to bottom, with heights in these proportions."""
         unit = (self.height - margins.top - margins.bottom - gap * (len(shares) - 1)) / sum(shares)
         tops = [margins.top + unit * sum(shares[:place]) + gap * place for place in range(len(shares))]
         panels = [
@@ -107,7 +106,7 @@ class Sheet:
         return panels
 
     def legend(self, groups: Sequence[LegendGroup]) -> None:
-        """A legend on the right, or above the panels if the sheet is narrow and it takes few lines there."""
+        """Add a legend on the right, or above the panels if the sheet is narrow and the legend is short."""
         groups = [group for group in groups if group.entries]
         if self.is_narrow and sum(len(group.entries) for group in groups) <= 6:
             for group in groups:

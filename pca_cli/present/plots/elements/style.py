@@ -49,7 +49,7 @@ _SETTINGS = {
 
 
 def house_style(families: Sequence[str]) -> AbstractContextManager[None]:
-    """Our settings over matplotlib's defaults, so that nothing of a matplotlibrc remains."""
+    """Apply our settings over matplotlib's defaults, so that nothing of a matplotlibrc remains."""
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     settings: dict[Any, Any] = {**defaults, **_SETTINGS, "font.family": list(families)}
     return matplotlib.rc_context(settings)
@@ -71,7 +71,7 @@ class StyledFigure(Figure):
             super().savefig(*arguments, **settings)
 
     def _repr_png_(self) -> bytes:
-        """A notebook shows a plain figure only after pyplot has been used."""
+        """Render the figure for a notebook, which otherwise shows a figure only after pyplot has been used."""
         file = io.BytesIO()
         self.savefig(file, format="png", dpi=100)
         return file.getvalue()

@@ -27,7 +27,7 @@ def widest(texts: Sequence[str], size: float = SMALL_SIZE) -> float:
 
 
 def fitted(name: str, room: float, size: float = SMALL_SIZE) -> str:
-    """A user's name, made printable and no wider than the room."""
+    """Make a user's name printable, and no wider than the room."""
     longest = min(len(name), 120)
     while (width := text_width(text := shortened(name, longest), size)) > room and longest > 1:
         longest = max(1, min(longest - 1, round(longest * room / width)))
@@ -35,7 +35,7 @@ def fitted(name: str, room: float, size: float = SMALL_SIZE) -> str:
 
 
 def wrapped(text: str, room: float, size: float) -> list[str]:
-    """The text as lines that are no wider than the room."""
+    """Break the text into lines that are no wider than the room."""
     if text_width(text := shortened(text, 400), size) <= room:
         return [text] if text else []
     lines: list[str] = []
@@ -48,7 +48,7 @@ def wrapped(text: str, room: float, size: float) -> list[str]:
 
 
 def axis_room(values: Floats) -> float:
-    """The left margin that a titled vertical axis needs, for the ticks that such values are likely to get."""
+    """Return the left margin that a titled vertical axis needs, for the ticks that such values are likely to get."""
     extent = float(np.abs(values[np.isfinite(values)]).max(initial=0)) or 1
     digits = 1 + math.floor(math.log10(1.5 * extent)) if extent >= 3 else 1 - math.floor(math.log10(extent / 4)) + 0.5
     return 38 + 5.8 * min(digits, 6.5)

@@ -43,17 +43,19 @@ def time_axis(axes: Axes, points: Points, titled: bool = True) -> Floats:
 
 
 def as_numbers(values: NDArray[Any]) -> Floats:
-    """Dates as matplotlib counts them, and times of day in minutes."""
+    """Convert dates to matplotlib's numbers, and times of day to minutes."""
     if values.dtype.kind == "M":
         return np.asarray(dates.date2num(values), np.float64)  # type: ignore[no-untyped-call]
     return np.asarray(values / np.timedelta64(1, "m") if values.dtype.kind == "m" else values, np.float64)
 
 
 def limits_of(values: NDArray[Any], margin: float = 0) -> tuple[float, float]:
-    """The ends of an axis for `as_numbers(values)`. They are always far enough apart to have a tick between them."""
+    """Return the ends of an axis for `as_numbers(values)`, far enough apart to have a tick between them."""
     known = (numbers := as_numbers(values))[np.isfinite(numbers)]
     first, last = (known.min(), known.max()) if len(known) else (0, 0)
-    edge = margin * (last - first) if last > first else max(1, 1e-3 * abs(last) * (values.dtype.kind == "f"))
+    edge = margin * (last - first)
+    if first == last:
+        edge = max(1, 1e-3 * abs(last)) if values.dtype.kind == "f" else 1
     if values.dtype.kind != "M":
         return first - edge, last + edge
     edge = max(edge, (_LEAST_DAYS - (last - first)) / 2)
@@ -78,7 +80,7 @@ def format_ticks(axis: Axis, values: NDArray[Any], most: int) -> None:
 
 
 def clock_ticks(axis: Axis, most: int) -> None:
-    """For an axis in minutes since midnight."""
+    """Put times of day as ticks on an axis that is in minutes since midnight."""
     span = float(np.ptp(axis.get_view_interval()))
     step = next((step for step in _CLOCK_STEPS if span / step <= most + 1), 1440 * np.ceil(span / 1440 / most))
     axis.set_major_locator(MultipleLocator(step))
