@@ -22,6 +22,8 @@ _DOUBT, _ARROW_DOUBT = 5, 8  # another point, or tip, this near to a name could 
 _WORD_SPACE = np.array([3, 0])
 _MOST_NAMES, _MOST_TRIES = 60, 120
 _UNDER_THE_POINTS = 1.9  # the z-order of names
+_TWIN_TIPS, _FEW_TWINS = 12, 5  # more tips than that, within that distance, have their names in a list
+_LIST_GAP, _LIST_LINES = 40, np.arange(-15, 16)
 
 
 def name_room(axes: Axes) -> float:
@@ -107,7 +109,11 @@ class Labeller:
         text = fitted(name, name_room(self._axes), size)
         box = np.array([text_width(text, size) + 2, size + 1.5])
         gaps, clearance = (_ARROW_GAPS, 2.5) if is_arrow else (_POINT_GAPS, self._radius + 1.5)
-        spots = _Spots.around(anchor, box, gaps, clearance)
+        if is_arrow and len(twins := self._tips[np.linalg.norm(self._tips - anchor, axis=1) < _TWIN_TIPS]) > _FEW_TWINS:
+            # Names all around one tip would fence it in, and leave no way for the other names' leader lines.
+            spots = _Spots.in_lists(anchor, twins.mean(axis=0), box)
+        else:
+            spots = _Spots.around(anchor, box, gaps, clearance)
         costs = self._costs(spots, is_arrow) - 9 * spots.directions @ heading
         if np.isinf(costs[best := int(costs.argmin())]):
             return False
@@ -158,6 +164,17 @@ class _Spots(NamedTuple):
     low: Floats  # the lower left corners
     high: Floats
     leaders: Floats  # the two ends of each line
+
+    @classmethod
+    def in_lists(cls, anchor: Floats, centre: Floats, box: Floats) -> "_Spots":
+        """Return the lines of two lists, one on each side of a bundle of tips whose middle is `centre`."""
+        sides = np.repeat([1, -1], len(_LIST_LINES))
+        nearest = centre + np.column_stack((sides * _LIST_GAP, np.tile(_LIST_LINES, 2) * (box[1] + 1.5)))
+        gaps = np.linalg.norm(nearest - anchor, axis=1)
+        directions = (nearest - anchor) / gaps[:, None]
+        middles = nearest + np.outer(sides, [box[0] / 2 + 1, 0])
+        leaders = np.stack([anchor + directions, nearest], axis=1)
+        return cls(gaps.astype(np.int64), directions, middles - box / 2, middles + box / 2, leaders)
 
     @classmethod
     def around(cls, anchor: Floats, box: Floats, gaps: NDArray[np.int64], clearance: float) -> "_Spots":
