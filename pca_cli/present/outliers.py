@@ -94,6 +94,6 @@ class Outliers(Struct, frozen=True):
 
     @property
     def are_too_many(self) -> bool:
-        """Whether there are over twice as many outliers as expected, and more than chance would explain."""
+        """Whether there are over three times the expected outliers, and more than chance would explain."""
         # The root of a Poisson count has a deviation of a half.
-        return self.count > max(2 * self.expected, (self.expected**0.5 + 1.5) ** 2)
+        return self.count > max(3 * self.expected, (self.expected**0.5 + 1.5) ** 2)
