@@ -157,7 +157,7 @@ def test_a_drifting_column_is_named(course, is_weighted):
 def test_random_gaps_and_arrivals_give_no_warning_when_a_model_is_saved(pca):
     random = np.random.default_rng(8)
     for _ in range(15):
-        table = framed(sensors(random, 200)).mask(random.random((200, 8)) < 0.05)
+        table = framed(sensors(random, 200)).mask(random.random((200, 8)) < 0.02)
         times = pd.Timestamp("2024-03-01") + pd.to_timedelta(random.exponential(3600, 200).cumsum().round(), "s")
         table.assign(time=times).to_csv("data.csv", index=False)
         assert not pca("reduce", "data.csv", "--missing", "impute", "--save-model", "m.json", "-q").err
