@@ -99,17 +99,35 @@ class ReadOptions(OptionGroup, frozen=True):
         if self.quote is not None and self.quote == self.sep:
             raise UsageError(f"--quote {quoted(self.quote)}: give a mark that is not the separator.")
 
+    def for_later_files(self) -> "ReadOptions":
+        """Return the options that a model saves. `Detected` has what the others turned out to mean."""
+        skips = {
+            "skip_rows": self.skip_rows,
+            "skip_after_header": self.skip_after_header,
+            "skip_footer": self.skip_footer,
+        }
+        only_zeros = {name: 0 if count == 0 else None for name, count in skips.items()}
+        return self.replace(samples=(), decimal=None, thousands=None, **only_zeros)
+
 
 class Detected(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """What the training file showed. It settles whatever a later file leaves ambiguous."""
 
     decimal: str | None = None
     thousands: str | None = None
+    dialect: str | None = None  # the separator, "sheet" or "typed"; the marks apply only to files that have the same
+    marks_were_given: bool = False  # by --decimal or --thousands
     header: bool | None = None
     width: int | None = None  # cells in a row, when columns are known by position alone
     footer_rows: int = 0  # at most this many last rows are skipped, and only those that aren't ordinary data
     bare_na: bool = False  # the number columns used NA, so it means missing in text columns too
     signs: dict[str, str] = {}  # the currency or percent sign of each column that had one
+    # The columns that a sheet showed as percentages, and that were read as fractions; None until a table is read.
+    fractions: tuple[str, ...] | None = None
+    # The N of --skip-rows, and a checksum of the header below those lines, or of the lines if there was no header.
+    skipped_above: tuple[int, int] | None = None
+    skipped_below: tuple[int, int] | None = None  # the N of --skip-after-header, and a checksum of those rows
+    words_below_header: tuple[str, ...] | None = None  # of skipped rows, such as units; None lets any such row go
     below_header: tuple[str, ...] = ()  # the labels of the rows of codes that --skip-after-header skipped
     not_samples: tuple[str, ...] = ()  # the file's columns that --transpose left out
     date_formats: dict[str, str] = {}

@@ -7,6 +7,7 @@ from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.options import Detected, JoinOptions, ReadOptions
 from pca_cli.read.formats.text.stream import display_name
+from pca_cli.read.layout.matrices import refuse_matrix
 from pca_cli.read.notes import FEW_FILES, InputNotes
 from pca_cli.read.reshape.extended import with_texts
 from pca_cli.read.reshape.vectors import with_vectors
@@ -39,7 +40,7 @@ class Inputs:
             raise UsageError("--samples needs --transpose.\nTo choose the columns to fit, use --cols.")
         if join.on is not None and join.metadata is None:
             raise UsageError("--on needs --metadata, to say which table to join.")
-        self._given, self._read, self._live = given, read, live
+        self._given, self._read, self._live, self._saved = given, read, live, detected
         self._notes, self._warnings = InputNotes(), InputNotes()
         self.unused_exclude = tuple(exclude)  # the terms that named no column of a file before --transpose
         self._not_samples = detected.not_samples
@@ -55,7 +56,8 @@ class Inputs:
             self._notes.add([self._first_file.name], [f"{self._first_file.name} has no rows"])
             self._given = self._given[1:]
             self._first_file = self._open_plain(self._given[0], detected, files)
-        self._take_notes(self._first_file)
+        self._detected = self._first_file.detected  # The first file's marks are added once its columns are chosen.
+        self._words_below_header = dict.fromkeys(self._detected.words_below_header or ())
         self.first = self._with_file_column(self._first_file, [self._file_name(self._first_file, 0)], [0])
         self._join = None
         if join.metadata is not None:
@@ -63,11 +65,21 @@ class Inputs:
 
             self._join = MetadataJoin(join, read, self.first)
             self.first = self._join.applied_to(self.first)
+        self._take_notes(self._first_file)
         self.joined = [] if self._join is None else self._join.names  # the columns that --metadata adds
 
     @property
     def are_several(self) -> bool:
         return len(self._given) > 1
+
+    @property
+    def _is_array(self) -> bool:
+        return self._first_file.is_bare_matrix and not isinstance(self._given[0], str)
+
+    @property
+    def _expected(self) -> Detected:
+        """What a later file is told of the first. Only a model limits which rows may go from under its header."""
+        return self._detected.replace(words_below_header=self._saved.words_below_header)
 
     @property
     def notes(self) -> list[str]:
@@ -80,28 +92,39 @@ class Inputs:
     @property
     def detected(self) -> Detected:
         """What a model saves. It is final once the input has been read."""
-        return self.first.detected.replace(not_samples=self._not_samples)
+        return self._detected.replace(not_samples=self._not_samples, words_below_header=tuple(self._words_below_header))
 
     def loaders(self, request_for: Callable[[Names], ColumnRequest], cluster: Runner | None) -> Iterator[Numbered]:
+        """Yield the loaders of every input, each with the number of its input."""
         first_request = request_for(self.first.columns)
+        if self._saved == Detected() and self._read.skip_footer != 0 and not (self.are_several or self._is_array):
+            refuse_matrix(self._first_file)
+        first_notation = self.first.notation(first_request)
+        self._detected = first_notation.detected
 
         def loaders_of(source: Source, number: int) -> Iterator[Numbered]:
             request = first_request if source.columns.all == self.first.columns.all else request_for(source.columns)
             self._require_same_vectors(source, request)
-            if cluster is None:
-                loaders = source.loaders(request)
-            else:
-                loaders = source.remote_loaders(str(self._given[number]), request, cluster)
-            if self.first.assumes_points and source.detected.decimal == ",":
+            notation = source.notation(request)
+            if first_notation.assumes_points and notation.number_format.decimal == ",":
                 raise PcaError(
                     f"{source.name} has decimal commas, so cells like 1.234 in {self.first.name} could be "
                     "thousands.\nSay which mark is meant, with --decimal."
                 )
+            if cluster is None:
+                loaders = source.loaders(request)
+            else:
+                loaders = source.remote_loaders(str(self._given[number]), request, cluster)
+            self._notes.extend_last(notation.notes)
+            self._warnings.extend_last(notation.warnings)
+            self._words_below_header.update(dict.fromkeys(source.detected.words_below_header or ()))
             return ((loader, number) for loader in loaders)
 
         yield from loaders_of(self.first, 0)
         # In joined files, the empty rows that end one file would seem to lie amid the data.
         may_join = cluster is None and first_request.empty_rows == "none" and len(self._given) > FEW_FILES
+        if self._detected.thousands in (".", ",") and not self._detected.marks_were_given:
+            may_join = False  # Each file must show for itself that such a mark is not its decimal mark.
         number = 1
         while number < len(self._given):
             alike = read_alike(self._given, number, self._first_file, self._read) if may_join else []
@@ -111,25 +134,30 @@ class Inputs:
     def _later_loaders(
         self, number: int, alike: Sequence[SmallFile], loaders_of: Callable[[Source, int], Iterator[Numbered]]
     ) -> Iterator[Numbered]:
-        """The loaders of input `number`, or of the small files `alike`, which start with that input."""
+        """Yield the loaders of input `number`, or of the small files `alike`, which start with that input."""
         if len(alike) < 2:
             with ExitStack() as files:
                 if self._transposed:
                     source = self._transposed[number]
                 else:
-                    source = self._open_plain(self._given[number], self.first.detected, files)
+                    source = self._open_plain(self._given[number], self._expected, files)
+                source = self._like_first(source, [self._file_name(source, number)], [0])
                 self._take_notes(source)
-                yield from loaders_of(self._like_first(source, [self._file_name(source, number)], [0]), number)
+                yield from loaders_of(source, number)
             return
+        described = len(self._notes), len(self._warnings)
         try:
-            joined = JoinedFiles(alike, self._read, self.first.detected)
-            loaders = loaders_of(self._like_first(with_vectors(joined), joined.file_names, joined.starts), number)
+            joined = JoinedFiles(alike, self._read, self._expected)
+            source = self._like_first(with_vectors(joined), joined.file_names, joined.starts)
+            self._take_notes(source, joined.file_names)
+            loaders = loaders_of(source, number)
         except PcaError:  # smaller groups narrow the trouble down to files that are then read by themselves
+            self._notes.keep_first(described[0])
+            self._warnings.keep_first(described[1])
             step = -(-len(alike) // 8)
             for start in range(0, len(alike), step):
                 yield from self._later_loaders(number + start, alike[start : start + step], loaders_of)
         else:
-            self._take_notes(joined, joined.file_names)
             yield from loaders
 
     def _require_same_vectors(self, source: Source, request: ColumnRequest) -> None:
@@ -147,7 +175,7 @@ class Inputs:
         return with_vectors(open_source(given, self._read, detected, files, live=self._live))
 
     def _like_first(self, source: Source, file_names: Sequence[str], starts: Sequence[int] | Indices) -> Source:
-        """A later source, with all that was added to the first. Its files' rows begin on the lines in `starts`."""
+        """Add to a later source all that was added to the first. Its files' rows begin on the lines in `starts`."""
         first = self._first_file
         if source.columns.all != first.columns.all:
             kinds = zip(source.columns.all, source.sample.kinds, strict=True)
@@ -165,7 +193,7 @@ class Inputs:
                 f"{source.name} gives other labels than {first.name} to the codes of {listing(relabelled)}. "
                 "The first file's labels are used, so check that the codes mean the same."
             )
-            self._warnings.add([source.name], [warning])
+            source.warnings.append(warning)
         source = self._with_file_column(source, file_names, starts)
         return source if self._join is None else self._join.applied_to(source)
 

@@ -12,12 +12,21 @@ class InputNotes:
     def __init__(self) -> None:
         self._entries: list[tuple[Sequence[str], list[str]]] = []
 
-    def add(self, file_names: Sequence[str], lines: list[str]) -> None:
-        """The list is shared, because a source adds to its lines as it is read."""
-        self._entries.append((file_names, lines))
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def add(self, file_names: Sequence[str], lines: Sequence[str]) -> None:
+        self._entries.append((file_names, list(lines)))
+
+    def extend_last(self, lines: Sequence[str]) -> None:
+        """Say more about the files that were added last."""
+        self._entries[-1][1].extend(lines)
+
+    def keep_first(self, count: int) -> None:
+        del self._entries[count:]
 
     def lines(self) -> list[str]:
-        """Of many files, those that were read alike are described once."""
+        """Return what is said of all the inputs. Of many files, those that were read alike are described once."""
         entries = [(names, lines) for names, lines in self._entries if lines]
         if sum(len(names) for names, _ in entries) <= FEW_FILES:
             return [line for _, lines in entries for line in lines]

@@ -18,13 +18,15 @@ from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError
 from pca_cli.formats import Format, file_type
 from pca_cli.options import Detected, ReadOptions
+from pca_cli.read.file_source import FileSource
 from pca_cli.read.formats.text.records import after_lines, count_lines, quote_of
-from pca_cli.read.formats.text.source import TextSource
 from pca_cli.read.formats.text.stream import STDIN, TextStream, display_name, open_bytes, raw_encoding
+from pca_cli.read.formats.text.table import TextTable
 from pca_cli.read.layout.footers import Ending
+from pca_cli.read.layout.text.rows import lay_out_text
 from pca_cli.read.sources import Input
 from pca_cli.table import sizes
-from pca_cli.table.source import BlockLoader, ColumnRequest, Origin, Source, SourceBlock
+from pca_cli.table.source import BlockLoader, ColumnRequest, Notation, Origin, Source, SourceBlock
 
 _FILES_IN_A_BLOCK = 4  # at least; a larger file is worth opening by itself
 
@@ -40,16 +42,19 @@ class SmallFile(NamedTuple):
 
 
 def read_alike(given: Sequence[Input], start: int, first: Source, options: ReadOptions) -> list[SmallFile]:
-    """The inputs from `start` on, while they are small, have one header, and have it where the `first` file does."""
-    if not isinstance(first, TextSource) or first.layout.footer_rows or raw_encoding(options.encoding) is None:
+    """Read the inputs from `start` on, while they are small and have one header, where the `first` file has its own."""
+    if not (isinstance(first, FileSource) and isinstance(first.table, TextTable)):
         return []
-    titles = (first.layout.options.skip_rows or 0) if first.layout.header else 0  # these may differ, as dates do
+    layout = first.table.layout
+    if layout.footer.most_rows or raw_encoding(options.encoding) is None:
+        return []
+    titles = first.margins.rows_above if layout.header else 0  # These may differ, as dates do.
     quote, most = (quote_of(options) or "").encode(), sizes.BLOCK_BYTES // _FILES_IN_A_BLOCK
     files, size, header = list[SmallFile](), 0, None
     for number in range(start, len(given)):
         if size > 4 * sizes.BLOCK_BYTES or (data := _read_if_small(path := given[number], most)) is None:
             break
-        end = after_lines(data, first.layout.first_line - 1)
+        end = after_lines(data, layout.first_line - 1)
         top, rows = data[:end], data[end:]
         own_header = top[after_lines(top, titles) :]
         if header not in (None, own_header) or not rows.strip() or (quote and rows.count(quote) % 2):
@@ -72,27 +77,40 @@ def _read_if_small(path: Input, most: int) -> bytes | None:
     return data if len(data) <= most else None
 
 
-class JoinedFiles(TextSource):
+class JoinedFiles(FileSource):
     def __init__(self, files: Sequence[SmallFile], options: ReadOptions, detected: Detected) -> None:
         text = b"".join([files[0].top, *(file.rows for file in files)])
-        super().__init__(TextStream(io.BytesIO(text), files[0].name, options.encoding), options, detected)
+        stream = TextStream(io.BytesIO(text), files[0].name, options.encoding)
+        table, margins = lay_out_text(stream, options, detected)
+        super().__init__(table, margins, options)
         self.file_names = [file.name for file in files]
         # The line of the joined text on which each file's rows start.
         self.starts: Indices = np.cumsum([count_lines(files[0].top) + 1, *(count_lines(file.rows) for file in files)])
-        if self.layout.first_line != self.starts[0]:
+        if table.layout.first_line != self.starts[0] or margins.warnings:
             raise _NotAlike
         self._expected, self._skip_footer = detected, options.skip_footer
 
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]:
-        """The blocks are loaded at once, so that any error is raised before any is handed on."""
+        """Load all the blocks at once, so that any error is raised before any is handed on."""
         blocks = [loader.load() for loader in super().loaders(request)]
-        # One file's 1,5 must not decide what another's 1.234 means.
-        with_points = self._expected.replace(decimal=self._expected.decimal or ".")
-        if self.detected not in (self._expected, with_points) or any(map(_is_amiss, blocks)):
+        if not self._has_expected_marks(self.notation(request)) or any(map(_is_amiss, blocks)):
             raise _NotAlike
         self._refuse_totals(blocks)
         locate = partial(_locate, self.file_names, self.starts)
         return (_Loaded(each._replace(origin=_JoinedOrigin(*each.origin)._replace(locate=locate))) for each in blocks)
+
+    def _has_expected_marks(self, notation: Notation) -> bool:
+        """Say whether each file would read the same alone. One file's 1,5 must not settle another's 1.234."""
+        found, expected = notation.number_format, self._expected
+        signs = {self.columns.all[at]: sign for at, sign in self.sample.signs(range(self.sample.width)).items()}
+        if notation.warnings or found.bare_na != expected.bare_na or (found.signs and signs != expected.signs):
+            return False
+        if self._options.decimal or self._options.thousands:
+            return True
+        decimal = expected.decimal if expected.dialect == self.table.dialect else None
+        if self.table.dialect in ", ":
+            decimal = decimal or "."
+        return found.decimal == decimal and found.thousands not in (".", ",")
 
     def _refuse_totals(self, blocks: list[SourceBlock]) -> None:
         endings: dict[int, Ending] = {}
@@ -108,7 +126,7 @@ class JoinedFiles(TextSource):
 
 
 def _is_amiss(block: SourceBlock) -> bool:
-    return block.bad is not None or block.repeated_headers > 0
+    return block.bad is not None or block.repeated_headers > 0 or len(block.refusals) > 0
 
 
 def _locate(names: Sequence[str], starts: Indices, line: int, column: str | None) -> str:

@@ -11,8 +11,11 @@ from pca_cli import compression
 from pca_cli.errors import PcaError
 from pca_cli.formats import FileType, Format, file_type, input_type, refuse_by_name, refuse_by_start, type_by_start
 from pca_cli.options import Detected, ReadOptions
-from pca_cli.read.formats.text.source import TextSource
+from pca_cli.read.file_source import FileSource
 from pca_cli.read.formats.text.stream import STDIN, TextStream, display_name, open_bytes
+from pca_cli.read.layout.footers import footer_notes, footer_rule
+from pca_cli.read.layout.start import Margins
+from pca_cli.read.layout.text.rows import lay_out_text
 from pca_cli.system.temporary import temporary_folder
 from pca_cli.table import sizes
 from pca_cli.table.source import Source
@@ -38,7 +41,7 @@ def require_readable(path: str) -> None:
 
 
 def can_be_split(given: Input) -> bool:
-    """Whether a cluster's workers can each read a block from the middle of this input."""
+    """Say whether a cluster's workers can each read a block from the middle of this input."""
     if not isinstance(given, str) or given == STDIN:
         return False
     kind = input_type(given)
@@ -47,7 +50,7 @@ def can_be_split(given: Input) -> bool:
 
 
 def open_source(given: Input, options: ReadOptions, detected: Detected, files: ExitStack, live: bool = False) -> Source:
-    """`live` asks that rows from a slow pipe be handed on as they arrive."""
+    """Open one input as a source. `live` asks that rows from a slow pipe be handed on as they arrive."""
     if not isinstance(given, str):
         from pca_cli.read.formats.typed.memory.inputs import open_in_memory
 
@@ -71,30 +74,37 @@ def open_source(given: Input, options: ReadOptions, detected: Detected, files: E
 
     refuse_by_name(name, kind)
     if kind.is_text:
-        return _open_text(TextStream(file, name, options.encoding, live), kind, options, detected)
+        path_again = given if os.path.isfile(given) and name == display_name(given) else None
+        return _open_text(TextStream(file, name, options.encoding, live), kind, options, detected, path_again)
     if kind.format is Format.WORKBOOK:
-        from pca_cli.read.formats.workbook import open_sheet
+        from pca_cli.read.formats.workbook.sheet import read_sheet
+        from pca_cli.read.layout.sheet import lay_out_sheet
 
-        return open_sheet(file, name, options, detected)
+        sheet = read_sheet(file.read(), name, options.sheet, bool(options.transpose))
+        return FileSource(*lay_out_sheet(sheet, options, detected), options)
     table = _open_binary(path or _copied(file, name, files), name, kind.format, options)
     return _typed_source(table, name, options, detected)
 
 
-def _open_text(stream: TextStream, kind: FileType, options: ReadOptions, detected: Detected) -> Source:
-    """JSON is known by its start too, since a pipe has no name. Read as CSV, it would give a wrong answer."""
+def _open_text(
+    stream: TextStream, kind: FileType, options: ReadOptions, detected: Detected, path: str | None
+) -> Source:
+    """Open delimited text or JSON. JSON is known by its start too, since read as CSV it would give a wrong answer."""
     stream.fill(sizes.HEAD_BYTES)
     refuse_by_start(stream.name, stream.pending)
     if kind.format is Format.JSON_LINES or (options.sep is None and _JSON_START.match(stream.pending)):
         from pca_cli.read.formats.typed.json_lines import JsonLinesTable
 
         return _typed_source(JsonLinesTable(stream), stream.name, options, detected)
-    return TextSource(stream, options, detected)
+    return FileSource(*lay_out_text(stream, options, detected, path), options)
 
 
 def _typed_source(table: "TypedTable", name: str, options: ReadOptions, detected: Detected) -> Source:
-    from pca_cli.read.formats.typed.source import TypedSource
+    from pca_cli.read.formats.typed.rows import TypedRows
 
-    return TypedSource(table, name, options, detected)
+    footer = footer_rule(options, detected)
+    margins = Margins(detected, notes=footer_notes(footer, None))
+    return FileSource(TypedRows(table, name, options, footer), margins, options)
 
 
 def _open_binary(path: str, name: str, file_format: Format, options: ReadOptions) -> "TypedTable":
@@ -119,7 +129,7 @@ def _open_binary(path: str, name: str, file_format: Format, options: ReadOptions
 
 
 def _copied(file: BinaryIO, name: str, files: ExitStack) -> str:
-    """Binary formats are read out of order, so one that is compressed or piped goes into a temporary file first."""
+    """Copy a compressed or piped input into a temporary file, because binary formats are read out of order."""
     import shutil
 
     try:

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pca_cli.arrays import Floats, Indices, Mask
-from pca_cli.options import Detected, ReadOptions
+from pca_cli.options import ReadOptions
 from pca_cli.values.forms import OTHER_MARKS, SIGN, Forms, classify, digits_of
 from pca_cli.values.forms import Form as Form
 from pca_cli.values.numbers import (
@@ -154,8 +154,10 @@ class Sample:
         """The numbers, near enough to judge columns and headers by. The fit never sees these."""
         if not (self.na or self._has_marks.any()):
             return self._plain
-        found = self.number_format(_DEFAULTS, Detected(), np.flatnonzero(self.is_number).tolist())
-        number_format, values = found._replace(decimal=found.decimal or ".", na=self.na), self._plain.copy()
+        numbers = self.take_columns(np.flatnonzero(self.is_number))
+        decimal = numbers.proven_decimal()
+        thousands = None if decimal is None else numbers.thousands_mark(decimal)
+        number_format, values = NumberFormat(decimal or ".", thousands, self.na), self._plain.copy()
         if (unread := self._not_plain(number_format.decimal)).any():
             values[unread] = to_numbers(self._digits(unread), number_format)[0]
         blank_out(values, number_format)
@@ -180,27 +182,39 @@ class Sample:
         missing = (self.forms == Form.MISSING) & self.is_number
         return bool(missing.any() and (self.texts(missing) == "NA").any())
 
-    def number_format(
-        self, given: ReadOptions, detected: Detected, columns: Sequence[int], sep: str = ","
-    ) -> NumberFormat:
-        """The marks come from the options, or else from `columns`, from any number column, or from `detected`."""
-        read = np.zeros(self.width, np.bool_)
-        read[list(columns)] = True
-        decimal = given.decimal or {",": ".", ".": ","}.get(given.thousands or "")
-        decimal = decimal or self._proven_decimal(read)
-        if decimal is None and given.thousands == "":  # with no thousands marks, 1,234 is proof too
-            decimal = "," if (self.forms[:, read] == Form.COMMA_EITHER_WAY).any() else None
-            decimal = decimal or ("." if (self.forms[:, read] == Form.POINT_EITHER_WAY).any() else None)
-        decimal = decimal or self._proven_decimal(self.is_number)
-        decimal = decimal or detected.decimal
-        if decimal is None:
-            return NumberFormat("." if self._points_are_decimal(read, sep) else None, given.thousands, given.na)
-        thousands = given.thousands
-        if thousands is None:
-            thousands = self._thousands(read, decimal)
-        if thousands is None and decimal == detected.decimal:
-            thousands = detected.thousands
-        return NumberFormat(decimal, thousands, given.na)
+    def proven_decimal(self, doubts_commas: bool = False) -> str | None:
+        """Return the decimal mark that the cells prove, if any."""
+        points, commas, either_way = (
+            np.count_nonzero(self.forms == form) for form in (Form.POINT, Form.COMMA, Form.POINT_EITHER_WAY)
+        )
+        if points >= commas:
+            return "." if points else None
+        # A few cells don't outvote many: one stray 1,5 must not turn every 1.234 into thousands, though 1.234,5 may.
+        is_outvoted = commas * (1 if doubts_commas else 20) < either_way
+        return None if is_outvoted and not matches(self.texts(self.forms == Form.COMMA), r"\.").any() else ","
+
+    @cached_property
+    def unproven_marks(self) -> set[str]:
+        """The marks of cells like 1.234 and 1,234, which could be either decimal marks or thousands marks."""
+        forms = {".": Form.POINT_EITHER_WAY, ",": Form.COMMA_EITHER_WAY}
+        return {mark for mark, form in forms.items() if (self.forms == form).any()}
+
+    @cached_property
+    def has_points(self) -> Mask:
+        """Which columns have cells like 1.234."""
+        with_points: Mask = (self.forms == Form.POINT_EITHER_WAY).any(axis=0)
+        return with_points
+
+    def thousands_mark(self, decimal: str) -> str | None:
+        """Return the first mark that stands between groups of digits, given the decimal mark."""
+        marks = OTHER_MARKS + ("," if decimal == "." else ".")
+        if not (cells := self._not_plain(decimal)).any():
+            return None
+        found = self._digits(cells)
+        found = found.filter(found.str.contains_any(list(marks)))
+        if len(found):
+            found = found.filter(found.str.contains(f"{SIGN}{grouped_digits(marks)}(?:[{decimal}][0-9]*)?$"))
+        return next(mark for mark in found[0] if mark in marks) if len(found) else None
 
     def signs(self, columns: Sequence[int]) -> dict[int, str]:
         """The currency or percent sign that is commonest in each of `columns` whose numbers mostly have one."""
@@ -218,14 +232,6 @@ class Sample:
         is_signed = np.bincount(places, minlength=self.width) * 2 >= numbers
         return {at: sign for (at, sign), _ in reversed(counts.most_common()) if is_signed[at]}
 
-    def only_suggests_points(self, columns: Sequence[int]) -> bool:
-        """Whether there are cells like 1.234, and none that proves what they mean."""
-        has_proof = self._proven_decimal(self.is_number) is not None
-        return not has_proof and bool((self.forms[:, list(columns)] == Form.POINT_EITHER_WAY).any())
-
-    def shows_marks(self, columns: Sequence[int]) -> bool:
-        return bool((self.forms[:, list(columns)] > Form.NUMBER).any())
-
     @cached_property
     def _has_marks(self) -> Mask:
         """Numbers that are not plain: they have a comma, a thousands mark, a sign or a suffix."""
@@ -238,35 +244,3 @@ class Sample:
 
     def _digits(self, cells: Mask) -> pl.Series:
         return digits_of(self.texts(cells), self.options)
-
-    def _proven_decimal(self, columns: Mask) -> str | None:
-        forms = self.forms[:, columns]
-        points, commas = np.count_nonzero(forms == Form.POINT), np.count_nonzero(forms == Form.COMMA)
-        # A few cells don't outvote many: one stray 1,5 must not turn every 1.234 into thousands.
-        if 0 < commas * 20 < np.count_nonzero(forms == Form.POINT_EITHER_WAY) and not self._groups(columns, ","):
-            return None
-        return None if not points + commas else "." if points >= commas else ","
-
-    def _points_are_decimal(self, columns: Mask, sep: str) -> bool:
-        """Without proof, is 1.234 one and a bit? It is in doubt beside 567, unless the separator is , or space."""
-        either_way = (self.forms[:, columns] == Form.POINT_EITHER_WAY).any(axis=0)
-        whole = (self.forms[:, columns] == Form.NUMBER).any(axis=0)
-        if sep == ";":
-            return bool(either_way.any() and not whole.any())
-        return sep in (",", " ") or not (either_way & whole).any()
-
-    def _groups(self, columns: Mask, decimal: str) -> bool:
-        """Do some cells have digits in groups that can't be read as a decimal, like 1.234,5?"""
-        form = Form.POINT if decimal == "." else Form.COMMA
-        other = "," if decimal == "." else r"\."
-        return bool(matches(self.texts((self.forms == form) & columns), other).any())
-
-    def _thousands(self, columns: Mask, decimal: str) -> str | None:
-        marks = OTHER_MARKS + ("," if decimal == "." else ".")
-        if not (cells := self._not_plain(decimal) & columns).any():
-            return None
-        found = self._digits(cells)
-        found = found.filter(found.str.contains_any(list(marks)))
-        if len(found):
-            found = found.filter(found.str.contains(f"{SIGN}{grouped_digits(marks)}(?:[{decimal}][0-9]*)?$"))
-        return next(mark for mark in found[0] if mark in marks) if len(found) else None

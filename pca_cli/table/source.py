@@ -49,6 +49,10 @@ class Refusal(NamedTuple):
     describe: Callable[[Indices], str]  # the whole message, given the rows that no filter dropped
 
 
+def _unknown_rows(line: int) -> None:
+    return None
+
+
 class Origin(NamedTuple):
     """Where a block's rows came from, for messages."""
 
@@ -58,6 +62,7 @@ class Origin(NamedTuple):
     first_row: int = 0  # the number of the table's first row
     locate: Callable[[int, str | None], str] | None = None  # for text made from something else: the place in that
     header_row: int = 0  # the number of the header's row, in a format that has one
+    rows_from: Callable[[int], int | None] = _unknown_rows  # counts the rows from a line to the end, which may be slow
 
     def place(self, line: int, column: str | None = None) -> str:
         return f"{self.name}, {self.within(line, column)}"
@@ -123,7 +128,6 @@ class Source(ABC):
     declares = Declarations()
     known_rows: int | None = None
     in_memory = False  # its blocks can be loaded again at no cost
-    assumes_points = False  # it reads 1.234 as a decimal, with no proof
     is_bare_matrix = False  # nothing in it names the rows or the columns
     row_names: Set[int] = frozenset()  # columns that only name the rows
     nameless: Set[int] = frozenset()  # columns that had no name in the header

@@ -19,9 +19,13 @@ UNIT_SIGN = r"(?:[A-Z]{1,2}\$|\p{Sc}|[%‰]|(?:USD|EUR|GBP|CHF|JPY)(?-u:\b))"
 # A number, and a flag, a unit or a margin after it. Dates, times, ranges and addresses don't match.
 SUFFIXED = (
     r"^([^\pL0-9(\[]{0,3}[0-9](?:[0-9.,'’\s]*[0-9])?(?:[eE][-+]?[0-9]+)?)"
-    r"(?:\s*[(\[±].*|\s*[^0-9\s.,+\-/:][^0-9]{0,11}(?:[\pL^]-?[123])?|\s+\p{Ll}\S{0,11})$"
+    r"(?:\s*[(\[±].*|\s*[^0-9\s.,+\-/:][^0-9]{0,11}(?:[\pL^]-?[123])?|\s+\p{Ll}\S{0,11}|\s*\+)$"
 )
 BEYOND_LIMIT = r"^[<>≤≥]=?\s*"
+# The next two are for Python's `re`, and are rough: they serve to find the separator, before any marks are known.
+LIKE_A_NUMBER = r"[-+−<>]?[$£€¥]? ?[-+−]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?\s?[%€]?"
+NUMBER_WITH_COMMA = r"[-+]?(?:[0-9]+(?:[.\xa0][0-9]{3})*,[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9]+(?:,[0-9]{3})+(?:\.[0-9]+)?)"
+_PROVES_POINT = r"^[-+−]?(?:[0-9]*\.(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})\.[0-9]+)$"
 
 
 class NumberFormat(NamedTuple):
@@ -93,6 +97,8 @@ def fill_numbers(
 
 def to_numbers(cells: pl.Series, number_format: NumberFormat) -> tuple[Floats, Indices]:
     """The values, NaN where there is none, and the positions of the cells that aren't missing either."""
+    if number_format.decimal is None and matches(cells, _PROVES_POINT).any():  # The proof came after the file's start.
+        number_format = number_format._replace(decimal=".")
     quick = cells.str.replace(",", ".", literal=True) if number_format.decimal == "," else cells
     values = floats(quick.cast(pl.Float64, strict=False))
     doubtful = ~np.isfinite(values)

@@ -171,7 +171,7 @@ def test_rows_that_change_width_are_the_ones_blamed(pca, rows, usual, later):
         (b"$FL2@(#) SPSS\x02\0\0\0\xff", ".sav"),
         (b"<stata_dta><header>\x03\0\xfa", ".dta"),
         (b"\x1f\x8b\x08\0\0\0", ".gz"),
-        (b"\x89HDF\r\n\x1a\n\0\0\0\0\0\x08\x08\0", "Save the table as CSV"),
+        (b"\x07BIN\0\0\0\0\0\x08\x08\0", "Save the table as CSV"),
     ],
 )
 def test_binary_files_are_not_told_to_try_an_encoding(pca, start, phrase):

@@ -141,7 +141,12 @@ def test_an_incomplete_first_row_is_no_title(pca, first):
 def test_files_in_any_order(pca):
     sure, unsure = write("a;b\n1.234,5;2\n7,5;9\n", "sure.csv"), write("a;b\n1.234;2.100\n2.500;4.000\n", "unsure.csv")
     says(pca("reduce", unsure, sure, status=1), "unsure.csv", "--decimal")
-    assert pca("reduce", write("a;b\n"), sure, unsure).out == pca("reduce", sure, unsure).out
+    says(pca("reduce", sure, unsure, status=1), "unsure.csv", "--decimal")
+    later = write("a;b\n1.234;210\n250;4.000\n", "later.csv")
+    close(
+        pca("reduce", write("a;b\n"), sure, later).scores,
+        full_svd(np.array([[1234.5, 2], [7.5, 9], [1234, 210], [250, 4000]]))[2],
+    )
 
 
 def test_missing_marks(summarised):

@@ -9,19 +9,15 @@ import polars as pl
 
 from pca_cli.arrays import Mask
 from pca_cli.errors import PcaError
-from pca_cli.read.layout.summaries import Body, Candidate, count_summaries, statistic_named
+from pca_cli.options import Detected, ReadOptions
+from pca_cli.read.formats.raw import Footer
+from pca_cli.read.layout.summaries import Body, Candidate, count_summaries
 from pca_cli.table.sample import Form, Sample
 from pca_cli.table.source import SourceBlock
-from pca_cli.wording import quoted
+from pca_cli.values.dates import is_date
+from pca_cli.values.labels import is_plain_note, is_plain_summary, may_be_note, statistic_named
+from pca_cli.wording import counted, quoted
 
-# Stricter, because it is the only evidence: "All Saints" and "Total Wine & More" are ordinary rows.
-_SUMMARY_LABEL = (
-    r"(?i)\W*(?:(?:\w+ ){0,2}(?:(?:sub)?totals?|totale|totaal|sum|suma|summe|somme|(?:ins)?gesamt|mean|average|median)"
-    r"(?: (?:general|général|of .*|for .*|all .*|\(.*|(?-i:[a-z]+)))?|(?-i:All(?: [a-z]+)?)|overall|合计|合計|итого)\W*"
-)
-_NOTE = r"(?i)[*#(©†]|(?:sources?|notes?|end|eof|fuente|quelle|generated|updated|exported)\b"
-_PLAIN_NOTE = r"(?i)\W*(?:sources?|notes?|fuente|quelle) ?:"
-_YEAR_OR_DATE = r"(?:19|20)[0-9]{2}(?:[0-9]{2}){0,2}|[0-9]{1,4}[-/][0-9]{1,2}[-/][0-9][-0-9T:. ]*|[0-9]{4}-[0-9]{2}"
 _SUMMED_COLUMNS = 64  # a summary shows itself in these
 _TAIL_ROWS, _MOST_SUMMARIES = 300, 12
 
@@ -33,12 +29,13 @@ class Ending(NamedTuple):
     last: tuple[Candidate, ...] = ()  # the last rows, as far up as they are labelled; or else the very last
     first: Candidate | None = None  # if it is labelled
     first_distance: int = 0  # from the header, if the format has one
-    is_dated: bool = False  # the last row starts with a year or a date
+    last_label: str = ""  # the first text cell of the last row
     notes_below: int = 0  # rows with no numbers
     note: tuple[str, str] | None = None  # the place and the text of the first of them
 
     @classmethod
     def of(cls, block: SourceBlock, passing: Mask) -> "Ending | None":
+        """Return the ending of one block, or None if it is empty. `passing` marks the rows that no filter dropped."""
         numbers, row = block.numbers, len(passing) - 1
         if row < 0 or not numbers.shape[1]:
             return None
@@ -72,13 +69,14 @@ class Ending(NamedTuple):
             tuple(last),
             first if first.label and first.is_used else None,
             block.origin.header_row and int(block.lines[0]) - block.origin.header_row,
-            labels is not None and re.fullmatch(_YEAR_OR_DATE, labels[row] or "") is not None,
+            "" if labels is None else labels[row] or "",
             below,
             note,
         )
 
     @np.errstate(all="ignore")
     def after(self, earlier: "Ending | None") -> "Ending":
+        """Join this ending to that of the `earlier` rows."""
         if earlier is None:
             return self
         if (ours := self.table) is None:
@@ -119,19 +117,29 @@ class Ending(NamedTuple):
                     f"{first.place}: this row is the {first.statistic} of the rows below it.\n"
                     f"Leave it out with {fix}, or keep it with --skip-footer 0."
                 )
-        if self.note and (self.is_dated or re.match(_PLAIN_NOTE, self.note[1])):
+        if self.note and (is_date(self.last_label) or is_plain_note(self.note[1])):
             raise PcaError(
                 f"{self.note[0]}: {quoted(self.note[1])} is a note, not a row of the table.\n"
                 f"Leave out the notes with --skip-footer {notes}."
             )
 
 
-def count_footer_rows(last: Sample, head: Sample, is_short: Mask | None = None) -> int:
-    """How many of the `last` rows, from the end, are notes or labelled summaries, and so not ordinary data.
+def footer_rule(options: ReadOptions, detected: Detected) -> Footer:
+    """Return what to skip at the end. A given --skip-footer is obeyed, but a model's never takes ordinary data."""
+    if options.skip_footer is None and detected.footer_rows:
+        return Footer(detected.footer_rows, _count_notes_and_summaries)
+    return Footer(options.skip_footer or 0)
 
-    This is how a model's saved --skip-footer applies to a later table, whose first rows are `head`. `is_short` marks
-    the rows that had too few cells and were padded.
-    """
+
+def footer_notes(footer: Footer, count: int | None) -> list[str]:
+    """Describe what a model's footer rule skips. `count` is None if the end has yet to be read."""
+    if footer.judge is not None and count is None:
+        return [f"any notes or totals in the last {counted(footer.most_rows, 'row')} are skipped"]
+    return [f"{counted(count, 'row')} of notes or totals skipped at the end"] if count else []
+
+
+def _count_notes_and_summaries(last: Sample, head: Sample) -> int:
+    """Count the `last` rows, from the end, that are notes or labelled summaries. `head` has the table's first rows."""
     # Max alone may be a person, but not beside Min or Mean.
     is_statistic = [statistic_named(label) not in (None, "total") for label in last.column(0)]
     for count, row in enumerate(reversed(range(last.rows))):
@@ -141,7 +149,7 @@ def count_footer_rows(last: Sample, head: Sample, is_short: Mask | None = None) 
         texts = last.texts((row, worded[:10])).to_list()
         labels = zip(worded[:2].tolist(), texts, strict=False)
         # A label that recurs above, such as a grade of "Average", names a class.
-        if any(re.fullmatch(_SUMMARY_LABEL, text) and (head.column(at) == text).sum() < 2 for at, text in labels):
+        if any(is_plain_summary(text) and (head.column(at) == text).sum() < 2 for at, text in labels):
             continue
         # A row whose sensors all failed has no numbers either, but its label is like those above it.
         has_numbers = (last.forms[row] >= Form.NUMBER).any()
@@ -149,18 +157,13 @@ def count_footer_rows(last: Sample, head: Sample, is_short: Mask | None = None) 
             return count
         usual_length = np.median(head.column(int(worded[0])).str.len_chars().to_numpy()) if head.rows else 0
         is_sentence = texts[0].count(" ") >= 2 and len(texts[0]) > 1.5 * usual_length
-        is_misplaced = len(texts) == 1 and (head.is_number[worded[0]] or (is_short is not None and is_short[row]))
-        if not (is_sentence or is_misplaced or is_note(texts[0])):
+        if not (is_sentence or may_be_note(texts[0]) or (len(texts) == 1 and head.is_number[worded[0]])):
             return count
     return last.rows
 
 
-def is_note(text: str) -> bool:
-    return re.match(_NOTE, text) is not None or ": " in text
-
-
 def summary_label(block: SourceBlock, row: int) -> str:
-    """The row's cell that names a statistic, if any. One that recurs, such as a grade of "Average", names a class."""
+    """Return the row's cell that names a statistic, if any. A label that recurs, such as a grade, names a class."""
     for column in block.texts[:10]:
         statistic = statistic_named(text := column[row]) if column.dtype == pl.String else None
         if statistic and (statistic == "total" or (column == text).sum() == 1):

@@ -1,13 +1,14 @@
 """Telling the header from the titles above it and the data below it."""
 
+import re
 from enum import Enum
 
 import numpy as np
 
 from pca_cli.arrays import Floats, Mask
 from pca_cli.table.sample import Form, Sample
+from pca_cli.values.labels import heads_row_names
 
-_DETAIL_ROWS = 3  # with numbers, above a header; more would be a table of their own
 _CHANCE_WIDTH = 16  # no wider row of distinct numbers comes about by chance
 
 
@@ -18,7 +19,7 @@ class Verdict(Enum):
 
 
 def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int, Verdict]:
-    """The row that starts the table, and what it is.
+    """Return the row that starts the table, and what that row is.
 
     `sample` holds the records that are as wide as the table; titles that a spreadsheet padded are among
     them. `follows_gap` marks those with a blank or narrower line just above.
@@ -40,13 +41,17 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
     usual = np.sort(numbers[sample.rows // 2 :])[(sample.rows - sample.rows // 2) // 2]
     data_rows = np.flatnonzero((numbers > words) & (numbers * 2 > usual))
     first_data = int(data_rows[0]) if len(data_rows) else 0
-    # Details of the export may hold numbers too; a line of new names after a gap shows that they were no table.
-    for row in np.flatnonzero(follows_gap & (words == numeric.sum()))[:3].tolist():
-        is_new = all(sample.row(row) != sample.row(above) for above in range(min(row, 20)))
-        if is_new and np.searchsorted(data_rows, row) <= min(_DETAIL_ROWS, len(data_rows) // 3):
+    # One row of numbers above a line of new names is no table: it has details of the export, or numbers the columns.
+    most_details = min(1 if numeric.sum() > 1 else 3, len(data_rows) // 3)
+    for row in np.flatnonzero(words == numeric.sum())[:5].tolist():
+        if not 0 < np.searchsorted(data_rows, row) <= most_details or not _names_each_column(sample, row, numeric):
+            continue
+        is_new = all(set(sample.row(row)) != set(sample.row(above)) for above in range(min(row, 20)))
+        is_numbering = numbers[row - 1] < numeric.sum() or _counts_up(sample.values[row - 1, numeric])
+        if is_new and (follows_gap[row] or (is_numbering and (words[:row] * 2 <= numeric.sum()).all())):
             first_data = int(data_rows[data_rows > row].min(initial=sample.rows - 1))
     worded = np.flatnonzero(words[:first_data] > 0)
-    if first_data == 1 and words[0] == numeric.sum() == len(set(sample.texts((0, numeric)))) > 1:
+    if first_data == 1 and words[0] == numeric.sum() > 1 and _names_each_column(sample, 0, numeric):
         return 0, Verdict.HEADER  # the usual case, and quick: one line that names every column
     verdict = _judge(sample, first_data, numeric)
     if not len(worded):
@@ -68,22 +73,35 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
 
 
 def first_data_row(sample: Sample, row: int) -> int:
-    """Without a header, the rows just above `row` are data too, if they have no words where numbers belong."""
+    """Return the first row of a table with no header: `row`, or those just above it if they hold no stray words."""
     worded = (sample.forms[:row, sample.from_row(sample.rows // 2).is_number] == Form.TEXT).any(axis=1)
     return int(np.flatnonzero(worded).max(initial=-1)) + 1
 
 
 def could_be_data(header: Sample, body: Sample) -> bool:
-    """Could an ordinary row equal this header, as 1,2,3,4,5 could above ratings?"""
+    """Say whether an ordinary row could equal this header, as 1,2,3,4,5 could above ratings."""
     if (header.forms <= Form.TEXT).any() or header.width > _CHANCE_WIDTH or not body.rows:
         return False
     is_outside = (header.values < np.fmin.reduce(body.values)) | (header.values > np.fmax.reduce(body.values))
     return bool(is_outside.mean() <= 0.5)
 
 
+def are_labels(values: Floats) -> bool:
+    """Say whether the first row holds years or counts 1, 2, 3, 4, where the rows below do nothing of the kind."""
+    first, below = values[0, ~np.isnan(values[0])], values[1:, ~np.isnan(values[0])]
+    if len(first) > 3 and _counts_up(first):
+        return bool(np.mean((below < 0) | (below > 2 * len(first))) > 0.5)
+    return len(first) > 1 and _are_years(first) and bool(np.mean((below < 900) | (below > 4200)) > 0.7)
+
+
+def shape_of(text: str) -> str:
+    """Reduce a label to its pattern, so that s1 and s12 are alike, and so are Peru and Chile."""
+    return re.sub(r"[^\W\dA-Z]+", "a", re.sub(r"[A-Z]+", "A", re.sub(r"\d+", "9", text)))
+
+
 @np.errstate(all="ignore")
 def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
-    """Is a line of numbers the header (years, wavelengths, 0 1 2 …) or the first row of data?"""
+    """Tell whether a line of numbers is the header (years, wavelengths, 0 1 2 …) or the first row of data."""
     forms, values = sample.forms[row], sample.values[row:]
     columns = numeric & ~np.isnan(values[0])
     first, below = values[0, columns], values[1:, columns]
@@ -109,7 +127,25 @@ def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
         return Verdict.HEADER if is_sure else Verdict.UNSURE
     # Five numbers are seldom in order by chance, unless the rows are curves.
     in_order = len(first) >= 5 and _is_monotonic(first) and not any(map(_is_monotonic, below[:5]))
-    return Verdict.UNSURE if in_order else Verdict.DATA
+    return Verdict.UNSURE if in_order or _has_heading(sample.from_row(row), numeric, first) else Verdict.DATA
+
+
+def _has_heading(rows: Sample, numeric: Mask, numbers: Floats) -> bool:
+    """Say whether the first row has distinct `numbers` and a label that heads the labels below, as "gene" does."""
+    if not len(columns := np.flatnonzero((rows.forms[0] == Form.TEXT) & ~numeric)) or len(set(numbers)) < len(numbers):
+        return False
+    corner, *below = rows.texts((slice(30), columns[0])).to_list()
+    shapes = set(map(shape_of, below))
+    is_odd = len(shapes) * 3 <= len(below) and shape_of(corner) not in shapes and not re.search(r"\d", corner)
+    return corner not in below and (heads_row_names(corner) or (is_odd and len(numbers) > 2 and _is_monotonic(numbers)))
+
+
+def _names_each_column(sample: Sample, row: int, numeric: Mask) -> bool:
+    return bool(sample.texts((row, numeric)).n_unique() == numeric.sum())
+
+
+def _counts_up(numbers: Floats) -> bool:
+    return len(numbers) > 1 and numbers[0] in (0, 1, 2) and bool((np.diff(numbers) == 1).all())
 
 
 def _is_sequence(numbers: Floats) -> bool:

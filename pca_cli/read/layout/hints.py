@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
+from pca_cli.read.formats.text.widths import footer_option
 from pca_cli.read.layout.footers import summary_label
-from pca_cli.read.layout.summaries import statistic_named
 from pca_cli.table.sample import Form, Sample
 from pca_cli.table.source import SourceBlock
+from pca_cli.values.labels import statistic_named
 from pca_cli.values.numbers import (
     EITHER_WAY,
     UNIT_SIGN,
@@ -19,7 +20,7 @@ from pca_cli.values.numbers import (
     without_sign,
     without_suffix,
 )
-from pca_cli.wording import argument, counted, either, listing, quoted
+from pca_cli.wording import argument, either, listing, quoted
 
 _OTHER_FORMATS = (NumberFormat(".", None), NumberFormat(",", None), *map(NumberFormat, ",..,.", ".,  '"))
 _FOOTER_ROWS = 200  # a block's last rows are taken for the file's, since few blocks end so soon after a bad row
@@ -29,7 +30,7 @@ _MOST_MARKS, _MOST_LEVELS = 4, 100
 def describe_bad_cell(
     block: SourceBlock, row: int, column: int, name: str, can_exclude: bool, skip_footer: int | None
 ) -> str:
-    """What is wrong with a bad cell of `block.numbers`, and the fix. `name` is the column's."""
+    """Say what is wrong with a bad cell of `block.numbers`, and the fix. `name` is the column's."""
     bad, number_format = block.bad, block.origin.number_format
     assert bad is not None
     text = bad.texts[int(np.flatnonzero((bad.rows == row) & (bad.columns == column))[0])]
@@ -49,7 +50,7 @@ def describe_bad_cell(
 
 
 def not_a_number(text: str, column: str | None, number_format: NumberFormat, others: Iterable[str] = ()) -> str:
-    """What is wrong with one cell, and the fix. `column` is given if it could be left out."""
+    """Say what is wrong with one cell, and the fix. `column` is given if it could be left out."""
     exclude = None if column is None else f"leave the column out with --exclude {argument(column)}"
     if problem := _misspelled_number(text, "", exclude, number_format):
         return problem
@@ -64,15 +65,15 @@ def not_a_number(text: str, column: str | None, number_format: NumberFormat, oth
     return f"{quoted(text)} is not a number.\n{either('Fix the cell', as_missing, exclude)}"
 
 
-def not_a_vector(text: str, length: int | None, usual_length: int) -> str:
-    """What is wrong with a cell in a column of vectors. `length` is None if the cell is not a list."""
-    if length is None:
-        return f"{quoted(text)} is not a list of numbers, as the column's other cells are."
-    return f"this list has {counted(length, 'number')}, but the others have {usual_length:,}."
+def either_way(text: str, number: str) -> str:
+    """Describe a cell whose `number`, such as 1.234, has two readings, and give the option for each."""
+    mark = number[-4]
+    meanings = f"{quoted(text)} could mean {number.replace(mark, '.')} or {number.replace(mark, '')}."
+    return f'{meanings}\nSay which, with --decimal "{mark}" or --thousands "{mark}".'
 
 
 def left_out_warnings(names: Sequence[str], sample: Sample, positions: Sequence[int]) -> list[str]:
-    """Warnings about the columns, left out as text, that one more option would make numbers."""
+    """Warn of the columns, left out as text, that one more option would make numbers."""
     columns = sample.take_columns(positions).take_rows(slice(200))
     is_text = columns.forms == Form.TEXT
     if not is_text.any():
@@ -103,7 +104,7 @@ def left_out_warnings(names: Sequence[str], sample: Sample, positions: Sequence[
 
 
 def _misspelled_number(text: str, sign: str, exclude: str | None, number_format: NumberFormat) -> str | None:
-    """The problem and the fix for a cell that does hold a number. `sign` is its column's currency or percent sign."""
+    """Describe a bad cell that does hold a number, with the fix. `sign` is its column's currency or percent sign."""
     cell = pl.Series([text])
     bare, own_sign = without_sign(cell), cell.str.extract(UNIT_SIGN, 0)[0] or ""
 
@@ -119,11 +120,7 @@ def _misspelled_number(text: str, sign: str, exclude: str | None, number_format:
         return None
     digits = without_suffix(bare).str.strip_chars_start("<>≤≥= ")
     if not number_format.thousands and matches(digits, EITHER_WAY)[0] and not reads(digits, number_format):
-        mark, number = digits[0][-4], digits[0]
-        return (
-            f"{quoted(text)} could mean {number.replace(mark, '.')} or {number.replace(mark, '')}.\n"
-            f'Say which, with --decimal "{mark}" or --thousands "{mark}".'
-        )
+        return either_way(text, digits[0])
     if reads(bare, number_format._replace(below_limit=0.5)):
         return (
             f"{quoted(text)} is a limit, not a number.\nRead <x as half of x, and >x as x, with --below-limit 0.5, "
@@ -149,13 +146,13 @@ def _misspelled_number(text: str, sign: str, exclude: str | None, number_format:
 
 
 def _fix_for_row(block: SourceBlock, row: int, text: str, skip_footer: int | None) -> str | None:
-    """The fix, if the bad cell's whole row is not data."""
-    assert block.bad is not None
+    """Return the fix if the bad cell's whole row is not data."""
+    bad, origin, line = block.bad, block.origin, int(block.lines[row])
+    assert bad is not None
     rows_left = len(block.lines) - row
     has_numbers = ~np.isnan(np.fmax.reduce(block.numbers[row : row + _FOOTER_ROWS], axis=1))
-    words = block.bad.texts.filter(block.bad.rows == row)
+    words = bad.texts.filter(bad.rows == row)
     footer = f"--skip-footer {(skip_footer or 0) + rows_left}"
-    bad = block.bad
 
     def is_summary(at: int) -> bool:
         return bool(summary_label(block, at)) or any(map(statistic_named, bad.texts.filter(bad.rows == at)[:1]))
@@ -168,10 +165,16 @@ def _fix_for_row(block: SourceBlock, row: int, text: str, skip_footer: int | Non
             return f"If the table ends above this {block.origin.unit}, leave out the notes with {footer}."
     if len(words) * 2 < block.numbers.shape[1] or words.n_unique() < 2:
         return None
-    if block.lines[row] == block.origin.first_row:
-        return "If this row holds units, or more of the header, skip it with --skip-after-header 1."
-    if row > 2 and rows_left <= _FOOTER_ROWS and not has_numbers[0]:
-        return f"If another table starts here, leave it out with {footer}, or put each in a file of its own."
+    if line == origin.first_row and origin.header_row:
+        distance = line - origin.header_row
+        return f"If this row holds units, or more of the header, skip it with --skip-after-header {distance}."
+    if line > origin.first_row and not has_numbers[0]:
+        count = origin.rows_from(line)
+        if count is None and rows_left <= _FOOTER_ROWS:
+            count = (skip_footer or 0) + rows_left
+        return (
+            f"If another table starts here, leave it out with {footer_option(count)}, or put each in a file of its own."
+        )
     return "Most of this row is text. Remove it, or put each table in a file of its own."
 
 

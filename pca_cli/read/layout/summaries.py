@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.arrays import Floats
-from pca_cli.values.labels import is_total_label as is_total_label
-from pca_cli.values.labels import statistic_named as statistic_named
+from pca_cli.values.labels import statistic_named
 
 _SHORT_LABEL = 3  # Max, Min and SD also name people and places
 
@@ -38,7 +37,7 @@ class Body(NamedTuple):
 
     @np.errstate(all="ignore")
     def without(self, values: Floats, is_last: bool = True) -> "Body":
-        """The body less its last row, or its first."""
+        """Return the body without its last row, or without its first."""
         tail = self.tail[:-1] if is_last else self.tail[len(self.tail) == self.rows :]
         return Body(self.rows - 1, self.sums - np.nan_to_num(values), self.counts - ~np.isnan(values), tail)
 
@@ -73,7 +72,7 @@ class Body(NamedTuple):
 
 @np.errstate(all="ignore")
 def is_total(values: Floats, sums: Floats, rows: int, is_labelled: bool) -> bool:
-    """Are `values` the `sums` of so many other rows?"""
+    """Say whether `values` are the `sums` of so many other rows."""
     telling = ~np.isnan(values) & ((sums != 0) | (values != 0))
     # Published totals are often summed before rounding; without a label, only an exact match counts.
     tolerance = 5e-3 if is_labelled else 1e-9
@@ -86,7 +85,7 @@ def is_total(values: Floats, sums: Floats, rows: int, is_labelled: bool) -> bool
 
 
 def count_summaries(last: tuple[Candidate, ...], table: Body) -> int:
-    """How many of the `last` rows of the table summarise those above them."""
+    """Count the `last` rows of the table that summarise those above them."""
     count = 0
     for size in range(1, len(last) + 1):
         rows = last[-size:]

@@ -63,7 +63,7 @@ class ExtendedSource(Source):
         self.vectors = {name: range(moved(at.start), moved(at.start) + len(at)) for name, at in source.vectors.items()}
         self.name, self.notes, self.warnings = source.name, source.notes, source.warnings
         self.whole, self.in_memory, self.known_rows = source.whole, source.in_memory, source.known_rows
-        self.detected, self.assumes_points = source.detected, source.assumes_points
+        self.detected = source.detected
 
     @property
     def has_paused(self) -> bool:
@@ -81,8 +81,6 @@ class ExtendedSource(Source):
         return self._extended(self._source.remote_loaders(path, split.own, runner), split)
 
     def _extended(self, loaders: Iterator[BlockLoader], split: "_Split") -> Iterator[BlockLoader]:
-        # A source settles its number format when it is asked for columns.
-        self.detected, self.assumes_points = self._source.detected, self._source.assumes_points
         if not (self._added.is_always_loaded or any(map(len, split.added[:3])) or split.added.vectors):
             return loaders
         return (_ExtendedLoader(loader, self._added.addition, split) for loader in loaders)

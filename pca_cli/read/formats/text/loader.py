@@ -19,10 +19,10 @@ from pca_cli.read.formats.text.cells import (
     scratch,
     texts_of,
 )
-from pca_cli.read.formats.text.detect.widths import require_width
 from pca_cli.read.formats.text.quotes import refuse_swallowed_rows
-from pca_cli.read.formats.text.records import scan
+from pca_cli.read.formats.text.records import scan, without_flags
 from pca_cli.read.formats.text.stream import Text, record_too_long
+from pca_cli.read.formats.text.widths import footer_option, require_width
 from pca_cli.table import sizes
 from pca_cli.table.source import WIDE, BadCells, ColumnRequest, Origin, SourceBlock, table_of
 from pca_cli.values.numbers import CellPlaces, fill_numbers, find_censored
@@ -42,6 +42,7 @@ class Dialect(NamedTuple):
     header_lines: int = 1  # how many of its lines hold the names
     trusts_quotes: bool = False  # The user named the quote character, so a quoted cell may hold anything.
     skip_footer: int = 0
+    has_flags: bool = False  # see `without_flags`
 
 
 class ColumnPlan(NamedTuple):
@@ -90,6 +91,9 @@ class TextLoader(NamedTuple):
         return self._replace(columns=ColumnPlan.of(request, self.dialect))
 
     def load(self) -> SourceBlock:
+        if self.dialect.has_flags:
+            plain = self.text._replace(data=without_flags(self.text.data, self.dialect.width))
+            return self._replace(text=plain, dialect=self.dialect._replace(has_flags=False)).load()
         dialect, text, request, places = self.dialect, self.text, self.columns.request, self.columns.span_places
         number_format, encoding = dialect.origin.number_format, UTF8 if self.is_ascii else text.encoding
         if not (self.is_ascii or is_decodable(text.data, text.size, encoding)):
@@ -172,6 +176,7 @@ class TextLoader(NamedTuple):
     def _refuse_faults(self, faulty_line: int) -> None:
         """Scan the block again, to say what is wrong with it. `faulty_line` is where the loop stopped, or 0."""
         dialect, name, line = self.dialect, self.text.name, self.text.first_line
+        is_last, rows_from = self.text.is_last, dialect.origin.rows_from
         records = scan(self.text.as_utf8(), dialect.sep, dialect.quote)
         for record in np.flatnonzero(np.diff(records.ends, prepend=0) > sizes.MAX_RECORD_BYTES):
             raise record_too_long(name, line + int(records.lines[record]))
@@ -183,13 +188,12 @@ class TextLoader(NamedTuple):
         records.blank[is_read & (records.widths != dialect.width)] = True  # These belong to repeated headers.
         at = int(is_read.sum())
         if at == len(is_read) or records.widths[at] != dialect.width or records.runaway is not None:
-            require_width(records, dialect.width, name, line, 0, self.text.is_last, dialect.skip_footer)
+            require_width(records, dialect.width, name, line, 0, is_last, dialect.skip_footer, rows_from=rows_from)
         # Only a padded title above a repeated header stops the loop at a whole row.
-        footer_rows = dialect.skip_footer + np.count_nonzero(~records.blank[at:])
-        fix = f", or leave out the rest with --skip-footer {footer_rows}" if self.text.is_last else ""
+        count = dialect.skip_footer + int(np.count_nonzero(~records.blank[at:])) if is_last else rows_from(faulty_line)
         raise PcaError(
             f"{name}, line {faulty_line}: a second table starts here, under the title {quoted(records.text(at))}.\n"
-            f"Put each table in a file of its own{fix}."
+            f"Put each table in a file of its own, or leave out the rest with {footer_option(count)}."
         )
 
 

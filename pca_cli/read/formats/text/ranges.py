@@ -13,7 +13,7 @@ from pca_cli.read.formats.text.loader import ColumnPlan, Dialect, TextLoader
 from pca_cli.read.formats.text.records import after_lines
 from pca_cli.read.formats.text.stream import Text, TextStream, finished, raw_encoding
 from pca_cli.table import sizes
-from pca_cli.table.source import BlockLoader, Runner, SourceBlock
+from pca_cli.table.source import BlockLoader, ColumnRequest, Runner, SourceBlock
 
 _LOOK_BACK = 1 << 20
 
@@ -104,6 +104,10 @@ class _RangeLoader(NamedTuple):
     stop: int
     size: int  # less any footer, and with any line end that the file's last line lacked
     first_line: int
+
+    def with_request(self, request: ColumnRequest) -> "_RangeLoader":
+        """Return a loader of the same rows, with other columns."""
+        return self._replace(columns=ColumnPlan.of(request, self.dialect))
 
     def load(self) -> SourceBlock:
         text = self.file.text(self.file.read(self.start, self.stop), self.first_line, self.stop == self.file.size)

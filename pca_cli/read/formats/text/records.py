@@ -13,10 +13,11 @@ from pca_cli.arrays import Indices, Mask
 from pca_cli.options import ReadOptions
 from pca_cli.read.formats.text import loop
 from pca_cli.read.formats.text.cells import Buffer, mark_code, texts_of
+from pca_cli.values.numbers import LIKE_A_NUMBER
 
 SPACES = " "  # as a separator: any run of spaces and tabs
 LINE_END = re.compile(rb"\r\n?|\n")
-_TAIL_BYTES = 1 << 15
+_TAIL_BYTES, _JUDGED_CELLS = 1 << 15, 300
 
 
 class Records(NamedTuple):
@@ -50,6 +51,13 @@ class Records(NamedTuple):
         loop.cut_cells(data, size, starts.data, mark_code(self.sep), mark_code(self.quote), spans.data)
         texts = texts_of(data, spans, self.quote)
         return (texts.fill_null("") if texts.has_nulls() else texts).alias("cell")
+
+    def share_of_numbers(self, *chosen: int) -> float:
+        """Estimate the share of the chosen records' cells that are numbers, whatever their marks."""
+        cells = self.cells(np.array(chosen, np.intp))
+        if len(cells) > 2 * _JUDGED_CELLS:
+            cells = cells.gather_every(len(cells) // _JUDGED_CELLS * 2 + 1)
+        return sum(re.fullmatch(LIKE_A_NUMBER, cell) is not None for cell in cells.to_list()) / len(cells)
 
 
 def quote_of(options: ReadOptions) -> str | None:
@@ -95,3 +103,13 @@ def after_lines(data: Buffer, count: int) -> int:
             return len(data)
         position = found.end()
     return position
+
+
+def without_flags(data: Buffer, width: int | None = None) -> bytes:
+    """Blank out words, such as Provisional, that follow a row's last number in text that spaces separate.
+
+    With `width`, only words beyond that many cells go. Every other byte keeps its place.
+    """
+    cells = rb"[^\r\n]*[ \t]" if width is None else rb'[ \t]*(?:[^\s"]+[ \t]+){%d}' % (width - 1)
+    flagged = rb"(?m)^(%b[-+.0-9]\S*)([ \t]+[A-Za-z(][^\r\n0-9]*)(?=[\r\n])" % cells
+    return re.sub(flagged, lambda found: found[1] + b" " * len(found[2]), data)

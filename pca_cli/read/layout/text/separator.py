@@ -7,14 +7,11 @@ import numpy as np
 
 from pca_cli.read.formats.text.records import SPACES, Records, scan
 from pca_cli.table import sizes
+from pca_cli.values.numbers import NUMBER_WITH_COMMA
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)  # on equal evidence, the one least likely to be part of a cell
-_NUMBER_CELL = re.compile(r"[-+−<>]?[$£€¥]? ?[-+−]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?\s?[%€]?")
-_NUMBER_WITH_COMMA = (
-    rb"[-+]?(?:[0-9]+(?:(?:\.|\xc2\xa0)[0-9]{3})*,[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9]+(?:,[0-9]{3})+(?:\.[0-9]+)?)"
-)
 _VECTOR = re.compile(rb"\[[-+0-9.eEna, \r\n]{3,}\]")
-_JUDGED_ROWS, _JUDGED_CELLS, _QUICK_BYTES = 10, 300, 1 << 15
+_JUDGED_ROWS, _QUICK_BYTES = 10, 1 << 15
 
 
 class _Evidence(NamedTuple):
@@ -26,7 +23,7 @@ class _Evidence(NamedTuple):
 
 
 def find_separator(head: bytes, quote: str | None) -> str:
-    """The one that gives numbers, in rows of equal width."""
+    """Return the separator that gives numbers, in rows of equal width."""
     if b"[" in head:  # the commas and spaces in a vector part no cells
         head = _VECTOR.sub(b"0", head)
     if len(head) > 2 * _QUICK_BYTES:  # its start is usually enough
@@ -45,38 +42,32 @@ def find_separator(head: bytes, quote: str | None) -> str:
     return best if scores[best].even_rows and is_credible else ","
 
 
-def share_of_numbers(records: Records, chosen: list[int]) -> float:
-    """Roughly, among the cells of the chosen records, whatever their marks."""
-    cells = records.cells(np.array(chosen, np.intp))
-    cells = cells.gather_every(len(cells) // _JUDGED_CELLS * 2 + 1) if len(cells) > 2 * _JUDGED_CELLS else cells
-    return sum(_NUMBER_CELL.fullmatch(cell or "") is not None for cell in cells.to_list()) / len(cells)
-
-
 def _evidence(records: Records) -> _Evidence:
     width, widths = usual_width(records), records.widths[~records.blank]
     if width < 2:
         return _Evidence()
     full = np.flatnonzero((records.widths == width) & ~records.blank)
-    numbers = share_of_numbers(records, full[len(full) // 2 :][:_JUDGED_ROWS].tolist())
+    numbers = records.share_of_numbers(*full[len(full) // 2 :][:_JUDGED_ROWS])
     first = int(np.argmax(widths == width))
     has_short_header = first > 0 and widths[first - 1] == width - 1 > 1
     return _Evidence(numbers > 0, (len(full) + has_short_header) / len(widths), numbers)
 
 
 def _beats_spaces(head: bytes, sep: str, ours: _Evidence, spaces: _Evidence) -> bool:
-    """Spaces often stand inside cells or pad them, so they separate only when nothing else does."""
+    """Say whether `sep` is likelier than spaces, which often just stand inside cells or pad them."""
     if not ours.has_numbers:  # "word<tab>1 2 3" is split on spaces, but "Plot 86<tab>red" is not
-        return ours.even_rows >= max(0.9, spaces.even_rows) and spaces.numbers < 0.5
+        is_only_even = ours.even_rows == 1 > spaces.even_rows
+        return is_only_even or (ours.even_rows >= max(0.9, spaces.even_rows) and spaces.numbers < 0.5)
     if sep == ",":  # which may instead be a mark inside numbers that spaces separate
-        words = [word for word in head[-4000:].replace(b'"', b"").split() if b"," in word]
-        if sum(re.fullmatch(_NUMBER_WITH_COMMA, word) is not None for word in words) * 2 > len(words):
+        words = [word.decode(errors="replace") for word in head[-4000:].replace(b'"', b"").split() if b"," in word]
+        if sum(re.fullmatch(NUMBER_WITH_COMMA, word) is not None for word in words) * 2 > len(words):
             return False
     is_even = ours.even_rows >= min(0.9, spaces.even_rows)
     return is_even or (ours.even_rows > 0.6 and ours.numbers >= spaces.numbers)
 
 
 def usual_width(records: Records) -> int:
-    """The width that most cells stand in, so that a few wide rows outweigh many short notes."""
+    """Return the width that most cells stand in, so that a few wide rows outweigh many short notes."""
     widths = records.widths[~records.blank]
     if not len(widths) or widths.min() == widths.max():
         return int(widths.max(initial=0))

@@ -8,11 +8,11 @@ import numpy as np
 from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, ReadOptions
-from pca_cli.read.formats.text.detect.separator import find_separator, share_of_numbers, usual_width
-from pca_cli.read.formats.text.detect.widths import require_width
-from pca_cli.read.formats.text.records import Records, after_lines, count_lines, quote_of, scan
+from pca_cli.read.formats.text.records import SPACES, Records, after_lines, count_lines, quote_of, scan, without_flags
 from pca_cli.read.formats.text.stream import TextStream
 from pca_cli.read.formats.text.unreadable import not_text
+from pca_cli.read.formats.text.widths import require_width
+from pca_cli.read.layout.text.separator import find_separator, usual_width
 from pca_cli.table import sizes
 from pca_cli.table.sizes import refuse_many_columns
 
@@ -20,10 +20,16 @@ _SEP_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _QUICK_BYTES = 1 << 15
 
 
-def read_head(stream: TextStream, given: ReadOptions, detected: Detected) -> tuple[Records, Indices]:
-    """The first records, and the positions of those that are as wide as the table."""
+def first_lines(stream: TextStream, count: int) -> list[str]:
+    """Return the first `count` lines without taking them from the stream. A paused pipe may give fewer."""
+    _read_lines(stream, count, is_enough=lambda: stream.paused and _shows_data(stream, ReadOptions(), Detected()))
+    return [line.decode(errors="replace") for line in stream.pending[: after_lines(stream.pending, count)].splitlines()]
+
+
+def read_head(stream: TextStream, given: ReadOptions, detected: Detected) -> tuple[Records, Indices, bool]:
+    """Return the first records, the positions of those as wide as the table, and whether the rows may end in flags."""
     _read_lines(stream, (given.skip_rows or 0) + 1, discard=given.skip_rows or 0)
-    least_rows = sizes.HEAD_ROWS + (given.skip_after_header or 0)
+    least_rows = sizes.HEAD_ROWS + (given.skip_after_header or (detected.skipped_below or (0, 0))[0])
     _read_lines(stream, least_rows + 2, is_enough=lambda: _shows_data(stream, given, detected))
     if stream.pending.count(b"\0", 0, 200) > max(1, min(200, len(stream.pending)) // 4):
         raise not_text(stream.name, stream.line, given.encoding or "utf-8", "it is full of zero bytes", stream.start)
@@ -35,6 +41,8 @@ def read_head(stream: TextStream, given: ReadOptions, detected: Detected) -> tup
 
     while True:
         records = scan(stream.pending[: stream.table_end(sep, given.skip_footer or 0, quote)], sep, quote)
+        if has_flags := given.ignore_suffix and sep == SPACES and (width := _width_without_flags(records)) > 0:
+            records = scan(without_flags(records.data, width), sep, quote)
         width = usual_width(records)
         full = np.flatnonzero((records.widths == width) & ~records.blank)
         if stream.ended or len(full) > least_rows or (len(full) and _shows_data(stream, given, detected)):
@@ -46,11 +54,18 @@ def read_head(stream: TextStream, given: ReadOptions, detected: Detected) -> tup
         require_width(records, width, stream.name, stream.line)
         raise PcaError(f"{stream.name} has no rows{' after the skipped ones' if given.skip_rows else ''}.")
     refuse_many_columns(width, stream.name)
-    return records, full
+    return records, full, has_flags
+
+
+def _width_without_flags(records: Records) -> int:
+    """Return the width of the rows less any words at their ends, or 0 if no row of numbers is that narrow."""
+    width = usual_width(scan(without_flags(records.data), records.sep, records.quote))
+    narrow = np.flatnonzero((records.widths == width) & ~records.blank)
+    return width if len(narrow) and records.share_of_numbers(narrow[-1]) > 0.5 else 0
 
 
 def _shows_data(stream: TextStream, given: ReadOptions, detected: Detected) -> bool:
-    """Has a live pipe paused after a row of numbers? That row must not wait for others."""
+    """Say whether a live pipe has paused after a row of numbers, which must not wait for other rows."""
     if not stream.paused:
         return False
     quote = quote_of(given)
@@ -59,7 +74,7 @@ def _shows_data(stream: TextStream, given: ReadOptions, detected: Detected) -> b
     has_header = detected.header is not False if given.header is None else given.header
     above = has_header + (given.skip_after_header or len(detected.below_header))
     rows = np.flatnonzero(~records.blank)[above:]
-    return len(rows) > 0 and share_of_numbers(records, rows[-3:].tolist()) > 0
+    return len(rows) > 0 and records.share_of_numbers(*rows[-3:]) > 0
 
 
 def _read_lines(stream: TextStream, count: int, discard: int = 0, is_enough: Callable[[], bool] = bool) -> None:
