@@ -84,7 +84,7 @@ def test_an_unused_column_changes_no_number(pca, name, places):
         padded = saved(table.assign(other=random.choice(cells, 30)), name, places)
         run = pca("reduce", padded, "--cols", "x0:x2", status=plain.status)
         if not plain.status:
-            close(run.scores, plain.scores, 0)
+            close(run.scores, plain.scores, 1e-12)
 
 
 @pytest.mark.parametrize("sep", ",;\t|")

@@ -32,7 +32,7 @@ def settle(
     decimal = options.decimal or _OTHER_MARK.get(options.thousands or "") or proven
     if decimal is None and options.thousands == "":  # With no thousands marks, 1,234 is proof too.
         decimal = min(used.unproven_marks, default=None)
-    if decimal is None and is_alike and _agrees_with(earlier, used, dialect):
+    if decimal is None and is_alike and _agrees_with(earlier, used):
         decimal = earlier.decimal
     thousands = options.thousands
     if decimal is not None and thousands is None:
@@ -58,13 +58,14 @@ def settle(
     return notation._replace(detected=learned)
 
 
-def _agrees_with(earlier: Detected, used: Sample, dialect: str) -> bool:
+def _agrees_with(earlier: Detected, used: Sample) -> bool:
     """Say whether the marks of an earlier file of the same dialect fit cells that prove nothing themselves."""
     other = _OTHER_MARK.get(earlier.decimal or "")
     if other not in used.unproven_marks:
         return True
-    # Where every number is like 1.500, the mark could as well be this file's decimal mark.
-    return earlier.thousands == other and (other == dialect or bool((used.forms == Form.NUMBER).any()))
+    # Without 567 beside 1.500 in one column, the mark could as well be this file's decimal mark.
+    is_mixed = (used.forms == Form.NUMBER).any(axis=0) & (used.forms >= Form.POINT_EITHER_WAY).any(axis=0)
+    return earlier.thousands == other and bool(is_mixed.any())
 
 
 def _assumed_decimal(table: RawTable, used: Sample, expects_commas: bool) -> str | None:
