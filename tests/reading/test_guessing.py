@@ -229,10 +229,10 @@ def test_flags_after_the_last_number(pca, blocks_of, block, flagged):
 
 
 @pytest.mark.parametrize("name", ["data.csv", "data.csv.gz"])
-@pytest.mark.parametrize("top", ["\nx,y,z\n", "\nSecond table\nx,y,z\n", "\nx,y\n"])
+@pytest.mark.parametrize("top", ["\nx,y,z\n", "\nSecond table\nx,y,z\n", "\nx,y\n", ",,\nSecond,,\nx,y,z\n"])
 def test_the_fix_for_a_second_table_in_a_large_file(pca, blocks_of, top, name):
     blocks_of(300)
-    second = "".join(",".join(line.split(",")[: top.count(",") + 1]) + "\n" for line in BODY.split() * 10)
+    second = "".join(",".join(line.split(",")[: top.split()[-1].count(",") + 1]) + "\n" for line in BODY.split() * 10)
     text = (HEADER + BODY * 3 + top + second).encode()
     path = write(gzip.compress(text) if name.endswith("gz") else text, name)
     count = re.search(r"--skip-footer (\d+)", pca("reduce", path, status=1).err)[1]

@@ -163,10 +163,13 @@ def _fix_for_row(block: SourceBlock, row: int, text: str, skip_footer: int | Non
             return f"If {what} out with {footer}."
         if not has_numbers.any() and (len(words) == 1 or words.n_unique() > 1):
             return f"If the table ends above this {block.origin.unit}, leave out the notes with {footer}."
-    if len(words) * 2 < block.numbers.shape[1] or words.n_unique() < 2:
+    # A second table may start with a title, so its header is sought in the rows down to the next number.
+    last = row + max(0, int(np.argmax(np.append(has_numbers[:4], True))) - 1)
+    texts = [bad.texts.filter(bad.rows == at) for at in range(row, last + 1)]
+    if not any(len(cells) * 2 >= block.numbers.shape[1] and cells.n_unique() > 1 for cells in texts):
         return None
     if line == origin.first_row and origin.header_row:
-        distance = line - origin.header_row
+        distance = int(block.lines[last]) - origin.header_row
         return f"If this row holds units, or more of the header, skip it with --skip-after-header {distance}."
     if line > origin.first_row and not has_numbers[0]:
         count = origin.rows_from(line)

@@ -1,24 +1,21 @@
 """Where a table's header and data start. These rules need only cells, so text files and sheets share them."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.arrays import Floats, Indices, Mask
+from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, ReadOptions
-from pca_cli.read.layout.header import Verdict, are_labels, find_first_row, first_data_row, shape_of
+from pca_cli.read.layout.header import Verdict, find_first_row, first_data_row
 from pca_cli.read.layout.remembered import fingerprint, is_like_training, words_in
+from pca_cli.read.layout.under_header import count_extra_rows
 from pca_cli.table.sample import Form, Sample
 from pca_cli.values import labels
-from pca_cli.values.clocks import clock_literal
-from pca_cli.values.dates import is_date
 from pca_cli.wording import counted, quoted
 
-MOST_EXTRA_LINES = 5  # between the header and the data
-_LABEL_COLUMNS, _JUDGED_ROWS, _JUDGED_CELLS = 3, 50, 200
+_ROWS_IN_CHECKSUM = 50
 
 
 class Margins(NamedTuple):
@@ -57,24 +54,21 @@ class Top(NamedTuple):
         if header is None:
             return Start(None, first, margins)
         below, distances = self.sample.from_row(first), self.positions[first:] - self.positions[header]
-        # A saved number comes with labels if it is from a first file, or from a model of format 1 or 2.
-        is_saved = detected.below_header and (
-            detected.words_below_header is None or options.skip_after_header == (detected.skipped_below or (0, 0))[0]
-        )
-        given, (saved, saved_print) = None if is_saved else options.skip_after_header, detected.skipped_below or (0, 0)
-        count = int(np.searchsorted(distances, saved if given is None else given, "right"))
-        skipped_print = fingerprint(" ".join(below.row(row)) for row in range(min(count, _JUDGED_ROWS)))
-        if given is None and not (saved and skipped_print == saved_print):
+        given, (saved, checksum) = options.skip_after_header, detected.skipped_below or (0, 0)
+        if detected.below_header and (detected.words_below_header is None or given == saved):
+            given = None  # The number was meant for a first file or an older model's file, and the labels replace it.
+        distance = saved if given is None else given
+        count = int(np.searchsorted(distances, distance, "right"))
+        skipped = fingerprint(" ".join(below.row(row)) for row in range(min(count, _ROWS_IN_CHECKSUM)))
+        if given is None and not (saved and skipped == checksum):
             count, warnings = self._count_unasked(below, first, distances, detected)
             return Start(header, first + count, margins._replace(warnings=warnings))
+        learned = margins.detected.replace(skipped_below=(distance, skipped)) if distance else margins.detected
         # Rows that are plainly no data are known by their labels. Others must be the very same in a later table.
-        are_known = 0 < count <= _count_extra_rows(below)[1]
-        are_known |= 0 < count <= below.rows and labels.statistic_named(_label(below, count - 1)) in ("total", "mean")
-        learned = margins.detected.replace(
-            below_header=tuple(_label(below, row) for row in range(count)) if are_known else detected.below_header,
-            skipped_below=(given, skipped_print) if given else detected.skipped_below,
-        )
-        return Start(header, first + count, margins._replace(detected=learned), saved if given is None else given)
+        is_summary = count and labels.statistic_named(_label(below, count - 1)) in ("total", "mean")
+        if is_summary or 0 < count <= count_extra_rows(below)[1]:
+            learned = learned.replace(below_header=tuple(_label(below, row) for row in range(count)))
+        return Start(header, first + count, margins._replace(detected=learned), distance)
 
     def _find_header(self, options: ReadOptions, detected: Detected) -> tuple[int | None, int]:
         """Return the header's row, if there is one, and the first row below the header and the titles."""
@@ -109,7 +103,7 @@ class Top(NamedTuple):
         known, saved = 0, detected.below_header
         while known < min(below.rows, len(saved)) and _label(below, known) in filter(None, saved):
             known += 1
-        verdicts, coded = _count_extra_rows(below.from_row(known))
+        verdicts, coded = count_extra_rows(below.from_row(known))
         worded, coded = known + len(verdicts), known + coded
         for row in range(known, worded):
             if not is_like_training(" ".join(below.row(row)), detected):
@@ -161,85 +155,6 @@ def _not_skipped(option: str, count: int) -> str:
         f"The model was fitted with {option} {count}, but this table starts with other rows, so they are read as data. "
         f"Give {option} {count} to skip them, or {option} 0 to confirm it."
     )
-
-
-def _count_extra_rows(below: Sample) -> tuple[list[Verdict], int]:
-    """Return a verdict for each first row of text, such as units, and how many first rows are text or codes."""
-    verdicts: list[Verdict] = []
-    if below.options.transpose:  # Such rows then hold the samples' labels.
-        return verdicts, 0
-    numeric = below.from_row(below.rows // 2).is_number
-    for row in range(min(MOST_EXTRA_LINES, below.rows - 1)):
-        if (verdict := _judge_text_row(below.from_row(row), numeric)) is Verdict.DATA:
-            break
-        verdicts.append(verdict)
-    body = below.take_rows(slice(len(verdicts), len(verdicts) + _JUDGED_ROWS))
-    return verdicts, len(verdicts) + _count_code_rows(body, numeric)
-
-
-def _judge_text_row(rows: Sample, numeric: Mask) -> Verdict:
-    """Tell whether the first row, if it has words where numbers belong, is more of the header or is bad data."""
-    is_word = (rows.forms[0] == Form.TEXT) & numeric
-    if not is_word.any() or (rows.forms[0, numeric] >= Form.NUMBER).any():
-        return Verdict.DATA
-    data = rows.take_rows(np.flatnonzero((rows.forms[:, numeric] >= Form.NUMBER).any(axis=1)))
-    if data.rows and all(len(cell) > 2 and not cell.strip("-=") for cell in rows.row(0)):  # It underlines the header.
-        return Verdict.HEADER
-    words = rows.texts((0, is_word)).head(_JUDGED_CELLS).to_list()
-    recurring = set(data.texts((data.forms == Form.TEXT) & numeric))
-    if not data.rows or all(word in recurring or labels.means_no_result(word) for word in words):
-        return Verdict.DATA
-    in_labels = 0, np.flatnonzero((data.forms[0] == Form.TEXT) & ~numeric)[:_JUDGED_CELLS]
-    pairs = list(zip(rows.texts(in_labels), data.texts(in_labels), strict=True))
-    if any("9" in shape_of(ours) and shape_of(ours) == shape_of(theirs) for ours, theirs in pairs):
-        return Verdict.DATA
-    if any(not ours or ours.endswith(":") or (_is_time(theirs) and not _is_time(ours)) for ours, theirs in pairs[:1]):
-        return Verdict.HEADER
-    if sum(re.match(r"\W{0,2}\d[\d.,]*(?![\d.,^/])", word) is not None for word in words) * 2 > len(words):
-        return Verdict.DATA  # These are numbers with flags, such as 10.2* or ~10.
-    if sum(labels.is_unit(word) or word.endswith("?") for word in words) * 2 >= len(words):
-        return Verdict.HEADER
-    return Verdict.UNSURE if len(set(words)) > 1 else Verdict.DATA
-
-
-def _count_code_rows(body: Sample, numeric: Mask) -> int:
-    """Count the first rows of numbers that are years or column numbers, or have odd labels and unusual values."""
-    if body.rows < 4:
-        return 0
-    for column in range(min(_LABEL_COLUMNS, body.width)):
-        if (body.forms[:2, column] >= Form.NUMBER).all():
-            continue
-        cells, measured = body.column(column).to_list(), numeric & (np.arange(body.width) != column)
-        for is_odd in (_ends_in_colon, labels.names_codes, _lacks_time):
-            count = next((row for row, cell in enumerate(cells[: MOST_EXTRA_LINES + 1]) if not is_odd(cell)), 0)
-            if not count or count > body.rows - 3 or any(map(is_odd, cells[count:])):
-                continue
-            has_numbers = (body.forms[:count, measured] >= Form.NUMBER).any()
-            if has_numbers and (is_odd is _ends_in_colon or _are_unlike(body.values[:, measured], count)):
-                return count
-        if not column and not cells[0] and all(cells[1:]) and _are_unlike(body.values[:, measured], 1):
-            return 1
-    return int(are_labels(body.values[:, numeric]))
-
-
-def _ends_in_colon(label: str) -> bool:
-    return label.endswith(":")
-
-
-def _is_time(label: str) -> bool:
-    return is_date(label) or clock_literal(label) is not None
-
-
-def _lacks_time(label: str) -> bool:
-    return not _is_time(label)
-
-
-def _are_unlike(values: Floats, count: int) -> bool:
-    """Say whether most numbers of the first rows are outside the range below, or whole where those below are not."""
-    codes, data = values[:count], values[count:]
-    is_outside = (codes < np.fmin.reduce(data)) | (codes > np.fmax.reduce(data))
-    is_unlike = is_outside | ((codes % 1 == 0) & ((data % 1 > 0).mean(axis=0) > 0.6))
-    return bool(is_unlike.any() and (is_unlike.sum(axis=1) * 3 >= 2 * (~np.isnan(codes)).sum(axis=1)).all())
 
 
 def _label(sample: Sample, row: int) -> str:

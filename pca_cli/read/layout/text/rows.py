@@ -17,9 +17,10 @@ from pca_cli.read.layout.footers import footer_notes, footer_rule
 from pca_cli.read.layout.header import could_be_data
 from pca_cli.read.layout.matrices import MATRIX_FIX
 from pca_cli.read.layout.remembered import MOST_LINES, is_like_training, rows_above
-from pca_cli.read.layout.start import MOST_EXTRA_LINES, Margins, Top, with_skipped_lines
+from pca_cli.read.layout.start import Margins, Top, with_skipped_lines
 from pca_cli.read.layout.text.head import first_lines, read_head
 from pca_cli.read.layout.text.titles import lines_of_prose, refuse_changed_width, require_only_titles
+from pca_cli.read.layout.under_header import MOST_EXTRA_LINES
 from pca_cli.table.sample import Form, Sample
 
 _PREAMBLE_LINES = 5
@@ -67,7 +68,7 @@ def _find_rows(
     path: str | None,
 ) -> tuple[TextLayout, Margins]:
     """Tell the rows of data from the other `records`, and leave the stream at the first of them."""
-    name, width = stream.name, int(records.widths[full[0]])
+    name, width, rows_from = stream.name, int(records.widths[full[0]]), partial(count_rows_from, path, given)
     refuse_changed_width(records, int(full[0]), name, stream.line)
     cells, full, short_header = _with_uneven_header(records, full, given)
     sample, lines = Sample.of(cells, width, given), stream.line + records.lines[full]
@@ -79,7 +80,7 @@ def _find_rows(
     header, row = start.header, start.first_data
     top = first = int(full[row if header is None else header])
     if given.skip_rows is None:
-        require_only_titles(records, top, header is not None, name, stream.line)
+        require_only_titles(records, top, header is not None, name, stream.line, rows_from)
     header_lines, is_data = b"", np.ones_like(records.blank)
     if header is not None:
         first = _first_data_record(records, top, full[row - 1 :], start.skip_after_header, detected)
@@ -102,7 +103,7 @@ def _find_rows(
     body = _rows_among(sample, full, row, is_data)
     if top == short_header and not _names_rows(body, records.text(first)):
         width -= 1  # The rows are then refused as too long.
-    checked, rows_from = records._replace(blank=records.blank | is_unchecked), partial(count_rows_from, path, given)
+    checked = records._replace(blank=records.blank | is_unchecked)
     require_width(checked, width, name, stream.line, first, stream.ended, given.skip_footer or 0, top, rows_from)
     first_line = int(lines[row]) if row < len(lines) else stream.line
     options = given.replace(skip_rows=margins.rows_above, header=header is not None)

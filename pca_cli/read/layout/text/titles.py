@@ -1,12 +1,13 @@
 """Lines above a text table that may be more than its titles."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
 from pca_cli.errors import PcaError
 from pca_cli.read.formats.text.records import SPACES, Records, scan
-from pca_cli.read.formats.text.widths import require_width
+from pca_cli.read.formats.text.widths import footer_option, require_width
 from pca_cli.read.layout.text.separator import find_separator
 from pca_cli.wording import counted, quoted
 
@@ -25,7 +26,9 @@ def refuse_changed_width(records: Records, start: int, name: str, first_line: in
             require_width(records, width, name, first_line, top)
 
 
-def require_only_titles(records: Records, start: int, has_header: bool, name: str, first_line: int) -> None:
+def require_only_titles(
+    records: Records, start: int, has_header: bool, name: str, first_line: int, rows_from: Callable[[int], int | None]
+) -> None:
     """Refuse the lines above the table, which starts at the record `start`, if they may be more than titles."""
     above = np.flatnonzero(~records.blank[:start] & (records.widths[:start] > 1)).tolist()
     line, width = first_line + int(records.lines[start]), int(records.widths[start])
@@ -33,9 +36,11 @@ def require_only_titles(records: Records, start: int, has_header: bool, name: st
         shares = [records.share_of_numbers(record) for record in above[-200:]]
         has_named_rows = any(not shares[at] and min(shares[at + 1 : at + 3]) > 0.6 for at in range(len(shares) - 2))
         if has_named_rows or sum(share > 0.6 for share in shares) >= _TABLE_ROWS:
+            last_row = max(record for record, share in zip(above[-200:], shares, strict=True) if share > 0.6)
+            footer = footer_option(rows_from(first_line + int(records.lines[last_row + 1])))
             raise PcaError(
-                f"{name}, line {line}: a table of {width:,} columns starts here, below another one."
-                f"\nRead this one with --skip-rows {line - 1}, or put each in a file of its own."
+                f"{name}, line {line}: a table of {width:,} columns starts here, below another one.\nRead this "
+                f"one with --skip-rows {line - 1}, or the other with {footer}, or put each in a file of its own."
             )
         return
     for record in reversed(above):  # with no header, a line of several cells may be one, or a row that doesn't fit
