@@ -85,11 +85,12 @@ def reconstruct(call: Call) -> tuple[Recipe, Columns]:
         account_for_rows(run, scores.steps, [], written)
         results = {"columns": model.columns, "k": model.fit.k}
         run.out.publish(run.say, summarise(run, scores.steps, dataset.columns, results, written))
-        return scores, dataset.columns._replace(kept=layout.kept, changed=layout.passed_on_names * fills_gaps)
+        changed = layout.passed_on_names if fills_gaps else []
+        return scores, dataset.columns._replace(kept=layout.kept, changed=changed)
 
 
 def _score_columns(source: Source, model: Model, options: OutputOptions) -> list[str]:
-    """PC1, PC2, …; or one column of vectors; or the nameless columns of an array."""
+    """Return the columns of scores: PC1, PC2, …; or one column of vectors; or the nameless columns of an array."""
     columns, k = source.columns, model.fit.k
     prefix = model.prefix if options.prefix is None else options.prefix
     numbered = [f"{prefix}{number}" for number in range(1, k + 1)]
@@ -115,7 +116,7 @@ def _score_columns(source: Source, model: Model, options: OutputOptions) -> list
 
 
 def _inverses(recipe: Recipe) -> tuple[list[PreparingStep], list[str]]:
-    """The steps to undo, last first, and what is lost. A step that can't be undone hides those before it."""
+    """Return the steps to undo, last first, and what is lost. A step that can't be undone hides earlier ones."""
     inverses, losses, is_blocked = [], [], False
     for step in reversed(recipe.preparing):
         if is_blocked and step.has_inverse:
@@ -123,7 +124,8 @@ def _inverses(recipe: Recipe) -> tuple[list[PreparingStep], list[str]]:
         elif (loss := step.what_is_lost()) and not is_blocked:
             losses.append(loss)
         is_blocked = is_blocked or not step.is_reversible
-        inverses += [] if is_blocked else [step]
+        if not is_blocked:
+            inverses.append(step)
     return inverses, losses
 
 
@@ -194,7 +196,7 @@ def _filled(cells: pl.Series, estimates: Floats, number_format: NumberFormat) ->
 def _filled_levels(
     cells: pl.Series, likeliest: pl.Series, levels: Sequence[str], number_format: NumberFormat
 ) -> pl.Series:
-    """A level of the fit is never a gap, even if it is spelled like one, as "NA" is."""
+    """Fill the gaps of a categorical column. A level of the fit is never a gap, even if it is spelled "NA"."""
     is_gap = _is_gap(cells, number_format) & ~as_text(cells).is_in(levels).fill_null(False)
     if cells.dtype == pl.Boolean:
         return (likeliest.str.to_lowercase() == "true").zip_with(is_gap, cells)

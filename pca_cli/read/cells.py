@@ -27,7 +27,7 @@ class Cells(NamedTuple):
     censored: CellPlaces | None = None  # the numbers that --below-limit put here, in any order
 
     def between(self, start: int, stop: int) -> "Cells":
-        """A view of some rows."""
+        """Return a view of some rows."""
         cells = slice(*np.searchsorted(self.rows, (start, stop)).tolist())
         censored = self.censored
         if censored is not None:
@@ -42,13 +42,13 @@ class Cells(NamedTuple):
         return Cells(self.numbers[~dropped], new_rows[self.rows[stays]], self.columns[stays], self.texts.filter(stays))
 
     def spread(self, new_rows: Indices, height: int) -> "Cells":
-        """The rows at new places, with empty rows between them."""
+        """Return the rows at new places, with empty rows between them."""
         numbers = np.full((height, self.numbers.shape[1]), np.nan)
         numbers[new_rows] = self.numbers
         return Cells(numbers, new_rows[self.rows], self.columns, self.texts)
 
     def text_columns(self, positions: Sequence[int], decimal: str | None = None) -> dict[int, pl.Series]:
-        """The columns' text cells. A true number is null, unless `decimal` says how to spell it."""
+        """Return the columns' text cells. A true number is null, unless `decimal` says how to spell it."""
         height, width = self.numbers.shape
         places = np.full(width, -1)
         places[list(positions)] = np.arange(len(positions))

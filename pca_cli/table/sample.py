@@ -47,7 +47,7 @@ class Sample:
 
     @classmethod
     def of(cls, cells: pl.Series, width: int, options: ReadOptions = _DEFAULTS) -> "Sample":
-        """`cells` holds text, row after row."""
+        """Make a sample of text `cells`, which run row after row."""
         cells = cells.fill_null("").rechunk()
         plain = floats(cells.cast(pl.Float64, strict=False))
         plain[np.isinf(plain)] = np.nan
@@ -62,7 +62,7 @@ class Sample:
         options: ReadOptions = _DEFAULTS,
         categories: Collection[int] = (),
     ) -> "Sample":
-        """A sample of a typed table or a workbook.
+        """Return a sample of a typed table or a workbook.
 
         `numbers` has a column for each of the table's, with NaN wherever a cell is not a true number. `texts` has
         the other cells by column position, as series of any type, with null wherever a cell is empty or a true
@@ -100,7 +100,7 @@ class Sample:
         return self._rearranged(np.transpose)
 
     def beside(self, right: "Sample") -> "Sample":
-        """The columns of two samples that have equally many rows."""
+        """Return the columns of two samples that have equally many rows."""
         shifted = np.where(right._places < 0, right._places, right._places + len(self.cells))
         return Sample(
             pl.concat([self.cells.alias(""), right.cells.alias("")]),
@@ -120,7 +120,7 @@ class Sample:
         return self.texts((slice(None), column))
 
     def texts(self, index: Any) -> pl.Series:
-        """The cells that a numpy index picks, row after row, with true numbers written out for display."""
+        """Return the cells that a numpy index picks, row after row, with true numbers written out for display."""
         places = self._places[index].ravel()
         is_text = places >= 0
         if is_text.all():
@@ -217,7 +217,7 @@ class Sample:
         return next(mark for mark in found[0] if mark in marks) if len(found) else None
 
     def signs(self, columns: Sequence[int]) -> dict[int, str]:
-        """The currency or percent sign that is commonest in each of `columns` whose numbers mostly have one."""
+        """Return the currency or percent sign that is commonest in each of `columns` whose numbers mostly have one."""
         read = np.zeros(self.width, np.bool_)
         read[list(columns)] = True
         if not (cells := self._has_marks & read).any():
@@ -239,7 +239,7 @@ class Sample:
         return marked
 
     def _not_plain(self, decimal: str | None) -> Mask:
-        """Beside decimal commas, 1.234 is not a plain number either."""
+        """Mark the numbers that need their marks read. Beside decimal commas, 1.234 is one of them."""
         return self._has_marks | (self.forms == Form.POINT_EITHER_WAY) if decimal == "," else self._has_marks
 
     def _digits(self, cells: Mask) -> pl.Series:

@@ -22,13 +22,13 @@ def refuse_many_columns(count: int, table: str) -> None:
 
 
 def text_block_bytes(cells_per_byte: float, columns: int) -> int:
-    """Short cells grow when they are read, so fewer bytes of them make a block."""
+    """Return the size of a block of text. Short cells grow when they are read, so fewer bytes of them make a block."""
     room = BLOCK_BYTES if columns > MANY_COLUMNS else 2 * BLOCK_BYTES
     return max(1, min(BLOCK_BYTES, int(room / (1 + 6 * min(cells_per_byte, 1)))))
 
 
 def rows_per_block(columns: int) -> int:
-    """For tables that are cut by rows, not bytes."""
+    """Return the size of a block, for tables that are cut by rows and not by bytes."""
     return max(1, BLOCK_BYTES // (8 * max(columns, 1)))
 
 

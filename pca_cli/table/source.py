@@ -112,7 +112,7 @@ class Runner(Protocol):
     """Threads, or a cluster."""
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """The results come back in the order of the items."""
+        """Apply `work` to each item, and yield the results in the order of the items."""
 
 
 class Source(ABC):
@@ -152,10 +152,10 @@ class Source(ABC):
     def loaders(self, request: ColumnRequest) -> Iterator[BlockLoader]: ...
 
     def remote_loaders(self, path: str, request: ColumnRequest, runner: Runner) -> Iterator[BlockLoader]:
-        """Loaders that read their own parts of the file, and can be sent to a cluster."""
+        """Return loaders that read their own parts of the file, and can be sent to a cluster."""
         raise UsageError(f"--scheduler: workers can't read {self.name} in parts.\nRun without --scheduler.")
 
 
 def table_of(matrix: Floats) -> Floats:
-    """One memory order for a given width, however a block was parsed, so that sums round alike."""
+    """Put a matrix in the memory order for its width, however it was parsed, so that sums round alike."""
     return np.asfortranarray(matrix) if matrix.shape[1] <= WIDE else np.ascontiguousarray(matrix)

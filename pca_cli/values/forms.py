@@ -42,7 +42,7 @@ Forms = NDArray[np.uint8]
 
 
 def classify(cells: pl.Series, plain: Floats, options: ReadOptions) -> Forms:
-    """`plain` has the value of each cell that is a plain number, and NaN for the others."""
+    """Return the form of each cell. `plain` has the value of each plain number, and NaN for other cells."""
     has_point = cells.str.contains(".", literal=True).to_numpy()
     forms: Forms = has_point + np.uint8(Form.NUMBER)
     if has_point.any():
@@ -66,14 +66,14 @@ def classify(cells: pl.Series, plain: Floats, options: ReadOptions) -> Forms:
 
 
 def digits_of(texts: pl.Series, options: ReadOptions) -> pl.Series:
-    """Cells like $5, 5% and <5 without what stands around the number."""
+    """Return cells like $5, 5% and <5 without what stands around the number."""
     if not matches(texts, "[^-+0-9.,:/ ]").any():
         return texts
     return without_sign(without_suffix(texts) if options.ignore_suffix else texts).str.replace(BEYOND_LIMIT, "")
 
 
 def _classify_unread(texts: pl.Series, options: ReadOptions) -> Forms:
-    """The forms of the cells that are not plain numbers."""
+    """Return the forms of the cells that are not plain numbers."""
     forms = np.full(len(texts), Form.TEXT, np.uint8)
     if len(likely := np.flatnonzero(matches(texts, _MAY_BE_NUMBER))):
         forms[likely] = _classify_numbers(texts.gather(likely), options)
@@ -86,7 +86,7 @@ def _classify_unread(texts: pl.Series, options: ReadOptions) -> Forms:
 
 
 def _classify_numbers(texts: pl.Series, options: ReadOptions) -> Forms:
-    """The forms of the cells that may be numbers with marks, signs or suffixes."""
+    """Return the forms of the cells that may be numbers with marks, signs or suffixes."""
     bare, forms = digits_of(texts, options), np.full(len(texts), Form.TEXT, np.uint8)
     forms[matches(bare, _BROKEN)] = Form.NUMBER
     for form, decimal, thousands in ((Form.POINT, ".", ","), (Form.COMMA, ",", ".")):

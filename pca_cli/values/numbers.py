@@ -99,7 +99,7 @@ def fill_numbers(
 
 
 def to_numbers(cells: pl.Series, number_format: NumberFormat) -> tuple[Floats, Indices]:
-    """The values, NaN where there is none, and the positions of the cells that aren't missing either."""
+    """Return the values, NaN where there is none, and the positions of the cells that aren't missing either."""
     if number_format.decimal is None and matches(cells, _PROVES_POINT).any():  # The proof came after the file's start.
         number_format = number_format._replace(decimal=".")
     quick = cells.str.replace(",", ".", literal=True) if number_format.decimal == "," else cells
@@ -136,7 +136,7 @@ def composed(texts: pl.Series) -> pl.Series:
 
 
 def as_numbers(cells: pl.Series, number_format: NumberFormat) -> Floats:
-    """Cells of any type, with NaN for those that aren't numbers."""
+    """Return cells of any type, with NaN for those that aren't numbers."""
     if cells.dtype.is_numeric():
         return floats(cells.cast(pl.Float64))
     return to_numbers(as_text(cells), number_format)[0]
@@ -166,7 +166,7 @@ def without_sign(texts: pl.Series) -> pl.Series:
 
 
 def grouped_digits(marks: str) -> str:
-    """A pattern for digits in threes (or, as in India, in twos and a last three)."""
+    """Return a pattern for digits in threes (or, as in India, in twos and a last three)."""
     mark = "[" + "".join(f"\\x{{{ord(character):x}}}" for character in marks) + "]"
     return f"[1-9][0-9]{{0,2}}(?:(?:{mark}[0-9]{{3}})+|(?:{mark}[0-9]{{2}})+{mark}[0-9]{{3}})"
 
@@ -206,7 +206,7 @@ def _read_annotated(texts: pl.Series, number_format: NumberFormat) -> tuple[Floa
 
 
 def _to_signed_numbers(cells: pl.Series, sign: str, number_format: NumberFormat) -> tuple[Floats, Indices]:
-    """As `to_numbers`, for cells that must each have `sign` before or after the number."""
+    """Read cells as `to_numbers` does, but require `sign` before or after each number."""
     cells = cells.fill_null("")
     turned = cells.str.replace_many([minus + sign for minus in "-−+"], [sign + minus for minus in "--+"])
     bare = turned.str.strip_prefix(sign).str.strip_suffix(sign)
@@ -227,7 +227,7 @@ def _is_missing(texts: pl.Series, number_format: NumberFormat) -> Mask:
 
 @lru_cache(maxsize=16)
 def _missing_numbers(number_format: NumberFormat) -> list[float]:
-    """The --na values that are numbers, as the file writes them or else as Python does."""
+    """Return the --na values that are numbers, as the file writes them or else as Python does."""
     given = pl.Series(number_format.na).str.strip_chars()
     as_in_file = _read_carefully(given, number_format)
     numbers = np.where(np.isnan(as_in_file), _read_carefully(given, NumberFormat()), as_in_file)

@@ -1,5 +1,7 @@
 """Seeded properties of reading: how a table is saved, stacked or padded changes no score."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,10 +107,9 @@ def test_a_late_row_is_read_as_an_early_one_or_stops(pca, blocks_of, sep, usual)
 
 def test_many_small_files_are_each_read_as_they_are_alone(pca):
     tables = [table_of(seed, 3 if seed == 5 else 2) for seed in range(8)]
-    names = []
+    names = [f"{at}.csv" for at in range(8)]
     for at, table in enumerate(tables):
-        text = pd.read_csv(saved(table, "german.csv", 3 if at == 5 else 2), sep=";", dtype=str)
-        names.append(write(text, f"{at}.csv", sep=";"))
+        os.replace(saved(table, "semicolon.csv", 3) if at == 5 else saved(table, "german.csv", 2), names[at])
     assert "5.csv" in pca("reduce", *names, status=1).err
     del names[5], tables[5]
     close(pca("reduce", *names).scores, full_svd(pd.concat(tables).to_numpy())[2])

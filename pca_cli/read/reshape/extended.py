@@ -20,7 +20,7 @@ class Addition(Protocol):
     """Computes the added columns. It is sent to a cluster's workers, so it must be picklable."""
 
     def load(self, block: SourceBlock, inputs: Sequence[pl.Series], request: ColumnRequest) -> SourceBlock:
-        """The requested columns for the rows of `block`. Positions count from the first added column."""
+        """Return the requested columns for the rows of `block`. Positions count from the first added column."""
 
 
 class Added(NamedTuple):
@@ -160,7 +160,7 @@ def with_texts(
 
 
 def naming_column(source: Source) -> int:
-    """The row names or else the first column, not counting an empty margin at the left of a sheet."""
+    """Return the row names or else the first column, not counting an empty margin at the left of a sheet."""
     kinds, positions = source.sample.kinds, chain(sorted(source.row_names), range(len(source.columns)))
     return next((at for at in positions if kinds[at] != EMPTY or at not in source.nameless), 0)
 

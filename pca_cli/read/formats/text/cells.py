@@ -23,7 +23,7 @@ _scratch = threading.local()
 
 
 def scratch(name: str, size: int, kind: type[np.generic]) -> NDArray[Any]:
-    """An array that this thread reuses. It is sized for the worst case, but pages never written take no memory."""
+    """Return an array that this thread reuses. Pages that are never written take no memory."""
     array: NDArray[Any] | None = getattr(_scratch, name, None)
     if array is None or len(array) < size:
         try:
@@ -35,12 +35,12 @@ def scratch(name: str, size: int, kind: type[np.generic]) -> NDArray[Any]:
 
 
 def mark_code(mark: str | None) -> int:
-    """A separator, quote or decimal mark, as the loop takes it."""
+    """Return a separator, quote or decimal mark, as the loop takes it."""
     return loop.NOTHING if mark is None else loop.SPACES if mark == " " else ord(mark)
 
 
 def texts_of(data: Buffer, spans: Spans, quote: str | None, encoding: str = UTF8) -> pl.Series:
-    """The cells in one series, without padding and quotes, and null where empty. `spans` may be (columns, rows)."""
+    """Return the cells in one series, without padding and quotes, and null where empty. `spans` may be (columns, rows)."""
     rows, spans = spans.shape[-1], spans.ravel()
     as_utf8 = _utf8_of_bytes(encoding)
     views, validity = np.empty(2 * len(spans), np.uint64), np.full(len(spans) // 8 + 1, 0xFF, np.uint8)
@@ -59,7 +59,7 @@ def texts_of(data: Buffer, spans: Spans, quote: str | None, encoding: str = UTF8
 
 
 def find_distinct(data: Buffer, spans: Spans) -> tuple[NDArray[np.int32], Spans]:
-    """A code for each cell, and a span for each code."""
+    """Return a code for each cell, and a span for each code."""
     table = np.full(2 << len(spans).bit_length(), -1, np.int32)
     codes, distinct = np.empty(len(spans), np.int32), np.empty_like(spans)
     return codes, distinct[: loop.find_distinct(data, spans.data, table.data, codes.data, distinct.data)]
@@ -68,7 +68,7 @@ def find_distinct(data: Buffer, spans: Spans) -> tuple[NDArray[np.int32], Spans]
 def coded_of(
     data: Buffer, spans: Spans, quote: str | None, encoding: str, missing: list[str], bare_na: bool
 ) -> CodedText:
-    """`missing` lists the texts, in lower case, that become null. With `bare_na`, so does an unquoted NA."""
+    """Return cells as categories. The `missing` texts become null, and with `bare_na` so does an unquoted NA."""
     codes, distinct = find_distinct(data, spans)
     if bare_na:
         text, starts = np.frombuffer(data, np.uint8), distinct >> 32
@@ -81,7 +81,7 @@ def coded_of(
 
 
 def is_decodable(data: Buffer, size: int, encoding: str) -> bool:
-    """This is many times faster than decoding, and lets other threads run."""
+    """Say whether the bytes are valid text. This is many times faster than decoding, and lets other threads run."""
     if encoding != UTF8:
         undefined = np.flatnonzero(_utf8_of_bytes(encoding)[0x80:] == 0) + 0x80
         return all(data.find(byte, 0, size) < 0 for byte in undefined.tolist())
@@ -96,6 +96,6 @@ def is_decodable(data: Buffer, size: int, encoding: str) -> bool:
 
 @cache
 def _utf8_of_bytes(encoding: str) -> NDArray[np.uint32]:
-    """Each byte's character in UTF-8, packed into an integer, and 0 if it has none. UTF-8 itself needs no table."""
+    """Return each byte's character in UTF-8, packed into an integer, or 0 if it has none. UTF-8 needs no table."""
     characters = [] if encoding == UTF8 else [bytes([byte]).decode(encoding, "ignore") for byte in range(256)]
     return np.array([int.from_bytes(character.encode(), "little") for character in characters], np.uint32)

@@ -42,7 +42,7 @@ class Cutter(NamedTuple):
         return end if text.is_last else self._before_partial_header(text, end)
 
     def _last_records(self, text: Text, end: int) -> tuple[int, Records]:
-        """Where they start, and enough records to hold the footer and one more row."""
+        """Return where the last records start, and enough of them to hold the footer and one more row."""
         window = _FIRST_WINDOW
         while True:
             start = last_record_end(text.data, max(0, end - window), self.sep, self.quote)
@@ -52,7 +52,7 @@ class Cutter(NamedTuple):
             window *= 4
 
     def _before_partial_header(self, text: Text, end: int) -> int:
-        """A repeated header stays in one block with its line of units, which is skipped only directly below it."""
+        """Move a cut so that a repeated header stays in one block with its line of units."""
         names, _, below = self.header.partition(b"\n")
         start = text.data.rfind(names, max(0, end - 2 * len(self.header)), end) if below else -1
         if start >= 0 and self.header.startswith(LINE_END.sub(b"\n", text.data[start:end])):

@@ -61,7 +61,7 @@ class ColumnPlan(NamedTuple):
         # A number is read before its cell is cut out, unless it could run on through a separator.
         is_direct = (numbers >= 0) & (spans < 0) & (dialect.sep not in "+-0123456789eE")
         run_ends = np.flatnonzero(np.append(~is_direct[1:] | (np.diff(numbers) != 1), True))
-        runs = (np.repeat(run_ends, np.diff(run_ends, prepend=-1)) + 1 - np.arange(width)) * is_direct
+        runs = np.where(is_direct, np.repeat(run_ends, np.diff(run_ends, prepend=-1)) + 1 - np.arange(width), 0)
         has_repeats = numbers.max() + 1 < len(request.numbers)
         return cls(request, numbers, spans, runs, numbers[list(request.numbers)] if has_repeats else None)
 
@@ -87,7 +87,7 @@ class TextLoader(NamedTuple):
     is_ascii: bool
 
     def with_request(self, request: ColumnRequest) -> "TextLoader":
-        """The same rows, with other columns."""
+        """Return a loader of the same rows, with other columns."""
         return self._replace(columns=ColumnPlan.of(request, self.dialect))
 
     def load(self) -> SourceBlock:
@@ -151,7 +151,7 @@ class TextLoader(NamedTuple):
         return _Read(lines[:rows], numbers, spans, odd_rows, odd_columns, odd_spans[:odd], blank_rows, headers)
 
     def _texts(self, spans: Spans, places: Indices, encoding: str) -> list[pl.Series]:
-        """One long series, cut into columns, costs far less than thousands of short ones."""
+        """Return the verbatim columns. One long series, cut up, costs far less than thousands of short ones."""
         rows = spans.shape[1]
         cells = texts_of(self.text.data, spans[: places.max() + 1], self.dialect.quote, encoding)
         return [cells.slice(place * rows, rows) for place in places.tolist()]

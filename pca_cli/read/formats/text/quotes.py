@@ -59,7 +59,7 @@ def refuse_swallowed_rows(records: Records, width: int, name: str, first_line: i
 
 
 def _are_rows(lines: list[list[str]], width: int, quote: str) -> bool:
-    """Do all the lines of a record, or two inside it, have the table's width and numbers in the same columns?"""
+    """Say whether all lines of a record, or two inside it, have the table's width and numbers in the same columns."""
     if not (wide := [line for line in lines if len(line) == width]):
         return False
     columns = [
@@ -77,7 +77,7 @@ def _are_rows(lines: list[list[str]], width: int, quote: str) -> bool:
 
 
 def _has_no_quoting(records: Records, first: int) -> bool:
-    """Are quotes too few to be a program's quoting, and all the lines equally wide without them?"""
+    """Say whether quotes are too few to be a program's quoting, and all lines are equally wide without them."""
     lines = scan(records.data[records.start(min(first, len(records.ends))) :], records.sep, None)
     widths = lines.widths[~lines.blank]
     return len(set(widths.tolist())) == 1 and lines.data.count(str(records.quote).encode()) <= len(widths)

@@ -19,14 +19,14 @@ _LOOK_BACK = 1 << 20
 
 
 def can_be_cut(encoding: str | None) -> bool:
-    """Whether separators, quotes and line ends can be found in the bytes without decoding them."""
+    """Say whether separators, quotes and line ends can be found in the bytes without decoding them."""
     return raw_encoding(encoding) is not None
 
 
 def range_loaders(
     path: str, stream: TextStream, cutter: Cutter, dialect: Dialect, columns: ColumnPlan, runner: Runner
 ) -> Iterator[BlockLoader]:
-    """Each worker guesses where its range's first record starts. A guess that doesn't follow on is done again."""
+    """Yield a loader for each range. Workers guess where its first record starts, and redo a wrong guess."""
     assert stream.raw_encoding is not None
     file = _File(os.path.abspath(path), stream.name, stream.raw_encoding, stream.file.seek(0, os.SEEK_END))
     line, step = stream.line, sizes.CLUSTER_BLOCK_BYTES
@@ -81,7 +81,7 @@ class _Span(NamedTuple):
     first_line: int | None = None  # known only if a record is sure to begin at `start`
 
     def survey(self) -> tuple[int, int, int] | None:
-        """Where the records that belong to this span start, and their bytes and lines. None if a guess failed."""
+        """Return where this span's records start, and their bytes and lines, or None if a guess failed."""
         file, start = self.file, self.start
         try:
             if self.first_line is None:  # Guess that the last line ends before the span are not inside quotes.

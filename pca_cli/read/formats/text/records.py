@@ -43,7 +43,7 @@ class Records(NamedTuple):
         return self.data[self.start(record) : self.ends[record]].decode(errors="replace").strip()
 
     def cells(self, chosen: Indices) -> pl.Series:
-        """Every cell of the chosen records in one long column, without its padding and quotes. The text is UTF-8."""
+        """Return every cell of the chosen records in one long column, without padding and quotes. The text is UTF-8."""
         chosen = np.asarray(chosen, np.intp)
         size = self.start(int(chosen.max(initial=-1)) + 1)
         data, starts = self.data[:size] + loop.SLACK, np.where(chosen > 0, self.ends[chosen - 1] + 1, 0)
@@ -73,7 +73,7 @@ def scan(data: Buffer, sep: str, quote: str | None = '"') -> Records:
 
 
 def last_record_end(data: Buffer, size: int, sep: str, quote: str | None) -> int:
-    """Where the complete records among the first `size` bytes end, found from the tail where that can be done."""
+    """Return where the complete records among the first `size` bytes end, searching from the tail if possible."""
     stop = size - data.endswith(b"\r", 0, size)  # Its line feed may be still to come.
     feed = data.rfind(b"\n", 0, stop)
     stop = max(feed, data.rfind(b"\r", feed + 1, stop)) + 1
@@ -96,7 +96,7 @@ def count_lines(data: Buffer) -> int:
 
 
 def after_lines(data: Buffer, count: int) -> int:
-    """The position after the first `count` lines."""
+    """Return the position after the first `count` lines."""
     position = 0
     for _ in range(count):
         if not (found := LINE_END.search(data, position)):

@@ -41,7 +41,7 @@ class TextLayout(NamedTuple):
 
 class TextTable(RawTable):
     def __init__(self, stream: TextStream, layout: TextLayout, path: str | None) -> None:
-        """The stream stands at the first row of data. `path` is given if the file can be read again."""
+        """Take over a stream that stands at the first row of data. `path` is given if the file can be read again."""
         self.stream, self.layout, self._path = stream, layout, path
         self.name, self.whole, self.dialect = stream.name, stream.ended, layout.options.sep or ","
         self.header, self.sample, self.preamble = layout.header, layout.sample, layout.preamble

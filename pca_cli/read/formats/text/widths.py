@@ -44,7 +44,7 @@ def require_width(
     text = records.data[records.start(record) : records.start(record + 1)]
     if records.sep == SPACES and found > width and scan(without_flags(text, width), SPACES).widths[0] == width:
         fix = "If the words after the last number are a flag, drop them with --ignore-suffix."
-    elif wrong[0] == 0:
+    elif wrong[0] == 0 and (header is not None or rows_from is None):  # A later block may start anywhere.
         if header is not None and header < record and len(wrong) == 1 < len(rest):
             fix += f" If the line holds units, skip it with --skip-after-header {record - header}."
     elif is_last and _ends_table(records, rest, width):
@@ -53,7 +53,7 @@ def require_width(
         fix += f" If the file was cut short, or this is a note, leave it out with {footer}."
     elif not records.share_of_numbers(record):
         fix = "If this is a note, remove it. If another table starts here, put each in a file of its own"
-        if rows_from is not None and not is_last and (records.blank[record - 1] or _ends_table(records, rest, width)):
+        if rows_from is not None and not is_last and (_ends_table(records, rest, width) or records.blank[record - 1]):
             fix += f", or leave out the rest with {footer_option(rows_from(line))}"
         fix += "."
     raise WidthError(

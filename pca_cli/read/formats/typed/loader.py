@@ -24,7 +24,7 @@ class TypedLoader:
         self._is_finite = False
 
     def with_request(self, request: ColumnRequest) -> "TypedLoader":
-        """The same rows, with the same columns requested in other ways."""
+        """Return a loader of the same rows, with the same columns requested in other ways."""
         return TypedLoader(self.origin, request, self.types, self.block, self.rows)
 
     def load(self) -> SourceBlock:
@@ -49,7 +49,7 @@ class TypedLoader:
         )
 
     def _texts(self, block: TypedBlock) -> list[pl.Series]:
-        """Categories pass through as text, since each block may have others."""
+        """Return the verbatim columns. Categories pass through as text, since each block may have others."""
         positions, categories = self.request.texts, self.types.categories
         return [
             column.cast(pl.String) if position in categories and column.dtype == pl.Enum else column
@@ -96,7 +96,7 @@ class TypedLoader:
 
 
 def true_numbers(block: TypedBlock, positions: Sequence[int], types: ColumnTypes) -> Floats:
-    """The cells that are numbers by their type, with NaN for the rest."""
+    """Return the cells that are numbers by their type, with NaN for the rest."""
     if len(positions) and all(map(types.numbers.__contains__, positions)):
         return block.numbers(positions)
     places = [place for place, position in enumerate(positions) if position in types.numbers or position in types.mixed]
