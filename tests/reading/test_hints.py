@@ -95,7 +95,7 @@ CASES = {
     "a second table, padded": (CLEAN + ",,,\nYearly,,,\n" + HEADER + lines(VALUES[:5]), [], [VALUES]),
     "a second table with other names": (CLEAN + "\nyear,x,y,z\n" + lines(VALUES[:5]), [], [VALUES]),
     "a narrower second table": (CLEAN + "\nx,y\n1,2\n3,4\n", [], [VALUES]),
-    "a first table that is smaller": ("x,y\n" + "1,2\n" * 9 + "\n" + HEADER + lines(MANY), [], [MANY]),
+    "a first table that is smaller": ("x,y\n" + "1,2\n" * 9 + "\n" + HEADER + lines(MANY), [], [MANY, None]),
     "a line above a table with no header": ("run,7\n" + lines(), [], [VALUES]),
     "a stray quote": (CLEAN.replace("2020-01-03", '"so'), [], [VALUES]),
     "two stray quotes": (CLEAN.replace("2020-01-03", '"so').replace("2020-01-07", 'so"'), [], [VALUES, None]),

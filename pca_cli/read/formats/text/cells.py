@@ -40,7 +40,7 @@ def mark_code(mark: str | None) -> int:
 
 
 def texts_of(data: Buffer, spans: Spans, quote: str | None, encoding: str = UTF8) -> pl.Series:
-    """Return the cells in one series, without padding and quotes, and null where empty. `spans` may be (columns, rows)."""
+    """Return the cells in one series, unpadded, unquoted and null where empty. `spans` may be (columns, rows)."""
     rows, spans = spans.shape[-1], spans.ravel()
     as_utf8 = _utf8_of_bytes(encoding)
     views, validity = np.empty(2 * len(spans), np.uint64), np.full(len(spans) // 8 + 1, 0xFF, np.uint8)

@@ -44,7 +44,7 @@ _MAX_EXPONENT = cython.declare(cython.const[cython.int], 280)  # within it, no p
 
 
 def _power_remainder(exponent: int) -> float:
-    """10 ** exponent, minus the float nearest to it."""
+    """Return 10 ** exponent, minus the float nearest to it."""
     top, bottom = (10**exponent, 1) if exponent >= 0 else (1, 10**-exponent)
     near_top, near_bottom = (top / bottom).as_integer_ratio()
     return (top * near_bottom - near_top * bottom) / (bottom * near_bottom)
@@ -72,7 +72,7 @@ _DIVISORS[0] = _DIVISORS[3] = _NAN
 @cython.nogil
 @cython.exceptval(check=False)
 def _word(data: cython.const[cython.uchar][::1], at: Index) -> Word:
-    """Eight bytes, with the first in the lowest place, as on every machine that Polars runs on."""
+    """Read eight bytes, with the first in the lowest place, as on every machine that Polars runs on."""
     word: Word = data[at + 7]  # so that a build with bounds checks tests both ends
     if cython.compiled:
         memcpy(cython.address(word), cython.address(data[at]), 8)
@@ -86,7 +86,7 @@ def _word(data: cython.const[cython.uchar][::1], at: Index) -> Word:
 @cython.nogil
 @cython.exceptval(check=False)
 def _bytes_below(word: Word, limit: Word) -> Word:
-    """Flags, in each byte's high bit. Only the first flag can be trusted, since a borrow may set later ones."""
+    """Flag the lower bytes in their high bits. Only the first flag is sure, since a borrow may set later ones."""
     return (word - _ONES * limit) & ~word & _HIGHS
 
 
@@ -103,7 +103,7 @@ def _first_flagged(flags: Word) -> Index:
 @cython.nogil
 @cython.exceptval(check=False)
 def _before_flag(flags: Word) -> Word:
-    """A mask of the bytes before the first flagged one, or of all eight if there is none."""
+    """Return a mask of the bytes before the first flagged one, or of all eight if there is none."""
     return ((flags & (0 - flags)) >> 7) - 1
 
 
@@ -112,7 +112,7 @@ def _before_flag(flags: Word) -> Word:
 @cython.nogil
 @cython.exceptval(check=False)
 def _non_digits(digits: Word) -> Word:
-    """Flags for the bytes over 9."""
+    """Flag the bytes over 9."""
     return (digits + _ONES * 0x76 | digits) & _HIGHS
 
 
@@ -121,7 +121,7 @@ def _non_digits(digits: Word) -> Word:
 @cython.nogil
 @cython.exceptval(check=False)
 def _find(data: cython.const[cython.uchar][::1], at: Index, mark: cython.int) -> Index:
-    """The next byte that is `mark`, or a control character up to CR."""
+    """Find the next byte that is `mark`, or a control character up to CR."""
     while True:
         word: Word = _word(data, at)
         flags: Word = _bytes_below(word ^ _ONES * (mark & 0xFF), 1) | _bytes_below(word, _CR + 1)
@@ -146,7 +146,7 @@ def _is_padding(byte: cython.int, sep: cython.int) -> cython.bint:
 @cython.nogil
 @cython.exceptval(check=False)
 def _after_cell(data: cython.const[cython.uchar][::1], stop: Index, sep: cython.int) -> tuple[Index, cython.int]:
-    """If a cell ends at `stop`: where the next one starts, and what parts them. Otherwise `_TEXT`."""
+    """Return where the next cell starts and what parts the two, if a cell ends at `stop`, or else `_TEXT`."""
     at: Index = stop
     while data[at] != sep:
         if data[at] == _LF:
@@ -166,7 +166,7 @@ def _after_cell(data: cython.const[cython.uchar][::1], stop: Index, sep: cython.
 def _cell(
     data: cython.const[cython.uchar][::1], at: Index, size: Index, sep: cython.int, quote: cython.int
 ) -> tuple[Word, Index, cython.int, Index]:
-    """The span of the cell at `at`, where the next cell starts, what parts them, and the line breaks in the cell.
+    """Return the span of the cell at `at`, the next cell's start, what parts them, and the cell's line breaks.
 
     A span is `start << 32 | length << 1 | is_quoted`, and leaves out the padding and the quotes.
     The next start is past `size` if the cell is unfinished.
@@ -210,7 +210,7 @@ def _cell(
 def _record(
     data: cython.const[cython.uchar][::1], at: Index, size: Index, sep: cython.int, quote: cython.int
 ) -> tuple[Index, Index, Index, Index]:
-    """Where the next record starts, this one's cells and inner line breaks, and where a quote ran away (or -1)."""
+    """Return the next record's start, this one's cells and inner line breaks, and where a quote ran away (or -1)."""
     span: Word
     inner: Index
     ending: cython.int = _SEPARATOR
@@ -244,7 +244,7 @@ def _is_blank(
 def _lines_of_width(
     data: cython.const[cython.uchar][::1], at: Index, stop: Index, sep: cython.int, width: Index
 ) -> Index:
-    """How many of these lines would be as wide as the table, if quotes were ordinary text."""
+    """Count the lines that would be as wide as the table, if quotes were ordinary text."""
     cells: Index
     _: Index
     count: Index = 0
@@ -261,7 +261,7 @@ def _lines_of_width(
 def _repeated_header(
     data: cython.const[cython.uchar][::1], at: Index, size: Index, header: cython.const[cython.uchar][::1]
 ) -> tuple[Index, Index]:
-    """Where the lines that equal the first lines of `header` end, and how many they are."""
+    """Return where the lines that equal the first lines of `header` end, and how many they are."""
     stop: Index = at
     lines: Index = 0
     place: Index
@@ -284,7 +284,7 @@ def _repeated_header(
 def _is_title(
     data: cython.const[cython.uchar][::1], at: Index, sep: cython.int, quote: cython.int, follows_gap: cython.bint
 ) -> cython.bint:
-    """Whether a row has only its first cell, and either follows a blank row or has several words."""
+    """Say whether a row has only its first cell, and either follows a blank row or has several words."""
     span: Word
     rest: Index
     _: Index
@@ -333,7 +333,7 @@ def _digits(data: cython.const[cython.uchar][::1], at: Index, mantissa: Word, si
 @cython.nogil
 @cython.exceptval(check=False)
 def _high_half(value: cython.double) -> cython.double:
-    """The first 26 bits, by Veltkamp's splitting, so that products of halves are exact."""
+    """Return the first 26 bits, by Veltkamp's splitting, so that products of halves are exact."""
     scaled: cython.double = value * 134217729.0
     return scaled - (scaled - value)
 
@@ -343,7 +343,7 @@ def _high_half(value: cython.double) -> cython.double:
 @cython.nogil
 @cython.exceptval(check=False)
 def _scaled(mantissa: Word, exponent: Index, doubt: cython.double) -> cython.double:
-    """The float nearest to mantissa × 10 ** exponent, or NaN if a relative error of `doubt` could change it.
+    """Return the float nearest to mantissa × 10 ** exponent, or NaN if a relative error of `doubt` could change it.
 
     Each factor is the sum of two floats, and Dekker's method gives the product to about 100 bits.
     """
@@ -366,7 +366,7 @@ def _scaled(mantissa: Word, exponent: Index, doubt: cython.double) -> cython.dou
 @cython.nogil
 @cython.exceptval(check=False)
 def _number(data: cython.const[cython.uchar][::1], start: Index, point: cython.int) -> tuple[Index, cython.double]:
-    """Where the number at `start` ends, and its value. It is `start` and NaN if none can be read exactly."""
+    """Return where the number at `start` ends and its value, or `start` and NaN if none can be read exactly."""
     at: Index
     place: Index
     mantissa: Word
@@ -415,7 +415,7 @@ def _number(data: cython.const[cython.uchar][::1], start: Index, point: cython.i
 @cython.nogil
 @cython.exceptval(check=False)
 def _short_number(data: cython.const[cython.uchar][::1], at: Index, point: cython.int) -> tuple[Index, cython.double]:
-    """As `_number`, for up to 7 bytes before the point and 16 in all. It stops early in a longer number.
+    """Read as `_number` does, up to 7 bytes before the point and 16 in all. It stops early in a longer number.
 
     Lengths vary at random, so nothing here branches on them: the digits are padded with zeros on the right, and
     divided by a power of ten. Both floats are exact, so the result is correctly rounded.
@@ -663,7 +663,7 @@ def cut_cells(
 
 
 def survey(data: cython.const[cython.uchar][::1], size: Index) -> tuple[Index, cython.bint]:
-    """The number of line ends, and whether all the bytes are ASCII."""
+    """Return the number of line ends, and whether all the bytes are ASCII."""
     start: Index = 0
     lines: Index = 0
     bits: cython.uchar = 0
