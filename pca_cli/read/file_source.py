@@ -75,8 +75,8 @@ class FileSource(Source):
             return detected
         if detected.width not in (None, width):
             raise PcaError(
-                f"{self.name} has no header and {counted(width, 'column')}, but {detected.width:,} were expected.\n"
-                "Without names, the columns must be the same ones, in the same order."
+                f"{self.name} has no header and {counted(width, 'column')}, but the first table had "
+                f"{detected.width:,}.\nWithout names, the columns must be the same ones, in the same order."
             )
         return detected.replace(width=width)
 

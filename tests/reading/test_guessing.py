@@ -163,8 +163,9 @@ def test_a_row_that_may_be_header_or_data_gets_a_warning(pca):
     assert not pca("reduce", path, "-q", "--skip-after-header", 1).err
 
 
-def test_a_model_skips_only_the_text_rows_of_its_training(pca):
-    fitted(pca, f"{HEADER}kg,m,s\n{BODY}")
+@pytest.mark.parametrize("options", [[], ["--skip-after-header", 1]])
+def test_a_model_skips_only_the_text_rows_of_its_training(pca, options):
+    fitted(pca, f"{HEADER}kg,m,s\n{BODY}", *options)
     for units in ("", "kg,m,s\n"):
         close(pca("transform", "-m", "m.json", write(HEADER + units + BODY)).scores, SCORES)
     for other in ("OVER,UNDER,OFF\n", "lb,ft,min\n", "sensor offline\n"):

@@ -32,7 +32,7 @@ def settle(
     decimal = options.decimal or _OTHER_MARK.get(options.thousands or "") or proven
     if decimal is None and options.thousands == "":  # With no thousands marks, 1,234 is proof too.
         decimal = min(used.unproven_marks, default=None)
-    if decimal is None and is_alike and _agrees_with(earlier, used):
+    if decimal is None and is_alike and _agrees_with(earlier, used, dialect):
         decimal = earlier.decimal
     thousands = options.thousands
     if decimal is not None and thousands is None:
@@ -58,14 +58,17 @@ def settle(
     return notation._replace(detected=learned)
 
 
-def _agrees_with(earlier: Detected, used: Sample) -> bool:
+def _agrees_with(earlier: Detected, used: Sample, dialect: str) -> bool:
     """Say whether the marks of an earlier file of the same dialect fit cells that prove nothing themselves."""
     other = _OTHER_MARK.get(earlier.decimal or "")
     if other not in used.unproven_marks:
         return True
-    # Without 567 beside 1.500 in one column, the mark could as well be this file's decimal mark.
-    is_mixed = (used.forms == Form.NUMBER).any(axis=0) & (used.forms >= Form.POINT_EITHER_WAY).any(axis=0)
-    return earlier.thousands == other and bool(is_mixed.any())
+    # Without 567 beside 1.500 in one column, the mark could as well be this file's decimal mark. Decimal commas are
+    # rare between commas, so there any column's 567 will do.
+    has_whole = (used.forms == Form.NUMBER).any(axis=0)
+    if other != dialect:
+        has_whole &= (used.forms >= Form.POINT_EITHER_WAY).any(axis=0)
+    return earlier.thousands == other and bool(has_whole.any())
 
 
 def _assumed_decimal(table: RawTable, used: Sample, expects_commas: bool) -> str | None:

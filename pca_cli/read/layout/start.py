@@ -55,7 +55,7 @@ class Top(NamedTuple):
             return Start(None, first, margins)
         below, distances = self.sample.from_row(first), self.positions[first:] - self.positions[header]
         given, (saved, checksum) = options.skip_after_header, detected.skipped_below or (0, 0)
-        if detected.below_header and (detected.words_below_header is None or given == saved):
+        if detected.below_header and detected.words_below_header is None:
             given = None  # The number was meant for a first file or an older model's file, and the labels replace it.
         distance = saved if given is None else given
         count = int(np.searchsorted(distances, distance, "right"))

@@ -77,7 +77,7 @@ class TextTable(RawTable):
         rows_from = partial(count_rows_from, self._path, options)
         origin = Origin(self.name, "line", number_format, layout.first_line, None, header_line, rows_from)
         footer = layout.footer
-        count_footer = partial(count_footer_rows, footer, self.sample) if footer.judge else None
+        count_footer = partial(count_footer_rows, footer, self.sample) if footer.most_rows else None
         cutter = Cutter(sep, quote, header, request.empty_rows == "between_rows", footer.most_rows, count_footer)
         trusts_quotes, skipped = options.quote is not None, options.skip_footer or 0
         dialect = Dialect(
@@ -87,8 +87,10 @@ class TextTable(RawTable):
 
 
 def count_footer_rows(footer: Footer, head: Sample, records: Records, first: int = 0) -> int:
-    """Count the rows that a model's footer rule takes from the end of `records`, not going above `first`."""
+    """Count the rows that a footer rule takes from the end of `records`, not going above `first`."""
     last = (np.flatnonzero(~records.blank[first:]) + first)[-footer.most_rows :]
+    if footer.judge is None:
+        return len(last)
     rows = [records.cells(last[at : at + 1]).to_list() for at in range(len(last))]
     # Separators cut a note into pieces, so a line of another width is judged whole, unless it is mostly numbers.
     for at in np.flatnonzero(records.widths[last] != head.width).tolist():
@@ -96,7 +98,7 @@ def count_footer_rows(footer: Footer, head: Sample, records: Records, first: int
         is_worded = sum(cell.lstrip("-+.")[:1].isdigit() for cell in pieces) * 2 < len(pieces)
         rows[at] = [" ".join(["#", *pieces])] if is_worded or may_be_note(pieces[0]) else rows[at][: head.width]
     cells = pl.Series([cell for row in rows for cell in row + [""] * (head.width - len(row))], dtype=pl.String)
-    return len(last) if footer.judge is None else footer.judge(Sample.of(cells, head.width, head.options), head)
+    return footer.judge(Sample.of(cells, head.width, head.options), head)
 
 
 def count_rows_from(path: str | None, options: ReadOptions, line: int) -> int | None:
