@@ -22,10 +22,8 @@ def quote(text: str) -> str:
     if text and not _SPECIAL_IN_DOUBLE_QUOTES.search(text):
         return f'"{text}"'
     if _windows_shell() == "cmd.exe":
-        import mslex
-
-        return mslex.quote(text)
-    return quote_for_powershell(text, is_legacy=_windows_shell() == "powershell.exe")
+        return _quote_for_cmd(text)
+    return _quote_for_powershell(text, is_legacy=_windows_shell() == "powershell.exe")
 
 
 def join(words: Iterable[str]) -> str:
@@ -33,7 +31,20 @@ def join(words: Iterable[str]) -> str:
     return " ".join(map(quote, words))
 
 
-def quote_for_powershell(text: str, is_legacy: bool) -> str:
+def _quote_for_cmd(text: str) -> str:
+    """Quote `text` for cmd. An inner quote is doubled, which keeps cmd and the program agreed on what is quoted."""
+
+    def in_quotes(part: str) -> str:
+        part = re.sub(r'\\+(?="|$)', r"\g<0>\g<0>", part)  # Before a quote, a backslash would be an escape.
+        return '"' + part.replace('"', '""') + '"'
+
+    # cmd expands %NAME% even in quotes, but only if there is such a variable.
+    if any(name in os.environ for name in re.findall("%([^%:]+)", text)):
+        return "^%".join(map(in_quotes, text.split("%")))
+    return in_quotes(text)
+
+
+def _quote_for_powershell(text: str, is_legacy: bool) -> str:
     """Quote `text` for PowerShell. Windows PowerShell 5, the legacy one, escapes nothing when it starts a program."""
     if is_legacy:
         text = re.sub(r'(\\*)"', r'\1\1\\"', text)
@@ -63,8 +74,9 @@ def _windows_shell() -> str:
     """Return the name of the nearest shell among this process's ancestors, or cmd.exe if there is none."""
     import psutil
 
-    with suppress(psutil.Error):
-        for ancestor in psutil.Process().parents():
+    with suppress(psutil.Error, OSError):
+        ancestor = psutil.Process()
+        while (ancestor := ancestor.parent()) is not None:
             if (name := ancestor.name().lower()) in _WINDOWS_SHELLS:
                 return str(name)
     return "cmd.exe"

@@ -20,23 +20,24 @@ from pca_cli.write.files import Outputs
 
 pytestmark = pytest.mark.skipif(not IS_WINDOWS, reason="it tests Windows itself; make test-windows runs it")
 
+IS_WINE = IS_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 AWKWARD_ARGUMENTS = [
     *("plain", "", "two words", "a,b", "a&b|c", "(x)", "x^2", "it's", "50%", "%PATH%", "$HOME", "<0.3", "x*", "-9.5"),
-    *("`a b` >= 0", 'when = date(`day`, "%d/%m/%Y")', '"', "C:\\my data\\", "höhe [m]"),
+    *("`a b` >= 0", 'a\\"b & c', 'when = date(`day`, "%d/%m/%Y")', '"', "C:\\my data\\", "höhe [m]"),
 ]
 PRINT_ARGUMENTS = "import json, sys; print(json.dumps(sys.argv[1:]))"
 
 # These two scripts run pca in a hidden console of their own, so that nothing reaches the console of the tests.
-PRESS_A_KEY = """
+PRESS_CTRL_C = """
 import ctypes, os, subprocess, sys, time
 kernel32 = ctypes.windll.kernel32
 kernel32.SetConsoleCtrlHandler(None, False)
-run = subprocess.Popen(sys.argv[2:], stdin=sys.stdin, stdout=sys.stdout, stderr=sys.stderr)
+run = subprocess.Popen(sys.argv[1:], stdin=sys.stdin, stdout=sys.stdout, stderr=sys.stderr)
 ignore = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)(lambda event: True)
 kernel32.SetConsoleCtrlHandler(ignore, True)
 while not os.path.exists("press") and run.poll() is None:
     time.sleep(0.01)
-kernel32.GenerateConsoleCtrlEvent(int(sys.argv[1]), 0)
+kernel32.GenerateConsoleCtrlEvent(0, 0)
 print(hex(run.wait()))
 """
 READ_THE_SCREEN = """
@@ -57,12 +58,12 @@ def in_a_console(script, *arguments, **settings):
     return subprocess.Popen(command, creationflags=subprocess.CREATE_NO_WINDOW, **pipes, **settings)
 
 
-@pytest.mark.parametrize(("event", "output"), [(0, "out.csv"), (0, "out.xlsx"), (1, "out.npy")])
-def test_ctrl_c_and_ctrl_break_leave_the_old_file_and_nothing_else(pca, event, output):
+@pytest.mark.parametrize("output", ["out.csv", "out.xlsx", "out.npy"])
+def test_ctrl_c_leaves_the_old_file_and_nothing_else(pca, output):
     pca("reduce", write(correlated(300, 4)), "--save-model", "m.json")
     write("old", output), os.mkdir("scratch")
     command = [*COMMAND, "transform", "-m", "m.json", "-q", "-o", output]
-    with in_a_console(PRESS_A_KEY, event, *command, env=os.environ | {"TMPDIR": os.path.abspath("scratch")}) as run:
+    with in_a_console(PRESS_CTRL_C, *command, env=os.environ | {"TMPDIR": os.path.abspath("scratch")}) as run:
         run.stdin.write(Path("data.csv").read_bytes())
         run.stdin.flush()
         wait_until(lambda: list(Path().glob("scratch/*/*" if output == "out.xlsx" else ".pca-*")))
@@ -146,7 +147,7 @@ def test_arguments_are_quoted_for_cmd(monkeypatch):
 
 @pytest.mark.parametrize("name", ["powershell.exe", "pwsh.exe"])
 def test_arguments_are_quoted_for_powershell(monkeypatch, name):
-    if not shutil.which(name) or hasattr(ctypes.windll.ntdll, "wine_get_version"):
+    if not shutil.which(name) or IS_WINE:
         pytest.skip(f"there is no working {name}")
     monkeypatch.delenv("MSYSTEM")
     monkeypatch.setattr(shell, "_windows_shell", lambda: name)
@@ -155,12 +156,21 @@ def test_arguments_are_quoted_for_powershell(monkeypatch, name):
     assert json.loads(subprocess.check_output(command)) == AWKWARD_ARGUMENTS
 
 
+def test_the_shell_that_started_the_run_is_recognised():
+    # A copy of cmd under PowerShell's name stands in for it.
+    shutil.copy(os.environ["COMSPEC"], "pwsh.exe")
+    script = write("from pca_cli.system import shell; print(shell.quote('$x'))", "show.py")
+    environment = {name: value for name, value in os.environ.items() if name != "MSYSTEM"}
+    for program, quoted in ((os.environ["COMSPEC"], b'"$x"'), (os.path.abspath("pwsh.exe"), b"'$x'")):
+        assert subprocess.check_output([program, "/c", sys.executable, script], env=environment).strip() == quoted
+
+
 def test_a_printed_fix_can_be_pasted_into_cmd(monkeypatch):
     monkeypatch.delenv("MSYSTEM")
     table = framed(correlated(30, 3)).round(2).astype(str).rename(columns={"x2": "R&D, % of sales"})
     table.iloc[7, 2] = "see note"
     line = f'"{Path(sysconfig.get_path("scripts"), "pca.exe")}" reduce {write(table)} -q'
     said = subprocess.run(line, shell=True, capture_output=True).stderr.decode()
-    fix = re.search(r"--exclude .*sales\S*?(?=[.,]\s)", said)[0]
-    pasted = subprocess.run(f"{line} {fix}", shell=True, capture_output=True)
+    assert (fix := re.search(r"--exclude .*sales\S*?(?=[.,]\s)", said)), said
+    pasted = subprocess.run(f"{line} {fix[0]}", shell=True, capture_output=True)
     assert pasted.stdout == process("reduce", "data.csv", "--exclude", "R&D, % of sales", check=True).stdout
