@@ -56,7 +56,8 @@ extensions = cythonize(
 for extension in extensions:
     extension.optional = not REQUIRES_COMPILED
     if USES_STABLE_ABI:
-        extension.py_limited_api = True
+        # This flag only names the file, and would override the suffix that a build for another system asks for.
+        extension.py_limited_api = "SETUPTOOLS_EXT_SUFFIX" not in os.environ
         extension.define_macros.append(("Py_LIMITED_API", "0x030B0000"))
 setup(
     ext_modules=extensions,

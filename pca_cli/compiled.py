@@ -11,5 +11,6 @@ def slow_build_note() -> str | None:
         return None
     return (
         "pca was installed without a C compiler, so it reads text hundreds of times more slowly. For the fast build, "
-        "install one of its wheels, or install a C compiler and Python's headers and then install pca again, uncached."
+        "install one of its wheels. Or install a C compiler and Python's headers, and repeat the pip install with "
+        "--force-reinstall --no-cache-dir."
     )

@@ -84,4 +84,4 @@ build_wheel
 install_wheel dist/*-win_amd64.whl
 cross_models
 # -P keeps the source folder off the path, so that the tests import the wheel.
-PYTHONUTF8=1 PCA_REQUIRE_COMPILED=1 windows_python -P -m pytest -q -rfEs -n auto -p no:cacheprovider "$@"
+PYTHONUTF8=1 PCA_REQUIRE_COMPILED=1 windows_python -u -P -m pytest -q -rfEs -n auto -p no:cacheprovider "$@"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from pca_cli.errors import PcaError
-from pca_cli.system import console, signals
+from pca_cli.system import console, shell, signals
 from pca_cli.wording import path_text
 
 # How the loader, Python and Polars say that they were refused memory. None of them raises MemoryError.
@@ -17,6 +17,7 @@ def run() -> NoReturn:
     """Run the command in a process of its own, and end the process."""
     signals.watch()  # before anything slow is imported
     console.write_utf8()
+    shell.quote_for_users_shell()
     signals.leave(main())
 
 

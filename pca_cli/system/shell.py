@@ -12,10 +12,18 @@ _WINDOWS_SHELLS = ("cmd.exe", "powershell.exe", "pwsh.exe")
 _BARE_ON_WINDOWS = re.compile(r"[\w:/\\][\w.:/\\=+-]*|--?\w[\w-]*|[-.]")
 _SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["“”„$`%!]|\\$')  # to cmd or to PowerShell
 
+_quotes_for_windows = False
+
+
+def quote_for_users_shell() -> None:
+    """Make `quote` suit the shell that started this process. Python callers keep POSIX quotes, which are reworded."""
+    global _quotes_for_windows
+    _quotes_for_windows = sys.platform == "win32" and "MSYSTEM" not in os.environ  # Git Bash and MSYS2 set MSYSTEM.
+
 
 def quote(text: str) -> str:
-    """Quote `text` so that it can be pasted, as one argument, into the shell that started this process."""
-    if sys.platform != "win32" or "MSYSTEM" in os.environ:  # Git Bash and MSYS2 set this variable.
+    """Quote `text` so that it can be pasted into a shell as one argument."""
+    if not _quotes_for_windows:
         return shlex.quote(text)
     if _BARE_ON_WINDOWS.fullmatch(text):
         return text

@@ -138,7 +138,7 @@ def test_wildcards_in_file_names_are_expanded(pca):
 
 
 def test_arguments_are_quoted_for_cmd(monkeypatch):
-    monkeypatch.delenv("MSYSTEM")
+    monkeypatch.setattr(shell, "_quotes_for_windows", True)
     monkeypatch.setattr(shell, "_windows_shell", lambda: "cmd.exe")
     for argument in AWKWARD_ARGUMENTS:
         line = shell.join([sys.executable, "-S", write(PRINT_ARGUMENTS, "show.py"), argument, "end"])
@@ -149,7 +149,7 @@ def test_arguments_are_quoted_for_cmd(monkeypatch):
 def test_arguments_are_quoted_for_powershell(monkeypatch, name):
     if not shutil.which(name) or IS_WINE:
         pytest.skip(f"there is no working {name}")
-    monkeypatch.delenv("MSYSTEM")
+    monkeypatch.setattr(shell, "_quotes_for_windows", True)
     monkeypatch.setattr(shell, "_windows_shell", lambda: name)
     line = "& " + shell.join([sys.executable, write(PRINT_ARGUMENTS, "show.py"), *AWKWARD_ARGUMENTS])
     command = [name, "-NoProfile", "-ExecutionPolicy", "Bypass", "-File", write("\ufeff" + line, "show.ps1")]
@@ -159,7 +159,9 @@ def test_arguments_are_quoted_for_powershell(monkeypatch, name):
 def test_the_shell_that_started_the_run_is_recognised():
     # A copy of cmd under PowerShell's name stands in for it.
     shutil.copy(os.environ["COMSPEC"], "pwsh.exe")
-    script = write("from pca_cli.system import shell; print(shell.quote('$x'))", "show.py")
+    script = write(
+        "from pca_cli.system import shell; shell.quote_for_users_shell(); print(shell.quote('$x'))", "show.py"
+    )
     environment = {name: value for name, value in os.environ.items() if name != "MSYSTEM"}
     for program, quoted in ((os.environ["COMSPEC"], b'"$x"'), (os.path.abspath("pwsh.exe"), b"'$x'")):
         assert subprocess.check_output([program, "/c", sys.executable, script], env=environment).strip() == quoted
@@ -171,6 +173,7 @@ def test_a_printed_fix_can_be_pasted_into_cmd(monkeypatch):
     table.iloc[7, 2] = "see note"
     line = f'"{Path(sysconfig.get_path("scripts"), "pca.exe")}" reduce {write(table)} -q'
     said = subprocess.run(line, shell=True, capture_output=True).stderr.decode()
-    assert (fix := re.search(r"--exclude .*sales\S*?(?=[.,]\s)", said)), said
+    fix = re.search(r"--exclude .*sales\S*?(?=[.,]\s)", said)
+    assert fix, said
     pasted = subprocess.run(f"{line} {fix[0]}", shell=True, capture_output=True)
     assert pasted.stdout == process("reduce", "data.csv", "--exclude", "R&D, % of sales", check=True).stdout
