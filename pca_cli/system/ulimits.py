@@ -17,7 +17,7 @@ class MemoryUlimit(NamedTuple):
 
 def memory_ulimits() -> list[MemoryUlimit]:
     """Return the limits on memory that are set."""
-    limits = []
+    limits: list[MemoryUlimit] = []
     if sys.platform == "linux":  # What the libraries reserve was measured there, and differs on macOS.
         import resource
 
