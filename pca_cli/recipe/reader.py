@@ -17,6 +17,7 @@ from pca_cli.read.inputs import Inputs
 from pca_cli.read.layout.footers import Ending
 from pca_cli.read.layout.sentinels import Sentinels
 from pca_cli.read.sources import Input, require_readable
+from pca_cli.recipe.doubts import warnings_of
 from pca_cli.recipe.expr.compiler import Compiler
 from pca_cli.recipe.expr.filters import Filter, Filtered
 from pca_cli.recipe.query import Loaded, OpenTable, Query
@@ -127,6 +128,7 @@ class Reader:
             tally.refuse_totals_row()
         may_stop = reading.detected is None and reading.most_blocks is None
         ledger.warnings += tally.sentinels.conclude(parsed, tally.number_format, may_stop)
+        ledger.warnings += warnings_of(ledger.tallies.get("doubts", {}))
         if tally.rows == sum(tally.dropped):
             last = max(at for at, count in enumerate(tally.dropped) if count)
             lines = [f"{filters[last].label} leaves no rows, of the {tally.dropped[last]:,} that reach it."]
