@@ -142,7 +142,7 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         with _as_value_error():
             result = functions.reduce(data, **options)
         self.model_, fit = result.model, result.model.fit
-        self.columns_, self.n_components_, self.components_ = self.model_.columns, fit.k, fit.directions
+        self.columns_, self.n_components_, self.components_ = self.model_.columns, fit.k, fit.reported_loadings
         self.explained_variance_ = fit.eigenvalues[: fit.k] if fit.rotation is None else fit.rotated_variance
         self.explained_variance_ratio_ = fit.component_shares
         self.mean_, self.scale_ = fit.scaling.origin, fit.scaling.scale

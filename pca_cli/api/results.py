@@ -25,7 +25,7 @@ class Reduction:
     scores : pandas.DataFrame
         The columns that weren't fitted, and the scores.
     variance, loadings : pandas.DataFrame
-        The eigenvalues with their shares, and the unit eigenvectors.
+        The eigenvalues with their shares, and the loadings: unit eigenvectors, or the rotated loadings.
     tables : dict of pandas.DataFrame
         Every table that `--tables` would write, by name.
     model : Model

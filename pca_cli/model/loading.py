@@ -60,7 +60,8 @@ def load(path: str) -> Model:
     _refuse_unknown_steps(content.get("steps"), name)
     try:
         content = from_version_1(content) if version == 1 else content
-        require(content.get("version") == VERSION, "version")
+        # Version 3 only adds fields, and their defaults give what version 2 meant.
+        require(content.get("version") in (2, VERSION), "version")
         return _model(msgspec.convert(content, ModelRecord, dec_hook=_array))
     except (PcaError, msgspec.ValidationError, ValueError, OverflowError) as error:
         if "unknown field" in str(error):

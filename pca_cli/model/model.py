@@ -14,7 +14,7 @@ from pca_cli.version import __version__
 from pca_cli.write.files import Outputs
 from pca_cli.write.json_text import as_json
 
-FORMAT, VERSION = "pca-cli model", 2
+FORMAT, VERSION = "pca-cli model", 3
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
 
 

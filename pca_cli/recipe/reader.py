@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from pca_cli.arrays import Floats
+from pca_cli.arrays import Floats, Indices
 from pca_cli.core.rows import take_rows
 from pca_cli.engine.dataset import Dataset, Engine
 from pca_cli.engine.ledger import Ledger, ReadTally
@@ -25,6 +25,7 @@ from pca_cli.recipe.steps.derive import Derive
 from pca_cli.recipe.steps.filter import Filters
 from pca_cli.table import sizes
 from pca_cli.table.block import Block
+from pca_cli.table.censored import Censored
 from pca_cli.table.columns import Columns
 from pca_cli.table.source import BlockLoader, Source, SourceBlock
 from pca_cli.values.text import as_text
@@ -74,7 +75,7 @@ class Reader:
         if len(source.columns) > sizes.MANY_COLUMNS:
             pool = Pool(pool.cores)  # with no spare thread, which would hold one more block
         self.engine = Engine(Pool(run.jobs, in_this_thread=True) if is_small else pool, ledger, files)
-        self.compiler = Compiler.for_source(source, self._saved)
+        self.compiler = Compiler(source, self._saved)
 
     @property
     def detected(self) -> Detected:
@@ -91,7 +92,7 @@ class Reader:
 
     def table_in_memory(self, source: Source) -> OpenTable:
         """A table that was made from the inputs, such as their groups."""
-        compiler = Compiler.for_source(source, Detected(date_formats=self._saved.date_formats))
+        compiler = Compiler(source, Detected(date_formats=self._saved.date_formats))
         compiler.dates.formats = self.compiler.dates.formats
 
         def scan(loaded: Loaded, columns: Columns) -> Dataset:
@@ -154,9 +155,11 @@ class _InputBlock(NamedTuple):
         if self.has_other_files:  # which may disagree on a column's type
             read = read._replace(texts=list(map(as_text, read.texts)))
         block, filtered = self.query.run(read)
-        return block.counting(reading=partial(self._tally, read, filtered, block.values))
+        if read.origin.number_format.below_limit is not None:
+            block = block.counting(censored=Censored.of(read, filtered.passing, self.query.parsed))
+        return block.counting(reading=partial(self._tally, read, filtered, block.values, block.lines))
 
-    def _tally(self, read: SourceBlock, filtered: Filtered, parsed: Floats) -> ReadTally:
+    def _tally(self, read: SourceBlock, filtered: Filtered, parsed: Floats, lines: Indices) -> ReadTally:
         if parsed.shape[1] > len(self.query.parsed):
             parsed = take_rows(read.numbers[:, : len(self.query.parsed)], filtered.passing)
         return ReadTally(
@@ -164,7 +167,7 @@ class _InputBlock(NamedTuple):
             read.blank_rows,
             read.repeated_headers,
             filtered.dropped,
-            Sentinels.of(parsed),
+            Sentinels.of(parsed, read.origin, lines),
             self.file,
             read.origin.number_format,
             Ending.of(read, filtered.passing),

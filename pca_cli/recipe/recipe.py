@@ -153,8 +153,7 @@ def fit_recipe(
 
 def new_recipe(reader: Reader, options: Options, steps: Sequence[Step]) -> Recipe:
     """What a model saves. Call this once the input has been read."""
-    # A later file has other samples, and perhaps no footer, so these two are saved as what they turned out to mean.
-    read = options.read.replace(samples=(), skip_footer=0 if options.read.skip_footer == 0 else None)
+    read = options.read.for_later_files()
     recipe = Recipe(read, reader.detected.replace(footer_rows=options.read.skip_footer or 0), tuple(steps))
     if options.join.metadata is None:
         return recipe

@@ -73,7 +73,7 @@ def test_gaps_in_a_few_columns(pca, options):
 def test_limits_under_clr():
     table = np.exp(TABLE).astype(str)
     table.iloc[:5, 0] = "<0.1"
-    with pytest.warns(pca_cli.PcaWarning, match="--below-limit 0.5"):
+    with pytest.warns(pca_cli.PcaWarning, match="below_limit=0.5"):
         pca_cli.PCA(row_norm="clr", below_limit="missing").fit(table)
     assert np.isfinite(pca_cli.PCA(row_norm="clr", below_limit=0.5).fit_transform(table)).all()
 

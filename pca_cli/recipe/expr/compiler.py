@@ -49,10 +49,6 @@ class Compiler:
         self._filter_comparer = Comparer(self.head, self.dates, source.declares, marks, keeps_missing=False)
         self._derive_comparer = Comparer(self.head, self.dates, source.declares, marks, keeps_missing=True)
 
-    @classmethod
-    def for_source(cls, source: Source, detected: Detected) -> "Compiler":
-        return cls(source, detected)
-
     def term(self, name: str, error_prefix: str) -> Term:
         position = self.columns.position(name, error_prefix)
         if (name := self.columns.all[position]) in self.derived:
