@@ -34,6 +34,9 @@ def match_components(cosines: Floats) -> list[Match]:
 
     If one fit has more components than the other, some of them are in no pair.
     """
+    best = np.abs(cosines).argmax(axis=1)
+    if len(set(best.tolist())) == len(best):  # no two components want the same counterpart, so nothing could do better
+        return [Match(row, int(column), float(cosines[row, column])) for row, column in enumerate(best)]
     from scipy.optimize import linear_sum_assignment
 
     pairs = zip(*linear_sum_assignment(cosines**2, maximize=True), strict=True)
