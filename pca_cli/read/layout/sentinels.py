@@ -110,8 +110,10 @@ class Sentinels(NamedTuple):
             ratio = abs(code) / np.maximum(np.abs(nearest), np.abs(self.extremes[::-1][ends])).min()
             if code > 0 and ratio < 20 and np.isin((nearest * 100).round() % 100, _PRICE_ENDINGS).all():
                 return None
-            if ratio < (5 if code > 0 else 3) and not is_widespread and (code > 0 or repeats.sum() < 3):
-                return "doubtful" if repeats.sum() >= 2 or (code < -99 and (nearest >= 0).all()) else None
+            is_only_negative = code < -99 and (nearest >= 0).all()
+            is_in_scale = ratio < (5 if code > 0 else 2 if is_only_negative else 3)
+            if is_in_scale and not is_widespread and (code > 0 or repeats.sum() < 3):
+                return "doubtful" if repeats.sum() >= 2 or is_only_negative else None
         if code < -99 or (repeats.max() >= 3 if abs(code) == 9 else repeats.sum() >= 2):
             return "clear"
         return "doubtful" if code == -99 or code >= 999 else None
