@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ MINUTE = 60e6
 ISO = "%Y-%m-%d"
 
 _TIME_OF_DAY = r"(?:T|,? +)[0-9]{1,2}[:.][0-9]{2}.*$"
+_TIME_FORMATS = ("", " %T", " %R", " %-H:%M", " %-H:%M:%S", "T%T", "T%R", "T%T%.3f", " %-I:%M %p", " %-I:%M:%S %p")
 _WEEKDAY = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
 _MONTH = (
     "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -136,6 +138,20 @@ def as_timestamps(dates: Floats) -> pl.Series:
 def date_text(dates: Floats) -> pl.Series:
     text = as_timestamps(dates).dt.to_string("%Y-%m-%d %H:%M:%S%.f")
     return text.str.strip_suffix(" 00:00:00")
+
+
+def written_like(dates: Floats, examples: pl.Series, form: str) -> pl.Series | None:
+    """Write dates as the `examples`, which `form` reads, are written. Return None if no usual spelling gives those."""
+    stamps, known = as_timestamps(dates), as_timestamps(read_dates(examples, form))
+    unpadded = form.replace("%d", "%-d").replace("%m", "%-m")
+    for date, time in product((form, unpadded, form.replace("%B", "%b"), unpadded.replace("%B", "%b")), _TIME_FORMATS):
+        if "%y" in date and "%Y" in date:  # No directive writes the second year of 2019/20.
+            break
+        if known.dt.to_string(date + time).equals(examples):
+            written = stamps.dt.to_string(date + time)
+            # A spelling with no time of day must not merge the times of one day.
+            return written.zip_with(pl.Series(read_dates(written, form) == dates), date_text(dates))
+    return None
 
 
 def _are_months(stamps: Floats) -> bool:

@@ -65,10 +65,10 @@ def test_padded_numbers_are_one_key_across_files(pca, options, order):
     close(pca("transform", second, "-m", "model.json").scores, fitted.scores)
 
 
-@pytest.mark.parametrize("later", [["1.10"], ["1.9", "1.10"]])
+@pytest.mark.parametrize("later", [["1.10"], ["1.9", "1.10"], ["1.10", "1.11"], [f"1.{n}" for n in range(10, 21)]])
 def test_a_later_version_is_not_taken_for_an_earlier_one(pca, later):
     first, second = write(long_table(VERSIONS[:3])), write(long_table(later), "later.csv")
-    assert sorted(pca("reduce", first, second, "--group-by", "key").cells["key"]) == sorted(VERSIONS)
+    assert sorted(pca("reduce", first, second, "--group-by", "key").cells["key"]) == sorted({*VERSIONS, *later})
     pca("reduce", first, *CATEGORICAL, "--save-model", "model.json")
     says(pca("transform", second, "-m", "model.json", "--missing", "mean"), "never saw", "key=1.10")
 
@@ -104,6 +104,41 @@ def test_a_model_knows_its_dates_in_another_format(pca, options, order, spelling
     assert "never saw" not in run.err
 
 
+STACKED_DAYS = pd.date_range("2024-03-09", periods=9)
+SPELLINGS = ["%Y-%m-%d", "%d/%m/%Y", "%-m/%-d/%y", "%d-%b-%Y", "%Y-%m-%dT%H:%M:%S", "%Y%m%d", "typed"]
+
+
+def spelled(days, spelling, name):
+    if spelling == "typed":
+        return saved(long_table(days), f"{name}.parquet")
+    return write(long_table(days.strftime(spelling)), f"{name}.csv")
+
+
+@pytest.mark.parametrize("first", range(len(SPELLINGS)))
+def test_stacked_files_may_spell_their_dates_differently(pca, first):
+    parts = [STACKED_DAYS[:5], STACKED_DAYS[3:7], STACKED_DAYS[4:], STACKED_DAYS[2:]]
+    spellings = (SPELLINGS * 2)[first:]
+    mixed = [spelled(days, spellings[at], f"mixed{at}") for at, days in enumerate(parts)]
+    alike = [spelled(days, spellings[0], f"alike{at}") for at, days in enumerate(parts)]
+    options = ("--group-by", "key", "--cols", "x*")
+    run, expected = pca("reduce", *mixed, *options), pca("reduce", *alike, *options)
+    assert list(run.cells["key"]) == list(expected.cells["key"])
+    close(run.scores, expected.scores)
+
+
+def test_stacked_dates_that_could_be_day_or_month_first_stop_the_run(pca):
+    first, second = spelled(STACKED_DAYS, "%Y-%m-%d", "a"), spelled(STACKED_DAYS[:3], "%d/%m/%Y", "b")
+    says(pca("reduce", first, second, "--group-by", "key", status=1), "b.csv has dates such as", "in one way")
+
+
+def test_a_level_like_a_formula_is_known_in_the_scores_file(pca):
+    path = write(long_table(["=x", "+SUM(1)", "plain"]))
+    fitted = pca("reduce", path, *CATEGORICAL, "--keep", "all", "--save-model", "model.json")
+    assert "'=x" in set(fitted.cells["key"])
+    again = pca("transform", write(fitted.cells[["key", "x0", "x1"]], "again.csv"), "-m", "model.json")
+    close(again.scores, fitted.scores)
+
+
 def test_an_absent_price_is_missing(summarised):
     options = ("--group-by", "date", "--pivot", "ticker", "--cols", "price", "--diff", "-q")
     run = summarised("reduce", fault("pivot-gap-is-zero.csv"), *options)
@@ -132,7 +167,7 @@ def test_what_an_absent_cell_becomes(pca, kind, options, fill):
     pca("reduce", complete, *PIVOT, *options, "--save-model", "model.json")
     path = write(table[1:])
     for command in (("reduce", path, *PIVOT, *options), ("transform", path, "-m", "model.json")):
-        run = pca(*command, "--keep", "all", "-q")
+        run = pca(*command, "--keep", "all")
         close(run.table["p"][0], fill)
         says(run, "no row for 1 of its 18 cells")
 

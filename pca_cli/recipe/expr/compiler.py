@@ -63,9 +63,8 @@ class Compiler:
 
     def key_column(self, name: str) -> KeyColumn:
         """Describe how the cells of a column become the keys of groups, or the levels of a category."""
-        term, first_keys = self.term(name, ""), pl.Series(dtype=pl.String)
-        if term.kind == NUMBER:
-            first_keys = as_text(term.coded(self.head).values).drop_nulls()
+        term = self.term(name, "")
+        first_keys = as_text(term.coded(self.head).values).drop_nulls()
         return KeyColumn(term.kind == NUMBER, term.column in self._source.declares.texts, self._source.name, first_keys)
 
     def derive(self, assignment: str) -> None:

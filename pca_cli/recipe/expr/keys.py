@@ -7,23 +7,27 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pca_cli.errors import PcaError
 from pca_cli.table.names import fold
 from pca_cli.table.source import Origin
 from pca_cli.values import clocks, dates
 from pca_cli.values.numbers import NumberFormat, blank_out, composed, floats, matches, to_numbers
+from pca_cli.values.offsets import has_offsets
 from pca_cli.values.text import as_text
 from pca_cli.wording import argument, quoted
 
 UNSEEN = -1
 _FRACTION = r"^[-+]?[0-9]+[.,]([0-9]*[1-9][0-9]*)$"
 _ENDS_IN_ZERO = r"^[-+]?[0-9]+[.,][0-9]*[1-9]0+$"
+_KEYS_COMPARED = 400
 
 
 class KeyColumn(NamedTuple):
     """How the cells of one column become keys.
 
     Within a file, 1.10 and 1.1 are two keys, because a program writes one number in one way. Between files they are
-    one key if the zeros are only padding, as when one file gives every value two decimals.
+    one key if the zeros are only padding, as when one file gives every value two decimals. Dates and times of day
+    are one key however each file spells them.
     """
 
     is_numeric: bool
@@ -38,14 +42,39 @@ class KeyColumn(NamedTuple):
         return self.is_numeric and not self.is_typed_text
 
     def like_first_file(self, cells: pl.Series, origin: Origin) -> pl.Series:
-        """Respell the numbers of a later file as the first file spells them, if the two pad them differently."""
-        if not (self.may_hold_versions and self.keeps_zeros) or origin.name == self.first_file:
+        """Respell the numbers, dates or times of a later file as the first file spells them."""
+        if origin.name == self.first_file or self.first_keys.is_empty():
             return cells
-        texts = as_text(cells)
-        if not (matches(texts, _ENDS_IN_ZERO).any() or matches(self.first_keys, _ENDS_IN_ZERO).any()):
-            return cells
-        same = _same_numbers(texts.drop_nulls().unique(), self.first_keys)
+        texts, same = as_text(cells), {}
+        if dates.is_date(self.first_keys[0]) or clocks.clock_literal(self.first_keys[0]) is not None:
+            same = self._times_as_first_spelled(texts.drop_nulls(), origin)
+        has_zeros = self.may_hold_versions and self.keeps_zeros and not same
+        if has_zeros and (matches(texts, _ENDS_IN_ZERO).any() or matches(self.first_keys, _ENDS_IN_ZERO).any()):
+            same = _same_numbers(texts.drop_nulls().unique(), self.first_keys)
         return texts.replace(same) if same else cells
+
+    def _times_as_first_spelled(self, texts: pl.Series, origin: Origin) -> dict[str, str]:
+        """Map a later file's dates or times to the first file's spelling. Stop if the dates can't be matched."""
+        known, found = self.first_keys, texts.unique(maintain_order=True)
+        found = found.filter(~_layouts(found).is_in(_layouts(known.head(_KEYS_COMPARED)).implode()))
+        if found.is_empty() or (self.is_numeric and matches(found, "^[0-9.]+$").all()):
+            return {}
+        theirs, ours = dates.date_formats(found), dates.date_formats(known)
+        if shared := [form for form in ours if form in theirs]:
+            theirs = ours = shared[:1]
+        if len(theirs) == len(ours) == 1 and not has_offsets(found):
+            written = dates.written_like(dates.read_dates(found, theirs[0]), known.head(_KEYS_COMPARED), ours[0])
+            if written is not None and written.count():
+                # Small files are read together, so one block may have several spellings.
+                others = self._times_as_first_spelled(found.filter(written.is_null()), origin)
+                return others | {key: text for key, text in zip(found, written, strict=True) if text not in (None, key)}
+        same = _same_times(found, known)
+        if theirs and ours and not shared and not same:
+            raise PcaError(
+                f"{origin.name} has dates such as {quoted(found[0])} as keys, which can't be matched with those of "
+                f"{self.first_file}, such as {quoted(known[0])}.\nWrite the dates of both files in one way."
+            )
+        return same
 
     def one_spelling(self, cells: pl.Series, number_format: NumberFormat) -> pl.Series:
         """Give each cell one spelling, which never depends on the other cells.
@@ -106,10 +135,12 @@ def places_among(found: Sequence[str], known: Sequence[str]) -> list[int]:
 
 def _same_numbers(found: pl.Series, known: pl.Series) -> dict[str, str]:
     """Map each found key to the known key that is the same number, unless trailing zeros may tell keys apart."""
-    if _zeros_may_matter(found) or _zeros_may_matter(known):
-        return {}
     plain_found, plain_known = (without_trailing_zeros(keys).str.replace(",", ".") for keys in (found, known))
     spellings, exact = dict(zip(plain_known, known, strict=True)), set(known)
+    shared = sum(plain in spellings for plain in plain_found)
+    are_same_set = shared > 1 and 2 * shared > len(found)
+    if not (_zeros_are_padding(found, are_same_set) and _zeros_are_padding(known, are_same_set)):
+        return {}
     return {
         key: spellings[plain]
         for key, plain in zip(found, plain_found, strict=True)
@@ -117,11 +148,21 @@ def _same_numbers(found: pl.Series, known: pl.Series) -> dict[str, str]:
     }
 
 
-def _zeros_may_matter(keys: pl.Series) -> bool:
-    """Say whether some key is like 1.10, and the others don't show by their equal lengths that the zero is padding."""
+def _zeros_are_padding(keys: pl.Series, are_same_set: bool) -> bool:
+    """Say whether any keys like 1.10 only pad a number. `are_same_set` says that the other table has the same numbers.
+
+    Padded keys have equally many decimals, but so have the versions 1.10 and 1.11, so more evidence is needed.
+    """
     if not matches(keys, _ENDS_IN_ZERO).any():
+        return True
+    if len(keys) == 1 or keys.str.extract(_FRACTION).str.len_bytes().drop_nulls().n_unique() > 1:
         return False
-    return len(keys) == 1 or keys.str.extract(_FRACTION).str.len_bytes().drop_nulls().n_unique() > 1
+    return bool(are_same_set or matches(keys, "[.,](?:0[0-9]|[0-9]*00$)").any() or matches(keys, "[.,][27]5$").any())
+
+
+def _layouts(keys: pl.Series) -> pl.Series:
+    """Return the pattern of each key, such as 09/99/9999, which keeps only its marks and its leading zeros."""
+    return keys.str.replace_all("[1-9]", "9").str.replace_all(r"\B0", "9").str.replace_all("[A-Z][a-z]{2}", "Mon")
 
 
 def _same_times(found: pl.Series, known: pl.Series) -> dict[str, str]:
