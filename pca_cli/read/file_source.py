@@ -106,7 +106,9 @@ class _PointChecker(NamedTuple):
 
     def load(self) -> SourceBlock:
         as_written = self.with_request(ColumnRequest((), self.columns))
-        return check_assumed_points(self.loader.load(), as_written, self.names, self.with_points)
+        return check_assumed_points(
+            self.loader.load(), as_written, self.loader.count_in_text, self.names, self.with_points
+        )
 
 
 class _Rescaler(NamedTuple):

@@ -1,6 +1,6 @@
 """How a file writes its numbers: the marks and signs of the columns that are used."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -84,13 +84,20 @@ def _assumed_decimal(table: RawTable, used: Sample, expects_commas: bool) -> str
 
 
 def check_assumed_points(
-    block: SourceBlock, as_written: BlockLoader, names: Sequence[str], with_points: Sequence[bool]
+    block: SourceBlock,
+    as_written: BlockLoader,
+    count_in_text: Callable[[bytes], int],
+    names: Sequence[str],
+    with_points: Sequence[bool],
 ) -> SourceBlock:
     """Refuse the cells that put 1.234 beside 567 in one column, as they would have been at the start of the file."""
-    fractions = block.numbers - np.floor(block.numbers)
-    is_suspect = np.where(with_points, fractions == 0, fractions > 0)
-    if not len(rows := np.flatnonzero(is_suspect.any(axis=1))):
+    is_whole = np.floor(block.numbers) == block.numbers
+    is_suspect = is_whole if all(with_points) else (is_whole == with_points) & ~np.isnan(block.numbers)
+    # Reading the cells again as text is slow, and needless if the only suspects are the likes of 47.000.
+    suspects = np.count_nonzero(is_suspect)
+    if not suspects or suspects == np.count_nonzero(is_suspect & is_whole) == count_in_text(b".000"):
         return block
+    rows = np.flatnonzero(is_suspect.any(axis=1))
     cells = pl.concat(as_text(column.gather(rows)).alias("") for column in as_written.load().texts)
     written = Sample.of(cells, len(rows)).transposed()
     is_odd = is_suspect[rows] & (written.forms == np.where(with_points, Form.NUMBER, Form.POINT_EITHER_WAY))

@@ -90,6 +90,9 @@ class TextLoader(NamedTuple):
         """Return a loader of the same rows, with other columns."""
         return self._replace(columns=ColumnPlan.of(request, self.dialect))
 
+    def count_in_text(self, marks: bytes) -> int:
+        return bytes(self.text.data).count(marks, 0, self.text.size)
+
     def load(self) -> SourceBlock:
         if self.dialect.has_flags:
             plain = self.text._replace(data=without_flags(self.text.data, self.dialect.width))

@@ -109,6 +109,9 @@ class _RangeLoader(NamedTuple):
         """Return a loader of the same rows, with other columns."""
         return self._replace(columns=ColumnPlan.of(request, self.dialect))
 
+    def count_in_text(self, marks: bytes) -> int:
+        return self.file.read(self.start, self.start + self.size - 1).count(marks)
+
     def load(self) -> SourceBlock:
         text = self.file.text(self.file.read(self.start, self.stop), self.first_line, self.stop == self.file.size)
         if text.size < self.size or text.data[self.size - 1] not in b"\r\n":
