@@ -6,11 +6,12 @@ The density of log F is smooth and has one peak, at 0. It is integrated piece by
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial.legendre import leggauss
 
 from pca_cli.arrays import Floats
 
-_NODES, _WEIGHTS = leggauss(12)
+# Gauss-Legendre quadrature with 12 nodes, by Golub and Welsch's method, which spares importing numpy.polynomial.
+_NODES, _VECTORS = np.linalg.eigh(np.diag([k / (4 * k * k - 1) ** 0.5 for k in range(1, 12)], -1))
+_WEIGHTS: Floats = 2 * _VECTORS[0] ** 2
 _EDGES = np.sinh(np.linspace(-6, 6, 481))  # in standard deviations; closer together near the peak
 _OUTWARD_EDGES = _EDGES[240::4]
 _NEWTON_STEPS = 4
