@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from pca_cli.options.declare import Option, OptionGroup
-from pca_cli.options.reading import _encoding
+from pca_cli.options.reading import codec_name
 
 
 class JoinOptions(OptionGroup, frozen=True):
@@ -17,5 +17,5 @@ class JoinOptions(OptionGroup, frozen=True):
         str | None, Option("COL[=THEIR_COL]", "The key for --metadata. Default: row names, or the first columns.")
     ] = None
     metadata_encoding: Annotated[
-        str | None, Option("NAME", "How the --metadata file's text was saved. Default: as for the data.", _encoding)
+        str | None, Option("NAME", "How the --metadata file's text was saved. Default: as for the data.", codec_name)
     ] = None

@@ -20,7 +20,7 @@ from pca_cli.wording import quoted
 _SHAPING_COMMANDS = "reduce transform check evaluate peek"
 
 
-def _encoding(name: Any) -> str:
+def codec_name(name: Any) -> str:
     try:
         b"    ".decode(str(name), "ignore")
     except (LookupError, ValueError):
@@ -51,7 +51,9 @@ class ReadOptions(OptionGroup, frozen=True):
 
     encoding: Annotated[
         str | None,
-        Option("NAME", "How the text was saved, such as latin-1 or utf-16. Default: UTF-8.", _encoding, is_common=True),
+        Option(
+            "NAME", "How the text was saved, such as latin-1 or utf-16. Default: UTF-8.", codec_name, is_common=True
+        ),
     ] = None
     sep: Annotated[str | None, Option("CHAR", "The separator, or tab, or space. Default: detected.", separator)] = None
     quote: Annotated[

@@ -1,4 +1,4 @@
-"""What each format with typed columns provides. `TypedSource` does the rest."""
+"""What each format with typed columns provides. `TypedRows` does the rest."""
 
 import os
 from abc import ABC, abstractmethod
