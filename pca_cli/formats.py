@@ -74,7 +74,12 @@ _EXPORT_GENOTYPES = "Export a table of allele counts with plink2 --export A, and
 _EXPORT_FEATURES = "Give pca a table of measurements, such as counts, with a row or a column for each sample."
 _REFUSED = (
     _Refused("a file of variant calls", ".vcf .bcf .gvcf", _EXPORT_GENOTYPES, rb"##fileformat=VCF|BCF\x02"),
-    _Refused("a file of genotypes", ".ped .tped .pgen .bgen", _EXPORT_GENOTYPES, rb"\x6c\x1b[\x00\x01\x02\x10]"),
+    _Refused(
+        "a file of genotypes",
+        ".ped .tped .pgen .bgen .bim .fam .pvar",
+        _EXPORT_GENOTYPES,
+        rb"\x6c\x1b[\x00\x01\x02\x10]",
+    ),
     _Refused(
         "a file of PLINK genotypes or of genomic intervals",
         ".bed",

@@ -47,7 +47,8 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
         if not 0 < np.searchsorted(data_rows, row) <= most_details or not _names_each_column(sample, row, numeric):
             continue
         is_new = all(set(sample.row(row)) != set(sample.row(above)) for above in range(min(row, 20)))
-        is_numbering = numbers[row - 1] < numeric.sum() or _counts_up(sample.values[row - 1, numeric])
+        preceding = sample.values[row - 1, numeric]  # A cell such as (1) has no value.
+        is_numbering = np.isnan(preceding).any() or _counts_up(preceding)
         if is_new and (follows_gap[row] or (is_numbering and (words[:row] * 2 <= numeric.sum()).all())):
             first_data = int(data_rows[data_rows > row].min(initial=sample.rows - 1))
     worded = np.flatnonzero(words[:first_data] > 0)
@@ -126,7 +127,7 @@ def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
         is_sure = (len(first) > 3 and _is_monotonic(first)) or (is_far and _are_years(first))
         return Verdict.HEADER if is_sure else Verdict.UNSURE
     # Five numbers are seldom in order by chance, unless the rows are curves.
-    in_order = len(first) >= 5 and _is_monotonic(first) and not any(map(_is_monotonic, below[:5]))
+    in_order = len(first) >= 5 and _is_monotonic(first) and sum(map(_is_monotonic, below[:20])) * 5 <= len(below[:20])
     return Verdict.UNSURE if in_order or _has_heading(sample.from_row(row), numeric, first) else Verdict.DATA
 
 

@@ -10,7 +10,7 @@ from pca_cli.table import sizes
 from pca_cli.values.numbers import NUMBER_WITH_COMMA
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)  # on equal evidence, the one least likely to be part of a cell
-_VECTOR = re.compile(rb"\[[-+0-9.eEna, \r\n]{3,}\]")
+_VECTOR = re.compile(rb"\[[-+0-9.eEna,; \r\n]{3,}\]")
 _JUDGED_ROWS, _QUICK_BYTES = 10, 1 << 15
 
 
@@ -24,7 +24,7 @@ class _Evidence(NamedTuple):
 
 def find_separator(head: bytes, quote: str | None) -> str:
     """Return the separator that gives numbers, in rows of equal width."""
-    if b"[" in head:  # the commas and spaces in a vector part no cells
+    if b"[" in head:  # the marks and spaces in a vector part no cells
         head = _VECTOR.sub(b"0", head)
     if len(head) > 2 * _QUICK_BYTES:  # its start is usually enough
         sep = find_separator(head[:_QUICK_BYTES], quote)

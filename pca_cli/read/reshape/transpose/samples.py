@@ -103,7 +103,10 @@ def _annotations(source: Source, candidates: list[int]) -> dict[int, str]:
     names = source.columns.all
     measures = [at for at in candidates if _GENE_MEASURE.fullmatch(names[at])]
     others = [at for at in candidates if at not in measures]
-    # A length is never a sample, but Start and End may be the stages of an experiment.
+    # Start and End may be the stages of an experiment, and Length a trait, but a gene's length has no fraction.
+    has_fractions = (source.sample.values[:, measures] % 1 > 0).any(axis=0)
+    traits = [at for at in np.compress(has_fractions, measures).tolist() if names[at].lower() == "length"]
+    measures = [at for at in measures if at not in traits or _are_unlike(source, [at], others)]
     bare = [at for at in measures if names[at].lower() in ("start", "end", "stop")]
     are_positions = _are_positions(source, bare, others)
     found = {at: _DESCRIBES for at in measures if at not in bare or are_positions}
