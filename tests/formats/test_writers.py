@@ -116,6 +116,7 @@ def test_a_latex_table(pca):
         r"{*}\textless{}b\textgreater{}\textbar{}\_y\_",
     ]
     rows = [rf"{name} & {one:.4f} & {two:.4f} \\" for name, one, two in zip(names, *full_svd(VALUES)[1], strict=True)]
+    rows = [row.replace("& -", "& $-$") for row in rows]
     head = [r"\begin{tabular}{lrr}", r"\hline", r"column & PC1 & PC2 \\", r"\hline"]
     assert shown(pca, "t.tex") == [*head, *rows, r"\hline", r"\end{tabular}"]
 

@@ -7,9 +7,18 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import polars as pl
 
-from pca_cli.arrays import Floats, Indices
+from pca_cli.arrays import Floats, Indices, Mask
 
 Item = TypeVar("Item")
+
+
+class TableStyle(NamedTuple):
+    """How one of pca's own tables is set for reading: in a workbook, Markdown or LaTeX. Other formats ignore it."""
+
+    places: int | None = None  # decimal places, unless --precision is given
+    bold: Mask | None = None  # which of the block's `numbers` stand out
+    footer_rows: int = 0  # the last rows, which stand under a rule
+    note: str = ""  # for the reader, under the table
 
 
 class OutputBlock(NamedTuple):
@@ -26,6 +35,7 @@ class OutputBlock(NamedTuple):
     vectors: Sequence[range] = ()  # each range of the columns of `numbers` is written as one column of vectors
     single_precision: bool = False  # the fitted input was float32, so vectors and .npy files are too
     kept_is_input: bool = True  # False if pca made those columns itself, as it does the names in the loadings
+    style: TableStyle = TableStyle()
 
     def number_ranges(self) -> Iterator[tuple[range, bool]]:
         """Yield the columns of `numbers` from first to last, and whether each range is a vector."""
@@ -53,6 +63,11 @@ class OutputBlock(NamedTuple):
         """Return where the columns that pass through from the input stand in the output."""
         count = len(self.kept) if self.kept_is_input else 0
         return [place for place, position in enumerate(self.order) if position < count] if self.order else range(count)
+
+    def is_bold(self, row: int, place: int) -> bool:
+        """Tell whether the style makes a cell bold. `place` counts every column, and not only the numbers."""
+        bold, column = self.style.bold, place - len(self.kept)
+        return bold is not None and 0 <= column < bold.shape[1] and bool(bold[row, column])
 
     def frame(self, precision: int | None = None) -> pl.DataFrame:
         computed = []

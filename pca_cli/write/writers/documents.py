@@ -11,6 +11,8 @@ from pca_cli.write.files import Target
 from pca_cli.write.writers.base import Encoder, OutputBlock, TableWriter
 
 _DEFAULT_PLACES = 4
+# In LaTeX, a column of longer text wraps, in the room that the other columns leave.
+_LONGEST_UNWRAPPED = 30
 # An underscore between two letters or digits means nothing in Markdown.
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&~$^@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _LATEX_ESCAPES = str.maketrans(
@@ -22,9 +24,12 @@ _LATEX_ESCAPES = str.maketrans(
 
 
 class _DocumentWriter(TableWriter):
+    _rule = ""  # a line across the table
+
     def __init__(self, target: Target, precision: int | None, decimal: str) -> None:
         self._target, self._precision, self._decimal = target, precision, decimal
         self._names: Sequence[str] | None = None  # until the header has been written
+        self._note = ""
 
     def start(self, names: Sequence[str]) -> Encoder:
         self._names = names
@@ -32,23 +37,33 @@ class _DocumentWriter(TableWriter):
 
     def write(self, block: OutputBlock, /) -> None:
         frame, from_input = block.frame(), set(block.input_positions())
-        self._write_header([dtype.is_numeric() for dtype in frame.dtypes])
-        columns = []
+        style, columns, longest = block.style, [], []
+        places = style.places if self._precision is None else self._precision
         for place, column in enumerate(frame):
             if place in from_input or not column.dtype.is_float():
-                columns.append(["" if cell is None else self._text(cell) for cell in as_text(column)])
+                cells = ["" if cell is None else self._text(cell) for cell in as_text(column)]
             else:
                 is_verdict = place >= frame.width - len(block.verdicts)  # such as p, which --precision leaves alone
-                columns.append([self._number(cell, None if is_verdict else self._precision) for cell in column])
-        self._target.write("".join(map(self._row, zip(*columns, strict=True))).encode())
+                cells = [self._number(cell, None if is_verdict else places) for cell in column]
+            columns.append([self._bold(cell) if block.is_bold(row, place) else cell for row, cell in enumerate(cells)])
+            longest.append(
+                None if column.dtype.is_numeric() else max(map(len, as_text(column).drop_nulls()), default=0)
+            )
+        self._write_header(longest)
+        rows = list(map(self._row, zip(*columns, strict=True)))
+        if style.footer_rows:
+            rows.insert(-style.footer_rows, self._rule)
+        self._target.write("".join(rows).encode())
+        self._note = self._text(style.note)
 
     def finish(self) -> None:
-        self._write_header([False] * len(self._names or ()))
-        self._target.write(self._footer().encode())
+        self._write_header([0] * len(self._names or ()))
+        self._target.write(self._footer(self._note).encode())
 
-    def _write_header(self, is_number: Sequence[bool]) -> None:
+    def _write_header(self, longest: Sequence[int | None]) -> None:
+        """Write the header once. `longest` has the length of each column's longest text, or None for numbers."""
         if self._names is not None:
-            self._target.write(self._header(self._row(list(map(self._text, self._names))), is_number).encode())
+            self._target.write(self._header(self._row(list(map(self._text, self._names))), longest).encode())
             self._names = None
 
     def _number(self, value: float | None, precision: int | None) -> str:
@@ -60,7 +75,7 @@ class _DocumentWriter(TableWriter):
             text = f"{value:.1e}"
         else:
             text = f"{value:z.{_DEFAULT_PLACES}f}"
-        return text.replace(".", self._decimal)
+        return self._set_number(text.replace(".", self._decimal))
 
     def _text(self, text: str) -> str:
         return self._escape(printable(" ".join(text.split())))
@@ -72,10 +87,16 @@ class _DocumentWriter(TableWriter):
     def _row(self, cells: Sequence[str]) -> str: ...
 
     @abstractmethod
-    def _header(self, names_row: str, is_number: Sequence[bool]) -> str: ...
+    def _header(self, names_row: str, longest: Sequence[int | None]) -> str: ...
 
-    def _footer(self) -> str:
-        return ""
+    @abstractmethod
+    def _bold(self, cell: str) -> str: ...
+
+    @abstractmethod
+    def _footer(self, note: str) -> str: ...
+
+    def _set_number(self, text: str) -> str:
+        return text
 
 
 class MarkdownWriter(_DocumentWriter):
@@ -85,12 +106,20 @@ class MarkdownWriter(_DocumentWriter):
     def _row(self, cells: Sequence[str]) -> str:
         return "| " + " | ".join(cells) + " |\n"
 
-    def _header(self, names_row: str, is_number: Sequence[bool]) -> str:
-        return names_row + self._row(["--:" if right else "---" for right in is_number])
+    def _header(self, names_row: str, longest: Sequence[int | None]) -> str:
+        return names_row + self._row(["--:" if length is None else "---" for length in longest])
+
+    def _bold(self, cell: str) -> str:
+        return f"**{cell}**"
+
+    def _footer(self, note: str) -> str:
+        return f"\n{note}\n" if note else ""
 
 
 class LatexWriter(_DocumentWriter):
     """A tabular environment that needs no package."""
+
+    _rule = "\\hline\n"
 
     def _escape(self, text: str) -> str:
         return re.sub("-(?=-)", "-{}", text.translate(_LATEX_ESCAPES))  # two hyphens would become a dash
@@ -98,9 +127,24 @@ class LatexWriter(_DocumentWriter):
     def _row(self, cells: Sequence[str]) -> str:
         return " & ".join(cells) + " \\\\\n"
 
-    def _header(self, names_row: str, is_number: Sequence[bool]) -> str:
-        alignments = "".join("r" if right else "l" for right in is_number)
-        return f"\\begin{{tabular}}{{{alignments}}}\n\\hline\n{names_row}\\hline\n"
+    def _header(self, names_row: str, longest: Sequence[int | None]) -> str:
+        self._width = len(longest)
+        wraps = [length is not None and length > _LONGEST_UNWRAPPED for length in longest]
+        room = max(0.3, 0.8 - 0.1 * wraps.count(False)) / max(1, wraps.count(True))
+        alignments = ""
+        for length, is_wrapped in zip(longest, wraps, strict=True):
+            if is_wrapped:
+                alignments += rf"p{{{room:.2f}\linewidth}}"
+            else:
+                alignments += "r" if length is None else "l"
+        return f"\\begin{{tabular}}{{{alignments}}}\n{self._rule}{names_row}{self._rule}"
 
-    def _footer(self) -> str:
-        return "\\hline\n\\end{tabular}\n"
+    def _bold(self, cell: str) -> str:
+        return rf"\textbf{{{cell}}}"
+
+    def _footer(self, note: str) -> str:
+        note_row = self._row([rf"\multicolumn{{{self._width}}}{{p{{0.85\linewidth}}}}{{\footnotesize {note}}}"])
+        return self._rule + (note_row if note else "") + "\\end{tabular}\n"
+
+    def _set_number(self, text: str) -> str:
+        return text.replace("-", "$-$")  # a minus sign, and not a hyphen

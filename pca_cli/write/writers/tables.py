@@ -7,11 +7,11 @@ from pca_cli.errors import PcaError, UsageError
 from pca_cli.formats import FileType, Format, file_type, output_type
 from pca_cli.options import OutputOptions
 from pca_cli.write.files import Staged, Target
-from pca_cli.write.writers.base import Encoder, OutputBlock, TableWriter
+from pca_cli.write.writers.base import Encoder, OutputBlock, TableStyle, TableWriter
 from pca_cli.write.writers.delimited import Delimited
 from pca_cli.write.writers.text import TextFormat, TextWriter
 
-__all__ = ["Encoder", "OutputBlock", "TableWriter", "open_table", "write_sheets", "write_whole"]
+__all__ = ["Encoder", "OutputBlock", "TableStyle", "TableWriter", "open_table", "write_sheets", "write_whole"]
 
 _NEAREST_SUFFIX = {Format.JSON_LINES: ".jsonl", Format.WORKBOOK: ".xlsx", Format.ZIP: ".csv.gz"}
 
@@ -53,13 +53,13 @@ def write_whole(table: TableWriter, names: Sequence[str], block: OutputBlock) ->
 def write_sheets(
     target: Target, tables: Mapping[str, tuple[Sequence[str], OutputBlock]], options: OutputOptions, files: ExitStack
 ) -> None:
-    """Write one workbook, with a sheet for each table."""
-    from pca_cli.write.writers.workbook import WorkbookWriter
+    """Write one workbook, with a sheet for each table, formatted for reading."""
+    from pca_cli.write.writers.formatted_sheets import FormattedWorkbook
 
     _writable_type(target)
-    workbook = WorkbookWriter(target, options.precision, files)
+    workbook = FormattedWorkbook(target, options.precision, files)
     for title, (names, block) in tables.items():
-        workbook.write(workbook.start(names, title)(block, 0))
+        workbook.add_table(title, names, block)
     workbook.finish()
 
 

@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from itertools import zip_longest
 from typing import Any
 
 import polars as pl
@@ -36,20 +37,12 @@ class WorkbookWriter(TableWriter):
         self._is_closed = False
         files.callback(self._abandon)
 
-    def start(self, names: Sequence[str], title: str | None = None) -> Encoder:
-        """Start another sheet."""
-        self._require_at_most(len(names), MAX_COLUMNS, "columns")
+    def start(self, names: Sequence[str]) -> Encoder:
         with self._target.failing():
-            self._sheet = self._workbook.add_worksheet(title)
-            self._sheet.freeze_panes(1, 0)
-            self._last_row = -1
+            self._add_sheet(None, len(names))
             self._write_row(names)
         precision = self._precision
-
-        def encode(block: OutputBlock, _: int) -> pl.DataFrame:
-            return frame_of(list(map(_in_sheet_type, block.frame(precision))))
-
-        return encode
+        return lambda block, _: sheet_cells(block, precision)
 
     def expect(self, rows: int) -> None:
         self._require_at_most(rows, MAX_ROWS, "rows")
@@ -72,20 +65,28 @@ class WorkbookWriter(TableWriter):
         except XlsxWriterException as error:
             raise PcaError(f"Can't write {self._target.name}: {error}") from error
 
-    def _write_row(self, cells: Sequence[Any]) -> None:
+    def _add_sheet(self, title: str | None, columns: int) -> None:
+        self._require_at_most(columns, MAX_COLUMNS, "columns")
+        self._sheet = self._workbook.add_worksheet(title)
+        self._sheet.freeze_panes(1, 0)
+        self._last_row = -1
+
+    def _write_row(self, cells: Sequence[Any], formats: Sequence[Any] = ()) -> None:
         self._last_row = row = self._last_row + 1
-        for column, cell in enumerate(cells):
+        for column, (cell, look) in enumerate(zip_longest(cells, formats)):
             if isinstance(cell, bool):
-                self._sheet.write_boolean(row, column, cell)
+                self._sheet.write_boolean(row, column, cell, look)
             elif isinstance(cell, int | float) and math.isfinite(cell):
-                self._sheet.write_number(row, column, cell)
+                self._sheet.write_number(row, column, cell, look)
             elif cell is not None:
                 self._require_at_most(len(text := str(cell)), MAX_CHARACTERS, "characters in a cell")
                 if text.startswith("<r>") and text.endswith("</r>"):
                     # XlsxWriter passes such text into the file as markup, unless it comes in two fragments.
-                    self._sheet.write_rich_string(row, column, text[:1], self._plain, text[1:])
+                    self._sheet.write_rich_string(row, column, text[:1], self._plain, text[1:], look or self._plain)
                 else:
-                    self._sheet.write_string(row, column, text)
+                    self._sheet.write_string(row, column, text, look)
+            elif look is not None:
+                self._sheet.write_blank(row, column, None, look)
 
     def _require_at_most(self, count: int, limit: int, things: str) -> None:
         if count > limit:
@@ -98,6 +99,10 @@ class WorkbookWriter(TableWriter):
         if not self._is_closed:
             with suppress(OSError, XlsxWriterException):
                 self._workbook.close()
+
+
+def sheet_cells(block: OutputBlock, precision: int | None) -> pl.DataFrame:
+    return frame_of(list(map(_in_sheet_type, block.frame(precision))))
 
 
 def _in_sheet_type(column: pl.Series) -> pl.Series:
