@@ -15,7 +15,7 @@ from pca_cli.core.moments import Moments, merged
 from pca_cli.core.quantiles import f_tail
 from pca_cli.core.rows import Rows
 
-_HEAVY_ROWS_VARY_MORE = 2  # a ratio of variances that noise seldom reaches
+HEAVY_ROWS_VARY_MORE = 2  # a ratio of variances that noise seldom reaches
 
 
 class Level(Struct, frozen=True, forbid_unknown_fields=True):
@@ -94,7 +94,7 @@ class NumberSums(Struct, frozen=True):
         # The plain correlation of the column with weight × score gives an exact test, if the column is normal noise.
         plain_r2 = r2 * (moments.squares[:-1] / pull_squares[:-1]) * (moments.squares[-1] / unweighted.squares[-1])
         p = _p_values(plain_r2, moments.rows, 1)
-        if pull_squares[-1] / squared.weight <= _HEAVY_ROWS_VARY_MORE * unweighted.squares[-1] / moments.rows:
+        if pull_squares[-1] / squared.weight <= HEAVY_ROWS_VARY_MORE * unweighted.squares[-1] / moments.rows:
             return p
         # The column varies most in the heavy rows, as a population does, so fewer rows carry the evidence.
         effective_rows = moments.weight * moments.squares / pull_squares  # for each component, and last for the column
