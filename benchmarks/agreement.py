@@ -14,6 +14,8 @@ EXACT = 1e-7
 INEXACT = 1e-3
 # On a flat spectrum a randomized solver finds other directions, which must still hold about as much.
 FLAT_SPREAD = 0.15
+# k-means has many nearly equal answers, so clusters are compared by their sum of squares. Ours may be this much larger.
+CLUSTER_SQUARES = 1e-3
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,13 @@ class Answer:
     entry: Entry
     kept: pl.DataFrame
     scores: np.ndarray
+    clusters: np.ndarray | None = None
+
+    @property
+    def within_cluster_squares(self) -> float:
+        assert self.clusters is not None
+        members = (self.scores[self.clusters == cluster] for cluster in np.unique(self.clusters))
+        return float(sum(len(rows) * rows.var(axis=0).sum() for rows in members))
 
 
 def read_answer(entry: Entry, path: Path) -> Answer:
@@ -32,6 +41,8 @@ def read_answer(entry: Entry, path: Path) -> Answer:
         raise RunError(f"wrote no readable scores: {error}") from error
     if entry.contender.sample_deviation:
         scores = scores * np.sqrt(len(scores) / (len(scores) - 1))
+    if "cluster" in frame.columns:
+        return Answer(entry, frame.drop(*names, "cluster"), scores, frame["cluster"].to_numpy())
     return Answer(entry, frame.drop(names), scores)
 
 
@@ -65,4 +76,8 @@ def disagreement(ours: Answer, theirs: Answer, flat: bool) -> float:
         agree = worst <= (INEXACT if is_inexact else EXACT)
     if not agree:
         raise RunError(f"its scores differ from those of {against} by {worst:.1e}")
+    if ours.clusters is not None:
+        excess = ours.within_cluster_squares / theirs.within_cluster_squares - 1
+        if excess > CLUSTER_SQUARES:
+            raise RunError(f"the clusters of {against} have a sum of squares {excess:.2%} above its own")
     return worst
