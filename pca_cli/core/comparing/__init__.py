@@ -1,0 +1,1 @@
+"""Comparing two fits, and judging their differences against chance."""
