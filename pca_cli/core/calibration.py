@@ -121,7 +121,7 @@ def _cross_validated(fit: Fit, rows: Rows, problem: Problem, missing: str | None
         except PcaError:  # without these rows nothing varies, so only the whole fit can measure them
             without = fit
         # A column that only these rows move has no scale in that fit; the whole fit's stands in.
-        scale = np.where(without.scaling.varies, without.scaling.scale, fit.scaling.scale)
+        scale = np.where(without.scaling.deviation > 0, without.scaling.scale, fit.scaling.scale)
         without = replace(without, scaling=without.scaling._replace(scale=scale))
         t2[held_out], q[held_out] = _distances(without, rows.values[held_out])
     ranks = _ranks(count)

@@ -24,8 +24,8 @@ def blame(fit: Fit, centred: Floats, t2_limit: float, q_limit: float | None) -> 
     """
     centred = tamed(fit, centred)
     loadings, projected = fit.loadings[: fit.rank], fit.project(centred)
-    within = 1 / (fit.sample_eigenvalues[: fit.rank] * t2_limit)
-    pull, stiffness = (projected[:, : fit.rank] * within) @ loadings, within @ loadings**2
+    within = fit.score_precision @ loadings / t2_limit
+    pull, stiffness = projected[:, : fit.rank] @ within, (within * loadings).sum(axis=0)
     if q_limit is not None:
         pull += fit.residuals(centred, projected) / q_limit
         stiffness += np.maximum(1 - (loadings**2).sum(axis=0), 0) / q_limit
@@ -33,9 +33,11 @@ def blame(fit: Fit, centred: Floats, t2_limit: float, q_limit: float | None) -> 
 
 
 def tamed(fit: Fit, centred: Floats) -> Floats:
-    """Replace NaN with 0, and clip the values that are so wild that their squares would overflow."""
-    bound = _WILDEST * fit.scaling.deviation
-    return np.nan_to_num(np.clip(centred, -bound, bound), copy=False)
+    """Return the cells' departures from their means, with 0 for NaN, and clipped so that no square overflows."""
+    scaling = fit.scaling
+    unsubtracted = scaling.mean - scaling.origin
+    bound = _WILDEST * np.hypot(scaling.deviation, unsubtracted)
+    return np.nan_to_num(np.clip(centred - unsubtracted, -bound, bound), copy=False)
 
 
 def leading(weights: Floats) -> Indices:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pca_cli.arrays import Floats, Indices
 from pca_cli.core.gaps import MOST_WEIGHT, Imputer
-from pca_cli.core.rows import has_no_values, take_rows, zero_gaps
+from pca_cli.core.rows import has_no_values, take_rows
 from pca_cli.core.scaling import Scaling
 from pca_cli.options import CONVENTIONS, FitOptions
 
@@ -20,7 +20,7 @@ _NEAR_ZERO = 100
 
 
 class Distances(NamedTuple):
-    t2: Floats  # (n,) from the centre, within the components, in their own deviations, squared
+    t2: Floats  # (n,) from the mean, within the components, in their own deviations, squared
     q: Floats  # (n,) from the components, squared
     cos2: Floats  # (n,) the share of the row's squared length that the components hold
 
@@ -48,12 +48,19 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
     def discards(self) -> bool:
         return self.rank < self.scaling.dimensions
 
+    @property
+    def freedom(self) -> int:
+        """The most components that the rows allow. Subtracting the means costs one."""
+        return self.rows if self.options.no_center else self.rows - 1
+
     # Variance
 
     @cached_property
     def variances(self) -> Floats:
-        """(p,) of the scaled columns, with the covariance's divisor."""
-        return (self.scaling.deviation / self.scaling.scale) ** 2 * self._divisor_ratio
+        """(p,) of the scaled columns, with the covariance's divisor. Under --no-center they are taken about 0."""
+        scaling, divisor = self.scaling, self.rows - CONVENTIONS[self.options.convention][1]
+        of_means = ((scaling.mean - scaling.origin) / scaling.scale) ** 2 * (self.rows / divisor)
+        return (scaling.deviation / scaling.scale) ** 2 * self._divisor_ratio + of_means
 
     @property
     def shares(self) -> Floats:
@@ -99,7 +106,7 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
 
     @property
     def correlations(self) -> Floats:
-        """(k, p) between each component and each column. After promax, it is the pattern in the same units."""
+        """(k, p) between each component and each column. After an oblique rotation, it is the pattern."""
         return self.pattern / np.sqrt(np.where(self.scaling.varies, self.variances, 1))
 
     @property
@@ -109,14 +116,14 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
 
     @property
     def component_correlations(self) -> Floats:
-        """(k, k): the identity, except after promax."""
-        if self.rotation is None or self.options.rotate == "varimax":
+        """(k, k): the identity, except after an oblique rotation."""
+        if self.rotation is None or not self.options.is_oblique:
             return np.eye(self.k)
         return np.asarray(np.linalg.inv(self.rotation.T @ self.rotation), np.float64)
 
     @property
     def structure(self) -> Floats:
-        """(k, p) between each component and each column, after promax too."""
+        """(k, p) between each component and each column, after an oblique rotation too."""
         return self.component_correlations @ self.correlations
 
     @property
@@ -176,7 +183,7 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
         if missing == "impute":
             centred = self.imputer.centre_and_fill(values)
         else:
-            zero_gaps(centred := self.scaling.centre(values))
+            self.scaling.fill_with_means(centred := self.scaling.centre(values))
         projected = self.project(centred)
         projected[has_no_values(values)] = np.nan
         return Scored(self, values, centred, projected)
@@ -210,10 +217,24 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
         return centred / self.scaling.scale - projected[:, : self.rank] @ self.loadings[: self.rank]
 
     @cached_property
+    def score_precision(self) -> Floats:
+        """(rank, rank): the inverse covariance matrix of the training rows' projections, from which T² is measured."""
+        eigenvalues, mean = self.sample_eigenvalues[: self.rank], self.mean_scores
+        if not self.options.no_center:
+            return np.diag(1 / eigenvalues)
+        variances, axes = np.linalg.eigh(np.diag(eigenvalues) - np.outer(mean, mean) * (self.rows / (self.rows - 1)))
+        return np.asarray(axes / np.maximum(variances, NO_VARIANCE * eigenvalues[0]) @ axes.T)
+
+    @cached_property
+    def mean_scores(self) -> Floats:
+        """(rank,): the mean of the training rows' projections, which is 0 except under --no-center."""
+        return self._projector[: self.rank] @ (self.scaling.mean - self.scaling.origin)
+
+    @cached_property
     def imputer(self) -> Imputer:
         """Each component is shrunk by 1 − σ² / λ, where σ², the noise, is the mean of the discarded eigenvalues."""
         kept = self.eigenvalues[: self.rank]
-        others = min(self.scaling.dimensions, self.rows - 1) - self.rank
+        others = min(self.scaling.dimensions, self.freedom) - self.rank
         # With nothing discarded, the last component stands for the noise. That gives the regression on the other cells.
         noise = (self.variances.sum() - kept.sum()) / others if others > 0 else kept[-1]
         shrinkage = np.clip(1 - noise / kept, 0, MOST_WEIGHT)
@@ -230,7 +251,7 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def _mean_projection(self) -> Floats | None:
         """Subtracting it saves a centred copy of each block. It is None where that would lose digits."""
-        origin, offset, _, deviation, _ = self.scaling
+        origin, offset, deviation = self.scaling.origin, self.scaling.offset, self.scaling.deviation
         if (np.abs(origin) > _NEAR_ZERO * deviation)[self.scaling.varies].any():
             return None
         return self._projector @ (origin + offset)
@@ -282,4 +303,9 @@ class Scored:
             if len(close := np.flatnonzero(q < 1e-4 * held)):
                 residuals = fit.residuals(self.centred_cells(close), projected[close])
                 q[close] = np.einsum("ij,ij->i", residuals, residuals)
-        return Distances(squares @ (1 / fit.sample_eigenvalues[: fit.rank]), q, held / (held + q))
+        if fit.options.no_center:  # the scores then have a mean, and are correlated about it
+            departures = projected[:, : fit.rank] - fit.mean_scores
+            t2 = np.where(np.isinf(held), np.inf, np.einsum("ij,ij->i", departures @ fit.score_precision, departures))
+        else:
+            t2 = squares @ (1 / fit.sample_eigenvalues[: fit.rank])
+        return Distances(t2, q, held / (held + q))

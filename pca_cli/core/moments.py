@@ -38,6 +38,7 @@ class Moments(NamedTuple):
     # Each (sign, v) adds sign × vv' to the products. They are cheaper to multiply out together.
     corrections: tuple[tuple[float, Floats], ...] = ()
     heaviest: Floats = np.empty(0)  # the largest weights, if the rows are weighted
+    spent_freedom: int = 0  # the degrees of freedom that --adjust-for took from each column. `merge` doesn't keep it
 
     @classmethod
     def of(cls, block: Rows, with_products: bool = True) -> "Moments | None":
@@ -117,6 +118,17 @@ class Moments(NamedTuple):
         for start in range(_BAND, len(products), _BAND):
             products[start : start + _BAND, :start] = products[:start, start : start + _BAND].T
         return products
+
+    def about_zero(self) -> "Moments":
+        """Return the moments with the sums of squares and products taken about 0. A gap stands at its column's mean."""
+        shift, zeros = (self.origin + self.offset) * math.sqrt(self.weight), np.zeros_like(self.origin)
+        corrections = (*self.corrections, (1, shift))
+        return self._replace(origin=zeros, offset=zeros, squares=self.squares + shift**2, corrections=corrections)
+
+    @property
+    def freedom(self) -> int:
+        """The degrees of freedom of the centred sums."""
+        return self.rows - 1 - self.spent_freedom
 
     @property
     def effective_rows(self) -> float:

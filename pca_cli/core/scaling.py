@@ -7,6 +7,7 @@ import numpy as np
 
 from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.moments import Moments
+from pca_cli.core.rows import zero_gaps
 from pca_cli.errors import PcaError
 from pca_cli.options import CONVENTIONS, FitOptions
 from pca_cli.wording import quoted
@@ -19,11 +20,12 @@ _SAFE_RANGE = 1e-140, 1e140  # squares of numbers outside it can't be summed
 class Scaling(NamedTuple):
     """Each field is (p,)."""
 
-    origin: Floats  # the mean, rounded
+    origin: Floats  # what is subtracted: the mean, rounded, or 0 under --no-center
     offset: Floats  # what that rounding lost
     scale: Floats  # 1 for a constant column
-    deviation: Floats  # 0 for a constant column
+    deviation: Floats  # about the mean; 0 for a constant column
     is_indicator: Mask  # a 0/1 column for one level of a category. A category's levels stand side by side
+    unsubtracted_mean: Floats | None = None  # under --no-center
 
     @classmethod
     def of(cls, moments: Moments, options: FitOptions, columns: Sequence[str], is_indicator: Mask) -> "Scaling":
@@ -42,11 +44,18 @@ class Scaling(NamedTuple):
         # As in FAMD: a category of L levels then weighs as much as L − 1 standardised columns.
         scale[is_indicator] = np.sqrt(np.abs(mean[is_indicator]) * correction)
         scale[deviation == 0] = 1
+        if options.no_center:
+            return cls(np.zeros_like(mean), np.zeros_like(mean), scale, deviation, is_indicator, mean)
         return cls(mean, (moments.origin - mean) + moments.offset, scale, deviation, is_indicator)
 
     @property
+    def mean(self) -> Floats:
+        return self.origin if self.unsubtracted_mean is None else self.unsubtracted_mean
+
+    @property
     def varies(self) -> Mask:
-        return self.deviation > 0
+        """Mark the columns that depart from the origin. Under --no-center, a constant other than 0 does too."""
+        return np.asarray((self.deviation > 0) | (self.mean != self.origin))
 
     @property
     def categories(self) -> list[Indices]:
@@ -71,3 +80,10 @@ class Scaling(NamedTuple):
         if (np.abs(self.offset[columns]) > 1e-13 * self.deviation[columns]).any():
             centred -= self.offset[columns]
         return centred
+
+    def fill_with_means(self, centred: Floats, columns: slice = slice(None)) -> None:
+        """Overwrite each gap in the result of `centre` with its column's mean."""
+        if self.unsubtracted_mean is None:
+            zero_gaps(centred)
+        else:
+            np.copyto(centred, self.unsubtracted_mean[columns], where=np.isnan(centred))

@@ -1,6 +1,7 @@
 """The options of the fit, and of the commands that use or test one."""
 
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from pca_cli.errors import UsageError
 from pca_cli.options.declare import Option, OptionGroup, choice, require, share, whole_number
@@ -10,9 +11,9 @@ CONVENTIONS = {"sklearn": (0, 1), "prcomp": (1, 1), "factominer": (0, 0)}
 
 
 def _component_count(value: Any) -> int | str:
-    if (text := str(value)) in ("all", "auto"):
+    if (text := str(value)) in ("all", "auto", "cv"):
         return text
-    require(text.isdecimal() and len(text) < 10 and int(text) > 0, "a number of components from 1 up, all or auto")
+    require(text.isdecimal() and len(text) < 10 and int(text) > 0, "a number of components from 1 up, all, auto or cv")
     return int(text)
 
 
@@ -22,7 +23,9 @@ class FitOptions(OptionGroup, frozen=True):
 
     k: Annotated[
         int | str | None,
-        Option("N|all|auto", "How many components to keep. Default: 2.", _component_count, flags="-k", is_common=True),
+        Option(
+            "N|all|auto|cv", "How many components to keep. Default: 2.", _component_count, flags="-k", is_common=True
+        ),
     ] = None
     variance: Annotated[
         float | None, Option("SHARE", "Instead of -k, keep enough to explain this share, such as 95%.", share(one=True))
@@ -38,12 +41,44 @@ class FitOptions(OptionGroup, frozen=True):
     convention: Annotated[str, choice(tuple(CONVENTIONS), "Whose divisors to use. Default: sklearn.")] = "sklearn"
     whiten: Annotated[bool, Option(None, "Give the scores unit variance.")] = False
     robust: Annotated[bool, Option(None, "Fit the bulk of the rows, and set the outlying ones aside.")] = False
-    rotate: Annotated[str | None, choice(("varimax", "promax"), "Rotate the kept components.")] = None
+    rotate: Annotated[str | None, choice(("varimax", "promax", "oblimin"), "Rotate the kept components.")] = None
+    no_center: Annotated[
+        bool, Option(None, "Don't subtract the means, so that cosines are kept. It implies --scale none.")
+    ] = False
+    matrix: Annotated[
+        int | None,
+        Option("N", "The file is a correlation or covariance matrix of N cases.", whole_number(3), commands="reduce"),
+    ] = None
+
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
+        """Pick out the fit's options. --no-center and --matrix each change the default of another option."""
+        implied = {}
+        if keywords.get("no_center") and keywords.get("scale") is None:
+            implied["scale"] = "none"
+        if keywords.get("matrix") is not None and keywords.get("convention") is None:
+            implied["convention"] = "prcomp"  # the eigenvalues are then those of the matrix as it is printed
+        return super().from_keywords({**keywords, **implied})
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.variance is not None and self.k is not None:
             raise UsageError("-k and --variance both say how many components to keep: give one.")
+
+    @property
+    def is_oblique(self) -> bool:
+        """Whether the rotation lets the components correlate."""
+        return self.rotate in ("promax", "oblimin")
+
+
+class BootstrapOptions(OptionGroup, frozen=True):
+    section = "Fitting"
+    commands = "reduce"
+
+    bootstrap: Annotated[
+        int | None,
+        Option("N", "Give 95% intervals for the loadings, from N resamples, such as 1000.", whole_number(100, 100_000)),
+    ] = None
 
 
 class SignOptions(OptionGroup, frozen=True):

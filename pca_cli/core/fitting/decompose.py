@@ -68,17 +68,22 @@ def decompose(rows: FittedRows, moments: Moments, problem: Problem, k: int | Non
     """Scale the columns and find the components. A given `k` replaces the choice of --variance or -k auto."""
     options, width = problem.options, len(problem.columns)
     scaling = Scaling.of(moments, options, problem.columns, problem.is_indicator)
-    varying, rank = np.flatnonzero(scaling.varies), min(moments.rows - 1, scaling.dimensions)
+    if options.no_center and problem.is_indicator.any():
+        raise PcaError("--no-center can't fit --categorical columns, whose weights assume centring.\nLeave out one.")
+    freedom = moments.rows if options.no_center else moments.rows - 1
+    varying, rank = np.flatnonzero(scaling.varies), min(freedom, scaling.dimensions)
     if rank < 1:
         raise PcaError("No fitted column varies, so there are no components.\nChoose other columns with --cols.")
     given_k = _given_k(problem, moments.rows, len(varying), rank)
 
     # With these multipliers, the products of centred columns are covariances of scaled ones, in units of `unit`².
     # That keeps the eigenvalues near 1, so that their squares can be summed whatever the size of the data.
-    unit = 2.0 ** np.round(np.log2((scaling.deviation / scaling.scale).max()))
+    unit = 2.0 ** np.round(np.log2((np.hypot(scaling.deviation, scaling.mean - scaling.origin) / scaling.scale).max()))
     divisor = (moments.rows - CONVENTIONS[options.convention][1]) * (moments.weight / moments.rows)
     multipliers = scaling.varies / scaling.scale / (unit * np.sqrt(divisor))
-    route, spectrum = _spectrum(CentredRows(rows, scaling, moments.gaps > 0), moments, multipliers, given_k, problem)
+    table = CentredRows(rows, scaling, moments.gaps > 0)
+    about_origin = moments.about_zero() if options.no_center else moments
+    route, spectrum = _spectrum(table, about_origin, multipliers, given_k, problem)
 
     largest = spectrum.eigenvalues[0]
     eigenvalues = _without_rounding(spectrum.eigenvalues[:rank]) * unit**2

@@ -42,7 +42,7 @@ def impute(rows: FittedRows, start: Fit, problem: Problem) -> Imputed:
     Under --variance, k is chosen again on the imputed table.
     """
     if (share := problem.options.variance) is None:
-        if start.k == start.rows - 1 < start.scaling.dimensions:
+        if start.k == start.freedom < start.scaling.dimensions:
             raise PcaError(
                 f"--missing impute can't estimate gaps with {counted(start.k, 'component')}: that many fit "
                 f"{start.rows} rows exactly, whatever fills the gaps.\n"
@@ -85,7 +85,7 @@ class _ImputerSpace:
     def __init__(self, start: Fit) -> None:
         self._start = start.scaling
         self._k = start.k
-        self._unit = np.where(start.scaling.varies, start.scaling.deviation, np.inf)
+        self._unit = np.where(start.scaling.deviation > 0, start.scaling.deviation, np.inf)
 
     def point(self, imputer: Imputer, near: Floats | None = None) -> Floats:
         scaling, start = imputer.scaling, self._start

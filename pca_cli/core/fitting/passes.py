@@ -9,7 +9,7 @@ import numpy as np
 from pca_cli.arrays import Floats, Mask
 from pca_cli.core.gaps import Imputer
 from pca_cli.core.moments import Moments, merged
-from pca_cli.core.rows import Result, RowBlocks, Rows, concatenate, zero_gaps
+from pca_cli.core.rows import Result, RowBlocks, Rows, concatenate
 from pca_cli.core.scaling import Scaling
 
 GATHERED_BYTES = 8 << 20  # rows or columns that are gathered for one matrix product
@@ -62,7 +62,7 @@ class FittedRows(NamedTuple):
 
 
 class CentredRows:
-    """The fitted rows less their means, each times the root of its weight. A gap that no imputer fills becomes 0."""
+    """The fitted rows less the origin, each times the root of its weight. A gap that no imputer fills is the mean."""
 
     def __init__(self, rows: FittedRows, scaling: Scaling, has_gaps: bool) -> None:
         self._rows = rows
@@ -139,7 +139,7 @@ def _centred(
 ) -> Floats:
     centred = scaling.centre(rows.values, columns, out)
     if has_gaps:
-        zero_gaps(centred)
+        scaling.fill_with_means(centred, columns)
     if rows.weights is not None:
         centred *= np.sqrt(rows.weights)[:, None]
     return centred

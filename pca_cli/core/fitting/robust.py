@@ -80,7 +80,8 @@ def find_screen(rows: FittedRows, row_count: int, problem: Problem) -> tuple[Out
     sample = sample[:, columns]
     sample = Rows(sample).where(~has_no_values(sample)).values
     names = [name for name, is_used in zip(problem.columns, has_spread, strict=True) if is_used]
-    problem = problem._replace(columns=names, is_indicator=problem.is_indicator[columns])
+    options = problem.options.replace(no_center=False)  # the bulk lies around its mean, whatever the fit subtracts
+    problem = problem._replace(options=options, columns=names, is_indicator=problem.is_indicator[columns])
     limits, has_converged = _limits_of_bulk(sample, usual[columns], spread[columns], problem, rows.on_pass)
     warning = f"--robust did not converge: after {MAX_STEPS} steps, rows still came and went. The last step is used."
     return screen._replace(limits=limits), [] if has_converged else [warning]

@@ -1,35 +1,63 @@
-"""Varimax and promax, as R's stats package defines them, run to convergence."""
+"""Varimax and promax, as R's stats package defines them, and direct oblimin. Each is run to convergence.
+
+The functions work on stacks of loadings, (tables, p, k), so that the bootstrap can rotate many resamples at once.
+"""
 
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from pca_cli.arrays import Floats
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.fit import Fit
 
 _TOLERANCE = 1e-11  # in radians
+_SETTLED_TURN, _ROUGHLY_SETTLED_TURN = 1e-8, 1e-3  # in radians
 _MAX_STEPS = 5_000
 _MAX_SWEEPS = 100
 _PROMAX_POWER = 4
+_FLAT_GRADIENT, _ROUGHLY_FLAT_GRADIENT = 1e-10, 2e-5
+_ROUNDING = 1e-14  # of the oblimin criterion, which is under 1
 
 
 def rotated(fit: Fit) -> tuple[Fit, bool]:
     """Rotate the components and order them by their variance. Return the fit, and whether the rotation converged."""
-    loadings = fit.pattern.T / np.sqrt(fit.eigenvalues[0])
-    lengths = np.linalg.norm(loadings, axis=1)
-    # Kaiser's normalisation would magnify the rounding in a column that the kept components don't explain at all.
-    explained = lengths > 1e-8 * np.sqrt(fit.variances / fit.eigenvalues[0])
-    rotation, has_converged = _varimax(loadings[explained] / lengths[explained, None])
+    loadings = fit.pattern.T[None] / np.sqrt(fit.eigenvalues[0])
+    normalised = _normalised(loadings, fit.variances[None] / fit.eigenvalues[0])
+    rotations, has_converged = _varimax(normalised, _varimax_start(normalised[0])[None], _SETTLED_TURN)
     if fit.options.rotate == "promax":
-        rotation = rotation @ _promax(loadings @ rotation)
-    order = np.argsort(-replace(fit, rotation=rotation).component_shares.round(12), kind="stable")
-    return replace(fit, rotation=np.ascontiguousarray(rotation[:, order])), has_converged
+        rotations = rotations @ _promax(loadings @ rotations)
+    elif fit.options.rotate == "oblimin":
+        # SPSS and R start from the unrotated components, which can be a saddle point, so varimax is a second start.
+        found = _oblimin(normalised[[0, 0]], np.stack((np.eye(fit.k), rotations[0])), _FLAT_GRADIENT)
+        best = found.among(np.array([int(found.criterion[1] < found.criterion[0] - 1e3 * _ROUNDING)]))
+        rotations, has_converged = best.rotations, best.slope < 1e3 * _FLAT_GRADIENT
+    order = np.argsort(-replace(fit, rotation=rotations[0]).component_shares.round(12), kind="stable")
+    return replace(fit, rotation=np.ascontiguousarray(rotations[0][:, order])), bool(has_converged[0])
 
 
-def _varimax(loadings: Floats) -> tuple[Floats, bool]:
-    """Find the orthogonal matrix that makes the squared loadings (p, k) vary most within each component."""
-    rotation = np.eye(loadings.shape[1])
+def rough_rotations(method: str, loadings: Floats, variances: Floats) -> Floats:
+    """Return the (k, k) rotation of each table of loadings, to about three decimals and in no particular order."""
+    normalised, (tables, _, k) = _normalised(loadings, variances), loadings.shape
+    rotations, _ = _varimax(normalised, np.tile(np.eye(k), (tables, 1, 1)), _ROUGHLY_SETTLED_TURN)
+    if method == "promax":
+        return rotations @ _promax(loadings @ rotations)
+    return _oblimin(normalised, rotations, _ROUGHLY_FLAT_GRADIENT).rotations if method == "oblimin" else rotations
+
+
+def _normalised(loadings: Floats, variances: Floats) -> Floats:
+    """Give each column's loadings unit length, as Kaiser does. A column that they don't explain at all gets zeros."""
+    lengths = np.linalg.norm(loadings, axis=2)
+    return np.asarray(loadings / np.where(lengths > 1e-8 * np.sqrt(variances), lengths, np.inf)[..., None])
+
+
+def _varimax_start(loadings: Floats) -> Floats:
+    """Run R's iteration on one table of loadings, (p, k), so that varimax heads for R's maximum.
+
+    On symmetric loadings this iteration can stall at a minimum, or swing between two points, so it is only a start.
+    """
+    loadings, rotation = loadings[loadings.any(axis=1)], np.eye(loadings.shape[1])
     for _ in range(_MAX_STEPS):
         turned = loadings @ rotation
         squares = turned * turned
@@ -37,30 +65,85 @@ def _varimax(loadings: Floats) -> tuple[Floats, bool]:
         earlier, rotation = rotation, left @ right
         if np.abs(rotation - earlier).max() < _TOLERANCE:
             break
-    # That is R's iteration, so it heads for R's maximum. But on symmetric loadings it can stall at a minimum, or
-    # swing between two points. Kaiser's turns, a pair of components at a time, always climb.
+    return rotation
+
+
+def _varimax(loadings: Floats, starts: Floats, settled_turn: float) -> tuple[Floats, Mask]:
+    """Find the orthogonal matrices that make the squared loadings vary most within each component.
+
+    Kaiser's turns, a pair of components at a time, always climb. Return the matrices, and which of them converged.
+    """
+    rotations, is_turning = starts.copy(), np.ones(len(starts), np.bool_)
     for _ in range(_MAX_SWEEPS):
-        if _turn_each_pair(loadings, rotation) < 1e3 * _TOLERANCE:
-            return rotation, True
-    return rotation, False
+        rotations[is_turning], angles = _turn_each_pair(loadings[is_turning], rotations[is_turning])
+        is_turning[is_turning] = angles >= settled_turn
+        if not is_turning.any():
+            break
+    return rotations, ~is_turning
 
 
-def _turn_each_pair(loadings: Floats, rotation: Floats) -> float:
-    """Update `rotation` in place, and return the largest angle turned."""
-    turned, largest = rotation.T @ loadings.T, 0.0
-    for first, second in combinations(range(len(rotation)), 2):
-        squares = (turned[first] + 1j * turned[second]) ** 2
-        pull = squares @ squares - squares.sum() ** 2 / len(squares)
-        if abs(pull) > 1e-12 * len(squares):  # otherwise every angle is as good
-            angle, pair = float(np.angle(pull)) / 4, [first, second]
-            turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-            turned[pair], rotation[:, pair] = turn.T @ turned[pair], rotation[:, pair] @ turn
-            largest = max(largest, abs(angle))
-    return largest
+def _turn_each_pair(loadings: Floats, rotations: Floats) -> tuple[Floats, Floats]:
+    """Return the rotations after one turn of each pair of components, and the largest angle turned in each."""
+    (tables, width, k), counts = loadings.shape, loadings.any(axis=2).sum(axis=1)
+    # For each component, its loadings and then its column of the rotation, which turn together.
+    turned = np.concatenate((loadings @ rotations, rotations), axis=1).transpose(2, 0, 1).copy()
+    largest, pair = np.zeros(tables), np.empty((tables, width + k), np.complex128)
+    for first, second in combinations(range(k), 2):
+        pair.real, pair.imag = turned[first], turned[second]
+        squares = pair[:, :width] ** 2
+        pull = np.einsum("ti,ti->t", squares, squares) - squares.sum(axis=1) ** 2 / np.maximum(counts, 1)
+        angles = np.where(np.abs(pull) > 1e-12 * counts, np.angle(pull) / 4, 0)  # otherwise every angle is as good
+        pair *= np.exp(-1j * angles)[:, None]
+        turned[first], turned[second], largest = pair.real, pair.imag, np.maximum(largest, np.abs(angles))
+    return turned[:, :, width:].transpose(1, 2, 0), largest
 
 
 def _promax(loadings: Floats) -> Floats:
-    """Find the oblique transform that brings varimax loadings closest to their own fourth powers, signs kept."""
-    relative = loadings / np.abs(loadings).max(axis=0)  # the target's scale cancels below, and this can't underflow
-    transform = np.linalg.lstsq(loadings, relative * np.abs(relative) ** (_PROMAX_POWER - 1))[0]
-    return np.asarray(transform * np.linalg.norm(np.linalg.inv(transform), axis=1))
+    """Find the oblique transforms that bring varimax loadings closest to their own fourth powers, signs kept."""
+    # The target's scale cancels below, and this way it can't underflow.
+    relative = loadings / np.abs(loadings).max(axis=1, keepdims=True)
+    transforms = np.linalg.pinv(loadings) @ (relative * np.abs(relative) ** (_PROMAX_POWER - 1))
+    return np.asarray(transforms * np.linalg.norm(np.linalg.pinv(transforms), axis=2)[:, None, :])
+
+
+class _ObliqueAxes(NamedTuple):
+    """Choices of correlated components, judged by direct oblimin with δ = 0, which is also called quartimin."""
+
+    axes: Floats  # (tables, k, k): each column is a component's unit vector, among the unrotated components
+    rotations: Floats  # (tables, k, k): they take the unrotated loadings to the pattern
+    criterion: Floats  # (tables,) how much the columns load on several components at once
+    gradient: Floats  # (tables, k, k), in the directions that keep each axis's length
+    slope: Floats  # (tables,) the gradient's length
+
+    @classmethod
+    def of(cls, loadings: Floats, axes: Floats) -> "_ObliqueAxes":
+        axes = axes / np.linalg.norm(axes, axis=1, keepdims=True)
+        rotations = np.linalg.inv(axes).mT
+        pattern = loadings @ rotations
+        of_others = (pattern * pattern) @ (1 - np.eye(axes.shape[1]))
+        products = (pattern * of_others).mT @ pattern / pattern.shape[1]
+        gradient = -rotations @ products
+        gradient -= axes * (axes * gradient).sum(axis=1, keepdims=True)
+        return cls(
+            axes, rotations, products.trace(axis1=1, axis2=2) / 4, gradient, np.linalg.norm(gradient, axis=(1, 2))
+        )
+
+    def among(self, tables: Indices) -> "_ObliqueAxes":
+        return _ObliqueAxes(*(field[tables] for field in self))
+
+
+def _oblimin(loadings: Floats, starts: Floats, flat_gradient: float) -> _ObliqueAxes:
+    """Follow the projected gradient of the oblimin criterion to a minimum (Jennrich, 2002)."""
+    found, steps = _ObliqueAxes.of(loadings, starts), np.ones(len(starts))
+    for _ in range(4 * _MAX_STEPS):
+        if not len(moving := np.flatnonzero((found.slope >= flat_gradient) & (steps >= _ROUNDING))):
+            break
+        current, step = found.among(moving), steps[moving]
+        trial = _ObliqueAxes.of(loadings[moving], current.axes - step[:, None, None] * current.gradient)
+        gain = current.criterion - trial.criterion
+        # Near the minimum the gain is lost in rounding, but the gradient still shows progress.
+        is_better = np.where(np.abs(gain) > _ROUNDING, gain > step * current.slope**2 / 2, trial.slope < current.slope)
+        for field, tried in zip(found, trial, strict=True):
+            field[moving[is_better]] = tried[is_better]
+        steps[moving] = np.where(is_better, 2 * step, step / 2)
+    return found

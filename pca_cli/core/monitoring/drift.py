@@ -56,14 +56,14 @@ def find_drifts(fit: Fit, bins: TimeBins) -> list[Drift]:
         return []
     rows, times, centred = periods[:, 0], periods[:, 1] / periods[:, 0], periods[:, 2:] / periods[:, :1]
     times = (times - np.average(times, weights=rows)) / np.ptp(bins.sums[:, 1] / bins.sums[:, 0])
-    is_number, variances = fit.scaling.varies & ~fit.scaling.is_indicator, fit.scaling.deviation**2
+    is_number, variances = (fit.scaling.deviation > 0) & ~fit.scaling.is_indicator, fit.scaling.deviation**2
     if found := _trends(rows, times, centred, np.where(is_number, variances, np.inf)):
         return [Drift(column, change, False) for column, change in found]
     if not fit.discards:
         return []
     # A smaller drift shows in the residuals. It spreads to other columns' residuals, so only the strongest is named.
     residuals = fit.residuals(centred, fit.project(centred)) * fit.scaling.scale
-    unexplained = variances * np.maximum(1 - fit.communalities, 1e-9)
+    unexplained = fit.variances * fit.scaling.scale**2 * np.maximum(1 - fit.communalities, 1e-9)
     found = _trends(rows, times, residuals, np.where(is_number, unexplained, np.inf))
     return [Drift(column, change, True) for column, change in found[:1]]
 
