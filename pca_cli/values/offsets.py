@@ -7,8 +7,16 @@ from pca_cli.arrays import Floats
 from pca_cli.values.numbers import floats
 from pca_cli.values.text import as_text
 
+# The zones that change their clocks, by their usual names. Such a column can be put in order only with these hours.
+_NAMED_ZONES = {
+    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "WET": 0, "WEST": 1},
+    **{"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+}
 # The first group is the end of the time, and the others are the offset's parts.
-ZONE = r"(:[0-9]{2}(?:\.[0-9]+)?) ?(?:Z|UTC|GMT|(?P<hours>[+-][0-9]{2})(?::?(?P<minutes>[0-9]{2}))?)$"
+ZONE = (
+    r"(:[0-9]{2}(?:\.[0-9]+)?(?: [AP]M)?) ?"
+    rf"(?:Z|UTC|GMT|(?P<hours>[+-][0-9]{{2}}|{'|'.join(_NAMED_ZONES)})(?::?(?P<minutes>[0-9]{{2}}))?)$"
+)
 _RANGE = r" ([0-9]{1,2}):([0-9]{2})-([0-9]{2}):([0-9]{2})$"
 
 
@@ -27,6 +35,7 @@ def read_offsets(cells: pl.Series) -> Floats:
         offsets = cells.dt.base_utc_offset() + cells.dt.dst_offset()
         return floats(offsets.dt.total_microseconds().cast(pl.Float64))
     time, hours, minutes = as_text(cells).str.extract_groups(ZONE).struct.unnest().get_columns()
+    hours = hours.replace({name: str(ahead) for name, ahead in _NAMED_ZONES.items()})
     whole, part = (floats(each.cast(pl.Float64).fill_null(0)) for each in (hours, minutes))
     return np.where(time.is_null().to_numpy(), np.nan, (60 * whole + np.copysign(part, whole)) * 60e6)
 
