@@ -1,6 +1,7 @@
 """Less usual inputs of the kinds that the guessing rules are meant for."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import close, correlated, framed, full_svd, says, write
 
@@ -37,3 +38,35 @@ def test_a_late_whole_number_among_three_decimals(pca, last, status):
     values = np.random.default_rng(0).uniform(1, 99, (9000, 20))
     text = framed(values).to_csv(index=False, sep="\t", float_format="%.3f") + "12.000\t" * 19 + f"{last}\n"
     pca("reduce", write(text, "data.tsv"), "-o", "scores.npy", status=status)
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.xlsx"])
+def test_a_short_table_above_another_in_a_spreadsheet(pca, name):
+    rows = [["p", "q"], [1, 2], [3, 5], [4, 4], [], [*"abcde"], *VALUES.tolist()]
+    sheet = pd.DataFrame([row + [None] * (5 - len(row)) for row in rows])
+    (sheet.to_csv if name.endswith(".csv") else sheet.to_excel)(name, header=False, index=False)
+    says(pca("reduce", name, status=1), "below another one", "--skip-rows 5", "--skip-footer 41")
+    close(pca("reduce", name, "--skip-rows", "5").scores, full_svd(VALUES)[2])
+    assert len(pca("reduce", name, "--skip-footer", "41").scores) == 3
+
+
+def labelled(values):
+    return "".join(f"S{at},{','.join(map(str, row))}\n" for at, row in enumerate(values.astype(int).tolist()))
+
+
+def test_a_header_of_unsorted_sample_numbers(pca):
+    says(pca("reduce", write("otu,61,205,70,99,55\n" + labelled(VALUES)), status=1), "--header")
+
+
+def test_a_nameless_row_of_years_among_values_of_that_size(pca):
+    path = write("site,a,b,c,d,e\n,2020,2020,2019,2018,2020\n" + labelled(VALUES * 100))
+    says(pca("reduce", path, status=1), "--skip-after-header 1")
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Europe/London", "Europe/Berlin"])
+@pytest.mark.parametrize("spelling", ["%F %H:%M %Z", "%m/%d/%Y %I:%M %p %Z"])
+def test_named_zones_on_the_night_when_the_clocks_go_back(pca, zone, spelling):
+    start = "2023-11-04 20:00" if zone.startswith("America") else "2023-10-28 20:00"
+    times = pd.date_range(start, periods=len(VALUES), freq="30min", tz=zone).strftime(spelling)
+    run = pca("reduce", write(framed(VALUES).assign(time=times)), "--diff")
+    close(run.scores[1:], full_svd(np.diff(VALUES, axis=0))[2])

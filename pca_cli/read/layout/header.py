@@ -87,12 +87,12 @@ def could_be_data(header: Sample, body: Sample) -> bool:
     return bool(is_outside.mean() <= 0.5)
 
 
-def are_labels(values: Floats) -> bool:
-    """Say whether the first row holds years or counts 1, 2, 3, 4, where the rows below do nothing of the kind."""
+def are_labels(values: Floats, lacks_name: bool) -> bool:
+    """Say whether the first row holds years or counts 1, 2, 3, 4, and either `lacks_name` or is unlike those below."""
     first, below = values[0, ~np.isnan(values[0])], values[1:, ~np.isnan(values[0])]
     if len(first) > 3 and _counts_up(first):
-        return bool(np.mean((below < 0) | (below > 2 * len(first))) > 0.5)
-    return len(first) > 1 and _are_years(first) and bool(np.mean((below < 900) | (below > 4200)) > 0.7)
+        return lacks_name or bool(np.mean((below < 0) | (below > 2 * len(first))) > 0.5)
+    return len(first) > 1 and _are_years(first) and bool(lacks_name or np.mean((below < 900) | (below > 4200)) > 0.7)
 
 
 def shape_of(text: str) -> str:
@@ -128,17 +128,19 @@ def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
         return Verdict.HEADER if is_sure else Verdict.UNSURE
     # Five numbers are seldom in order by chance, unless the rows are curves.
     in_order = len(first) >= 5 and _is_monotonic(first) and sum(map(_is_monotonic, below[:20])) * 5 <= len(below[:20])
-    return Verdict.UNSURE if in_order or _has_heading(sample.from_row(row), numeric, first) else Verdict.DATA
+    is_unusual = len(first) > 2 and (_is_monotonic(first) or np.mean((first < low) | (first > high)) > 0.5)
+    has_heading = len(set(first)) == len(first) and _has_heading(sample.from_row(row), numeric, bool(is_unusual))
+    return Verdict.UNSURE if in_order or has_heading else Verdict.DATA
 
 
-def _has_heading(rows: Sample, numeric: Mask, numbers: Floats) -> bool:
-    """Say whether the first row has distinct `numbers` and a label that heads the labels below, as "gene" does."""
-    if not len(columns := np.flatnonzero((rows.forms[0] == Form.TEXT) & ~numeric)) or len(set(numbers)) < len(numbers):
+def _has_heading(rows: Sample, numeric: Mask, has_unusual_numbers: bool) -> bool:
+    """Say whether the first row has a label that heads the labels below, as "gene" does."""
+    if not len(columns := np.flatnonzero((rows.forms[0] == Form.TEXT) & ~numeric)):
         return False
     corner, *below = rows.texts((slice(30), columns[0])).to_list()
     shapes = set(map(shape_of, below))
     is_odd = len(shapes) * 3 <= len(below) and shape_of(corner) not in shapes and not re.search(r"\d", corner)
-    return corner not in below and (heads_row_names(corner) or (is_odd and len(numbers) > 2 and _is_monotonic(numbers)))
+    return corner not in below and (heads_row_names(corner) or (is_odd and has_unusual_numbers))
 
 
 def _names_each_column(sample: Sample, row: int, numeric: Mask) -> bool:

@@ -20,7 +20,10 @@ COUNTER, PADDED, DATE_PART = "a count of the rows", "zero-padded codes", "part o
 
 # The patterns are matched against what `name_words` makes of a name.
 _PLACEHOLDER = r"[a-z]?(?: ?[0-9]+)?|(?:var|col|column|field) [0-9]+"
-_QUANTITY = r"\b(?:per|count|size|total|annual|hours|elapsed|cpu|score|rate|of (?:code|id)s?|time to)\b|to ?date$"
+_QUANTITY = (
+    r"\b(?:per|count|size|total|annual|hours|elapsed|cpu|score|rate|of (?:code|id)s?|time to)\b|to ?date$"
+    r"| (?:last|this|prior|previous) year$|(?:response|reaction|wait|run|lead) time"
+)
 _UNIT = r"\b(?:[mcnuk]?m|inch|inches|ft|[mk]?g|ml|ppm)\b|[(\[]in[)\]]"
 _SAMPLED = "sample|subject|patient|participant|respondent|specimen|station|site|plot|batch|replicate"
 _NUMBERED = (
@@ -42,6 +45,7 @@ _ORDINARY_ENDING = (
 )
 _YEAR = "year|yr|yyyy|yy|# yy|fy|yob|ano|anio|anno|annee|jahr|jaar"
 _DATE = "dates?|datetime|timestamp|datum|fecha|dob|yyyymm|yyyymmdd|yearmonth"
+_DATE_IN_OTHER_SCRIPTS = "日期", "日付", "时间", "Дата"
 _TIME = "time|period|years|quarter|month|week|day|season|vintage|cohort|epoch|unix|ts|created|updated|when|as ?of|step"
 # The parts of a date, each of which follows the one before it, with the largest value of each.
 _CLOCK = {"month mon mm mo": 12, "day dd dy doy": 31, "hour hh hr": 24, "minute min mm": 59, "second sec ss": 59}
@@ -84,9 +88,8 @@ def judge_columns(names: Sequence[str], sample: Sample, is_transposed: bool = Fa
     for at in sorted({*shown, *named}):
         if not len(column := values[:, at][~np.isnan(values[:, at])]):
             continue
-        reason, is_agreed = _time_claim(names[at], column, shown.get(at)) or _key_claim(
-            names[at], column, shown.get(at)
-        )
+        evidence = names[at], column, shown.get(at)
+        reason, is_agreed = _time_claim(*evidence) or _key_claim(*evidence)
         if is_agreed:
             left_out[at] = reason
         elif at in shown:
@@ -104,12 +107,7 @@ def judge_columns(names: Sequence[str], sample: Sample, is_transposed: bool = Fa
 def is_named_like_a_time(name: str) -> bool:
     words = name_words(name)
     pattern = rf"^(?:{_YEAR}|{_TIME}|time (?:period|stamp)|year (?:month|week|quarter))$|\b(?:{_DATE})\b"
-    return bool(re.search(pattern, words) and not re.search(_QUANTITY, words)) or name in (
-        "日期",
-        "日付",
-        "时间",
-        "Дата",
-    )
+    return name in _DATE_IN_OTHER_SCRIPTS or bool(re.search(pattern, words) and not re.search(_QUANTITY, words))
 
 
 def name_words(name: str) -> str:

@@ -123,10 +123,8 @@ def with_signs(
     """Add the currency and percent signs of `columns` to a notation. `percentages` are declared as such by a sheet."""
     earlier, found = notation.detected, sample.signs(columns)
     signs = {names[at]: sign for at, sign in sorted(found.items())}
-    shown, expected = (
-        signs | dict.fromkeys(percentages, "%"),
-        earlier.signs | dict.fromkeys(earlier.fractions or (), "%"),
-    )
+    shown = signs | dict.fromkeys(percentages, "%")
+    expected = earlier.signs | dict.fromkeys(earlier.fractions or (), "%")
     for column, sign in shown.items():
         if expected.get(column, sign) != sign:
             raise PcaError(
@@ -167,13 +165,8 @@ def percent_factors(
 ) -> dict[int, float]:
     """Return the factor for each column that is 20% here and was a sheet's 0.2 earlier, or the reverse."""
     factors = {place: 0.01 for place, _ in notation.number_format.signs if names[place] in (earlier.fractions or ())}
-    if table.percent_columns:
-        factors |= {
-            place: 100
-            for place, at in enumerate(columns)
-            if at in table.percent_columns and names[place] in earlier.signs
-        }
-    return factors
+    in_sheet = [place for place, at in enumerate(columns) if at in table.percent_columns]
+    return factors | {place: 100 for place in in_sheet if names[place] in earlier.signs}
 
 
 def _describe(number_format: NumberFormat) -> list[str]:

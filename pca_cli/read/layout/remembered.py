@@ -32,11 +32,8 @@ def rows_above(lines: Sequence[str], detected: Detected) -> int | None:
     if not 0 < count < len(lines):
         return None
     if not detected.header:
-        return (
-            count
-            if fingerprint(lines[: min(count, MOST_LINES)]) == saved or not any(map(_is_mostly_numbers, lines[:count]))
-            else None
-        )
+        are_same = fingerprint(lines[: min(count, MOST_LINES)]) == saved
+        return count if are_same or not any(map(_is_mostly_numbers, lines[:count])) else None
     for at in (count, *range(len(lines))):
         if fingerprint([lines[at]]) == saved:
             return at

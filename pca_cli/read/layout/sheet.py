@@ -7,7 +7,7 @@ from pca_cli.read.formats.workbook.table import SheetTable
 from pca_cli.read.layout.footers import footer_notes, footer_rule
 from pca_cli.read.layout.header import could_be_data
 from pca_cli.read.layout.remembered import MOST_LINES, rows_above
-from pca_cli.read.layout.start import Margins, Top, with_skipped_lines
+from pca_cli.read.layout.start import Margins, Top, below_another_table, end_of_other_table, with_skipped_lines
 from pca_cli.table import sizes
 
 _ROWS_OF_TITLES = 30  # These are looked at beyond the usual sample.
@@ -28,6 +28,9 @@ def lay_out_sheet(sheet: Worksheet, given: ReadOptions, detected: Detected) -> t
     start = Top(head, numbers, numbers - 1, table.name, "row").find_start(options, detected)
     under_header = []
     if start.header is not None:
+        if options.skip_rows is None and (end := end_of_other_table([*map(head.row, range(start.header))])) is not None:
+            fix = f"--skip-footer {(options.skip_footer or 0) + len(table.row_numbers) - end - 1}"
+            raise below_another_table(f"{table.name}, row", int(numbers[start.header]), head.width, fix)
         under_header = [" | ".join(head.row(row)).strip(" |") for row in range(start.header + 1, start.first_data)]
     above = table.lines(min(given.skip_rows, MOST_LINES)) if given.skip_rows else []
     margins = with_skipped_lines(start, above, under_header, options)

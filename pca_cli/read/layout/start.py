@@ -1,5 +1,6 @@
 """Where a table's header and data start. These rules need only cells, so text files and sheets share them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,9 +14,11 @@ from pca_cli.read.layout.remembered import fingerprint, is_like_training, words_
 from pca_cli.read.layout.under_header import count_extra_rows
 from pca_cli.table.sample import Form, Sample
 from pca_cli.values import labels
+from pca_cli.values.numbers import LIKE_A_NUMBER
 from pca_cli.wording import counted, quoted
 
 _ROWS_IN_CHECKSUM = 50
+_TABLE_ROWS = 8  # So many rows of numbers above a header are a table of their own, as are two under names.
 
 
 class Margins(NamedTuple):
@@ -141,13 +144,26 @@ def with_skipped_lines(start: Start, top: Sequence[str], under_header: Sequence[
     if learned.skipped_above and options.skip_rows is None and not (learned.header or margins.rows_above):
         warnings.append(_not_skipped("--skip-rows", learned.skipped_above[0]))
     # Rows that an option skipped may be people's data, so only their checksum is saved.
-    words = (
-        [word for line in under_header for word in words_in(line)]
-        if start.skip_after_header is None or learned.below_header
-        else []
-    )
+    may_be_data = start.skip_after_header is not None and not learned.below_header
+    words = [] if may_be_data else [word for line in under_header for word in words_in(line)]
     learned = learned.replace(words_below_header=tuple(dict.fromkeys([*(learned.words_below_header or ()), *words])))
     return margins._replace(detected=learned, notes=notes, warnings=warnings)
+
+
+def end_of_other_table(rows: Sequence[Sequence[str]]) -> int | None:
+    """Return the last row of numbers among the rows above a header, if those hold a table and not just titles."""
+    filled = {at: cells[:200] for at, row in enumerate(rows) if len(cells := list(filter(None, row))) > 1}
+    shares = [np.mean([re.fullmatch(LIKE_A_NUMBER, cell) is not None for cell in cells]) for cells in filled.values()]
+    numeric = [at for at, share in zip(filled, shares, strict=True) if share > 0.6]
+    has_named_rows = any(not shares[at] and min(shares[at + 1 : at + 3]) > 0.6 for at in range(len(shares) - 2))
+    return numeric[-1] if has_named_rows or len(numeric) >= _TABLE_ROWS else None
+
+
+def below_another_table(place: str, line: int, width: int, footer: str) -> PcaError:
+    return PcaError(
+        f"{place} {line}: a table of {width:,} columns starts here, below another one.\nRead this one with "
+        f"--skip-rows {line - 1}, or the other with {footer}, or put each in a file of its own."
+    )
 
 
 def _not_skipped(option: str, count: int) -> str:

@@ -69,9 +69,8 @@ def _count_code_rows(body: Sample, numeric: Mask) -> int:
             has_numbers = (body.forms[:count, measured] >= Form.NUMBER).any()
             if has_numbers and (is_odd is _ends_in_colon or _are_unlike(body.values[:, measured], count)):
                 return count
-        if not column and not cells[0] and all(cells[1:]) and _are_unlike(body.values[:, measured], 1):
-            return 1
-    return int(are_labels(body.values[:, numeric]))
+    lacks_name = bool(body.forms[0, 0] == Form.EMPTY and (body.forms[1:, 0] != Form.EMPTY).all())
+    return int(are_labels(body.values[:, numeric], lacks_name) or (lacks_name and _are_unlike(body.values, 1)))
 
 
 def _ends_in_colon(label: str) -> bool:

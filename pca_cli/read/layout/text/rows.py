@@ -53,9 +53,8 @@ def lay_out_text(
     except WidthError as error:
         refuse_prose(str(error).partition("\n")[0])
         raise
-    return TextTable(
-        stream, layout._replace(has_flags=has_flags, preamble=preamble[: margins.rows_above]), path
-    ), margins
+    layout = layout._replace(has_flags=has_flags, preamble=preamble[: margins.rows_above])
+    return TextTable(stream, layout, path), margins
 
 
 def _find_rows(
@@ -94,9 +93,8 @@ def _find_rows(
     if footer.judge is not None:  # The last rows so far may be a footer, which is judged at the end.
         last = np.flatnonzero(~records.blank[first:])[-footer.most_rows :] + first
         is_unchecked[last] = True
-        count = (
-            count_footer_rows(footer, _rows_among(sample, full, row, is_data), records, first) if stream.ended else None
-        )
+        head = _rows_among(sample, full, row, is_data)
+        count = count_footer_rows(footer, head, records, first) if stream.ended else None
         is_data[last[len(last) - (count or 0) :]] = False
         margins = margins._replace(notes=[*margins.notes, *footer_notes(footer, count)])
 

@@ -8,10 +8,10 @@ import numpy as np
 from pca_cli.errors import PcaError
 from pca_cli.read.formats.text.records import SPACES, Records, scan
 from pca_cli.read.formats.text.widths import footer_option, require_width
+from pca_cli.read.layout.start import below_another_table, end_of_other_table
 from pca_cli.read.layout.text.separator import find_separator
 from pca_cli.wording import counted, quoted
 
-_TABLE_ROWS = 8  # So many lines of numbers above a header are a table of their own, as are two under names.
 _PROSE_LINES, _MOST_PROSE_LINES = 5, 500
 
 
@@ -30,20 +30,16 @@ def require_only_titles(
     records: Records, start: int, has_header: bool, name: str, first_line: int, rows_from: Callable[[int], int | None]
 ) -> None:
     """Refuse the lines above the table, which starts at the record `start`, if they may be more than titles."""
-    above = np.flatnonzero(~records.blank[:start] & (records.widths[:start] > 1)).tolist()
+    above = np.flatnonzero(~records.blank[:start] & (records.widths[:start] > 1))
     line, width = first_line + int(records.lines[start]), int(records.widths[start])
     if has_header:
-        shares = [records.share_of_numbers(record) for record in above[-200:]]
-        has_named_rows = any(not shares[at] and min(shares[at + 1 : at + 3]) > 0.6 for at in range(len(shares) - 2))
-        if has_named_rows or sum(share > 0.6 for share in shares) >= _TABLE_ROWS:
-            last_row = max(record for record, share in zip(above[-200:], shares, strict=True) if share > 0.6)
-            footer = footer_option(rows_from(first_line + int(records.lines[last_row + 1])))
-            raise PcaError(
-                f"{name}, line {line}: a table of {width:,} columns starts here, below another one.\nRead this "
-                f"one with --skip-rows {line - 1}, or the other with {footer}, or put each in a file of its own."
-            )
+        if (end := end_of_other_table([records.cells(record).to_list() for record in above[-200:, None]])) is not None:
+            footer = footer_option(rows_from(first_line + int(records.lines[above[-200:][end] + 1])))
+            raise below_another_table(f"{name}, line", line, width, footer)
         return
-    for record in reversed(above):  # with no header, a line of several cells may be one, or a row that doesn't fit
+    for record in reversed(
+        above.tolist()
+    ):  # with no header, a line of several cells may be one, or a row that doesn't fit
         text = records.text(record)
         is_padded_title = records.sep not in text.rstrip(records.sep)
         is_prose = records.sep == SPACES and not re.fullmatch(r"[-+0-9.eE\s]+", text) and text.endswith(".")
