@@ -7,16 +7,15 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from pca_cli.commands.common.run import Call
-from pca_cli.recipe.recipe import Recipe
-from pca_cli.recipe.steps.group.step import Group
-from pca_cli.table.columns import Columns
+from pca_cli.analysis.result import Result
+from pca_cli.read.sources import Input
 from pca_cli.values.text import RAW_JSON, as_text
 from pca_cli.write.writers.tables import Encoder, OutputBlock, TableWriter
 
 
 class Collector(TableWriter):
-    def __init__(self) -> None:
+    def __init__(self, inputs: Sequence[Input]) -> None:
+        self._inputs = inputs
         self._names: Sequence[str] = ()
         self._blocks: list[OutputBlock] = []
 
@@ -27,13 +26,13 @@ class Collector(TableWriter):
     def write(self, block: OutputBlock) -> None:
         self._blocks.append(block)
 
-    def frame(self, call: Call, recipe: Recipe, columns: Columns) -> pd.DataFrame:
-        blocks, given = self._blocks, call.inputs[0]
+    def frame(self, result: Result) -> pd.DataFrame:
+        """Join the blocks. Rows that came from a DataFrame keep its index, and its kept columns their types."""
+        blocks, given, columns = self._blocks, self._inputs[0], result.columns
         numbers = np.concatenate([block.numbers.T for block in blocks], axis=1)
         index: pd.Index = pd.RangeIndex(numbers.shape[1])
-        is_reshaped = recipe.read.transpose or recipe.find(Group) is not None
         originals: dict[str, int] = {}  # the columns that are taken from the given frame, so that they keep their types
-        has_given_rows = not isinstance(given, str) and len(call.inputs) == 1 and not is_reshaped
+        has_given_rows = not isinstance(given, str) and len(self._inputs) == 1 and not result.account.is_reshaped
         rows: Any = slice(None)
         if has_given_rows and len(index) < len(given):
             rows = np.concatenate([np.asarray(block.places) for block in blocks]) - 1

@@ -11,13 +11,19 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from pca_cli.analysis.analyse import analyse
+from pca_cli.analysis.fit import fit as fit_model
+from pca_cli.analysis.run import Wanted, open_run
 from pca_cli.api import functions
+from pca_cli.api.calling import calling
+from pca_cli.api.collector import Collector
 from pca_cli.api.keywords import keywords_of, with_parameters
 from pca_cli.errors import PcaError
+from pca_cli.recipe.recipe import new_reading
 from pca_cli.recipe.steps.filter import Filters
 from pca_cli.recipe.steps.group.step import Group
 
-Names = str | Sequence[str] | None
+ColumnNames = str | Sequence[str] | None
 
 
 class InvalidInput(PcaError, ValueError):
@@ -61,21 +67,21 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         whiten: bool = False,
         robust: bool = False,
         rotate: str | None = None,
-        positive: Names = None,
+        positive: ColumnNames = None,
         align: Any = None,
-        cols: Names = None,
-        exclude: Names = None,
+        cols: ColumnNames = None,
+        exclude: ColumnNames = None,
         label: str | None = None,
-        categorical: Names = None,
-        supplementary: Names = None,
+        categorical: ColumnNames = None,
+        supplementary: ColumnNames = None,
         time: str | None = None,
         weights: str | None = None,
         fit_on: str | None = None,
-        derive: Names = None,
-        filter: Names = None,
-        drop_time: Names = None,
-        group_by: Names = None,
-        agg: Names = None,
+        derive: ColumnNames = None,
+        filter: ColumnNames = None,
+        drop_time: ColumnNames = None,
+        group_by: ColumnNames = None,
+        agg: ColumnNames = None,
         pivot: str | None = None,
         max_missing: float | None = None,
         row_norm: str | None = None,
@@ -139,14 +145,16 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         data, options = self._checked(X, reset=True), self.get_params() | _ONLY_SCORES
         if not hasattr(self, "feature_names_in_"):
             options |= {"cols": "*" if self.cols is None else self.cols, "na": "" if self.na is None else self.na}
-        with _as_value_error():
-            result = functions.reduce(data, **options)
+        with _as_value_error(), calling("reduce", data, options) as (request, journal):
+            rows, wanted = Collector(request.inputs), Wanted(statistics=True, model=True)
+            with open_run(request.inputs, new_reading(request.options), request.options, wanted, journal) as run:
+                result = analyse(fit_model(run), [rows])
         self.model_, fit = result.model, result.model.fit
         self.columns_, self.n_components_, self.components_ = self.model_.columns, fit.k, fit.reported_loadings
         self.explained_variance_ = fit.eigenvalues[: fit.k] if fit.rotation is None else fit.rotated_variance
         self.explained_variance_ratio_ = fit.component_shares
         self.mean_, self.scale_ = fit.scaling.origin, fit.scaling.scale
-        return result.scores
+        return rows.frame(result)
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """Validate the input. A DataFrame stays one, since its text columns may be categories or keys."""

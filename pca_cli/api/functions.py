@@ -1,28 +1,30 @@
 """The commands as functions: keywords for options, and DataFrames for tables."""
 
 import os
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
+from pca_cli.analysis.analyse import analyse, prepare, reading_of_new_rows
+from pca_cli.analysis.fit import fit
+from pca_cli.analysis.model import Model
+from pca_cli.analysis.model_loading import load, model_from
+from pca_cli.analysis.reconstruct import reading_of_scores
+from pca_cli.analysis.reconstruct import reconstruct as rebuild
+from pca_cli.analysis.result import Result
+from pca_cli.analysis.run import Run, open_run
+from pca_cli.api.calling import calling
 from pca_cli.api.collector import Collector
-from pca_cli.api.keywords import keywords_of, takes_options
-from pca_cli.api.messages import with_keywords
+from pca_cli.api.keywords import takes_options
 from pca_cli.api.results import Checked, Reduction, plain
-from pca_cli.commands import reconstruct as reconstruction
-from pca_cli.commands import reduce as reduction
-from pca_cli.commands import transform as transformation
-from pca_cli.commands.common.run import Call
-from pca_cli.errors import PcaError, PcaWarning, UsageError
-from pca_cli.model.loading import load
-from pca_cli.model.model import Model
 from pca_cli.options import Options
-from pca_cli.present.terminal import Commentary
+from pca_cli.present.destinations import open_destinations
+from pca_cli.recipe.reader import Reading
+from pca_cli.recipe.recipe import new_reading
+from pca_cli.write.writers.tables import TableWriter
 
 Path: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = pd.DataFrame | pl.DataFrame | NDArray[Any] | Path | Sequence[Path]
@@ -51,9 +53,14 @@ def reduce(data: Data, **options: Any) -> Reduction:
     >>> result.scores["PC1"].round(2).tolist()
     [-1.59, -0.48, -0.16, 2.23]
     """
-    with _calling("reduce", data, options) as (call, rows):
-        result = reduction.reduce(call)
-    return Reduction(rows.frame(call, result.recipe, result.columns), call.say.notes, result)
+    with calling("reduce", data, options) as (request, say), open_destinations(request, None) as out:
+        # A plot or the model may be asked for later, when the rows have gone.
+        wanted, rows = out.wanted._replace(plots=True, statistics=True, model=True), Collector(request.inputs)
+        with open_run(request.inputs, new_reading(request.options), request.options, wanted, say) as run:
+            out.connect(run)
+            result = analyse(fit(run), [rows, *out.writers])
+        out.publish(result, say)
+    return Reduction(rows.frame(result), say.notes, result)
 
 
 @takes_options
@@ -80,8 +87,8 @@ def transform(data: Data, model: Model | Path, **options: Any) -> pd.DataFrame:
     >>> pca_cli.transform(pd.DataFrame({"a": [3.5], "b": [7]}), model)["PC1"].abs().round(2).tolist()
     [0.0]
     """
-    with _calling("transform", data, options, model) as (call, rows):
-        return rows.frame(call, *transformation.transform(call))
+    rows, _ = _with_model("transform", data, model, options, reading_of_new_rows, _transform)
+    return rows
 
 
 @takes_options
@@ -108,8 +115,8 @@ def reconstruct(data: Data, model: Model | Path, **options: Any) -> pd.DataFrame
     >>> pca_cli.reconstruct(result.scores, result.model)["b"].round(9).tolist()
     [2.0, 5.0, 6.0, 15.0]
     """
-    with _calling("reconstruct", data, options, model) as (call, rows):
-        return rows.frame(call, *reconstruction.reconstruct(call))
+    rows, _ = _with_model("reconstruct", data, model, options, lambda _, given: reading_of_scores(given), rebuild)
+    return rows
 
 
 @takes_options
@@ -137,13 +144,14 @@ def check(data: Data, model: Model | Path, **options: Any) -> Checked:
     >>> checked.alarm, checked.rows["outlier"].tolist()
     (True, [False, True])
     """
-    from pca_cli.commands import check as checking
 
-    with _calling("check", data, options, model) as (call, rows):
-        recipe, columns, summary = checking.check(call)
+    from pca_cli.analysis.monitor.check import check, reading_for_check
+
+    rows, result = _with_model("check", data, model, options, reading_for_check, check)
+    summary = plain(result.summary)
     names = ("alarm", "alarm_reason", "alarm_onset", "alarm_columns", "outliers", "t2_limit", "q_limit")
     verdict = {name: summary[name] for name in names}
-    return Checked(rows.frame(call, recipe, columns), summary=plain(summary), **verdict)
+    return Checked(rows, summary=summary, **verdict)
 
 
 def load_model(path: Path) -> Model:
@@ -168,26 +176,24 @@ def load_model(path: Path) -> Model:
     return load(os.fspath(path))
 
 
-@contextmanager
-def _calling(
-    command: str, data: Any, keywords: dict[str, Any], model: Model | Path | None = None
-) -> Iterator[tuple[Call, Collector]]:
-    for name in keywords.keys() - keywords_of(command).keys():
-        raise TypeError(f"{command}() got an unexpected keyword argument {name!r}")
-    if keywords.get("cols") is not None and hasattr(keywords["cols"], "__len__") and not len(keywords["cols"]):
-        raise UsageError("cols is empty. Leave it out to fit every number column.")
-    inputs = data if isinstance(data, list | tuple) and data else [data]
-    inputs = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in inputs]
-    shown = (f"{name}={'…' if hasattr(value, 'shape') else repr(value)}" for name, value in keywords.items())
-    command_line, rows = f"pca_cli.{command}({', '.join(['data', *shown])})", Collector()
-    call = Call(
-        command, inputs, Options.from_keywords(keywords | {"model": model}), Commentary(None), command_line, rows
-    )
-    try:
-        yield call, rows
-    except PcaError as error:
-        error.args = (with_keywords(str(error)),)
-        raise
-    finally:
-        for warning in call.say.warnings:
-            warnings.warn(with_keywords(warning), PcaWarning, stacklevel=4)
+def _with_model(
+    command: str,
+    data: Data,
+    model: Model | Path,
+    keywords: dict[str, Any],
+    reading_for: Callable[[Model, Options], Reading],
+    work: Callable[[Run, Model, Sequence[TableWriter]], Result],
+) -> tuple[pd.DataFrame, Result]:
+    """Do some work with a saved model, write any files that the keywords name, and return the rows with the result."""
+    with calling(command, data, keywords, model, stacklevel=5) as (request, say):
+        options, loaded, rows = request.options, model_from(model), Collector(request.inputs)
+        with open_destinations(request, None) as out:
+            with open_run(request.inputs, reading_for(loaded, options), options, out.wanted, say) as run:
+                out.connect(run)
+                result = work(run, loaded, [rows, *out.writers])
+            out.publish(result, say)
+    return rows.frame(result), result
+
+
+def _transform(run: Run, model: Model, writers: Sequence[TableWriter]) -> Result:
+    return analyse(prepare(run, model), writers)

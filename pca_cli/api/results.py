@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pca_cli.commands.common.destinations import Table
-from pca_cli.commands.common.tables import all_tables, loadings_table, variance_table
-from pca_cli.commands.reduce import Reduced
-from pca_cli.model.model import Model
+from pca_cli.analysis.finding import Table
+from pca_cli.analysis.model import Model
+from pca_cli.analysis.result import Result
+from pca_cli.analysis.tables import loadings_table, variance_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +38,7 @@ class Reduction:
 
     scores: pd.DataFrame
     notes: list[str] = field(repr=False)
-    _result: Reduced = field(repr=False)
+    _result: Result = field(repr=False)
 
     @cached_property
     def variance(self) -> pd.DataFrame:
@@ -46,7 +46,7 @@ class Reduction:
 
     @cached_property
     def loadings(self) -> pd.DataFrame:
-        return _frame(loadings_table(self._result.fit, self._result.components)).set_index("column")
+        return _frame(loadings_table(self._result.components)).set_index("column")
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -54,11 +54,7 @@ class Reduction:
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
-        result = self._result
-        return {
-            name: _frame(table)
-            for name, table in all_tables(result.fit, result.components, result.interpretation).items()
-        }
+        return {name: _frame(table) for name, table in self._result.tables.items()}
 
     @property
     def model(self) -> Model:
@@ -71,12 +67,12 @@ class Reduction:
         """
         from pca_cli.present.plots.render import figure
 
-        return figure(self._result.findings, name)
+        return figure(self._result, name)
 
     def _repr_html_(self) -> str:
         from pca_cli.present.report.fragment import fragment
 
-        return fragment(self._result.findings)
+        return fragment(self._result)
 
 
 @dataclass(frozen=True, eq=False)

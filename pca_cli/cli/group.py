@@ -2,7 +2,13 @@
 
 import click
 
-from pca_cli.cli.commands import COMMANDS
+from pca_cli.cli.commands.check import check
+from pca_cli.cli.commands.evaluate import evaluate
+from pca_cli.cli.commands.peek import peek
+from pca_cli.cli.commands.reconstruct import reconstruct
+from pca_cli.cli.commands.reduce import reduce
+from pca_cli.cli.commands.show import show
+from pca_cli.cli.commands.transform import transform
 from pca_cli.version import __version__
 
 
@@ -21,7 +27,7 @@ def _show_version(ctx: click.Context, param: click.Parameter, is_given: bool) ->
 
 @click.group(
     cls=_Group,
-    commands=COMMANDS,
+    commands=[reduce, transform, reconstruct, check, evaluate, show, peek],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="\b\nExample:\n  pca reduce data.csv -o scores.csv --plots plots\n\n"
     "Exit status: 0 done, 1 bad data or I/O, 2 bad usage, 3 check's alarm.",

@@ -12,7 +12,7 @@ from functools import partial
 from types import MethodType, SimpleNamespace
 from typing import Any
 
-from pca_cli.engine.pool import Item, Result, results_in_order
+from pca_cli.engine.pool import Item, Outcome, results_in_order
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.options import ReadOptions
 from pca_cli.read.formats.text.ranges import can_be_cut
@@ -57,7 +57,7 @@ class Cluster:
         self._client = client
         self._name = name
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         pickled = _pickled(work)  # once, rather than for each task
 
         def submit(item: Item) -> SimpleNamespace:

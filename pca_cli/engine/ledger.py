@@ -1,68 +1,45 @@
 """The account of every row, added up from the blocks in their order."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
-from msgspec import Struct
+from pca_cli.table.counts import Count
 
-from pca_cli.read.layout.footers import Ending
-from pca_cli.read.layout.sentinels import Sentinels
-from pca_cli.values.numbers import NumberFormat
+Kind = TypeVar("Kind", bound=Count)
 
 
 class Ledger:
-    """The blocks' tallies, added up by name, and the warnings that the steps gave."""
+    """The total of each kind of count, and the warnings that the steps gave."""
 
-    def __init__(self, on_change: Callable[["Ledger"], None] = lambda ledger: None) -> None:
-        self.tallies: dict[str, Any] = {}
+    def __init__(self) -> None:
         self.warnings: list[str] = []
-        self._on_change = on_change
+        self._totals: dict[type[Any], Any] = {}
+        self._last_counted: dict[type[Any], int] = {}
+        self._watchers: dict[type[Any], Callable[[Any], None]] = {}
 
-    def add(self, tallies: Mapping[str, Any]) -> None:
-        for name, tally in tallies.items():
-            self.tallies[name] = self.tallies[name] + tally if name in self.tallies else tally
-        if tallies:
-            self._on_change(self)
+    def add(self, number: int, counts: Sequence[Count]) -> None:
+        """Add the counts of block `number`. Those that an earlier pass added are passed over."""
+        for count in counts:
+            kind = type(count)
+            if number <= self._last_counted.get(kind, -1):
+                continue
+            self._last_counted[kind] = number
+            self._totals[kind] = self._totals[kind] + count if kind in self._totals else count
+            if kind in self._watchers:
+                self._watchers[kind](self._totals[kind])
 
-    def count(self, name: str) -> int:
-        return int(self.tallies.get(name, 0))
+    def last_counted(self) -> dict[type[Any], int]:
+        """Return, for each kind of count, the number of the last block that was added."""
+        return dict(self._last_counted)
 
-    @property
-    def reading(self) -> "ReadTally | None":
-        return self.tallies.get("reading")
+    def find(self, kind: type[Kind]) -> Kind | None:
+        """Return the total of a kind, or None if no block had such a count."""
+        return self._totals.get(kind)
 
+    def total(self, kind: type[Kind]) -> Kind:
+        """Return the total of a kind whose fields all default to nothing."""
+        return self.find(kind) or kind()
 
-class ReadTally(Struct, frozen=True):
-    """What became of the rows that were read."""
-
-    rows: int
-    blank: int
-    repeated_headers: int
-    dropped: list[int]  # by each filter, of the rows that passed those before it
-    sentinels: Sentinels
-    # The rest describe the last file so far.
-    file: int
-    number_format: NumberFormat
-    ending: Ending | None
-    skip_footer: int | None
-
-    def __add__(self, later: "ReadTally") -> "ReadTally":
-        ending = self.ending
-        if later.file != self.file:
-            self.refuse_totals_row()
-            ending = None
-        return ReadTally(
-            self.rows + later.rows,
-            self.blank + later.blank,
-            self.repeated_headers + later.repeated_headers,
-            [before + more for before, more in zip(self.dropped, later.dropped, strict=True)],
-            self.sentinels.merge(later.sentinels),
-            later.file,
-            later.number_format,
-            ending if later.ending is None else later.ending.after(ending),
-            self.skip_footer,
-        )
-
-    def refuse_totals_row(self) -> None:
-        if self.ending is not None:
-            self.ending.refuse_total(self.skip_footer)
+    def watch(self, kind: type[Kind], watcher: Callable[[Kind], None]) -> None:
+        """Have `watcher` called with the running total, each time that it grows."""
+        self._watchers[kind] = watcher

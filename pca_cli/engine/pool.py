@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import polars as pl
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 
 # Each thread holds a block in its several forms. Polars spreads each block over any further cores.
 MAX_THREADS = 8
@@ -28,7 +28,7 @@ class Pool:
         self._threads = self.cores + (jobs is None)
         self._in_this_thread = in_this_thread
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         if self._in_this_thread or self._threads == 1:
             with self.blas_threads(1):
                 yield from map(work, items)

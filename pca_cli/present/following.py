@@ -27,3 +27,4 @@ class PreviewOrFollow(TableWriter):
 
     def finish(self) -> None:
         self._writer.finish()
+        self.escaped_formulas = self._writer.escaped_formulas

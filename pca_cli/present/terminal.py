@@ -2,10 +2,11 @@
 
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, TextIO
 
+from pca_cli.analysis.journal import Journal
 from pca_cli.system import console, pipes
 from pca_cli.wording import printable
 
@@ -98,15 +99,13 @@ class Screen:
         return text.translate(_ASCII).encode(encoding, "backslashreplace").decode(encoding)
 
 
-class Commentary(Screen):
-    """What a run says on stderr. Notes and warnings are also kept, for the summary and the report."""
+class Commentary(Screen, Journal):
+    """A journal that also prints each entry on stderr, as it is made."""
 
     def __init__(self, stream: TextIO | None, quiet: bool = False) -> None:
-        super().__init__(None if quiet else stream)
+        Screen.__init__(self, None if quiet else stream)
+        Journal.__init__(self)
         self.always = Screen(stream) if quiet else self  # for what -q doesn't silence
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
-        self.hides_progress: Callable[[], bool] = lambda: False
         self._started = time.monotonic()
         self._status: Any = None
 
@@ -115,7 +114,7 @@ class Commentary(Screen):
         return self._stream is not None
 
     def note(self, topic: str, text: str) -> None:
-        self.notes.append(f"{topic}: {text}" if topic else text)
+        super().note(topic, text)
         lines = [text]
         if self.is_terminal:
             import textwrap
@@ -125,8 +124,11 @@ class Commentary(Screen):
             self.line((f"{'' if place else topic:<9}", "bold"), line)
 
     def warn(self, text: str) -> None:
-        self.warnings.append(text)
+        super().warn(text)
         self.alert("warning", text, "yellow")
+
+    def alarm(self, text: str) -> None:
+        self.alert("alarm", text)
 
     def alert(self, kind: str, text: str, colour: str = "red") -> None:
         first, *rest = text.split("\n")
@@ -135,9 +137,7 @@ class Commentary(Screen):
             self.always.line(line)
 
     def progress(self, text: str) -> None:
-        if self.hides_progress():
-            self.end_progress()
-        elif self.is_terminal and (elapsed := time.monotonic() - self._started) > _PROGRESS_AFTER_SECONDS:
+        if self.is_terminal and (elapsed := time.monotonic() - self._started) > _PROGRESS_AFTER_SECONDS:
             from rich.text import Text
 
             if self._status is None:

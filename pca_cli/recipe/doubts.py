@@ -6,9 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import polars as pl
+from msgspec import field
 
 from pca_cli.arrays import Floats
 from pca_cli.table.coded import CodedText
+from pca_cli.table.counts import Count
 from pca_cli.table.sample import TEXT, Form, Sample
 from pca_cli.table.source import Source
 from pca_cli.values.numbers import NumberFormat, matches, to_numbers
@@ -27,6 +29,12 @@ _NA_AS_CODE = (
     "NA counts as missing, as it does in the number columns, but here it could be a code, such as Namibia's. "
     'If it is a code, write it in quotes, as "NA". If it is missing, give --na NA.'
 )
+
+
+class DoubtCounts(Count, frozen=True):
+    """The doubts that the blocks have raised."""
+
+    doubts: Doubts = field(default_factory=Counter)
 
 
 def warnings_of(doubts: Mapping[tuple[str, str], int]) -> list[str]:

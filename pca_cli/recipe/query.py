@@ -8,15 +8,16 @@ import numpy as np
 import polars as pl
 
 from pca_cli.arrays import Floats, Indices
+from pca_cli.engine.stream import Stream
 from pca_cli.errors import PcaError
 from pca_cli.read.layout.hints import describe_bad_cell
-from pca_cli.recipe.doubts import Doubts, Watch, repeated_name_doubts
+from pca_cli.recipe.doubts import DoubtCounts, Doubts, Watch, repeated_name_doubts
 from pca_cli.recipe.expr.compiler import Compiler
 from pca_cli.recipe.expr.conversions import number_of, presence_of
 from pca_cli.recipe.expr.filters import Filter, Filtered
 from pca_cli.recipe.expr.terms import CODED, Fault, Scope, Term, column_term
 from pca_cli.recipe.levels import spelled_as_levels
-from pca_cli.table.block import Block, Dataset, UnreadableCells
+from pca_cli.table.block import Block, UnreadableCells
 from pca_cli.table.columns import Columns
 from pca_cli.table.names import Names
 from pca_cli.table.sample import NUMBER, TEXT
@@ -50,7 +51,7 @@ class OpenTable(NamedTuple):
 
     source: Source
     compiler: Compiler
-    scan: Callable[[Loaded, Columns], Dataset]
+    scan: Callable[[Loaded, Columns], Stream]
 
     @property
     def names(self) -> Names:
@@ -154,17 +155,17 @@ class Query:
             coded=coded,
             may_fit=Filtered(self._fit_on, scope).passing if self._fit_on else None,
             unreadable=unreadable,
-            tallies={"doubts": partial(self._doubts, read)},
-        )
+        ).counting_later(DoubtCounts, partial(self._doubts, read))
         self._refuse_faults(read, filtered, [*bad_cells, *self._late_values(read), *scope.faults])
         if any(filtered.dropped):
             block = block.take(filtered.passing)
         return block if self._loaded.weights is None else _weighted(block, self._loaded.weights), filtered
 
-    def _doubts(self, read: SourceBlock) -> Doubts:
+    def _doubts(self, read: SourceBlock) -> DoubtCounts:
         texts = {name: read.texts[self._text_places[name]] for name in self._watch.texts}
         coded = dict(zip(self._coded_places, read.coded, strict=True))
-        return self._standing_doubts + self._watch.doubts(read.numbers, texts, coded, read.origin.number_format)
+        raised = self._watch.doubts(read.numbers, texts, coded, read.origin.number_format)
+        return DoubtCounts(self._standing_doubts + raised)
 
     def _values(self, read: SourceBlock, scope: Scope) -> Floats:
         names, parsed = self._loaded.values, read.numbers[:, : len(self.parsed)]

@@ -1,4 +1,4 @@
-"""Opening the inputs as one table, and making datasets of its rows."""
+"""Opening the inputs as one table, and making a stream of its rows."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -8,21 +8,20 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pca_cli.arrays import Floats, Indices
 from pca_cli.core.rows import take_rows
-from pca_cli.engine.dataset import Dataset, Engine
-from pca_cli.engine.ledger import Ledger, ReadTally
+from pca_cli.engine.ledger import Ledger
 from pca_cli.engine.pool import Pool
+from pca_cli.engine.stream import Engine, OneShot, Stream
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, JoinOptions, ReadOptions, RunOptions
 from pca_cli.read.inputs import Inputs
 from pca_cli.read.layout.footers import Ending
 from pca_cli.read.layout.sentinels import Sentinels
 from pca_cli.read.sources import Input, require_readable
-from pca_cli.recipe.doubts import warnings_of
+from pca_cli.recipe.doubts import DoubtCounts, warnings_of
 from pca_cli.recipe.expr.compiler import Compiler
 from pca_cli.recipe.expr.filters import Filter, Filtered
 from pca_cli.recipe.query import Loaded, OpenTable, Query
-from pca_cli.recipe.steps.derive import Derive
-from pca_cli.recipe.steps.filter import Filters
+from pca_cli.recipe.read_counts import ReadCounts
 from pca_cli.table import sizes
 from pca_cli.table.block import Block
 from pca_cli.table.censored import Censored
@@ -45,15 +44,19 @@ class Reading(NamedTuple):
     empty_rows: Literal["none", "between_rows", "all"] = "none"  # which rows of bare separators count as rows
     live: bool = False  # hand rows on as they arrive, rather than in blocks of a fixed size
     most_blocks: int | None = None
+    saved_filters: Sequence[str] = ()  # those of a model's that apply, as they were typed, for messages
 
 
 class Reader:
+    """The opened inputs of one run."""
+
     def __init__(
         self, inputs: Sequence[Input], reading: Reading, run: RunOptions, ledger: Ledger, files: ExitStack
     ) -> None:
         for given in inputs:
             if isinstance(given, str):
                 require_readable(given)
+        self.given = inputs
         self.cluster: Cluster | None = None
         if run.scheduler is not None:
             from pca_cli.engine.cluster import connect
@@ -82,61 +85,66 @@ class Reader:
         """What a model saves. It is final once the input has been read."""
         return self.inputs.detected.replace(date_formats=self.compiler.dates.formats, kinds=self.compiler.kinds_used)
 
-    def table(self, derive: Derive | None, filters: Filters | None) -> OpenTable:
-        """The inputs as one table. Its rows can be scanned once."""
-        if derive is not None:
-            derive.add_to(self.compiler)
-        return OpenTable(
-            self.source, self.compiler, partial(self._scan, filters.compiled(self.compiler) if filters else [])
-        )
+    def table(self, filters: Sequence[Filter] = ()) -> OpenTable:
+        """Return the inputs as one table, whose rows can be scanned once."""
+        return OpenTable(self.source, self.compiler, partial(self._scan, filters))
 
     def table_in_memory(self, source: Source) -> OpenTable:
-        """A table that was made from the inputs, such as their groups."""
+        """Return a table that was made from the inputs, such as their groups."""
         compiler = Compiler(source, Detected(date_formats=self._saved.date_formats))
         compiler.dates.formats = self.compiler.dates.formats
 
-        def scan(loaded: Loaded, columns: Columns) -> Dataset:
+        def scan(loaded: Loaded, columns: Columns) -> Stream:
             query = Query(source, compiler, [], loaded, is_new_recipe=False, skip_footer=0)
             loaders = source.loaders(query.request(source.columns))
-            return Dataset(self.engine, columns, (partial(_run, query, each) for each in loaders), can_reload=True)
+            supply = OneShot((partial(_run, query, each) for each in loaders), can_reload=True)
+            return Stream(self.engine, columns, supply)
 
         return OpenTable(source, compiler, scan)
 
-    def _scan(self, filters: Sequence[Filter], loaded: Loaded, columns: Columns) -> Dataset:
+    def _scan(self, filters: Sequence[Filter], loaded: Loaded, columns: Columns) -> Stream:
         reading, inputs = self.reading, self.inputs
         skip_footer = reading.options.skip_footer
         query = Query(self.source, self.compiler, filters, loaded, reading.detected is None, skip_footer)
         loaders = inputs.loaders(
             lambda names: query.request(names)._replace(empty_rows=reading.empty_rows), self.cluster
         )
-        return Dataset(
-            self.engine,
-            columns,
+        supply = OneShot(
             (
                 _InputBlock(query, loader, file, inputs.are_several, skip_footer).load
                 for loader, file in islice(loaders, reading.most_blocks)
             ),
             can_reload=self.source.in_memory and not inputs.are_several,
-            cluster=self.cluster,
-            after_first_pass=partial(self._judge_whole_input, filters, query.parsed),
+            at_end=partial(self._judge_whole_input, filters, query.parsed),
         )
+        return Stream(self.engine, columns, supply, self.cluster)
 
     def _judge_whole_input(self, filters: Sequence[Filter], parsed: Sequence[str]) -> None:
+        """Refuse, or warn of, what only the whole input can show: no rows, a row of totals, missing-value codes."""
         ledger, reading = self.engine.ledger, self.reading
-        if (tally := ledger.reading) is None or not tally.rows:
+        if (counts := ledger.find(ReadCounts)) is None or not counts.rows:
             raise PcaError(f"{self.source.name} has a header, but no rows.")
         if reading.most_blocks is None or self.source.whole:
-            tally.refuse_totals_row()
+            counts.refuse_totals_row()
         may_stop = reading.detected is None and reading.most_blocks is None
-        ledger.warnings += tally.sentinels.conclude(parsed, tally.number_format, may_stop)
-        ledger.warnings += warnings_of(ledger.tallies.get("doubts", {}))
-        if tally.rows == sum(tally.dropped):
-            last = max(at for at, count in enumerate(tally.dropped) if count)
-            lines = [f"{filters[last].label} leaves no rows, of the {tally.dropped[last]:,} that reach it."]
-            for name in sorted({name for name, _ in filters[last].needs})[:5]:
-                values = self.compiler.head.coded(name).values.drop_nulls()
-                lines.append(f"{quoted(name)} has values such as {listing(list(map(quoted, values[:8])))}.")
-            raise PcaError("\n".join(lines))
+        ledger.warnings += counts.sentinels.conclude(parsed, counts.number_format, may_stop)
+        ledger.warnings += warnings_of(ledger.total(DoubtCounts).doubts)
+        if counts.rows == sum(counts.dropped):
+            raise PcaError(self._why_no_rows(filters, counts.dropped))
+
+    def _why_no_rows(self, filters: Sequence[Filter], dropped: Sequence[int]) -> str:
+        """Name the filter that dropped the last rows, and show the values that its columns do have."""
+        last = max(at for at, count in enumerate(dropped) if count)
+        lines = [f"{filters[last].label} leaves no rows, of the {dropped[last]:,} that reach it."]
+        for name in sorted({name for name, _ in filters[last].needs})[:5]:
+            values = self.compiler.head.coded(name).values.drop_nulls()
+            lines.append(f"{quoted(name)} has values such as {listing(list(map(quoted, values[:8])))}.")
+        if self.reading.saved_filters:
+            lines.append(
+                f"The model has its own filter, {' '.join(self.reading.saved_filters)}, which is applied first. "
+                "To ignore it, give --no-filter."
+            )
+        return "\n".join(lines)
 
 
 def _run(query: Query, loader: BlockLoader) -> Block:
@@ -156,13 +164,13 @@ class _InputBlock(NamedTuple):
             read = read._replace(texts=list(map(as_text, read.texts)))
         block, filtered = self.query.run(read)
         if read.origin.number_format.below_limit is not None:
-            block = block.counting(censored=Censored.of(read, filtered.passing, self.query.parsed))
-        return block.counting(reading=partial(self._tally, read, filtered, block.values, block.lines))
+            block = block.counting(Censored.of(read, filtered.passing, self.query.parsed))
+        return block.counting_later(ReadCounts, partial(self._count, read, filtered, block.values, block.lines))
 
-    def _tally(self, read: SourceBlock, filtered: Filtered, parsed: Floats, lines: Indices) -> ReadTally:
+    def _count(self, read: SourceBlock, filtered: Filtered, parsed: Floats, lines: Indices) -> ReadCounts:
         if parsed.shape[1] > len(self.query.parsed):
             parsed = take_rows(read.numbers[:, : len(self.query.parsed)], filtered.passing)
-        return ReadTally(
+        return ReadCounts(
             len(read.lines),
             read.blank_rows,
             read.repeated_headers,

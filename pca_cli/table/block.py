@@ -1,7 +1,7 @@
 """A block: some consecutive rows of the table that the steps work on."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,10 +9,8 @@ import polars as pl
 from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.rows import take_rows
 from pca_cli.table.coded import CodedText
-from pca_cli.table.columns import Columns
+from pca_cli.table.counts import Count
 from pca_cli.table.source import Origin, SourceBlock
-
-Result = TypeVar("Result")
 
 
 class UnreadableCells(NamedTuple):
@@ -46,8 +44,8 @@ class Block(NamedTuple):
     # (rows, fitted columns): the cells that make a row incomplete. One gap can blank a whole row of `values`, as
     # under --row-norm, and only that gap is marked here. After the missing-value step, None means that there are none.
     gaps: Mask | None = None
-    # Counts for the ledger, which adds them up with +. A costly one is given as a function, and computed only once.
-    tallies: Mapping[str, Any] = {}
+    # Counts for the ledger, by their kind. A costly count is given as a function, which only the first pass calls.
+    counts: Mapping[type[Any], Count | Callable[[], Count]] = {}
     number: int = 0  # its place among the blocks
     # Only `check` sets the next two.
     unreadable: UnreadableCells | None = None  # it may also list rows that a filter has dropped
@@ -105,26 +103,13 @@ class Block(NamedTuple):
             gaps[is_marked] = self.gaps[is_marked]
         return self._replace(gaps=gaps)
 
-    def counting(self, **tallies: Any) -> "Block":
-        return self._replace(tallies={**self.tallies, **tallies})
+    def counting(self, count: Count) -> "Block":
+        """Attach a count, which the ledger adds to the others of its kind."""
+        return self._replace(counts={**self.counts, type(count): count})
 
-
-class Dataset(Protocol):
-    """What a step may do with the rows. The engine runs it on threads or on a cluster."""
-
-    @property
-    def columns(self) -> Columns: ...
-
-    def map(self, work: Callable[[Block], Result]) -> Iterator[Result]:
-        """Pass over the rows. `work` runs on several blocks at a time, and its results come back in order."""
-
-    def then(self, apply: Callable[[Block], Block], columns: Columns, is_costly: bool) -> "Dataset":
-        """The dataset with `apply` run on each block. This costs no pass."""
-
-    def in_order(self, rework: Callable[[Iterator[Block]], Iterator[Block]]) -> "Dataset":
-        """As `then`, for work that needs a block's neighbours."""
-
-    def warn(self, text: str) -> None: ...
+    def counting_later(self, kind: type[Count], compute: Callable[[], Count]) -> "Block":
+        """Attach a count that is computed only if the ledger still needs it."""
+        return self._replace(counts={**self.counts, kind: compute})
 
 
 def concatenate(blocks: Sequence[Block]) -> Block:

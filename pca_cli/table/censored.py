@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import field
 
 from pca_cli.arrays import Mask
+from pca_cli.table.counts import Count
 from pca_cli.table.source import SourceBlock
 
 
-class Censored(Struct, frozen=True):
+class Censored(Count, frozen=True):
     """How many cells of each column gave only a limit, among the rows that passed the filters."""
 
     rows: int = 0

@@ -6,14 +6,14 @@ import pytest
 from scipy import stats
 from support import close, correlated, framed, published, says, write
 
-from pca_cli.commands.common.dominance import dominant_count
+from pca_cli.analysis.analyses.dominance import dominant_count
+from pca_cli.analysis.analyses.links import links
 from pca_cli.core.adequacy import noise_log_determinants, weighted_chi2
 from pca_cli.core.associations import LevelSums, NumberSums
 from pca_cli.core.fitting.method import fit_array
 from pca_cli.core.quantiles import chi2_tail, f_tail
 from pca_cli.core.rows import Rows
 from pca_cli.options import FitOptions
-from pca_cli.present.associations import links
 
 ROWS = 300
 WEIGHTS = {

@@ -8,11 +8,11 @@ import pytest
 from support import framed, published
 
 import pca_cli
+from pca_cli.analysis.analyses.outliers import Outliers
 from pca_cli.core import limits
 from pca_cli.core.monitoring.drift import TimeBins, find_drifts
 from pca_cli.core.monitoring.frozen import LENGTH, Runs, longest_allowed
 from pca_cli.core.monitoring.shift import BatchDistances, ShiftTest
-from pca_cli.present.outliers import Outliers
 
 MIXING = np.random.default_rng(3).normal(size=(2, 8))
 

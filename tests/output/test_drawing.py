@@ -1,4 +1,4 @@
-"""The plots and the report, drawn straight from findings."""
+"""The plots and the report, drawn straight from a result."""
 
 import io
 import pickle
@@ -14,13 +14,25 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image
 
-from pca_cli.present.findings import Colour, Components, Evaluation, Findings, Floats, Points
-from pca_cli.present.outliers import Alarm, Onset, Outliers, UnusualRow
+from pca_cli.analysis.account import Account
+from pca_cli.analysis.analyses.evaluation import Evaluation
+from pca_cli.analysis.analyses.outliers import Alarm, Onset, Outliers, UnusualRow
+from pca_cli.analysis.analyses.points import Colour, Points
+from pca_cli.analysis.components import Components
+from pca_cli.analysis.finding import Finding
+from pca_cli.analysis.result import Result
+from pca_cli.arrays import Floats
+from pca_cli.core.fitting.method import fit_array
+from pca_cli.core.rows import Rows
+from pca_cli.options import Detected, FitOptions, PlotOptions, ReadOptions
 from pca_cli.present.plots.elements.style import PALETTE
 from pca_cli.present.plots.evaluation import decision
 from pca_cli.present.plots.names import reported, to_draw
 from pca_cli.present.plots.render import render
 from pca_cli.present.report.page import report
+from pca_cli.recipe.recipe import Recipe
+from pca_cli.table.columns import Columns
+from pca_cli.table.names import Names
 
 AWKWARD = ["<b>x</b>", "$a^$", "[red]", "_x", "bell\a\uffff"]
 
@@ -29,41 +41,41 @@ def noise(rows: int, columns: int) -> Floats:
     return np.random.default_rng(0).normal(size=(rows, columns))
 
 
-def fit(table: Floats, k: int = 2, columns: Sequence[str] = (), rows: int | None = None) -> Findings:
-    """Findings for a table; with `rows`, for a check of that many of its rows."""
-    centred = table - table.mean(axis=0)
-    _, singular, loadings = np.linalg.svd(centred, full_matrices=False)
-    eigenvalues, loadings, centred = singular**2 / (len(table) - 1), loadings[:k], centred[:rows]
-    scores, n = centred @ loadings.T, len(centred)
-    rebuilt = scores @ loadings
-    q = np.square(centred - rebuilt).sum(axis=1) if k < table.shape[1] else None
+def fit(table: Floats, k: int = 2, columns: Sequence[str] = (), rows: int | None = None) -> Result:
+    """The result for a table; with `rows`, for a check of that many of its rows."""
     names = columns or [f"c{number + 1}" for number in range(table.shape[1])]
-    t2, first = np.square(scores).sum(axis=1), centred[:, :2]
-    return Findings(
-        command="pca reduce table.csv",
-        reading=["UTF-8"],
-        ledger=[("read", n)],
-        warnings=[],
-        components=Components(
-            names, "PC", eigenvalues, eigenvalues / eigenvalues.sum(), loadings, "standard", loadings
-        ),
-        points=Points(n, np.arange(n) + 1, scores, t2, q, first, first, rebuilt[:, :2], None, None),
-        axes=(0, 1)[:k],
-        outliers=Outliers(0.99, 9.0, None if q is None else 9.0, n, 0, [], rows is not None, None),
-        evaluation=None,
+    fitted = fit_array(Rows(table), FitOptions(k=k), names, lowers_k=True).fit
+    scored = fitted.score(table[:rows])
+    (t2, q, _), n, first = scored.distances, len(scored.scores), table[:rows, :2]
+    q, rebuilt = q if fitted.discards else None, fitted.reconstruct(scored.scores, slice(2))
+    return Result(
+        recipe=Recipe(ReadOptions(), Detected(), ()),
+        columns=Columns(Names(names, "table.csv"), names),
+        scoring_components=Components(fitted, names, "PC"),
+        account=Account(notes=["UTF-8"], entries=[("read", n)]),
+        conclusions=[
+            Points(n, np.arange(n) + 1, scored.scores, t2, q, first, first, rebuilt),
+            Outliers(0.99, 9.0, None if q is None else 9.0, n, 0, [], rows is not None),
+        ],
+        options=PlotOptions(),
     )
 
 
-def named(findings: Findings, names: list[str]) -> Findings:
-    return replace(findings, points=replace(findings.points, names=names, colour=Colour(names[0], names)))
+def with_finding(result: Result, finding: Finding) -> Result:
+    others = [each for each in result.conclusions if type(each) is not type(finding)]
+    return replace(result, conclusions=[*others, finding])
 
 
-def classified(findings: Findings, classes: int) -> Findings:
-    n, k = findings.points.scores.shape
+def named(result: Result, names: list[str]) -> Result:
+    return with_finding(result, replace(result.points, names=names, colour=Colour(names[0], names)))
+
+
+def classified(result: Result, classes: int) -> Result:
+    n, k = result.points.scores.shape
     truth, weights = np.arange(n) % classes, noise(classes, k)
     names, counts = [f"class {number}" for number in range(classes)], np.ones((classes, classes), np.int64)
-    result = Evaluation("kind", names, counts, 0.5, 0.75, 0.25, [0.4], truth, truth < 2, weights, 0 * weights[:, 0])
-    return replace(findings, outliers=None, evaluation=result)
+    found = Evaluation("kind", names, counts, 0.5, 0.75, 0.25, [0.4], truth, truth < 2, weights, 0 * weights[:, 0])
+    return replace(result, conclusions=[result.points, found])
 
 
 def words(page: bytes) -> str:
@@ -81,10 +93,10 @@ def words(page: bytes) -> str:
         pytest.param("evaluate", classified(fit(noise(200, 5), k=3), 50), id="50 classes"),
     ],
 )
-def test_every_plot_is_drawn_and_reported_at_the_extremes(command: str, findings: Findings) -> None:
+def test_every_plot_is_drawn_and_reported_at_the_extremes(command: str, findings: Result) -> None:
     pictures = render(findings, dict.fromkeys(to_draw(command, findings), ("png",)), pytest.fail).files["png"]
     assert list(pictures) == to_draw(command, findings)
-    assert report(findings, pictures).count(b'<img src="data:image/png;base64,iVBOR') == len(
+    assert report(findings, pictures, "pca").count(b'<img src="data:image/png;base64,iVBOR') == len(
         reported(findings, list(pictures))
     )
 
@@ -124,7 +136,7 @@ def test_names_stay_text() -> None:
     drawn = {str(comment.text).strip() for comment in legend.iter() if callable(comment.tag)}
     assert drawn == {"&lt;b&gt;x&lt;/b&gt;", "$a^$", "[red]", "_x", r"bell\x07\uffff"}
 
-    page = report(replace(findings, command=" ".join(AWKWARD), warnings=AWKWARD), {}).decode()
+    page = report(replace(findings, account=Account(warnings=AWKWARD)), {}, " ".join(AWKWARD)).decode()
     assert "&lt;b&gt;x&lt;/b&gt; $a^$" in page
     assert "<b>x" not in page
     assert "\a" not in page
@@ -143,7 +155,7 @@ def test_decision_regions_take_the_colour_of_the_predicted_class() -> None:
     assert findings.evaluation
     # Class 1 wins where the third component, here drawn upwards, is positive.
     result = replace(findings.evaluation, weights=np.array([[0, 5, -1.0], [0, -5, 1.0]]))
-    figure = decision(replace(findings, evaluation=result, axes=(0, 2))).figure
+    figure = decision(replace(with_finding(findings, result), options=PlotOptions(axes=(1, 3)))).figure
     regions = np.asarray(figure.axes[0].images[0].get_array())
     colours = np.array([list(bytes.fromhex(colour[1:])) for colour in PALETTE[:2]]) / 255
     assert np.allclose(regions[[0, -1], 0], 1 - 0.18 * (1 - colours))
@@ -162,7 +174,7 @@ def test_the_report_leads_with_the_verdict_and_stays_under_5_mb() -> None:
         alarm=Alarm([endless], Onset(1, endless, 2, endless, endless), [endless] * 1000, {}),
     )
     lines = [endless] * 1000
-    findings = replace(findings, command=endless, reading=lines, warnings=lines, outliers=outliers)
-    page = report(findings, dict.fromkeys(to_draw("reduce", findings), file.getvalue()))
+    findings = replace(with_finding(findings, outliers), account=Account(notes=lines, warnings=lines))
+    page = report(findings, dict.fromkeys(to_draw("reduce", findings), file.getvalue()), endless)
     assert len(page) < 5_000_000
     assert words(page).startswith("Check of new rows Alarm:")

@@ -12,7 +12,7 @@ import pytest
 from support import WINE, close, correlated, framed, says, write
 
 import pca_cli
-from pca_cli.present.rounding import beside, p_value
+from pca_cli.rounding import beside, p_value
 
 
 @pytest.fixture

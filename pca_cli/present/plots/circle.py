@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
+from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats
-from pca_cli.present.findings import Findings
 from pca_cli.present.loadings import strongest
 from pca_cli.present.plots.elements.bars import BAR_HEIGHT, LEAST_BAR_HEIGHT, bar_names, ranked_bars
 from pca_cli.present.plots.elements.labels import Labeller, name_room
@@ -26,14 +26,14 @@ _STYLES: dict[str, dict[str, Any]] = {
 _FITTED, _LEVEL, _SUPPLEMENTARY = _STYLES
 
 
-def circle(findings: Findings) -> Sheet:
-    components, drawn = findings.components, list(findings.axes)
-    among = None if components.rotated is None else components.rotated.correlations
-    fitted_tips = components.structure[drawn].T
-    others = {each.column: each.r[drawn] for each in findings.interpretation.associations if each.r is not None}
+def circle(result: Result) -> Sheet:
+    components, drawn = result.components, list(result.axes)
+    among = components.fit.component_correlations if components.are_correlated else None
+    fitted_tips = components.fit.structure[drawn].T
+    others = {each.column: each.r[drawn] for each in result.supplementary if each.r is not None}
     other_tips = np.nan_to_num(np.reshape(list(others.values()), (-1, len(drawn))))
 
-    count, is_level = len(fitted_tips), components.indicators
+    count, is_level = len(fitted_tips), components.fit.scaling.is_indicator
     chosen = longest_arrows(fitted_tips, _MOST_ARROWS if count <= _MOST_ARROWS else _ARROWS_OF_MANY)
     extra = longest_arrows(other_tips, _MOST_SUPPLEMENTARY)
     tips = np.vstack([fitted_tips[chosen], other_tips[extra]])
@@ -47,12 +47,12 @@ def circle(findings: Findings) -> Sheet:
     if len(extra) < len(others):
         notes.append(f"{len(extra)} of the {len(others):,} supplementary columns are drawn.")
     if len(drawn) == 1:
-        return _along_one_component(findings, tips[:, 0], names, kinds, notes)
+        return _along_one_component(result, tips[:, 0], names, kinds, notes)
     if among is not None:
         notes.append(f"The components correlate (r = {among[drawn[0], drawn[1]]:.2f}), so arrows may leave the circle.")
 
     caption = "An arrow's tip gives its column's correlations with the two components."
-    sheet = Sheet(findings.options, "Correlation circle", caption, notes, height=450)
+    sheet = Sheet(result.options, "Correlation circle", caption, notes, height=450)
     if len(set(kinds)) > 1:
         sheet.legend_above([Line2D([], [], label=kind, lw=1, **_STYLES[kind]) for kind in _STYLES if kind in kinds])
     axes = sheet.panel(Margins(left=56))
@@ -70,7 +70,7 @@ def circle(findings: Findings) -> Sheet:
     radius = min(box[0] / 2 - overhang, box[1] / 2 - min(22, 0.08 * box[1])) / max(np.abs(tips).max(initial=0), 1)
     across, up = box / 2 / radius
     ticks = [-1, -0.5, 0, 0.5, 1] if radius > 60 else [-1, 0, 1]
-    titles = component_titles(findings, sheet)
+    titles = component_titles(result, sheet)
     axes.set(xticks=ticks, yticks=ticks, xlim=(-across, across), ylim=(-up, up), xlabel=titles[0], ylabel=titles[1])
     axes.grid(visible=False)
     if (named := Labeller(axes).arrows(0 * tips, tips, names, [_STYLES[kind] for kind in kinds])) < len(names):
@@ -79,14 +79,14 @@ def circle(findings: Findings) -> Sheet:
 
 
 def _along_one_component(
-    findings: Findings, correlations: Floats, names: list[str], kinds: list[str], notes: list[str]
+    result: Result, correlations: Floats, names: list[str], kinds: list[str], notes: list[str]
 ) -> Sheet:
     """Draw the correlations as bars, since with one component the circle shrinks to its diameter."""
-    component = component_name(findings.components, findings.axes[0])
+    component = component_name(result.components, result.axes[0])
     if _SUPPLEMENTARY in kinds:
         notes.append("Dashed bars are supplementary columns.")
     caption = f"The longer its bar, the more closely a column follows {component}."
-    sheet = Sheet(findings.options, "Correlations", caption, notes, 60 + max(BAR_HEIGHT * len(names), 60))
+    sheet = Sheet(result.options, "Correlations", caption, notes, 60 + max(BAR_HEIGHT * len(names), 60))
     order = strongest(correlations, max(int((sheet.height - 56) / LEAST_BAR_HEIGHT), 2))
     texts, left = bar_names([names[index] for index in order], 0.35 * sheet.width)
     axes = sheet.panel(Margins(left))

@@ -7,7 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
-from pca_cli.present.findings import Colour, Evaluation, Findings
+from pca_cli.analysis.analyses.evaluation import Evaluation
+from pca_cli.analysis.analyses.points import Colour
+from pca_cli.analysis.result import Result
 from pca_cli.present.plots.elements.markers import Look, Markers, class_looks, dots
 from pca_cli.present.plots.elements.plane import component_titles, frame, plane_panel, sample_note, score_plane
 from pca_cli.present.plots.elements.sheet import LegendGroup, Margins, Sheet
@@ -21,19 +23,19 @@ _MOST_RINGS = 100
 _GRID = 600  # cells along each side of the regions
 
 
-def confusion(findings: Findings) -> Sheet:
-    result = findings.evaluation
-    assert result is not None
-    counts, classes = result.confusion, len(result.classes)
+def confusion(result: Result) -> Sheet:
+    evaluation = result.evaluation
+    assert evaluation is not None
+    counts, classes = evaluation.confusion, len(evaluation.classes)
     caption = (
-        f"{percent(result.accuracy)} of the {counted(int(counts.sum()), 'test row')} were predicted correctly. "
+        f"{percent(evaluation.accuracy)} of the {counted(int(counts.sum()), 'test row')} were predicted correctly. "
         "They lie on the diagonal."
     )
     notes = ["A darker cell holds a larger share of its true class."]
-    sheet = Sheet(findings.options, "Confusion matrix", caption, notes, min(250 + 30 * classes, 520))
+    sheet = Sheet(result.options, "Confusion matrix", caption, notes, min(250 + 30 * classes, 520))
     named = range(0, classes, math.ceil(classes / min(_MOST_NAMED, max(sheet.height - 100, 20) / 8)))
     size = 9 if len(named) <= _MOST_COUNTED else 6.5
-    names = [fitted(result.classes[index], min(100, sheet.width / 4), size) for index in named]
+    names = [fitted(evaluation.classes[index], min(100, sheet.width / 4), size) for index in named]
     name_room = widest(names, size)
     side = min(sheet.width - name_room - 50, sheet.height - 56)
     upright = name_room > side / len(names) - 4
@@ -52,18 +54,18 @@ def confusion(findings: Findings) -> Sheet:
                 axes.text(column, row, str(count), ha="center", va="center", color=colour, size=digits)
     axes.set_xticks(named, names, size=size, color=INK, rotation=90 if upright else 0)
     axes.set_yticks(named, names, size=size, color=INK)
-    label = fitted(result.label, 140)
+    label = fitted(evaluation.label, 140)
     axes.set(xlabel=f"Predicted {label}", ylabel=f"True {label}")
     axes.grid(visible=False)
     axes.spines[:].set_visible(True)
     return sheet
 
 
-def decision(findings: Findings) -> Sheet:
-    result, points, xy = findings.evaluation, findings.points, score_plane(findings)
-    assert result is not None
-    is_wrong = (points.scores @ result.weights.T + result.intercepts).argmax(axis=1) != result.truth
-    missed = xy[is_wrong & result.is_test]
+def decision(result: Result) -> Sheet:
+    evaluation, points, xy = result.evaluation, result.points, score_plane(result)
+    assert evaluation is not None
+    is_wrong = (points.scores @ evaluation.weights.T + evaluation.intercepts).argmax(axis=1) != evaluation.truth
+    missed = xy[is_wrong & evaluation.is_test]
     roles = [
         Look("training row", MUTED).entry(markersize=4, alpha=0.6),
         Look("test row", GREY).entry(markeredgecolor=INK),
@@ -71,29 +73,29 @@ def decision(findings: Findings) -> Sheet:
     if is_ringed := 0 < len(missed) <= _MOST_RINGS:
         roles.append(Look("wrong prediction", INK).entry(markerfacecolor="none", markersize=11))
 
-    others = points.scores.shape[1] - len(findings.axes)
+    others = points.scores.shape[1] - len(result.axes)
     sliced = f"The regions are drawn with {counted(others, 'more component')} held at 0, the training mean."
     caption = "The background shows the predicted class, and each point its true class."
-    sheet = Sheet(findings.options, "Decision regions", caption, [sliced * bool(others), sample_note(points)], 380)
-    truth = [result.classes[index] for index in result.truth]
-    markers = Markers(sheet, len(xy), Colour(result.label, truth), points.shape, [LegendGroup("", roles)])
-    axes = plane_panel(sheet, xy, len(findings.axes))
-    train, test = np.flatnonzero(~result.is_test), np.flatnonzero(result.is_test)
+    sheet = Sheet(result.options, "Decision regions", caption, [sliced * bool(others), sample_note(points)], 380)
+    truth = [evaluation.classes[index] for index in evaluation.truth]
+    markers = Markers(sheet, len(xy), Colour(evaluation.label, truth), points.shape, [LegendGroup("", roles)])
+    axes = plane_panel(sheet, xy, len(result.axes))
+    train, test = np.flatnonzero(~evaluation.is_test), np.flatnonzero(evaluation.is_test)
     outline: dict[str, Any] = {"edgecolors": INK, "linewidths": 0.8 if len(xy) < 1000 else 0.3}
     markers.draw(axes, xy[train], train, 0.7, crowd=len(xy), alpha=0.55)
     markers.draw(axes, xy[test], test, 1.4, crowd=len(xy), alpha=1, **outline)
     if is_ringed:
         dots(axes, missed, len(xy), 6, facecolors="none", **outline)
-    frame(axes, xy, component_titles(findings, sheet))
+    frame(axes, xy, component_titles(result, sheet))
     looks = class_looks(truth)
-    _regions(axes, result, findings.axes, [looks.get(name, Look(name, GREY)) for name in result.classes])
+    _regions(axes, evaluation, result.axes, [looks.get(name, Look(name, GREY)) for name in evaluation.classes])
     return sheet
 
 
-def _regions(axes: Axes, result: Evaluation, drawn: tuple[int, ...], looks: list[Look]) -> None:
+def _regions(axes: Axes, evaluation: Evaluation, drawn: tuple[int, ...], looks: list[Look]) -> None:
     extent = (*axes.get_xlim(), *axes.get_ylim())
-    along_x = np.linspace(*extent[:2], _GRID)[:, None] * result.weights[:, drawn[0]] + result.intercepts
-    slopes_y = result.weights[:, drawn[1]] if len(drawn) == 2 else 0
+    along_x = np.linspace(*extent[:2], _GRID)[:, None] * evaluation.weights[:, drawn[0]] + evaluation.intercepts
+    slopes_y = evaluation.weights[:, drawn[1]] if len(drawn) == 2 else 0
     # A line of cells at a time, so that many classes take little memory.
     winners = np.array([(along_x + y * slopes_y).argmax(axis=1) for y in np.linspace(*extent[2:], _GRID)])
     image = (1 - 0.18 * (1 - np.array([to_rgb(look.colour) for look in looks])))[winners]

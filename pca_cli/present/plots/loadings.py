@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
-from pca_cli.present.findings import Findings
+from pca_cli.analysis.result import Result
 from pca_cli.present.loadings import (
     MOST_BAR_PANELS,
     most_panels,
@@ -25,19 +25,19 @@ _MOST_BARS, _RANKED_BARS, _RANKED_BAR_HEIGHT = 30, 15, 13
 _TITLE_ROOM, _AXIS_ROOM = 26, 42
 
 
-def loadings(findings: Findings) -> Sheet:
-    components, size = findings.components, findings.options.plot_size
+def loadings(result: Result) -> Sheet:
+    components, size = result.components, result.options.plot_size
     if (sequence := sequence_of(components)) is not None:
-        return _curves(findings, sequence)
-    fit_in = _MOST_BARS if size is None else (size[1] * 72 - (90 if findings.options.bare else 150)) / LEAST_BAR_HEIGHT
-    return _all_columns(findings) if len(components.columns) <= fit_in else _strongest_columns(findings)
+        return _curves(result, sequence)
+    fit_in = _MOST_BARS if size is None else (size[1] * 72 - (90 if result.options.bare else 150)) / LEAST_BAR_HEIGHT
+    return _all_columns(result) if len(components.columns) <= fit_in else _strongest_columns(result)
 
 
-def _sheet(findings: Findings, shown: list[int], caption: str, height: float) -> Sheet:
-    k, rotated = findings.components.k, findings.components.rotated
-    title = "Loadings" if rotated is None else f"Loadings after {rotated.method} rotation"
+def _sheet(result: Result, shown: list[int], caption: str, height: float) -> Sheet:
+    k, rotation = result.components.k, result.components.rotation
+    title = "Loadings" if rotation is None else f"Loadings after {rotation} rotation"
     some = f"These are {len(shown)} of the {k:,} kept components." if len(shown) < k else ""
-    sheet = Sheet(findings.options, title, caption, [some], height)
+    sheet = Sheet(result.options, title, caption, [some], height)
     if some:
         sheet.hints.append(f"The loadings plot shows {len(shown)} of {k:,} components. Choose others with --axes.")
     return sheet
@@ -53,13 +53,13 @@ def _loading_axis(axes: Axes, limit: float) -> None:
         axes.set_xticks([-tick, 0, tick])
 
 
-def _all_columns(findings: Findings) -> Sheet:
+def _all_columns(result: Result) -> Sheet:
     """Draw one list of columns, with a panel of bars for each component."""
-    components, shown = findings.components, shown_components(findings, most_panels(findings, 0, 1.3, MOST_BAR_PANELS))
-    weights, count = components.weights[shown], len(components.columns)
+    components, shown = result.components, shown_components(result, most_panels(result, 0, 1.3, MOST_BAR_PANELS))
+    weights, count = components.fit.reported_loadings[shown], len(components.columns)
     order = strongest(weights[0], count) if len(shown) == 1 else sorted_columns(weights, count)
     caption = "The longer its bar, the more a column counts in the component."
-    sheet = _sheet(findings, shown, caption, 84 + max(BAR_HEIGHT * count, 60))
+    sheet = _sheet(result, shown, caption, 84 + max(BAR_HEIGHT * count, 60))
     names, left = bar_names([components.columns[index] for index in order], 0.3 * sheet.width)
     step, limit = (sheet.width - left) / len(shown), 1.1 * np.abs(weights).max() or 1
     for place, index in enumerate(shown):
@@ -67,43 +67,43 @@ def _all_columns(findings: Findings) -> Sheet:
         axes = sheet.panel(Margins(start, sheet.width - start - step + 16, top=36))
         ranked_bars(axes, [] if place else names, weights[place, order])
         _loading_axis(axes, limit)
-        axes.set_title(f"{component_name(components, index)}\n{percent(components.kept_shares[index])}")
+        axes.set_title(f"{component_name(components, index)}\n{percent(components.fit.component_shares[index])}")
     return sheet
 
 
-def _strongest_columns(findings: Findings) -> Sheet:
+def _strongest_columns(result: Result) -> Sheet:
     """Draw a panel for each component, with its own list of the strongest columns."""
-    components = findings.components
-    size = findings.options.plot_size
+    components = result.components
+    size = result.options.plot_size
     across = 2 if components.k > 1 and (size is None or size[0] >= 5) else 1
-    shown = shown_components(findings, min(across * (3 if size is None else max(int(size[1] / 2), 1)), MOST_BAR_PANELS))
+    shown = shown_components(result, min(across * (3 if size is None else max(int(size[1] / 2), 1)), MOST_BAR_PANELS))
     down = math.ceil(len(shown) / across)
     caption = f"Of the {len(components.columns):,} columns, these count most in each component."
     bars = _RANKED_BARS if down > 1 else _RANKED_BARS + 5
-    sheet = _sheet(findings, shown, caption, down * (_TITLE_ROOM + _AXIS_ROOM + bars * _RANKED_BAR_HEIGHT))
+    sheet = _sheet(result, shown, caption, down * (_TITLE_ROOM + _AXIS_ROOM + bars * _RANKED_BAR_HEIGHT))
     width, height = sheet.width / across, sheet.height / down
     bars = int(np.clip((height - _TITLE_ROOM - _AXIS_ROOM) / _RANKED_BAR_HEIGHT, 2, 2 * _MOST_BARS))
-    chosen = [strongest(components.weights[index], bars) for index in shown]
+    chosen = [strongest(components.fit.reported_loadings[index], bars) for index in shown]
     lists = [bar_names([components.columns[at] for at in order], 0.45 * width) for order in chosen]
-    name_room, limit = max(room for _, room in lists), 1.1 * np.abs(components.weights[shown]).max() or 1
+    name_room, limit = max(room for _, room in lists), 1.1 * np.abs(components.fit.reported_loadings[shown]).max() or 1
     for place, index in enumerate(shown):
         row, column = divmod(place, across)
         left, right = column * width + name_room, (across - 1 - column) * width + 14
         axes = sheet.panel(Margins(left, right, row * height + _TITLE_ROOM, (down - 1 - row) * height + _AXIS_ROOM))
-        ranked_bars(axes, lists[place][0], components.weights[index, chosen[place]])
+        ranked_bars(axes, lists[place][0], components.fit.reported_loadings[index, chosen[place]])
         _loading_axis(axes, limit)
         axes.set_title(component_title(components, index, of=""))
     return sheet
 
 
-def _curves(findings: Findings, sequence: Axis) -> Sheet:
-    components, shown = findings.components, shown_components(findings, most_panels(findings, 1, 1.1))
+def _curves(result: Result, sequence: Axis) -> Sheet:
+    components, shown = result.components, shown_components(result, most_panels(result, 1, 1.1))
     caption = "The farther its curve is from zero, the more a column counts in the component."
-    sheet = _sheet(findings, shown, caption, 44 + (150 if len(shown) <= 2 else 112) * len(shown))
-    left = max(axis_room(components.weights[index]) for index in shown)
+    sheet = _sheet(result, shown, caption, 44 + (150 if len(shown) <= 2 else 112) * len(shown))
+    left = max(axis_room(components.fit.reported_loadings[index]) for index in shown)
     panels = sheet.stack([1] * len(shown), Margins(left, top=_TITLE_ROOM), gap=_TITLE_ROOM)
     for axes, index in zip(panels, shown, strict=True):
-        curve(axes, sequence, components.weights[index])
+        curve(axes, sequence, components.fit.reported_loadings[index])
         sequence_axis(axes, sequence, components.columns, titled=axes is panels[-1])
         axes.margins(y=0.12)
         axes.locator_params(axis="y", nbins=4)

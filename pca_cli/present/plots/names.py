@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from pca_cli.analysis.result import Result
 from pca_cli.errors import PcaError, UsageError
-from pca_cli.present.findings import Findings
 from pca_cli.wording import quoted
 
 _EVERY_COMMAND = "reduce transform check evaluate"
@@ -15,9 +15,9 @@ class Plot(NamedTuple):
     module: str  # in this folder; its function of the plot's name draws it
     usual_in: str  # the commands that draw it without being asked
     possible_in: str = _EVERY_COMMAND
-    is_possible: Callable[[Findings], object] = lambda findings: True
+    is_possible: Callable[[Result], object] = lambda result: True
     needs: str = ""  # what makes it possible, to follow "it needs"
-    is_usual: Callable[[Findings], object] = lambda findings: True
+    is_usual: Callable[[Result], object] = lambda result: True
 
 
 PLOTS = {
@@ -28,30 +28,28 @@ PLOTS = {
     "circle": Plot(
         "circle",
         "reduce",
-        is_possible=lambda findings: findings.components.correlations is not None,
-        needs="the columns' correlations with the components.",
-        is_usual=lambda findings: findings.components.scale == "standard",
+        is_usual=lambda result: result.components.fit.options.scale == "standard",
     ),
     "associations": Plot(
         "associations",
         "reduce",
         "reduce",
-        is_possible=lambda findings: findings.interpretation.associations,
+        is_possible=lambda result: result.supplementary,
         needs="supplementary columns.\nName them with --supplementary COLS.",
-        is_usual=lambda findings: len(findings.interpretation.associations) >= 2,
+        is_usual=lambda result: len(result.supplementary) >= 2,
     ),
     "timeline": Plot(
         "timeline",
         "reduce transform check",
-        is_possible=lambda findings: findings.points.times is not None and findings.points.total,
+        is_possible=lambda result: result.points.times is not None and result.points.total,
         needs="scored rows that have a time.\nName its column with --time COL, and spell its dates unambiguously.",
     ),
     "ranking": Plot(
         "ranking",
         "reduce transform",
-        is_possible=lambda findings: findings.points.row_names,
+        is_possible=lambda result: result.points.row_names,
         needs="scored rows that have names.\nName their column with --annotate COL.",
-        is_usual=lambda findings: findings.components.k == 1,
+        is_usual=lambda result: result.components.k == 1,
     ),
     "directions": Plot("geometry", "reduce"),
     "reconstruction": Plot("geometry", "reduce"),
@@ -59,18 +57,18 @@ PLOTS = {
         "outliers",
         "reduce check",
         "reduce check",
-        is_possible=lambda findings: findings.outliers,
+        is_possible=lambda result: result.outliers,
         needs="the limits of T² and Q.",
     ),
     "causes": Plot(
         "causes",
         "check",
         "check",
-        is_possible=lambda findings: findings.outliers and findings.outliers.causes and findings.outliers.causes.rows,
+        is_possible=lambda result: result.outliers and result.outliers.causes and result.outliers.causes.rows,
         needs="outliers, and pca check found none.",
     ),
-    "confusion": Plot("evaluation", "evaluate", "evaluate", lambda findings: findings.evaluation, "pca evaluate."),
-    "decision": Plot("evaluation", "evaluate", "evaluate", lambda findings: findings.evaluation, "pca evaluate."),
+    "confusion": Plot("evaluation", "evaluate", "evaluate", lambda result: result.evaluation, "pca evaluate."),
+    "decision": Plot("evaluation", "evaluate", "evaluate", lambda result: result.evaluation, "pca evaluate."),
 }
 
 
@@ -84,44 +82,44 @@ def candidates(command: str, chosen: Sequence[str] = ()) -> list[str]:
     return list(dict.fromkeys(chosen)) or [name for name in possible if command in PLOTS[name].usual_in.split()]
 
 
-def to_draw(command: str, findings: Findings) -> list[str]:
+def to_draw(command: str, result: Result) -> list[str]:
     """List the candidates that apply to this run. A plot that was asked for and can't be drawn is an error."""
-    names = candidates(command, findings.options.plot)
-    if not findings.options.plot:
-        names = [name for name in names if PLOTS[name].is_possible(findings) and PLOTS[name].is_usual(findings)]
-    require_drawable(findings, names, "--plot")
+    names = candidates(command, result.options.plot)
+    if not result.options.plot:
+        names = [name for name in names if PLOTS[name].is_possible(result) and PLOTS[name].is_usual(result)]
+    require_drawable(result, names, "--plot")
     return names
 
 
-def reported(findings: Findings, names: Sequence[str]) -> list[str]:
+def reported(result: Result, names: Sequence[str]) -> list[str]:
     """List those of a run's plots that belong in its report."""
     # A view of the first two columns says little about many, and a biplot of one component repeats its loadings.
     left_out = []
-    if len(findings.components.columns) > _MOST_COLUMNS_FOR_GEOMETRY:
+    if len(result.components.columns) > _MOST_COLUMNS_FOR_GEOMETRY:
         left_out += ["directions", "reconstruction"]
-    if findings.components.k == 1 and not findings.options.plot:
+    if result.components.k == 1 and not result.options.plot:
         left_out.append("biplot")
     return [name for name in names if name not in left_out]
 
 
-def require_drawable(findings: Findings, names: Sequence[str], error_prefix: str) -> None:
+def require_drawable(result: Result, names: Sequence[str], error_prefix: str) -> None:
     for name in names:
         if name not in PLOTS:
-            choices = ", ".join(name for name, plot in PLOTS.items() if plot.is_possible(findings))
+            choices = ", ".join(name for name, plot in PLOTS.items() if plot.is_possible(result))
             raise UsageError(f"{error_prefix}: {quoted(name)} is not a plot.\nChoose among {choices}.")
-        if not PLOTS[name].is_possible(findings):
+        if not PLOTS[name].is_possible(result):
             raise PcaError(f"{error_prefix}: the {name} plot needs {PLOTS[name].needs}")
-    if findings.options.ellipses and findings.points.total and {"scores", "biplot"}.intersection(names):
-        _require_classes(findings)
+    if result.options.ellipses and result.points.total and {"scores", "biplot"}.intersection(names):
+        _require_classes(result)
 
 
-def _require_classes(findings: Findings) -> None:
-    colour = findings.points.colour
-    if len(findings.axes) < 2:
+def _require_classes(result: Result) -> None:
+    colour = result.points.colour
+    if len(result.axes) < 2:
         raise PcaError("--ellipses needs two components, and one is kept.\nRaise -k, or leave out --ellipses.")
-    if findings.points.shape is None and colour is None:
+    if result.points.shape is None and colour is None:
         raise PcaError("--ellipses needs classes to draw around.\nName their column with --color COL.")
-    if findings.points.shape is None and colour is not None and not isinstance(colour.values, list):
+    if result.points.shape is None and colour is not None and not isinstance(colour.values, list):
         raise PcaError(
             f"--ellipses needs classes to draw around, and {quoted(colour.column)} is coloured on a scale."
             "\nName a column of classes with --shape COL."

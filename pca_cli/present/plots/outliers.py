@@ -8,9 +8,10 @@ from matplotlib.ticker import NullLocator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pca_cli.analysis.analyses.outliers import Outliers
+from pca_cli.analysis.analyses.points import Points
+from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats, Mask
-from pca_cli.present.findings import Findings, Points
-from pca_cli.present.outliers import Outliers
 from pca_cli.present.plots.elements.labels import Labeller
 from pca_cli.present.plots.elements.markers import Look, dots
 from pca_cli.present.plots.elements.plane import sample_note, say_empty
@@ -62,8 +63,8 @@ class _Measure(Struct, frozen=True):
         rule(self.limit, color=INK, linestyle=(0, (4, 3)), linewidth=0.9, zorder=3)
 
 
-def outliers(findings: Findings) -> Sheet:
-    points, judged = findings.points, findings.outliers
+def outliers(result: Result) -> Sheet:
+    points, judged = result.points, result.outliers
     assert judged is not None
     measures = _measures(points, judged)
     has_q, has_strips = len(measures) == 2, judged.checked and len(measures) == 2
@@ -77,7 +78,7 @@ def outliers(findings: Findings) -> Sheet:
         notes.append(f"An outlier is the last of {judged.consecutive:,} rows in a row beyond a limit.")
     notes.append(sample_note(points))
     sheet = Sheet(
-        findings.options,
+        result.options,
         "Outliers",
         f"{judged.count:,} of {counted(judged.rows, 'row')} flagged. "
         f"Dashes mark the {judged.confidence * 100:g}% {'limits' if has_q else 'limit'}, {limits}.",
@@ -89,7 +90,7 @@ def outliers(findings: Findings) -> Sheet:
         _draw_rows(sheet.panel(Margins(left=72, top=16)), points, judged, sheet.height < _LONG_TITLE_ROOM)
         return sheet
     # The charts along time come first, since they show when the trouble began. A low sheet has only those.
-    series, below = findings.series or points, sheet.height / 2 if sheet.height > 3 * _STRIP else 0
+    series, below = result.series or points, sheet.height / 2 if sheet.height > 3 * _STRIP else 0
     strips = sheet.stack([1, 1], Margins(left=72, top=16, bottom=below + 40))
     for strip, measure in zip(strips, _measures(series, judged), strict=True):
         x = time_axis(strip, series, titled=strip is strips[-1])

@@ -3,7 +3,8 @@
 import numpy as np
 from matplotlib.transforms import blended_transform_factory
 
-from pca_cli.present.findings import EXTREMES, Findings, Points
+from pca_cli.analysis.analyses.points import EXTREMES, Points
+from pca_cli.analysis.result import Result
 from pca_cli.present.plots.elements.bars import LEAST_BAR_HEIGHT, named_rows
 from pca_cli.present.plots.elements.markers import Markers
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
@@ -15,8 +16,8 @@ _MOST_ROWS, _ROW_HEIGHT = 2 * EXTREMES + 1, 12
 _SMALL_PRINT = {"va": "center", "size": TINY_SIZE, "color": MUTED}
 
 
-def ranking(findings: Findings) -> Sheet:
-    components, points, index = findings.components, findings.points, findings.axes[0]
+def ranking(result: Result) -> Sheet:
+    components, points, index = result.components, result.points, result.axes[0]
     assert points.row_names is not None
     scores, total = points.scores[:, index], points.total
     title = f"Ranking by {component_name(components, index)}"
@@ -24,11 +25,11 @@ def ranking(findings: Findings) -> Sheet:
     marks = _marks(points)
     note = "Brackets mark a row that lacks half of its values or more, and say how many it has. Its place is uncertain."
     height = 56 + max(_ROW_HEIGHT * min(total, _MOST_ROWS), 140)
-    sheet = Sheet(findings.options, title, caption, [note * any(marks)], height)
+    sheet = Sheet(result.options, title, caption, [note * any(marks)], height)
     markers = Markers(sheet, len(scores), points.colour, points.shape)
 
     # A sample is sure to hold only the extremes.
-    fit_in = int((sheet.height - 56) / LEAST_BAR_HEIGHT) if findings.options.plot_size else _MOST_ROWS
+    fit_in = int((sheet.height - 56) / LEAST_BAR_HEIGHT) if result.options.plot_size else _MOST_ROWS
     fit_in = max(fit_in if len(scores) == total else min(fit_in, _MOST_ROWS), 3)
     order = np.argsort(-scores, kind="stable")
     ranks = 1 + np.searchsorted(-scores[order], -scores[order])  # equal scores share a rank

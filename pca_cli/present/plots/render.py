@@ -1,4 +1,4 @@
-"""From findings to the bytes of each plot, the same whatever the user's matplotlib settings."""
+"""From a result to the bytes of each plot, the same whatever the user's matplotlib settings."""
 
 import contextlib
 import importlib
@@ -11,8 +11,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from pca_cli.analysis.result import Result
 from pca_cli.errors import PcaError, PcaWarning
-from pca_cli.present.findings import Findings
 from pca_cli.present.plots.names import PLOTS, require_drawable
 from pca_cli.wording import listing
 
@@ -32,11 +32,11 @@ class Pictures(NamedTuple):
     hints: list[str]  # for stderr: options that would show more, and small print that was left out
 
 
-def render(findings: Findings, formats: Mapping[str, Collection[str]], warn: Callable[[str], None]) -> Pictures:
+def render(result: Result, formats: Mapping[str, Collection[str]], warn: Callable[[str], None]) -> Pictures:
     """Lay out each plot once, and save it in each of its formats: png, svg or pdf."""
     files, hints = dict[str, dict[str, Future[bytes]]](), list[str]()
     with ThreadPoolExecutor(1) as compressor:
-        for name, sheet in _sheets(findings, list(formats), warn):
+        for name, sheet in _sheets(result, list(formats), warn):
             for format in formats[name]:
                 # A picture is compressed while the next is being drawn. matplotlib itself must stay in one thread.
                 files.setdefault(format, {})[name] = compressor.submit(_drawn(sheet.figure, format))
@@ -67,25 +67,25 @@ def _png(pixels: bytes, size: tuple[int, int], dpi: float) -> bytes:
     return file.getvalue()
 
 
-def figure(findings: Findings, name: str) -> "Figure":
+def figure(result: Result, name: str) -> "Figure":
     """Draw one plot, as a figure that can be changed, shown and saved."""
-    require_drawable(findings, [name], "plot()")
-    [(_, sheet)] = _sheets(findings, [name], lambda message: warnings.warn(message, PcaWarning, stacklevel=4))
+    require_drawable(result, [name], "plot()")
+    [(_, sheet)] = _sheets(result, [name], lambda message: warnings.warn(message, PcaWarning, stacklevel=4))
     return sheet.figure
 
 
-def _sheets(findings: Findings, names: Sequence[str], warn: Callable[[str], None]) -> Iterator[tuple[str, "Sheet"]]:
+def _sheets(result: Result, names: Sequence[str], warn: Callable[[str], None]) -> Iterator[tuple[str, "Sheet"]]:
     with warnings.catch_warnings(action="ignore"):
         _start_matplotlib()
     from pca_cli.present.plots.elements import fonts
     from pca_cli.present.plots.elements.style import house_style
 
-    families, missing = fonts.choose(findings)
+    families, missing = fonts.choose(result)
     illegible: set[str] = set()
     for name in names:
         with warnings.catch_warnings(action="ignore"), house_style(families):
             module = importlib.import_module(f"pca_cli.present.plots.{PLOTS[name].module}")
-            sheet: Sheet = getattr(module, name)(findings)
+            sheet: Sheet = getattr(module, name)(result)
             illegible |= fonts.texts_with(missing, sheet.figure)
         yield name, sheet
     if illegible:

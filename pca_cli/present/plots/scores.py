@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats
-from pca_cli.present.findings import Findings
 from pca_cli.present.plots.elements.labels import Labeller
 from pca_cli.present.plots.elements.markers import Markers, opacity
 from pca_cli.present.plots.elements.plane import (
@@ -27,43 +27,43 @@ _MOST_ARROWS = 15
 _FEW_ROWS = 50  # so few are named without being asked
 
 
-def scores(findings: Findings) -> Sheet:
-    components, points, xy = findings.components, findings.points, score_plane(findings)
-    names = " and ".join(component_name(components, index) for index in findings.axes)
-    share = percent(components.kept_shares[list(findings.axes)].sum())
-    whose = "the" if points.total == (findings.fitted_rows or points.total) else "the fitted rows'"
-    explain = "explains" if len(findings.axes) == 1 else "explain"
+def scores(result: Result) -> Sheet:
+    components, points, xy = result.components, result.points, score_plane(result)
+    names = " and ".join(component_name(components, index) for index in result.axes)
+    share = percent(components.fit.component_shares[list(result.axes)].sum())
+    whose = "the" if points.total == (result.components.fit.rows or points.total) else "the fitted rows'"
+    explain = "explains" if len(result.axes) == 1 else "explain"
     caption = f"Each point is one of {counted(points.total, 'row')}. {names} {explain} {share} of {whose} variance."
-    notes = [_ellipse_note(findings), sample_note(points)]
-    sheet = Sheet(findings.options, "Scores", caption, notes, height=380 if len(findings.axes) == 2 else 250)
-    names_unasked = points.total <= _FEW_ROWS and len(findings.axes) == 2 and not findings.options.bare
+    notes = [_ellipse_note(result), sample_note(points)]
+    sheet = Sheet(result.options, "Scores", caption, notes, height=380 if len(result.axes) == 2 else 250)
+    names_unasked = points.total <= _FEW_ROWS and len(result.axes) == 2 and not result.options.bare
     row_names = points.row_names if names_unasked else points.names
-    axes = _map_of_rows(sheet, findings, xy)
-    _name_points(sheet, Labeller(axes), findings, xy, row_names, "scores plot")
+    axes = _map_of_rows(sheet, result, xy)
+    _name_points(sheet, Labeller(axes), result, xy, row_names, "scores plot")
     return sheet
 
 
-def biplot(findings: Findings) -> Sheet:
-    points, columns, xy = findings.points, findings.components.columns, score_plane(findings)
-    weights = findings.components.arrows[list(findings.axes)].T
-    size = findings.options.plot_size
+def biplot(result: Result) -> Sheet:
+    points, columns, xy = result.points, result.components.columns, score_plane(result)
+    weights = result.components.arrows[list(result.axes)].T
+    size = result.options.plot_size
     chosen = longest_arrows(weights, _MOST_ARROWS if size is None or min(size) >= 4 else _MOST_ARROWS * 2 // 3)
-    if len(findings.axes) == 1:
+    if len(result.axes) == 1:
         chosen.sort(key=lambda index: -weights[index, 0])
-    tips = weights[chosen] * _arrow_scale(points.scores[:, findings.axes], weights)
+    tips = weights[chosen] * _arrow_scale(points.scores[:, result.axes], weights)
     tails = np.zeros((len(chosen), 2))
-    if len(findings.axes) == 1:
+    if len(result.axes) == 1:
         tails[:, 1] = 1 + 0.6 * np.arange(len(chosen), 0, -1)
         tips = np.column_stack([tips, tails[:, 1]])
 
     some = f"Arrows are drawn for {len(chosen)} of the {len(columns):,} columns." if len(chosen) < len(columns) else ""
     caption = "Each arrow points towards the rows that are high in its column."
-    sheet = Sheet(findings.options, "Biplot", caption, [some, _ellipse_note(findings), sample_note(points)], height=400)
+    sheet = Sheet(result.options, "Biplot", caption, [some, _ellipse_note(result), sample_note(points)], height=400)
     names = [columns[index] for index in chosen]
-    labeller = Labeller(_map_of_rows(sheet, findings, xy, tips, names))
+    labeller = Labeller(_map_of_rows(sheet, result, xy, tips, names))
     if (named := labeller.arrows(tails, tips, names)) < len(names):
         sheet.hints.append(f"The biplot names {named} of {len(names)} arrows. A larger --plot-size has room for more.")
-    _name_points(sheet, labeller, findings, xy, points.names, "biplot")
+    _name_points(sheet, labeller, result, xy, points.names, "biplot")
     return sheet
 
 
@@ -90,35 +90,31 @@ def _arrow_scale(scores: Floats, weights: Floats) -> float:
     return float(max(to_the_edge, 0.9 * to_the_extremes))
 
 
-def _map_of_rows(
-    sheet: Sheet, findings: Findings, xy: Floats, tips: Floats = NO_POINTS, names: Sequence[str] = ()
-) -> Axes:
-    points = findings.points
+def _map_of_rows(sheet: Sheet, result: Result, xy: Floats, tips: Floats = NO_POINTS, names: Sequence[str] = ()) -> Axes:
+    points = result.points
     markers = Markers(sheet, len(xy), points.colour, points.shape)
-    axes = plane_panel(sheet, xy, len(findings.axes))
+    axes = plane_panel(sheet, xy, len(result.axes))
     markers.draw(axes, xy, alpha=opacity(len(xy), is_behind_arrows=bool(names)))
-    outlines = draw_ellipses(sheet, axes, xy, markers.classes, points) if _has_ellipses(findings) else []
-    frame(axes, np.vstack([xy, *outlines]), component_titles(findings, sheet), tips, names)
+    outlines = draw_ellipses(sheet, axes, xy, markers.classes, points) if _has_ellipses(result) else []
+    frame(axes, np.vstack([xy, *outlines]), component_titles(result, sheet), tips, names)
     return axes
 
 
-def _has_ellipses(findings: Findings) -> bool:
-    return findings.options.ellipses and len(findings.axes) == 2
+def _has_ellipses(result: Result) -> bool:
+    return result.options.ellipses and len(result.axes) == 2
 
 
-def _ellipse_note(findings: Findings) -> str:
-    return (
-        "An ellipse would hold 95% of its class if that were normally distributed." if _has_ellipses(findings) else ""
-    )
+def _ellipse_note(result: Result) -> str:
+    return "An ellipse would hold 95% of its class if that were normally distributed." if _has_ellipses(result) else ""
 
 
 def _name_points(
-    sheet: Sheet, labeller: Labeller, findings: Findings, xy: Floats, names: list[str] | None, plot: str
+    sheet: Sheet, labeller: Labeller, result: Result, xy: Floats, names: list[str] | None, plot: str
 ) -> None:
     """Name the points that have room. Those far from the centre go first, with each component counting alike."""
     if names is None:
         return
-    drawn = findings.points.scores[:, findings.axes]
+    drawn = result.points.scores[:, result.axes]
     sizes = np.linalg.norm(drawn, axis=0)
     extremity = np.linalg.norm(drawn / np.where(sizes > 0, sizes, 1), axis=1)
     named = labeller.points(xy, names, np.argsort(-extremity, kind="stable").tolist())

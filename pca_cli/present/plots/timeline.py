@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats, Mask
-from pca_cli.present.findings import Findings
 from pca_cli.present.loadings import most_panels, shown_components
 from pca_cli.present.plots.elements.markers import Markers
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
@@ -16,10 +16,10 @@ _MOST_JOINED = 1000  # between more coloured points than this, a line is only a 
 _TITLE_ROOM = 26
 
 
-def timeline(findings: Findings) -> Sheet:
-    components, points = findings.components, findings.series
+def timeline(result: Result) -> Sheet:
+    components, points = result.components, result.series
     assert points.times is not None
-    shown, times = shown_components(findings, most_panels(findings, 1, 1.1)), as_numbers(points.times.values)
+    shown, times = shown_components(result, most_panels(result, 1, 1.1)), as_numbers(points.times.values)
     order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
     # Where many rows share a time, as those of several sites do, a line would join rows that don't belong together.
     is_series = np.count_nonzero(np.diff(times[order])) >= 0.9 * (len(order) - 1)
@@ -32,7 +32,7 @@ def timeline(findings: Findings) -> Sheet:
         notes.append(f"These are {len(shown)} of the {components.k:,} kept components.")
     caption = "Zero is the average of the fitted rows."
     height = 44 + (150 if len(shown) <= 2 else 112) * len(shown)
-    sheet = Sheet(findings.options, "Scores over time", caption, notes, height)
+    sheet = Sheet(result.options, "Scores over time", caption, notes, height)
     colour = None if points.colour is None or points.colour.column == points.times.column else points.colour
     markers, is_plain = Markers(sheet, len(times), colour, points.shape), colour is None and points.shape is None
 

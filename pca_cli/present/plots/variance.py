@@ -7,8 +7,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats
-from pca_cli.present.findings import Findings
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
 from pca_cli.present.plots.elements.style import BLUE, DASHES, GREY, INK, MUTED, RED, TINY_SIZE
 from pca_cli.present.plots.elements.text import axis_room, size_in_points
@@ -19,21 +19,25 @@ _USUAL_BARS, _MOST_BARS = 13, 60
 _LABEL_ROOM = 31  # in points, for a share above its bar
 
 
-def variance(findings: Findings) -> Sheet:
-    components, k = findings.components, findings.components.k
-    count = min(max(_USUAL_BARS, k + 5), _MOST_BARS, len(components.eigenvalues))
-    eigenvalues, shares, numbers = components.eigenvalues[:count], components.shares[:count], np.arange(1, count + 1)
+def variance(result: Result) -> Sheet:
+    components, k = result.components, result.components.k
+    count = min(max(_USUAL_BARS, k + 5), _MOST_BARS, len(components.fit.eigenvalues))
+    eigenvalues, shares, numbers = (
+        components.fit.eigenvalues[:count],
+        components.fit.shares[:count],
+        np.arange(1, count + 1),
+    )
     noise = np.empty(0) if components.parallel is None else components.parallel[:count]
     kept = f"The first {counted(k, 'component')} explain" if k > 1 else "The first component explains"
     notes = []
     if len(noise):
         notes.append("A component is kept while its eigenvalue is above what unrelated columns would give.")
-    if components.rotated:
+    if components.rotation:
         notes.append("These are the components before rotation.")
-    if count < len(components.shares):
-        notes.append(f"The first {count} of {len(components.shares):,} components are drawn.")
-    caption = f"{kept} {percent(components.shares[:k].sum())} of the variance."
-    sheet = Sheet(findings.options, "Variance by component", caption, notes, height=370)
+    if count < len(components.fit.shares):
+        notes.append(f"The first {count} of {len(components.fit.shares):,} components are drawn.")
+    caption = f"{kept} {percent(components.fit.shares[:k].sum())} of the variance."
+    sheet = Sheet(result.options, "Variance by component", caption, notes, height=370)
     entries: list[Artist] = [Patch(color=BLUE, label="kept")]
     if count > k:
         entries.append(Patch(color=GREY, label="left out"))

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pca_cli.analysis.analyses.links import MOST_DESCRIBED, Link, links
+from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats
-from pca_cli.present.associations import MOST_DESCRIBED, Link, links
-from pca_cli.present.findings import Findings
 from pca_cli.present.loadings import sequence_of
 from pca_cli.sequences import Axis
 
@@ -32,19 +32,19 @@ class Meaning(NamedTuple):
     links: Sequence[Link]
 
 
-def meanings(findings: Findings) -> list[Meaning]:
-    sequence = sequence_of(findings.components)
-    by_component = links(findings.interpretation.associations, min(findings.components.k, MOST_DESCRIBED))
-    return [_meaning(findings, index, sequence, linked) for index, linked in enumerate(by_component)]
+def meanings(result: Result) -> list[Meaning]:
+    sequence = sequence_of(result.components)
+    by_component = links(result.supplementary, min(result.components.k, MOST_DESCRIBED))
+    return [_meaning(result, index, sequence, linked) for index, linked in enumerate(by_component)]
 
 
-def _meaning(findings: Findings, index: int, sequence: Axis | None, linked: Sequence[Link]) -> Meaning:
-    components = findings.components
-    weights, columns = components.weights[index], components.columns
+def _meaning(result: Result, index: int, sequence: Axis | None, linked: Sequence[Link]) -> Meaning:
+    components = result.components
+    weights, columns = components.fit.reported_loadings[index], components.columns
     sizes = np.abs(weights)
     # In a sequence, a narrow peak must not drown a long stretch, so there the typical weight sets the bar.
     is_strong = sizes >= (0.6 * np.sqrt(np.mean(weights**2)) if sequence else 0.5 * sizes.max())
-    is_level = np.zeros(len(weights), np.bool_) if components.indicators is None else components.indicators
+    is_level = components.fit.scaling.is_indicator
     high, low, common, rare = (
         _side(columns, np.where(is_strong & kind, sign * weights, 0), sequence)
         for kind in (~is_level, is_level)
@@ -52,7 +52,7 @@ def _meaning(findings: Findings, index: int, sequence: Axis | None, linked: Sequ
     )
     is_one_sided = not (high.runs and low.runs) and not is_level.any()
     is_overall = len(weights) >= _MOST_NAMED and is_strong.mean() >= 0.8 and is_one_sided
-    share = components.kept_shares[index]
+    share = components.fit.component_shares[index]
     return Meaning(components.names[index], share, high, low, common, rare, bool(is_overall), linked)
 
 

@@ -7,24 +7,32 @@ from collections.abc import Mapping
 from markupsafe import Markup
 from PIL import Image
 
-from pca_cli.present.findings import Findings
+from pca_cli.analysis.analyses.adequacy import ColumnQuality
+from pca_cli.analysis.analyses.outliers import Outliers
+from pca_cli.analysis.analyses.supplementary import Associations
+from pca_cli.analysis.result import Result
 from pca_cli.present.plots.names import reported
 from pca_cli.present.report.tables import commonest_mistakes, loadings_table, strongest_associations
 from pca_cli.present.report.templates import filled
 
 # Base64 adds a third. The templates cut every list, so their text can't take the page from there to 5 MB.
 _PICTURE_BYTES = 3_000_000
+# The page says more of these than their sections do.
+_WITH_OWN_TEMPLATE = (Associations, ColumnQuality, Outliers)
 
 
-def report(findings: Findings, pictures: Mapping[str, bytes]) -> bytes:
-    """Build the page, with the PNG pictures inside it."""
-    names = reported(findings, list(pictures))
+def report(result: Result, pictures: Mapping[str, bytes], command: str) -> bytes:
+    """Build the page, with the PNG pictures inside it. `command` is the run's, as it was typed."""
+    names = reported(result, list(pictures))
+    plain = [each for each in result.findings if not isinstance(each, _WITH_OWN_TEMPLATE)]
     page = filled(
         "page.html.j2",
-        findings,
-        loadings=loadings_table(findings),
-        associations=strongest_associations(findings.interpretation.associations),
-        mistakes=commonest_mistakes(findings.evaluation) if findings.evaluation else [],
+        result,
+        command=command,
+        sections=[section for each in plain for section in each.sections(result.components)],
+        loadings=loadings_table(result),
+        associations=strongest_associations(result.supplementary),
+        mistakes=commonest_mistakes(result.evaluation) if result.evaluation else [],
         pictures=_embedded({name: pictures[name] for name in names}),
     )
     return page.encode()

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pca_cli.analysis.analyses.evaluation import Evaluation
+from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats
 from pca_cli.core.associations import Supplementary
-from pca_cli.present.findings import Evaluation, Findings
 from pca_cli.present.loadings import sorted_columns
 
 _MOST_COLUMNS, _COLUMNS_OF_MANY, _MOST_COMPONENTS, _MOST_ASSOCIATIONS, _MOST_MISTAKES = 80, 24, 8, 30, 15
@@ -30,16 +31,16 @@ class LoadingsTable(NamedTuple):
     has_communalities: bool
 
 
-def loadings_table(findings: Findings) -> LoadingsTable:
-    components, statistics = findings.components, findings.interpretation.columns
-    weights, count = components.weights[:_MOST_COMPONENTS], len(components.columns)
+def loadings_table(result: Result) -> LoadingsTable:
+    components, statistics = result.components, result.column_statistics
+    weights, count = components.fit.reported_loadings[:_MOST_COMPONENTS], len(components.columns)
     # An entry of an eigenvector is small if it contributes under half as much as the average entry.
-    small = _SMALL_ROTATED_LOADING if components.rotated else math.sqrt(0.5 / count)
+    small = _SMALL_ROTATED_LOADING if components.rotation else math.sqrt(0.5 / count)
     decimals = 2 if small >= 0.05 else 3 if small >= 0.005 else 4
     small = round(small, decimals)  # the limit is the one that the note under the table gives
     communalities = np.full(count, np.nan) if statistics is None else statistics.communality
-    if statistics is None and components.correlations is not None:
-        communalities = (components.structure * components.correlations).sum(axis=0)
+    if statistics is None and components.fit.correlations is not None:
+        communalities = (components.fit.structure * components.fit.correlations).sum(axis=0)
     rows = []
     for column in sorted_columns(weights, count if count <= _MOST_COLUMNS else _COLUMNS_OF_MANY).tolist():
         sizes = np.abs(weights[:, column])
@@ -52,12 +53,12 @@ def strongest_associations(associations: Sequence[Supplementary]) -> list[Supple
     return sorted(associations, key=lambda each: -np.nan_to_num(each.r2).max())[:_MOST_ASSOCIATIONS]
 
 
-def commonest_mistakes(result: Evaluation) -> list[tuple[str, str, int]]:
+def commonest_mistakes(evaluation: Evaluation) -> list[tuple[str, str, int]]:
     """List the commonest mistakes, each as the true class, the predicted class and the number of test rows."""
-    wrong = np.where(np.eye(len(result.classes)), 0, result.confusion)
+    wrong = np.where(np.eye(len(evaluation.classes)), 0, evaluation.confusion)
     largest = np.argsort(-wrong, axis=None, kind="stable")[:_MOST_MISTAKES]
     return [
-        (result.classes[row], result.classes[column], int(wrong[row, column]))
+        (evaluation.classes[row], evaluation.classes[column], int(wrong[row, column]))
         for row, column in zip(*np.unravel_index(largest, wrong.shape), strict=True)
         if wrong[row, column]
     ]

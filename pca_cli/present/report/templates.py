@@ -1,28 +1,43 @@
-"""Filling a template with findings, so that users' text stays text."""
+"""Filling a template with a result, so that users' text stays text."""
 
 import functools
 import math
 
 import jinja2
 from markupsafe import Markup
-from msgspec.structs import asdict
 
-from pca_cli.present.findings import Findings
-from pca_cli.present.outliers import OFF_THE_SCALE
+from pca_cli.analysis.analyses.adequacy import ColumnQuality
+from pca_cli.analysis.analyses.outliers import OFF_THE_SCALE
+from pca_cli.analysis.result import Result
 from pca_cli.present.plots.wording import number, percent, shortened
 from pca_cli.present.report.meanings import meanings
-from pca_cli.present.rounding import SIGNIFICANT, beside, p_value
+from pca_cli.rounding import SIGNIFICANT, beside, p_value
 from pca_cli.wording import counted, printable
 
 _LONGEST_LINE = 800
 _KMO_GRADES = {0.9: "excellent", 0.8: "good", 0.7: "fair", 0.6: "mediocre", 0.5: "poor"}  # Kaiser's (1974) bands
 
 
-def filled(template: str, findings: Findings, **more: object) -> str:
-    """Fill a template. It sees the fields of the findings, and a few values that are worked out from them."""
-    components = findings.components
-    derived = {"k": components.k, "cumulative": components.shares.cumsum(), "meanings": meanings(findings)}
-    return _environment().get_template(template).render(asdict(findings) | derived | more, significant=SIGNIFICANT)
+def filled(template: str, result: Result, **more: object) -> str:
+    """Fill a template. It sees the parts of the result, and a few values that are worked out from them."""
+    components, account, quality = result.components, result.account, result.find(ColumnQuality)
+    context = {
+        "components": components,
+        "k": components.k,
+        "cumulative": components.fit.shares.cumsum(),
+        "fitted_rows": components.fit.rows,
+        "meanings": meanings(result),
+        "points": result.points,
+        "axes": result.axes,
+        "options": result.options,
+        "outliers": result.outliers,
+        "evaluation": result.evaluation,
+        "supplementary": result.supplementary,
+        "column_statistics": result.column_statistics,
+        "adequacy": None if quality is None else quality.adequacy,
+        "significant": SIGNIFICANT,
+    }
+    return _environment().get_template(template).render(account._asdict() | context | more)
 
 
 @functools.cache

@@ -1,24 +1,27 @@
 """--categorical: one column of 0 and 1 (an indicator) for each level. The fit weights them as FAMD does."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
-from msgspec import Struct
 
 from pca_cli.arrays import Indices
+from pca_cli.engine.dataset import Dataset
+from pca_cli.engine.ledger import Ledger
+from pca_cli.engine.stream import Stream
 from pca_cli.errors import PcaError
 from pca_cli.options import PrepareOptions
 from pca_cli.options.shaping import FILLING_RULES
 from pca_cli.recipe.expr.keys import UNSEEN, places_among, warnings_about_zeros, without_trailing_zeros
 from pca_cli.recipe.levels import MAX_LEVELS, count_levels, sorted_levels
 from pca_cli.recipe.steps.step import PreparingStep, require_sound
-from pca_cli.table.block import Block, Dataset, has_nan
+from pca_cli.table.block import Block, has_nan
 from pca_cli.table.coded import CodedText
 from pca_cli.table.columns import Columns
+from pca_cli.table.counts import Count
 from pca_cli.wording import argument, counted, listing, quoted
 
 _MISSING = UNSEEN - 1  # in place of a position among the levels
@@ -61,9 +64,9 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
             raise PcaError(f"--categorical would make a second column called {listing(clashes)}.\nRename that one.")
         return columns._replace(fitted=[*columns.fitted, *indicators], indicators=indicators)
 
-    def attach(self, dataset: Dataset) -> Dataset:
-        columns = dataset.columns  # which may spell the names otherwise than the training file did
-        return dataset.then(partial(self._apply, columns.categorical), self.output_columns(columns), self.is_costly)
+    def attach(self, rows: Stream) -> Stream:
+        columns = rows.columns  # which may spell the names otherwise than the training file did
+        return rows.then(partial(self._apply, columns.categorical), self.output_columns(columns), self.is_costly)
 
     def invert(self, block: Block) -> Block:
         """Give each row the level whose indicator comes out highest."""
@@ -80,8 +83,8 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
         columns = listing([f"{name} ({len(levels):,})" for name, levels in self.levels.items()])
         return [f"--categorical: one indicator column for each level of {columns}, weighted as in FAMD"]
 
-    def warnings(self, tallies: Mapping[str, Any]) -> list[str]:
-        if (unseen := tallies.get("unseen_levels")) is None or not unseen.cells:
+    def warnings(self, ledger: Ledger) -> list[str]:
+        if (unseen := ledger.find(_Unseen)) is None or not unseen.cells:
             return []
         return [
             f"Levels that the fit never saw count as missing, in {counted(unseen.cells, 'cell')}: "
@@ -106,7 +109,7 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
                 counts = count_levels(block.coded[name].take(places == UNSEEN))
                 unseen += _Unseen(counts.total(), [f"{name}={level}" for level in counts])
             start += len(levels)
-        return block._replace(values=values, gaps=gaps).counting(unseen_levels=unseen)
+        return block._replace(values=values, gaps=gaps).counting(unseen)
 
     def _places(self, column: CodedText, levels: Sequence[str]) -> Indices:
         """Return each row's place among the levels, which is negative if its level is missing or unseen."""
@@ -118,7 +121,7 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
         return places[column.codes]
 
 
-class _Unseen(Struct, frozen=True):
+class _Unseen(Count, frozen=True):
     cells: int
     examples: list[str]
 

@@ -7,19 +7,30 @@ from typing import Self
 import numpy as np
 
 from pca_cli.arrays import Floats
+from pca_cli.engine.dataset import Dataset
+from pca_cli.engine.stream import Stream
 from pca_cli.errors import PcaError
 from pca_cli.options import PrepareOptions
+from pca_cli.recipe.selection.time_column import read_times
 from pca_cli.recipe.steps.disorder import out_of_order, unreadable_time
-from pca_cli.recipe.steps.select.time_column import read_times
 from pca_cli.recipe.steps.step import PreparingStep
-from pca_cli.table.block import Block, Dataset, concatenate
+from pca_cli.table.block import Block, concatenate
 from pca_cli.table.columns import Columns, TimeColumn
+from pca_cli.table.counts import Count
 from pca_cli.wording import quoted
 
 _OLDEST_FIRST, _NEWEST_FIRST = 1, -1
 
 
+class EarliestRows(Count, frozen=True):
+    """The rows that have no row before them, and so no difference."""
+
+    rows: int = 0
+
+
 class Diff(PreparingStep, frozen=True, tag="diff"):
+    needs_time = True
+
     time: str | None = None  # the column that gave the training rows' order
 
     @classmethod
@@ -27,21 +38,21 @@ class Diff(PreparingStep, frozen=True, tag="diff"):
         time = dataset.columns.time
         return cls(None if time is None else time.name) if options.diff else None
 
-    def attach(self, dataset: Dataset) -> Dataset:
-        if (time := dataset.columns.time) is None:
+    def attach(self, rows: Stream) -> Stream:
+        if (time := rows.columns.time) is None:
             if self.time is not None:
                 raise PcaError(
-                    f"The model orders --diff by {quoted(self.time)}, and {dataset.columns.table.table} has no such "
+                    f"The model orders --diff by {quoted(self.time)}, and {rows.columns.table.table} has no such "
                     "column.\nName the column of times with --time."
                 )
-            return dataset.in_order(partial(_differences, dataset.columns))
+            return rows.in_order(partial(_differences, rows.columns))
         if time.runs_both_ways:
             raise PcaError(
                 f"--diff can't order the rows: {quoted(time.name)} could be read as {' or '.join(time.formats)}, and "
                 "the two run opposite ways.\nGive more rows, or write the dates as 2024-03-01."
             )
-        timed = dataset.then(partial(_with_times, time), dataset.columns, is_costly=False)
-        return timed.in_order(partial(_differences, dataset.columns))
+        timed = rows.then(partial(_with_times, time), rows.columns, is_costly=False)
+        return timed.in_order(partial(_differences, rows.columns))
 
     def describe(self) -> list[str]:
         if self.time is None:
@@ -107,5 +118,5 @@ def _subtract(block: Block, neighbour: Floats | None, direction: int) -> Block:
     if neighbour is None:
         scored = np.ones(block.rows, np.bool_)
         scored[::direction][0] = False
-        block = block.counting(without_earlier_row=1)
+        block = block.counting(EarliestRows(1))
     return block._replace(values=differences, scored=scored)

@@ -6,7 +6,7 @@ import polars as pl
 from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError
 from pca_cli.read.layout.identifiers import DATE_PART
-from pca_cli.recipe.steps.select.time_column import FILE_ORDER, OR_FILE_ORDER, giving_format
+from pca_cli.recipe.selection.time_column import FILE_ORDER, OR_FILE_ORDER, giving_format
 from pca_cli.table.block import Block
 from pca_cli.table.columns import Columns, TimeColumn
 from pca_cli.table.sample import TEXT

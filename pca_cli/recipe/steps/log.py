@@ -1,18 +1,26 @@
 """--log: log(x + offset)."""
 
 import math
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
+from pca_cli.engine.dataset import Dataset
+from pca_cli.engine.ledger import Ledger
 from pca_cli.options import PrepareOptions
 from pca_cli.options.shaping import LogBase
 from pca_cli.recipe.steps.step import PreparingStep
-from pca_cli.table.block import Block, Dataset
+from pca_cli.table.block import Block
+from pca_cli.table.counts import Count
 from pca_cli.wording import counted
 
 LOG_OF_BASE = {"e": 1.0, "2": math.log(2), "10": math.log(10)}
+
+
+class UndefinedLogs(Count, frozen=True):
+    """The values that have no logarithm."""
+
+    cells: int = 0
 
 
 class Log(PreparingStep, frozen=True, tag="log"):
@@ -43,7 +51,7 @@ class Log(PreparingStep, frozen=True, tag="log"):
             undefined = block.values + self.offset <= 0
             values[undefined] = np.nan
             gaps = None if block.gaps is None else block.gaps | undefined
-            block = block._replace(gaps=gaps).counting(cells_without_log=int(np.count_nonzero(undefined)))
+            block = block._replace(gaps=gaps).counting(UndefinedLogs(int(np.count_nonzero(undefined))))
         return block._replace(values=values)
 
     @np.errstate(all="ignore")
@@ -54,8 +62,8 @@ class Log(PreparingStep, frozen=True, tag="log"):
     def describe(self) -> list[str]:
         return [f"--log: each value x becomes {self._formula}"]
 
-    def warnings(self, tallies: Mapping[str, Any]) -> list[str]:
-        if not (count := tallies.get("cells_without_log")):
+    def warnings(self, ledger: Ledger) -> list[str]:
+        if not (count := ledger.total(UndefinedLogs).cells):
             return []
         return [
             f"{self._formula} has no result for {counted(count, 'value')} of {-self.offset + 0:g} or less, so each "

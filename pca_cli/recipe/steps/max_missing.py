@@ -5,10 +5,11 @@ from typing import Self
 import numpy as np
 
 from pca_cli.arrays import Floats
+from pca_cli.engine.dataset import Dataset
 from pca_cli.errors import PcaError
 from pca_cli.options import PrepareOptions
 from pca_cli.recipe.steps.step import ColumnSubset, column_sums
-from pca_cli.table.block import Block, Dataset
+from pca_cli.table.block import Block
 from pca_cli.table.columns import Columns
 from pca_cli.wording import counted, quoted
 

@@ -5,17 +5,33 @@ from typing import Self
 
 import numpy as np
 
-from pca_cli.arrays import Mask
+from pca_cli.arrays import Indices, Mask
 from pca_cli.core.rows import has_no_values
+from pca_cli.engine.dataset import Dataset
+from pca_cli.engine.stream import Stream
 from pca_cli.errors import PcaError
 from pca_cli.options import PrepareOptions
 from pca_cli.options.shaping import FILLING_RULES, MissingRule
 from pca_cli.recipe.steps.step import PreparingStep
-from pca_cli.table.block import Block, Dataset
+from pca_cli.table.block import Block
 from pca_cli.table.columns import Columns
+from pca_cli.table.counts import Count
 from pca_cli.wording import quoted
 
 _FILLS = {"mean": "gaps are filled with their column's mean", "impute": "gaps are filled by regularised iterative PCA"}
+
+
+class RowCounts(Count, frozen=True):
+    """The rows that reach the fit, after any filtering and grouping, and their gaps."""
+
+    rows: int = 0
+    incomplete: int = 0
+    unscored: int = 0  # of the incomplete ones
+    unfillable: int = 0  # of the incomplete ones: too little is left to fill them from
+    gaps: Indices | int = 0  # for each fitted column; 0 as long as no block has had any
+
+    def gaps_by_column(self, columns: Columns) -> Indices:
+        return np.zeros(len(columns.fitted), np.intp) + self.gaps
 
 
 class Missing(PreparingStep, frozen=True, tag="missing"):
@@ -32,14 +48,14 @@ class Missing(PreparingStep, frozen=True, tag="missing"):
     def fills_gaps(self) -> bool:
         return self.rule in FILLING_RULES
 
-    def attach(self, dataset: Dataset) -> Dataset:
-        return dataset.then(partial(self._apply, dataset.columns), dataset.columns, self.is_costly)
+    def attach(self, rows: Stream) -> Stream:
+        return rows.then(partial(self._apply, rows.columns), rows.columns, self.is_costly)
 
     def describe(self) -> list[str]:
         return [f"--missing {self.rule}: {_FILLS[self.rule]}"] if self.rule in _FILLS else []
 
     def _apply(self, columns: Columns, block: Block) -> Block:
-        block = block.with_gaps_marked().counting(shaped=block.rows)
+        block = block.with_gaps_marked().counting(RowCounts(block.rows))
         if block.gaps is not None:
             # A row that an earlier step left without a score, as --diff does, is not incomplete.
             gaps = block.gaps if block.scored is None else block.gaps & block.scored[:, None]
@@ -52,11 +68,15 @@ class Missing(PreparingStep, frozen=True, tag="missing"):
             is_blank = is_unfillable if block.scored is None else is_unfillable | ~block.scored
             if columns.indicators and is_blank.any():
                 block = block._replace(values=np.where(is_blank[:, None], np.nan, block.values))
-            block = block._replace(gaps=gaps, scored=~lost if block.scored is None else block.scored & ~lost).counting(
-                unfillable=int(np.count_nonzero(is_unfillable)),
-                incomplete=int(np.count_nonzero(incomplete)),
-                unscored=int(np.count_nonzero(lost)),
-                gaps=np.count_nonzero(gaps, axis=0),
+            block = block._replace(gaps=gaps, scored=~lost if block.scored is None else block.scored & ~lost)
+            block = block.counting(
+                RowCounts(
+                    rows=block.rows,
+                    incomplete=int(np.count_nonzero(incomplete)),
+                    unscored=int(np.count_nonzero(lost)),
+                    unfillable=int(np.count_nonzero(is_unfillable)),
+                    gaps=np.count_nonzero(gaps, axis=0),
+                )
             )
         if self.rule == "drop" and block.scored is not None:
             return block.take(block.scored)._replace(scored=None, gaps=None)

@@ -11,9 +11,11 @@ from pca_cli.recipe.steps.max_missing import MaxMissing
 from pca_cli.recipe.steps.missing import Missing
 from pca_cli.recipe.steps.row_norm import RowNorm
 from pca_cli.recipe.steps.savgol import Savgol
-from pca_cli.recipe.steps.select.step import Select
+from pca_cli.recipe.steps.select import Select
 from pca_cli.recipe.steps.step import PreparingStep, Step
 from pca_cli.recipe.steps.top import Top
 
 PREPARING_STEPS: tuple[type[PreparingStep], ...] = (MaxMissing, RowNorm, Savgol, Log, Diff, Top, Categorical, Missing)
-STEPS: tuple[type[Step], ...] = (Join, Derive, Filters, Group, Select, *PREPARING_STEPS)
+OPENING_STEPS: tuple[type[Step], ...] = (Join, Derive, Filters)  # these read no rows
+SHAPING_STEPS: tuple[type[Step], ...] = (*OPENING_STEPS, Group, Select)
+STEPS = (*SHAPING_STEPS, *PREPARING_STEPS)

@@ -1,19 +1,22 @@
 """--row-norm: take each row's overall size out, so that its shape is what gets compared."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
 from pca_cli.arrays import Floats
 from pca_cli.core.rows import medians_along_rows, take_rows
+from pca_cli.engine.dataset import Dataset
+from pca_cli.engine.ledger import Ledger
 from pca_cli.errors import PcaError
 from pca_cli.options import PrepareOptions
 from pca_cli.options.shaping import LogBase
 from pca_cli.recipe.steps.log import LOG_OF_BASE
 from pca_cli.recipe.steps.step import PreparingStep, column_sums, require_sound
-from pca_cli.table.block import Block, Dataset, has_nan
+from pca_cli.table.block import Block, has_nan
 from pca_cli.table.columns import Columns
+from pca_cli.table.counts import Count
 from pca_cli.wording import counted
 
 _FLAT = 1e-14  # a divisor this small, relative to the row's values, is only rounding
@@ -26,6 +29,12 @@ _MEANINGS = {
     "clr": "each row becomes its centred log-ratios",
     "msc": "each row's offset and slope against the mean training row are taken out",
 }
+
+
+class UndefinedNorms(Count, frozen=True):
+    """The rows that can't be normalised."""
+
+    rows: int = 0
 
 
 class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
@@ -69,7 +78,7 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
         if self.method == "clr":  # the cells at fault are known
             at_fault = block.values + self.offset <= 0
             gaps = at_fault if gaps is None else gaps | at_fault
-        return block._replace(values=values, gaps=gaps).counting(rows_without_norm=int(np.count_nonzero(undefined)))
+        return block._replace(values=values, gaps=gaps).counting(UndefinedNorms(int(np.count_nonzero(undefined))))
 
     def describe(self) -> list[str]:
         details = ""
@@ -82,8 +91,8 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
     def what_is_lost(self) -> str:
         return f"--row-norm {self.method} can't be undone: these are the normalised values."
 
-    def warnings(self, tallies: Mapping[str, Any]) -> list[str]:
-        if not (count := tallies.get("rows_without_norm")):
+    def warnings(self, ledger: Ledger) -> list[str]:
+        if not (count := ledger.total(UndefinedNorms).rows):
             return []
         rows = counted(count, "row")
         if self.method == "clr":

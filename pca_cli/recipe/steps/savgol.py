@@ -9,11 +9,12 @@ import numpy as np
 
 from pca_cli import sequences
 from pca_cli.arrays import Floats
+from pca_cli.engine.dataset import Dataset
 from pca_cli.errors import PcaError
 from pca_cli.options import PrepareOptions
 from pca_cli.recipe.steps.step import PreparingStep, require_sound
 from pca_cli.system import memory
-from pca_cli.table.block import Block, Dataset
+from pca_cli.table.block import Block
 from pca_cli.table.columns import Columns
 from pca_cli.wording import counted, quoted
 

@@ -1,19 +1,38 @@
 """What every step of a recipe has in common."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Sequence
+from typing import ClassVar, Self
 
 import msgspec
 import numpy as np
 
 from pca_cli.arrays import Floats
-from pca_cli.options import PrepareOptions
-from pca_cli.table.block import Block, Dataset
+from pca_cli.engine.dataset import Dataset
+from pca_cli.engine.ledger import Ledger
+from pca_cli.engine.stream import Stream
+from pca_cli.options import Options, PrepareOptions
+from pca_cli.recipe.stage import Stage
+from pca_cli.table.block import Block
 from pca_cli.table.columns import Columns
 
 
 class Step(msgspec.Struct, frozen=True, tag_field="step", forbid_unknown_fields=True, omit_defaults=True):
-    """A step's fields are all that it was given and all that it learned. They are also its saved form."""
+    """One step of a recipe. Its fields are all that it was given and all that it learned, and are its saved form."""
+
+    needs_time: ClassVar[bool] = False  # the column of times must be loaded for it
+
+    @classmethod
+    def fit_to(cls, stage: Stage, options: Options) -> tuple[Self | None, Stage]:
+        """Learn the step from a training table, and run it. The step is None if the options don't ask for it."""
+        raise NotImplementedError
+
+    def apply_to(self, stage: Stage) -> Stage:
+        """Run the step, as it was learned, on a table."""
+        raise NotImplementedError
+
+    def warnings(self, ledger: Ledger) -> list[str]:
+        """Return what there is to warn of, once every row has been through the step."""
+        return []
 
     @property
     def name(self) -> str:
@@ -25,7 +44,7 @@ class Step(msgspec.Struct, frozen=True, tag_field="step", forbid_unknown_fields=
         return [self.name]
 
     def describe(self) -> list[str]:
-        """What the step does, for the commentary, the report and `pca show`."""
+        """Say what the step does, for the commentary, the report and `pca show`."""
         raise NotImplementedError
 
 
@@ -41,6 +60,18 @@ class PreparingStep(Step, frozen=True):
         return "--" + self.name.replace("_", "-")
 
     @classmethod
+    def fit_to(cls, stage: Stage, options: Options) -> tuple[Self | None, Stage]:
+        dataset = Dataset.of(stage.rows)
+        step = cls.fit(dataset, options.prepare)
+        # A step that learned nothing from the rows leaves them unstored, so that several steps share one pass.
+        if dataset.has_been_read:
+            stage = stage.with_rows(dataset)
+        return step, stage if step is None else step.apply_to(stage)
+
+    def apply_to(self, stage: Stage) -> Stage:
+        return stage.with_rows(self.attach(stage.rows))
+
+    @classmethod
     def fit(cls, dataset: Dataset, options: PrepareOptions) -> Self | None:
         """Learn what the step needs from the training rows. Returns None if the options don't ask for it."""
         raise NotImplementedError
@@ -49,11 +80,11 @@ class PreparingStep(Step, frozen=True):
         raise NotImplementedError
 
     def output_columns(self, columns: Columns) -> Columns:
-        """Raises ValueError if the step can't have been fitted on these columns, as in a damaged model."""
+        """Return the columns after the step. Raise ValueError if it can't have been fitted on the given ones."""
         return columns
 
-    def attach(self, dataset: Dataset) -> Dataset:
-        return dataset.then(self.apply, self.output_columns(dataset.columns), self.is_costly)
+    def attach(self, rows: Stream) -> Stream:
+        return rows.then(self.apply, self.output_columns(rows.columns), self.is_costly)
 
     def invert(self, block: Block) -> Block:
         return block
@@ -63,12 +94,8 @@ class PreparingStep(Step, frozen=True):
         return type(self).invert is not PreparingStep.invert
 
     def what_is_lost(self) -> str | None:
-        """The warning that `reconstruct` gives about this step."""
+        """Return the warning that `reconstruct` gives about this step."""
         return None if self.is_reversible else f"{self.option} can't be undone, so it stays applied."
-
-    def warnings(self, tallies: Mapping[str, Any]) -> list[str]:
-        """What to say once every row has been through the step."""
-        return []
 
 
 class ColumnSubset(PreparingStep, frozen=True):
@@ -85,11 +112,11 @@ class ColumnSubset(PreparingStep, frozen=True):
         require_sound(is_in_order and self.of == len(columns.fitted))
         return columns._replace(fitted=[columns.fitted[at] for at in self.keep])
 
-    def attach(self, dataset: Dataset) -> Dataset:
+    def attach(self, rows: Stream) -> Stream:
         keep = np.array(self.keep, np.intp)
         # A much narrower table is worth a cache of its own.
         is_costly = len(keep) * 4 < self.of
-        return dataset.then(lambda block: block.with_columns(keep), self.output_columns(dataset.columns), is_costly)
+        return rows.then(lambda block: block.with_columns(keep), self.output_columns(rows.columns), is_costly)
 
 
 def require_sound(is_sound: object) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 
 from pca_cli.core.moments import Moments, merged
 from pca_cli.core.rows import Rows
+from pca_cli.engine.dataset import Dataset
 from pca_cli.options import PrepareOptions
 from pca_cli.recipe.steps.step import ColumnSubset
-from pca_cli.table.block import Dataset
 
 
 class Top(ColumnSubset, frozen=True, tag="top"):

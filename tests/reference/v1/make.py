@@ -11,7 +11,7 @@ import pandas as pd
 
 from pca_cli import __version__
 from pca_cli.cli.main import main
-from pca_cli.core import decompose
+from pca_cli.core.fitting.decompose import decompose
 
 RECIPES = {
     "plain": ["shops.csv", "--label", "shop"],

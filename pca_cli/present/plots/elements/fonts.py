@@ -8,17 +8,17 @@ from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
-from pca_cli.present.findings import Findings
+from pca_cli.analysis.result import Result
 from pca_cli.present.plots.wording import shortened
 
 _BUNDLED = "DejaVu Sans"
 
 
-def choose(findings: Findings) -> tuple[list[str], set[str]]:
+def choose(result: Result) -> tuple[list[str], set[str]]:
     """Return the font families that the user's names need, and the characters that no installed font has."""
     families = [_BUNDLED]
     bundled = font_manager.findfont(font_manager.FontProperties(family=families))
-    missing = _lacking(FT2Font(bundled), _characters(findings))
+    missing = _lacking(FT2Font(bundled), _characters(result))
     # Ask the system, since matplotlib's cache doesn't know fonts that were installed after it was built.
     installed = font_manager.findSystemFonts() if missing else []
     for path in sorted(installed, key=_plainest_first):
@@ -38,17 +38,17 @@ def texts_with(characters: set[str], figure: Figure) -> set[str]:
     return {text for text in texts if not characters.isdisjoint(text)}
 
 
-def _characters(findings: Findings) -> set[str]:
-    components, points = findings.components, findings.points
-    names = [components.prefix, *components.columns, *(points.row_names or ()), findings.options.title or ""]
-    names += [association.column for association in findings.interpretation.associations]
+def _characters(result: Result) -> set[str]:
+    components, points = result.components, result.points
+    names = [components.prefix, *components.columns, *(points.row_names or ()), result.options.title or ""]
+    names += [association.column for association in result.supplementary]
     for shown in (points.colour, points.shape, points.times):
         if shown is not None:
             names += [shown.column, *(shown.values if isinstance(shown.values, list) else ())]
-    if findings.evaluation:
-        names += [findings.evaluation.label, *findings.evaluation.classes]
-    if findings.outliers:
-        names += [row.name for row in findings.outliers.unusual]
+    if result.evaluation:
+        names += [result.evaluation.label, *result.evaluation.classes]
+    if result.outliers:
+        names += [row.name for row in result.outliers.unusual]
     return {character for character in set("".join(names)) if shortened(character) == character}
 
 

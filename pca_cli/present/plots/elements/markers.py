@@ -14,8 +14,8 @@ from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
+from pca_cli.analysis.analyses.points import Colour, Shape
 from pca_cli.arrays import Floats, Indices
-from pca_cli.present.findings import Colour, Shape
 from pca_cli.present.plots.elements.sheet import LegendGroup, Sheet
 from pca_cli.present.plots.elements.style import BLUE, GREY, MUTED, PALETTE
 from pca_cli.present.plots.elements.text import axis_room, size_in_points

@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 
+from pca_cli.analysis.analyses.points import Points
+from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats
-from pca_cli.present.findings import Findings, Points
 from pca_cli.present.plots.elements.labels import name_room
 from pca_cli.present.plots.elements.markers import Look
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
@@ -36,14 +37,14 @@ def spread(values: Floats) -> Floats:
     return np.column_stack([values, (2 * heights + 1) / max(len(values), 1) - 1])
 
 
-def score_plane(findings: Findings) -> Floats:
+def score_plane(result: Result) -> Floats:
     """Place the points on the chosen components, as (n, 2)."""
-    return spread(findings.points.scores[:, findings.axes])
+    return spread(result.points.scores[:, result.axes])
 
 
-def component_titles(findings: Findings, sheet: Sheet) -> list[str]:
+def component_titles(result: Result, sheet: Sheet) -> list[str]:
     of = "" if sheet.is_narrow or sheet.height < 230 else " of the variance"
-    return [component_title(findings.components, index, of) for index in findings.axes]
+    return [component_title(result.components, index, of) for index in result.axes]
 
 
 def plane_panel(sheet: Sheet, xy: Floats, dimensions: int) -> Axes:

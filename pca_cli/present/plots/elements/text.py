@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from pca_cli.analysis.components import Components
 from pca_cli.arrays import Floats
-from pca_cli.present.findings import Components
 from pca_cli.present.plots.elements.style import SMALL_SIZE
 from pca_cli.present.plots.wording import percent, shortened
 
@@ -59,4 +59,4 @@ def component_name(components: Components, index: int) -> str:
 
 
 def component_title(components: Components, index: int, of: str = " of the variance") -> str:
-    return f"{component_name(components, index)} ({percent(components.kept_shares[index])}{of})"
+    return f"{component_name(components, index)} ({percent(components.fit.component_shares[index])}{of})"

@@ -9,8 +9,8 @@ from matplotlib.axis import Axis, YAxis
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 from numpy.typing import NDArray
 
+from pca_cli.analysis.analyses.points import Points
 from pca_cli.arrays import Floats
-from pca_cli.present.findings import Points
 from pca_cli.present.plots.elements.text import fitted, size_in_points
 
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 180, 240, 360, 720)  # in minutes

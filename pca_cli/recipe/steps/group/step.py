@@ -11,9 +11,10 @@ from pca_cli.options.shaping import AGGREGATES, Aggregation
 from pca_cli.recipe.expr.syntax import parse
 from pca_cli.recipe.expr.terms import CLOCK, CONDITION
 from pca_cli.recipe.query import Loaded, OpenTable
-from pca_cli.recipe.steps.select.choose import Choice
-from pca_cli.recipe.steps.select.roles import PassThrough
-from pca_cli.recipe.steps.select.step import as_spelled
+from pca_cli.recipe.selection.choose import EXCLUDED, JOINED, Choice
+from pca_cli.recipe.selection.roles import PassThrough
+from pca_cli.recipe.stage import Stage
+from pca_cli.recipe.steps.select import as_spelled
 from pca_cli.recipe.steps.step import Step
 from pca_cli.table.block import Block
 from pca_cli.table.columns import Columns
@@ -39,7 +40,24 @@ class Group(Step, frozen=True, tag="group"):
             raise ValueError("a grouping needs keys, and functions that pca knows")
 
     @classmethod
-    def of(cls, table: OpenTable, choice: Choice, options: Options, passing: PassThrough) -> Self:
+    def fit_to(cls, stage: Stage, options: Options) -> tuple[Self | None, Stage]:
+        if not options.shape.group_by:
+            return None, stage
+        choice = stage.chosen(options)
+        step, source = cls._asked_for(stage.table, choice, options, stage.passing)._run(
+            stage.table, stage.passing, choice.empty
+        )
+        table = stage.reader.table_in_memory(source)
+        choice = _choice_among_groups(choice, table, source.table.fitted, options)
+        return step, stage._replace(table=table, choice=choice, hidden=source.table.fitted)
+
+    def apply_to(self, stage: Stage) -> Stage:
+        choice = Choice([], keys=as_spelled(stage.table.names, self.keys))
+        _, source = self._run(stage.table, stage.passing)
+        return stage._replace(table=stage.reader.table_in_memory(source), choice=choice, hidden=source.table.fitted)
+
+    @classmethod
+    def _asked_for(cls, table: OpenTable, choice: Choice, options: Options, passing: PassThrough) -> Self:
         names, given = table.names, options.columns
         for option, selectors in (
             ("--label", [given.label] if given.label else []),
@@ -62,7 +80,7 @@ class Group(Step, frozen=True, tag="group"):
             aggregations.append(Aggregation(column, function))
         return cls(choice.keys, choice.fitted, aggregations, others, choice.pivot, keeps_zeros=True)
 
-    def run(self, table: OpenTable, passing: PassThrough, empty: Sequence[str] = ()) -> tuple[Self, "GroupedSource"]:
+    def _run(self, table: OpenTable, passing: PassThrough, empty: Sequence[str] = ()) -> tuple[Self, "GroupedSource"]:
         """Read the whole input. Return the step, which now knows the pivot's values, and the groups."""
         from pca_cli.recipe.steps.group.grouping import Grouping, Partial
         from pca_cli.recipe.steps.group.groups import Groups
@@ -85,12 +103,12 @@ class Group(Step, frozen=True, tag="group"):
             return grouping.partial([block.coded[name] for name in by], block.values, block.origin)
 
         loaded = Loaded(grouping.columns, keys=by, counted=grouping.only_counted, empty=empty)
-        dataset, groups = table.scan(loaded, Columns(names, fitted)), Groups(grouping)
-        for partial in dataset.map(aggregate):
+        rows, groups = table.scan(loaded, Columns(names, fitted)), Groups(grouping)
+        for partial in rows.map(aggregate):
             groups.add(partial)
         grouped = groups.finish(PivotPlan(self.pivot_values, self.not_counts) if self.pivot_values else None)
         for warning in grouped.warnings:
-            dataset.warn(warning)
+            rows.warn(warning)
         learned = msgspec.structs.replace(self, pivot_values=grouped.pivot.values, not_counts=grouped.pivot.not_counts)
         return learned, GroupedSource(grouped, groups.number_format, table.source.declares)
 
@@ -117,6 +135,18 @@ class Group(Step, frozen=True, tag="group"):
         if self.pivot is not None:
             lines.append(f"--pivot {self.pivot}: a column for each of {counted(len(self.pivot_values), 'value')}")
         return lines
+
+
+def _choice_among_groups(choice: Choice, table: OpenTable, aggregated: Sequence[str], options: Options) -> Choice:
+    """Choose the columns to fit from those that grouping made."""
+    excluded = table.names.select(choice.exclude_later, "--exclude")
+    others = {*excluded, *table.names.select(options.columns.supplementary, "--supplementary")}
+    fitted = [name for name in aggregated if name not in others]
+    if not fitted and not options.columns.categorical:
+        raise PcaError("--exclude leaves no column to fit.")
+    lost = [name for name, reason in choice.left_out.items() if reason == JOINED and name not in table.names.all]
+    left_out = choice.left_out | dict.fromkeys(lost, "from --metadata, and not aggregated")
+    return choice._replace(fitted=fitted, left_out=left_out | dict.fromkeys(excluded, EXCLUDED))
 
 
 def _aggregated(table: OpenTable, keys: Sequence[str], selectors: Sequence[str]) -> list[str]:

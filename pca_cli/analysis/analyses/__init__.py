@@ -1,0 +1,1 @@
+"""The analyses that the scoring pass feeds, one file each. `order` lists them."""

@@ -1,0 +1,140 @@
+"""Fitting a recipe and a PCA to a table."""
+
+from collections.abc import Sequence
+
+from pca_cli.analysis.account import describe_input
+from pca_cli.analysis.analyses.order import ANALYSES
+from pca_cli.analysis.components import default_prefix
+from pca_cli.analysis.gaps import judge_gaps, worst_columns
+from pca_cli.analysis.interface import Prepared
+from pca_cli.analysis.model import Model
+from pca_cli.analysis.model_loading import model_from
+from pca_cli.analysis.run import Run
+from pca_cli.analysis.signs import with_chosen_signs
+from pca_cli.core.fit import Fit
+from pca_cli.core.fitting.method import Fitted, fit_rows
+from pca_cli.core.moments import Moments, measure
+from pca_cli.engine.dataset import Dataset
+from pca_cli.errors import PcaError
+from pca_cli.recipe.recipe import fit_steps, new_recipe
+from pca_cli.recipe.stage import Stage
+from pca_cli.recipe.steps.missing import RowCounts
+from pca_cli.recipe.steps.order import PREPARING_STEPS, SHAPING_STEPS
+from pca_cli.recipe.steps.step import Step
+from pca_cli.system import memory
+from pca_cli.table.columns import Columns
+from pca_cli.wording import counted, quoted
+
+_MATRICES = {
+    "standard": "PCA of the correlation matrix (columns standardised)",
+    "pareto": "PCA with Pareto scaling (columns divided by the root of their deviation)",
+    "none": "PCA of the covariance matrix (columns centred, not scaled)",
+}
+_CONVENTIONS = {"sklearn": "scikit-learn's", "prcomp": "prcomp's", "factominer": "FactoMineR's"}
+_MANY_SET_ASIDE = 0.23
+_WORK_FOR_THREADS = 1e9  # in multiplications; below it, BLAS's threads cost more than they save
+
+
+def fit(run: Run) -> Prepared:
+    """Fit the steps and the components that the options ask for. Return the model, with its rows ready to score."""
+    options = run.options
+    earlier = None if options.signs.align is None else model_from(options.signs.align)
+    _announce_rows(run)
+    stage = Stage.start(run.reader, run.pass_through()._replace(interprets=True, is_fitting=True))
+    shaping, stage = fit_steps(SHAPING_STEPS, stage, options)
+    for analysis in ANALYSES:
+        stage = stage.with_rows(analysis.observe(stage.rows, run))
+    preparing, stage = fit_steps(PREPARING_STEPS, stage, options)
+    prepared = fit_components(run, [*shaping, *preparing], Dataset.of(stage.rows))
+    return with_chosen_signs(prepared, earlier)
+
+
+def _announce_rows(run: Run) -> None:
+    """Tell the output how many rows are sure to come, so that a format with a limit can refuse them early."""
+    expect, shape = run.wanted.expect_rows, run.options.shape
+    if expect is None or run.options.prepare.missing == "drop":
+        return
+    run.ledger.watch(RowCounts, lambda counts: expect(counts.rows))
+    if not (shape.filter or shape.drop_time or shape.group_by):
+        expect(run.reader.source.known_rows or 0)
+
+
+def fit_components(run: Run, steps: Sequence[Step], dataset: Dataset) -> Prepared:
+    """Fit the prepared rows, and note how. The input is described here too, since this may be its first pass."""
+    columns, rows, pool = dataset.columns, dataset.training_rows(), run.reader.engine.pool
+    moments = measure(rows)
+    recipe = new_recipe(run.reader, steps)
+    describe_input(run, steps, columns)
+    judge_gaps(run, recipe.missing, columns)
+    moments = _require_enough(run, moments, columns, recipe.select.weights is not None)
+    smaller, larger = sorted((moments.rows, len(columns.fitted)))
+    # Products that the first pass took are not taken again.
+    work = smaller**2 * (larger if moments.products is None else smaller)
+    with pool.blas_threads(pool.cores if work > _WORK_FOR_THREADS else 1):
+        fitted = fit_rows(
+            rows,
+            moments,
+            run.options.fit,
+            columns.fitted,
+            columns.is_indicator,
+            recipe.missing.rule,
+            run.journal.progress,
+            memory.require,
+        )
+    run.journal.end_progress()
+    route = "" if fitted.route == "covariance" else f"; {fitted.route} route"
+    run.journal.note("Method", method_of(fitted.fit) + route)
+    run.journal.note("Kept", fitted.k_reason)
+    _describe_iterations(run, fitted)
+    for warning in fitted.warnings:
+        run.journal.warn(warning)
+    prefix = default_prefix(fitted.fit) if run.options.output.prefix is None else run.options.output.prefix
+    return Prepared(run, Model(recipe, list(columns.fitted), prefix, fitted.fit), dataset, fitted)
+
+
+def _describe_iterations(run: Run, fitted: Fitted) -> None:
+    fit = fitted.fit
+    if fit.options.robust:
+        offered = fit.rows + fitted.set_aside
+        share = fitted.set_aside / offered
+        run.journal.note(
+            "Robust", f"{fitted.set_aside:,} of {counted(offered, 'row')} set aside as outlying ({share:.1%})"
+        )
+        if share > _MANY_SET_ASIDE:
+            run.journal.warn(
+                f"--robust set aside {share:.0%} of the rows, and it assumes that at least 75% belong together. The "
+                "table may hold several groups, or skewed columns that need --log."
+            )
+    if fitted.imputing_steps:
+        steps = counted(fitted.imputing_steps, "step")
+        run.journal.note("Imputed", f"by regularised iterative PCA with {counted(fit.k, 'component')}, in {steps}")
+
+
+def method_of(fit: Fit) -> str:
+    """Describe the scaling, the divisors and any whitening or rotation, in one line."""
+    options = fit.options
+    if (options.scale, options.convention) == ("standard", "sklearn"):
+        # These eigenvalues are n / (n − 1) times those of the correlation matrix.
+        parts = [
+            "PCA of standardised columns",
+            "eigenvalues as in scikit-learn (--convention prcomp gives those of R and SPSS)",
+        ]
+    else:
+        parts = [f"{_MATRICES[options.scale]}, with {_CONVENTIONS[options.convention]} divisors"]
+    if options.whiten:
+        parts.append("scores whitened")
+    if options.rotate:
+        parts.append(f"{options.rotate} rotation")
+    return "; ".join(parts)
+
+
+def _require_enough(run: Run, moments: Moments | None, columns: Columns, is_weighted: bool) -> Moments:
+    if moments is None or moments.rows < 2:
+        problem = f"A fit needs 2 complete rows or more, and has {moments.rows if moments else 0}"
+        if (condition := run.options.columns.fit_on) is not None:
+            raise PcaError(f"{problem} where --fit-on {quoted(condition)} holds.\nWiden the condition.")
+        if is_weighted:
+            problem += " with a weight above 0"
+        worst = worst_columns(run, columns)
+        raise PcaError(f"{problem}." + (f"\nThe columns with most missing: {worst}." if worst else ""))
+    return moments

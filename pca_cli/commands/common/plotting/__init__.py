@@ -1,1 +1,0 @@
-"""Gathering what the plots show, and having them drawn."""

@@ -1,1 +1,0 @@
-"""What `check` follows from block to block: frozen columns, the onset of trouble, and the alarm."""

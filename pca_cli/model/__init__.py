@@ -1,1 +1,0 @@
-"""A saved model: its parts, its file format, and the migration from earlier formats."""

@@ -1,0 +1,1 @@
+"""Choosing the columns to fit, and finding the roles of the others."""

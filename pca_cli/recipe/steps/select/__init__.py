@@ -1,1 +1,0 @@
-"""Choosing the columns, giving each its role, and loading them from a source."""
