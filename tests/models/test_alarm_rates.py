@@ -8,6 +8,7 @@ import pytest
 from support import framed, published
 
 import pca_cli
+from pca_cli.analysis.analyses.calibration import training_limits
 from pca_cli.analysis.analyses.outliers import Outliers
 from pca_cli.core import limits
 from pca_cli.core.monitoring.drift import TimeBins, find_drifts
@@ -40,7 +41,7 @@ def model_of(random, values, is_weighted=False):
 
 def shifted_distances(model, values):
     distances = model.fit.score(values).distances
-    tests = ShiftTest.for_each_distance(model.fit, model.calibration, 0.01)
+    tests = ShiftTest.for_each_distance(model.fit, training_limits(model).calibration, 0.01)
     return [
         each.distance for each in tests if each.has_moved(BatchDistances.of(getattr(distances, each.distance)), 0.005)
     ]
@@ -53,7 +54,7 @@ def test_each_limit_holds_about_its_share_of_normal_rows(rows, is_weighted):
     for _ in range(10):
         model = model_of(random, sensors(random, rows), is_weighted)
         t2, q, _ = model.fit.score(sensors(random, 5000)).distances
-        found = limits.for_new_rows(model.fit, model.calibration, 0.01)
+        found = limits.for_new_rows(model.fit, training_limits(model).calibration, 0.01)
         shares.append([np.mean(t2 > found.t2), np.mean(q > found.q)])
     # With few rows, the calibration errs on the side of silence.
     least = 0.006 if rows > 1000 else 0.001
@@ -103,7 +104,7 @@ def test_no_stretch_of_tennessee_eastmans_normal_run_has_moved(k):
     training, normal = np.loadtxt(published("tep_d00.dat")).T, np.loadtxt(published("tep_d00_te.dat"))
     model = pca_cli.reduce(training, k=k).model
     q = model.fit.score(normal).distances.q
-    test = ShiftTest.for_each_distance(model.fit, model.calibration, 0.01)[0]
+    test = ShiftTest.for_each_distance(model.fit, training_limits(model).calibration, 0.01)[0]
     for size in (10, 20, 100, 960):
         assert not any(test.has_moved(BatchDistances.of(q[at : at + size]), 0.005) for at in range(961 - size))
 

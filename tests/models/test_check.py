@@ -11,6 +11,7 @@ from scipy import stats
 from support import WINE, close, correlated, framed, full_svd, published, says, write
 
 import pca_cli
+from pca_cli.analysis.analyses.calibration import training_limits
 from pca_cli.core import limits
 
 
@@ -73,7 +74,7 @@ def test_each_limit_flags_about_one_normal_row_in_a_hundred(normal):
 @pytest.mark.parametrize("size", [1, 100, 100_000])
 def test_normal_batches_seldom_alarm(normal, size, calibrated):
     """Counting alarms in batches of 100,000 would take minutes, so the chance is computed, by tilted sampling."""
-    fit, seen = normal[0].fit, normal[0].calibration if calibrated else None
+    fit, seen = normal[0].fit, training_limits(normal[0]).calibration if calibrated else None
     farthest = limits.for_farthest_row(fit, seen, 0.005 / size)
     weights = fit.eigenvalues[3:]
     tilt = 0.45 / weights[0]

@@ -98,7 +98,7 @@ def test_every_output_gives_the_rotated_loadings(pca, summarised, both, drawn, m
     close(pca("show", "m.json", "--table", "loadings").table.set_index("column"), expected)
     close(np.transpose(summarised("reduce", *options).summary["components"]), expected)
     close(np.transpose(summarised("transform", WINE, "-m", "m.json").summary["components"]), expected)
-    close(drawn[0].components.weights.T, expected)
+    close(drawn[0].components.fit.reported_loadings.T, expected)
     close(pca_cli.reduce(WINE, label="class", k=3, rotate=method, scale=scale).loadings, expected)
     name, loading = expected["RC1"].abs().idxmax(), expected["RC1"][expected["RC1"].abs().idxmax()]
     says(run, f"{loading:+.3f} {name}")
