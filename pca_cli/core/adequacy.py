@@ -6,7 +6,7 @@ import numpy as np
 
 from pca_cli.arrays import Floats
 from pca_cli.core.moments import Moments
-from pca_cli.core.noise_tables import noise_factor
+from pca_cli.core.noise_tables import noise_factors
 from pca_cli.core.quantiles import chi2_tail
 
 _SINGULAR = 1e12  # a variance inflation factor this large means that a column follows from the others
@@ -48,7 +48,7 @@ def adequacy(correlations: Floats, moments: Moments) -> Adequacy | None:
     if moments.has_uneven_weights:
         chi2 = weighted_chi2(log_determinant, noise_log_determinants(width, moments), width)
     else:
-        chi2 = -(moments.rows - 1 - (2 * width + 5) / 6) * log_determinant
+        chi2 = -(moments.freedom - (2 * width + 5) / 6) * log_determinant
     return Adequacy(float(squares.sum() / both.sum()), squares / both, float(chi2))
 
 
@@ -63,7 +63,7 @@ def noise_log_determinants(width: int, moments: Moments) -> Floats:
     """Return the log determinants of the correlation matrices of seeded noise tables, weighted as `moments` is."""
     random, found = np.random.default_rng(0), []
     for _ in range(int(np.clip(_BUDGET / (width + 100) ** 3, *_DRAWS))):
-        factor = noise_factor(width, moments, random)
+        [factor] = noise_factors(1, width, moments, random)
         products = factor @ factor.T
         found.append(np.linalg.slogdet(products)[1] - np.log(products.diagonal()).sum())
     return np.asarray(np.maximum(found, -width * np.log(_SINGULAR)))

@@ -8,6 +8,8 @@ import numpy as np
 from pca_cli.arrays import Floats, Indices, Mask
 
 Result = TypeVar("Result")
+Progress = Callable[[str], None]  # takes a few words on how far some long work has come
+RequireMemory = Callable[[float, str, str], None]  # takes the bytes, the job and the fix; raises if they aren't free
 
 
 class Rows(NamedTuple):
@@ -30,6 +32,11 @@ class Rows(NamedTuple):
 
     def with_weight(self) -> "Rows":
         return self if self.weights is None else self.where(self.weights > 0)
+
+
+class RowPass(Protocol):
+    def __call__(self, work: Callable[[Rows], Result], /) -> Iterator[Result]:
+        """Make one pass over a table, as `RowBlocks.map` does."""
 
 
 class RowBlocks(Protocol):

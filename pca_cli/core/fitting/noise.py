@@ -5,7 +5,7 @@ import numpy as np
 from pca_cli.arrays import Floats
 from pca_cli.core.fit import Fit
 from pca_cli.core.moments import Moments
-from pca_cli.core.noise_tables import noise_factor
+from pca_cli.core.noise_tables import noise_factors
 
 _PERCENTILE = 95
 _MOST_DRAWS, _MOST_WEIGHTED_DRAWS = 200, 1_000  # heavy rows make the eigenvalues vary more
@@ -24,7 +24,7 @@ def noise_thresholds(fit: Fit, moments: Moments) -> Floats:
     spectra = []
     most = _MOST_WEIGHTED_DRAWS if moments.has_uneven_weights else _MOST_DRAWS
     for _ in range(int(np.clip(_BUDGET / (width * rank**2 + 10 * rank**3), 3, most))):
-        factor = noise_factor(width, moments, random)
+        [factor] = noise_factors(1, width, moments, random)
         start = len(numeric)
         for count, _ in categories:
             if count <= factor.shape[1]:

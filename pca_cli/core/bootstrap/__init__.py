@@ -1,0 +1,1 @@
+"""The bootstrap: how far the components would move in another sample of rows."""

@@ -1,0 +1,1 @@
+"""How many components a table has, by each of the usual criteria."""
