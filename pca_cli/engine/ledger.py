@@ -9,9 +9,10 @@ Kind = TypeVar("Kind", bound=Count)
 
 
 class Ledger:
-    """The total of each kind of count, and the warnings that the steps gave."""
+    """The total of each kind of count, and the notes and warnings that the steps gave."""
 
     def __init__(self) -> None:
+        self.notes: list[str] = []
         self.warnings: list[str] = []
         self._totals: dict[type[Any], Any] = {}
         self._last_counted: dict[type[Any], int] = {}
