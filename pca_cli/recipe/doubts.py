@@ -19,11 +19,12 @@ from pca_cli.wording import argument, listing, quoted
 
 Doubts = Counter[tuple[str, str]]  # how many blocks raised each doubt, by its sentence and its column
 
-_FIRST_ROWS, _PROBED_CELLS = 200, 512
+_FIRST_ROWS, _MOST_MARKS = 200, 4
 _NO_ANSWER = (
     r"(?i)\b(?:(?:don.?t|do not|doesn.?t|does not|not) (?:know|sure|apply|applicable|asked|answered|stated|available)"
-    r"|(?:can.?t|cannot) (?:say|choose)|no (?:answer|response|opinion|data)|refus\w*|declined|prefer not|unknown"
-    r"|inapplicable|missing|skipped|dk|iap|n/?a|wei(?:ß|ss) nicht|keine angabe|no sabe|no contesta|ne sai[st] pas)\b"
+    r"|(?:can.?t|cannot) (?:say|choose)|no (?:answer|response|opinion|data)|unsure|refus\w*|declined|prefer not|unknown"
+    r"|inapplicable|missing|skipped|dk|iap|n/?a|wei(?:ß|ss) nicht|keine angabe|no sabe|no contesta|ne sai[st] pas"
+    r"|ns ?/ ?n[cr]|nsp|k\.a|non so|não sabe|weet niet)\b"
 )
 _NA_AS_CODE = (
     "NA counts as missing, as it does in the number columns, but here it could be a code, such as Namibia's. "
@@ -57,13 +58,13 @@ def repeated_name_doubts(source: Source, used: Collection[str]) -> Doubts:
 
 
 def marked_columns(sample: Sample, positions: Sequence[int]) -> list[int]:
-    """Find the text columns that start with only one or two words, such as ND, since numbers may yet follow."""
+    """Find the text columns that start with only a few words, such as ND, since numbers may yet follow."""
     head = sample.take_rows(slice(_FIRST_ROWS)).take_columns(positions)
     is_text = head.forms == Form.TEXT
     words = pl.DataFrame({"place": np.nonzero(is_text)[1], "word": head.texts(is_text)})
     marks = np.bincount(words.unique()["place"].to_numpy(), minlength=len(positions))
     has_hint = (marks == 1) & (np.isfinite(head.values).sum(axis=0) > 2)  # the reader has offered --na already
-    return [positions[place] for place in np.flatnonzero((marks <= 2) & ~has_hint).tolist()]
+    return [positions[place] for place in np.flatnonzero((marks <= _MOST_MARKS) & ~has_hint).tolist()]
 
 
 class Watch:
@@ -75,7 +76,7 @@ class Watch:
         self._marked = [name for name in left_out if sample.kinds[position(name, "")] == TEXT]
         self._country_codes = []
         if sample.uses_na and "NA" not in sample.na:
-            self._country_codes = [name for name in coded if _has_two_capitals(sample.column(position(name, "")))]
+            self._country_codes = [name for name in coded if _has_place_codes(sample.column(position(name, "")))]
         self._non_answers = []
         if labels := source.declares.value_labels:
             self._non_answers = [
@@ -102,21 +103,23 @@ class Watch:
         return Counter(found)
 
     def _late_numbers(self, texts: Mapping[str, pl.Series], marks: NumberFormat) -> list[tuple[str, str]]:
-        """Find the marked columns that now hold numbers. Only some cells are probed, so that kept text stays cheap."""
-        step = 1 + len(texts[self._marked[0]]) // _PROBED_CELLS | 1  # an odd step meets both of two alternating rows
-        probes = [as_text(texts[name].gather_every(step)).alias("") for name in self._marked]
-        cells = pl.concat(probes)
-        if not matches(cells, r"^[-+]?[.,]?[0-9]").any():
-            return []
+        """Find the marked columns that now hold numbers."""
         sentence = (
             "most of the first rows hold text, so it is left out, but other rows hold numbers. To fit it, name it in "
             "--cols, with --na TEXT if the text means missing. To leave it out, name it in --exclude."
         )
-        numbers = to_numbers(cells, marks)[0].reshape(len(probes), -1)
-        counts = (len(np.unique(row[~np.isnan(row)])) for row in numbers)
-        return [(sentence, name) for name, count in zip(self._marked, counts, strict=True) if count > 2]
+        return [(sentence, name) for name in self._marked if _has_numbers(as_text(texts[name]), marks)]
 
 
-def _has_two_capitals(cells: pl.Series) -> bool:
-    """Say whether most cells of a column are codes like those of countries."""
-    return 2 * int(matches(cells, "^[A-Z]{2}$").sum()) > len(cells)
+def _has_numbers(cells: pl.Series, marks: NumberFormat) -> bool:
+    """Say whether a column of words holds three or more different numbers."""
+    # Digits and signs sort before the colon, and letters after it. This is far quicker to tell than a pattern.
+    if (likely := cells.filter(cells < ":")).is_empty():
+        return False
+    numbers = to_numbers(likely.unique(), marks)[0]
+    return len(np.unique(numbers[~np.isnan(numbers)])) > 2
+
+
+def _has_place_codes(cells: pl.Series) -> bool:
+    """Say whether most cells of a column are codes like those of countries, or of regions beside North America."""
+    return 2 * int(matches(cells, "^(?:[A-Z]{2}|EMEA|APAC|LATAM|MENA)$").sum()) > len(cells)

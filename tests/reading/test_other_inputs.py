@@ -70,3 +70,15 @@ def test_named_zones_on_the_night_when_the_clocks_go_back(pca, zone, spelling):
     times = pd.date_range(start, periods=len(VALUES), freq="30min", tz=zone).strftime(spelling)
     run = pca("reduce", write(framed(VALUES).assign(time=times)), "--diff")
     close(run.scores[1:], full_svd(np.diff(VALUES, axis=0))[2])
+
+
+def test_a_few_late_numbers_after_several_words(pca):
+    late = ["ND", "BDL", "trace"] * 15_000 + ["0.5", "0.7", "1.2"]
+    table = framed(correlated(len(late), 3)).assign(lead=late)
+    says(pca("reduce", write(table), "-q", "-o", "scores.npy"), "In lead", "other rows hold numbers")
+
+
+def test_north_america_among_regions(pca):
+    table = framed(VALUES).assign(region=["NA", "EMEA", "APAC", "LATAM"] * 10)
+    table.loc[1, "x0"] = np.nan
+    says(pca("reduce", write(table.to_csv(index=False, na_rep="NA")), "--group-by", "region", "-q"), "In region, NA")
