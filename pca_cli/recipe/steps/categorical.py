@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -78,6 +78,9 @@ class Categorical(PreparingStep, frozen=True, tag="categorical"):
             texts[name] = pl.Series([*levels, None], dtype=pl.String).gather(best)
             start += len(levels)
         return block._replace(values=block.values[:, :numeric], texts={**texts, **block.texts})
+
+    def keywords(self) -> dict[str, Any]:
+        return {}  # `Select` names the columns
 
     def describe(self) -> list[str]:
         columns = listing([f"{name} ({len(levels):,})" for name, levels in self.levels.items()])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -53,6 +53,9 @@ class Diff(PreparingStep, frozen=True, tag="diff"):
             )
         timed = rows.then(partial(_with_times, time), rows.columns, is_costly=False)
         return timed.in_order(partial(_differences, rows.columns))
+
+    def keywords(self) -> dict[str, Any]:
+        return {"diff": True}
 
     def describe(self) -> list[str]:
         if self.time is None:

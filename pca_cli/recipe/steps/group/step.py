@@ -1,7 +1,7 @@
 """--group-by and --pivot as a step of the recipe."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
@@ -124,6 +124,10 @@ class Group(Step, frozen=True, tag="group"):
         function = functions.get(name) or functions.get(None, "sum")
         fix = "" if function == "sum" else f"; for its total, add --agg {argument(f'{name}=sum')}"
         return [f"--weights: a group's weight is the {function} of its rows' {name}{fix}"]
+
+    def keywords(self) -> dict[str, Any]:
+        functions = [function if column is None else f"{column}={function}" for column, function in self.aggregations]
+        return {"group_by": self.keys, "cols": self.columns, "agg": functions, "pivot": self.pivot}
 
     def describe(self) -> list[str]:
         functions = [
