@@ -82,3 +82,13 @@ def test_north_america_among_regions(pca):
     table = framed(VALUES).assign(region=["NA", "EMEA", "APAC", "LATAM"] * 10)
     table.loc[1, "x0"] = np.nan
     says(pca("reduce", write(table.to_csv(index=False, na_rep="NA")), "--group-by", "region", "-q"), "In region, NA")
+
+
+@pytest.mark.parametrize(("columns", "rows"), [(["M", "SD"], []), ([], ["N"]), (["M", "SD"], ["N"])])
+def test_a_correlation_matrix_with_margins(pca, columns, rows):
+    table = framed(VALUES).corr().round(2)
+    for name in columns:
+        table.insert(0, name, VALUES[len(table.columns)])
+    for name in rows:
+        table.loc[name] = 40
+    says(pca("reduce", write(table.to_csv()), status=1), "--matrix")

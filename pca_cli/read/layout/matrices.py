@@ -7,31 +7,35 @@ from pca_cli.errors import PcaError
 from pca_cli.table.source import Source
 
 MATRIX_FIX = "Fit it with --matrix N, where N is the number of cases that it was computed from."
+_MARGIN, _MOST_WITH_MARGINS = 3, 200  # A printed matrix may have rows or columns of means, deviations and N.
 
 
 @np.errstate(all="ignore")
-def as_symmetric_matrix(values: Floats) -> Floats | None:
-    """Return the whole matrix if square `values` hold correlations or covariances, or a triangle of them."""
-    filled = np.nan_to_num(values)
+def _is_matrix(square: Floats) -> bool:
+    """Say whether a square holds correlations or covariances, or a triangle of them."""
+    filled = np.nan_to_num(square)
     lower, upper, diagonal = np.tril(filled, -1), np.triu(filled, 1).T, np.diag(filled)
     is_triangle = not (lower.any() and upper.any())
     half = lower if lower.any() else upper
-    if len(values) < 3 or np.count_nonzero(half) < len(values) or not (is_triangle or np.allclose(lower, upper, 1e-3)):
-        return None
+    if len(square) < 3 or np.count_nonzero(half) < len(square) or not (is_triangle or np.allclose(lower, upper, 1e-3)):
+        return False
     if is_triangle and not diagonal.any() and (half % 1).any():  # A triangle of correlations often omits its ones.
-        diagonal = np.ones(len(values))
-    is_bounded = (diagonal > 0).all() and (half**2 <= 1.001 * np.outer(diagonal, diagonal)).all()
-    return half + half.T + np.diag(diagonal) if is_bounded else None
+        diagonal = np.ones(len(square))
+    return bool((diagonal > 0).all() and (half**2 <= 1.001 * np.outer(diagonal, diagonal)).all())
 
 
 def refuse_matrix(source: Source) -> None:
     """Stop if the columns of a table are those of a matrix. Of a large one, only the first rows are seen."""
-    sample = source.sample
-    columns = np.flatnonzero(np.array(sample.kinds) != "text")
-    if len(columns) < sample.rows or (source.whole and len(columns) > sample.rows + 1):
+    columns = np.flatnonzero(np.array(source.sample.kinds) != "text")
+    rows, width = source.sample.rows, len(columns)
+    if rows > width + _MARGIN or (source.whole and width > rows + _MARGIN):
         return
-    firsts = range(len(columns) - sample.rows + 1)[:2]  # The first column may number the rows.
-    if any(as_symmetric_matrix(sample.values[:, columns[at : at + sample.rows]]) is not None for at in firsts):
+    values = source.sample.values[:, columns]
+    squares = [values[:, left : left + rows] for left in range(width - rows + 1)[:2]]  # A column may number the rows.
+    for side in range(max(4, rows - _MARGIN, width - _MARGIN), min(rows, width, _MOST_WITH_MARGINS) + 1):
+        corners = (values[top:, left:][:side, :side] for top in {0, rows - side} for left in {0, width - side})
+        squares += [corner for corner in corners if (corner % 1 > 0).any()]
+    if any(map(_is_matrix, squares)):
         raise PcaError(
             f"{source.name} holds a correlation or covariance matrix, not a row for each case.\n"
             f"{MATRIX_FIX} To fit its rows as cases all the same, give --skip-footer 0."
