@@ -17,8 +17,8 @@ def scoring_keys(loadings: Floats) -> Floats:
 
 
 def alpha_of_covariances(covariances: Floats, key: Floats) -> float:
-    """Return the alpha of the columns that the key chooses, from their (p, p) covariances."""
-    return _alpha(covariances.diagonal()[key != 0], float(key @ covariances @ key))
+    """Return the alpha of one scale from the (p, p) covariances. `key` is as for `item_moments`."""
+    return _alpha((covariances.diagonal() * key**2)[key != 0], float(key @ covariances @ key))
 
 
 def item_moments(rows: Rows, key: Floats) -> Moments | None:

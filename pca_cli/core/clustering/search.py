@@ -1,8 +1,9 @@
 """Finding the clusters of a table of any length: on samples first, and then in a few passes over every row."""
 
+from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from operator import add
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from pca_cli.core.clustering.kmeans import ClusterSums, Partition, from_starts, 
 from pca_cli.core.clustering.sampling import PrioritySample
 from pca_cli.core.clustering.separation import count_separate
 from pca_cli.core.clustering.silhouette import silhouettes
-from pca_cli.core.rows import RowBlocks, Rows
+from pca_cli.core.rows import Result, Rows
 
 MOST_TRIED = 10  # clusters, when their number is chosen
 # The samples' sizes, in rows.
@@ -25,6 +26,11 @@ _FEW_STEPS = 10  # with more columns of whole numbers than this beyond the compo
 _SAME_POINT = 1e-9  # of the largest score
 
 
+class ScoreBlocks(Protocol):
+    def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
+        """Run `work` on each block of scores, and yield the results in order."""
+
+
 class Segmentation(NamedTuple):
     centres: Floats  # (c, k), the largest cluster first. There are fewer than were asked for if too few rows differ
     separate: int  # how many groups stand apart. It is 1 if the clusters are pieces of one cloud
@@ -32,7 +38,7 @@ class Segmentation(NamedTuple):
     silhouettes: Floats  # (c,)
 
 
-def segment(scores: RowBlocks, count: int | None, variances: Floats, unit_steps: Floats) -> Segmentation:
+def segment(scores: ScoreBlocks, count: int | None, variances: Floats, unit_steps: Floats) -> Segmentation:
     """Group the rows into `count` clusters, or choose the number if that is None.
 
     `variances` are the scores'. `unit_steps` is (m, k): how a step of 1 in each column of whole numbers moves them.
@@ -50,7 +56,7 @@ def segment(scores: RowBlocks, count: int | None, variances: Floats, unit_steps:
     return Segmentation(centres, separate, *silhouettes(fair.rows(), centres))
 
 
-def _samples(scores: RowBlocks, variances: Floats) -> tuple[PrioritySample, PrioritySample]:
+def _samples(scores: ScoreBlocks, variances: Floats) -> tuple[PrioritySample, PrioritySample]:
     """Draw a fair sample, and a larger one that favours far rows, since even a few of those can deserve a centre."""
     fair = PrioritySample(_FOR_SILHOUETTE, seed=1)
     size = int(np.clip(_MOST_SAMPLED_CELLS // len(variances), _FOR_STARTS, _FOR_CENTRES))
@@ -90,7 +96,7 @@ def _choose(rows: Rows, most: int, random: np.random.Generator) -> tuple[Floats,
 
 
 def _best_partition(
-    scores: RowBlocks, sample: PrioritySample, count: int, random: np.random.Generator, known: Floats | None = None
+    scores: ScoreBlocks, sample: PrioritySample, count: int, random: np.random.Generator, known: Floats | None = None
 ) -> Partition:
     """Run k-means from many starts on a few rows, finish the best on the sample, and refine that on every row."""
     few, sum_sample = sample.rows(_FOR_STARTS), partial(ClusterSums.of, rows=sample.rows())
@@ -107,5 +113,5 @@ def _best_partition(
     return best.largest_first()
 
 
-def _sum_every_row(scores: RowBlocks, centres: Floats) -> ClusterSums:
+def _sum_every_row(scores: ScoreBlocks, centres: Floats) -> ClusterSums:
     return reduce(add, scores.map(partial(ClusterSums.of, centres)))
