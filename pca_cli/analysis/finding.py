@@ -42,6 +42,10 @@ class Finding(Struct, frozen=True, eq=False, tag_field="finding", omit_defaults=
         """Return what the terminal and the report say of it."""
         return []
 
+    def keywords(self) -> dict[str, Any]:
+        """Return the options that asked for it, by their Python names, so that --recipe asks for it again."""
+        return {}
+
     def is_sound_for(self, fit: Fit) -> bool:
         """Tell whether a finding from a model file has the shapes that the fit calls for."""
         return True

@@ -20,6 +20,7 @@ TABLES = (
 )
 OUT_FORMATS = ("csv", "jsonl", "parquet", "arrow", "npy")
 _WRITE_ROWS = "reduce transform reconstruct check"
+_DRAW = "reduce transform check evaluate compare"
 
 
 def _out_separator(value: Any) -> str:
@@ -88,10 +89,11 @@ class OutputOptions(OptionGroup, frozen=True):
         str | None, _path("FILE", "Save the recipe and the fit, for transform and check.", "reduce", is_common=True)
     ] = None
     summary: Annotated[
-        str | None, _path("FILE", "Write the row counts and results as JSON.", _WRITE_ROWS + " evaluate")
+        str | None, _path("FILE", "Write the row counts and results as JSON.", _WRITE_ROWS + " evaluate compare")
     ] = None
     report: Annotated[
-        str | None, _path("FILE", "Write one HTML page about the run.", "reduce check evaluate", is_common=True)
+        str | None,
+        _path("FILE", "Write one HTML page about the run.", "reduce transform check evaluate compare", is_common=True),
     ] = None
 
 
@@ -122,19 +124,21 @@ class PlotOptions(OptionGroup, frozen=True):
     section = "Plots"
     commands = "reduce transform check evaluate"
 
-    plots: Annotated[str | None, _path("DIR", "Write the plots into this folder.", parse=_folder, is_common=True)] = (
-        None
-    )
+    plots: Annotated[
+        str | None, _path("DIR", "Write the plots into this folder.", _DRAW, parse=_folder, is_common=True)
+    ] = None
     plot: Annotated[tuple[str, ...], Option("NAMES", "Draw only these plots, such as scores,circle.", _plot_names)] = ()
-    plot_format: Annotated[str, choice(("png", "svg", "pdf"), "Default: png.")] = "png"
+    plot_format: Annotated[str, choice(("png", "svg", "pdf"), "Default: png.", commands=_DRAW)] = "png"
     color: Annotated[str | None, Option("COL", "Colour the points by this column.", is_common=True)] = None
     shape: Annotated[str | None, Option("COL", "Choose the points' markers by this column.")] = None
     annotate: Annotated[str | None, Option("COL", "Name the points by this column.")] = None
     axes: Annotated[tuple[int, ...] | None, Option("I,J", "The components to draw. Default: 1,2.", _axes)] = None
     ellipses: Annotated[bool, Option(None, "Draw a 95% ellipse around each class.")] = False
-    title: Annotated[str | None, Option("TEXT", "The figures' heading.")] = None
-    plot_size: Annotated[tuple[float, ...] | None, Option("WxH", "The figures' size in inches.", _plot_size)] = None
-    bare: Annotated[bool, Option(None, "Draw no heading or captions, as for a paper.")] = False
+    title: Annotated[str | None, Option("TEXT", "The figures' heading.", commands=_DRAW)] = None
+    plot_size: Annotated[
+        tuple[float, ...] | None, Option("WxH", "The figures' size in inches.", _plot_size, commands=_DRAW)
+    ] = None
+    bare: Annotated[bool, Option(None, "Draw no heading or captions, as for a paper.", commands=_DRAW)] = False
 
 
 class RunOptions(OptionGroup, frozen=True):
@@ -143,7 +147,14 @@ class RunOptions(OptionGroup, frozen=True):
 
     quiet: Annotated[
         bool,
-        Option(None, "Print only warnings, errors and alarms.", flags="-q --quiet", is_common=True, in_python=False),
+        Option(
+            None,
+            "Print only warnings, errors and alarms.",
+            commands=commands + " compare",
+            flags="-q --quiet",
+            is_common=True,
+            in_python=False,
+        ),
     ] = False
     jobs: Annotated[int | None, Option("N", "Use at most this many cores.", whole_number(1))] = None
     scheduler: Annotated[
