@@ -1,6 +1,6 @@
 """A fit, with the names of its columns and its components."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pca_cli.arrays import Floats
@@ -14,6 +14,7 @@ class Components(NamedTuple):
     columns: Sequence[str]
     prefix: str  # the scores are called f"{prefix}1", f"{prefix}2", …
     parallel: Floats | None = None  # under -k auto, the eigenvalues that noise would reach, from the first on
+    descriptions: Mapping[str, str] = {}  # an SPSS or Stata file's variable labels, by column
 
     @property
     def k(self) -> int:
@@ -27,8 +28,10 @@ class Components(NamedTuple):
     @property
     def computed_names(self) -> list[str]:
         """The names that go with the eigenvalues, which are those before any rotation."""
-        prefix = self.prefix if self.rotation is None else "PC"
-        return [f"{prefix}{number}" for number in range(1, len(self.fit.eigenvalues) + 1)]
+        return list(map(self.computed_name, range(len(self.fit.eigenvalues))))
+
+    def computed_name(self, index: int) -> str:
+        return f"{self.prefix if self.rotation is None else 'PC'}{index + 1}"
 
     @property
     def rotation(self) -> str | None:
@@ -59,7 +62,7 @@ class Components(NamedTuple):
         options = self.fit.options
         if options.variance is not None:
             return f"a target of {options.variance * 100:g}% of the variance"
-        return "parallel analysis" if options.k == "auto" else ""
+        return {"auto": "parallel analysis", "cv": "cross-validation"}.get(str(options.k), "")
 
 
 def default_prefix(fit: Fit) -> str:

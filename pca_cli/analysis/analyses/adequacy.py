@@ -115,7 +115,7 @@ class AdequacyAnalysis(Analysis, frozen=True):
 
 def _is_customary(fit: Fit) -> bool:
     """Tell whether the options are those of a questionnaire's analysis, where KMO and Bartlett's test are usual."""
-    return fit.options.rotate is not None or fit.options.k == "auto"
+    return fit.options.rotate is not None or fit.options.k in ("auto", "cv")
 
 
 def _tested(counted: ColumnQuality, correlations: Callable[[], Floats], moments: Moments) -> ColumnQuality:
