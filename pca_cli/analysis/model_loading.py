@@ -16,7 +16,7 @@ from pca_cli.analysis.analyses.supplementary import Associations
 from pca_cli.analysis.finding import Finding
 from pca_cli.analysis.fit_record import FitRecord, require
 from pca_cli.analysis.model import FORMAT, VERSION, Model
-from pca_cli.analysis.model_migration import from_version_1
+from pca_cli.analysis.model_migration import from_version_1, from_version_2
 from pca_cli.arrays import Floats
 from pca_cli.core.associations import Supplementary
 from pca_cli.errors import PcaError, UsageError
@@ -60,7 +60,7 @@ class ModelRecord(FitRecord, frozen=True):
     prefix: str
     statistics: StatisticsRecord
     runs: TrainingRuns | None
-    findings: tuple[AnyFinding, ...] = ()
+    findings: tuple[AnyFinding, ...]
     written_by: Any = None
 
 
@@ -84,9 +84,11 @@ def load(path: str) -> Model:
         )
     _refuse_unknown_steps(content.get("steps"), name)
     try:
-        content = from_version_1(content) if version == 1 else content
-        # Version 3 only adds fields, and their defaults give what version 2 meant.
-        require(content.get("version") in (2, VERSION), "version")
+        if version == 1:
+            content = from_version_1(content)
+        if content.get("version") == 2:
+            content = from_version_2(content)
+        require(content.get("version") == VERSION, "version")
         return _model(msgspec.convert(content, ModelRecord, dec_hook=_array))
     except (PcaError, msgspec.ValidationError, ValueError, OverflowError) as error:
         if "unknown field" in str(error):

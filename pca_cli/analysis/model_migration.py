@@ -1,4 +1,4 @@
-"""From model format 1, which listed a recipe's options, to format 2, which lists its steps."""
+"""Bringing the content of a model file from each earlier format to the next."""
 
 from typing import Any
 
@@ -34,7 +34,13 @@ class _ChangedFields(msgspec.Struct):
     uncomputed_squares: float
 
 
+def from_version_2(content: dict[str, Any]) -> dict[str, Any]:
+    """Add the list of findings. The other fields that format 3 added have defaults that mean what format 2 did."""
+    return content | {"version": 3, "findings": []}
+
+
 def from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """Turn the options that format 1 listed into the steps of format 2."""
     old = msgspec.convert(content, _ChangedFields)
     shape, read, detected = old.shape, dict(old.read), dict(old.learned)
     require(shape.group_by or shape.cols == old.columns, "shape")

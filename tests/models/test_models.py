@@ -144,7 +144,7 @@ def test_unusable_models(pca, model):
         (text[: len(text) // 2], "damaged or cut short"),
         ("[" * 100_000 + "{", "not a pca model"),
         ("", "not a pca model"),
-        (json.dumps(model | {"version": 3}), "Upgrade pca"),
+        (json.dumps(model | {"version": 4}), "Upgrade pca"),
         (json.dumps(model | {"components": (np.array(model["components"]) * 2).tolist()}), "damaged"),
     ):
         says(pca("transform", WINE, "-m", write(content, "bad.json"), status=1), "bad.json", phrase)
