@@ -8,8 +8,10 @@ from pca_cli.options.declare import Declared, OptionGroup
 from pca_cli.options.fitting import CONVENTIONS, CheckOptions, EvaluateOptions, FitOptions, ModelOptions, SignOptions
 from pca_cli.options.joining import JoinOptions
 from pca_cli.options.output import OutputOptions, PlotOptions, RunOptions
+from pca_cli.options.questions import RefitOptions, SweepOptions
 from pca_cli.options.reading import Detected, ReadOptions
 from pca_cli.options.shaping import ColumnOptions, PrepareOptions, ShapeOptions
+from pca_cli.wording import argument
 
 __all__ = [
     "CONVENTIONS",
@@ -28,6 +30,7 @@ __all__ = [
     "RunOptions",
     "ShapeOptions",
     "SignOptions",
+    "as_typed",
     "options_of",
 ]
 
@@ -38,6 +41,7 @@ class Options(NamedTuple):
     saved: ModelOptions = ModelOptions()
     check: CheckOptions = CheckOptions()
     evaluate: EvaluateOptions = EvaluateOptions()
+    sweep: SweepOptions = SweepOptions()
     read: ReadOptions = ReadOptions()
     join: JoinOptions = JoinOptions()
     columns: ColumnOptions = ColumnOptions()
@@ -45,6 +49,7 @@ class Options(NamedTuple):
     prepare: PrepareOptions = PrepareOptions()
     fit: FitOptions = FitOptions()
     signs: SignOptions = SignOptions()
+    refit: RefitOptions = RefitOptions()
     output: OutputOptions = OutputOptions()
     plots: PlotOptions = PlotOptions()
     run: RunOptions = RunOptions()
@@ -62,3 +67,20 @@ class Options(NamedTuple):
 def options_of(command: str) -> tuple[Declared, ...]:
     groups: tuple[OptionGroup, ...] = Options()
     return tuple(each for group in groups for each in group.declared() if command in each.commands)
+
+
+def as_typed(keywords: Mapping[str, Any]) -> list[str]:
+    """Spell each of reduce's keywords as it would be typed, such as "-k 3". Those that aren't given are left out."""
+    typed = []
+    for each in options_of("reduce"):
+        flag, _, negative_flag = each.flags[-1].partition("/")
+        if (value := keywords.get(each.name)) is None:
+            continue
+        if each.option.metavar is None:
+            typed += filter(None, [flag if value else negative_flag])
+        elif each.repeats:
+            typed += [f"{flag} {argument(item)}" for item in each.from_python(value)]
+        else:
+            text = ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+            typed.append(f"{flag} {argument(text)}")
+    return typed

@@ -1,7 +1,7 @@
 """What every step of a recipe has in common."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 import numpy as np
@@ -42,6 +42,10 @@ class Step(msgspec.Struct, frozen=True, tag_field="step", forbid_unknown_fields=
     def summary_names(self) -> list[str]:
         """What it adds to the list of `steps` in --summary."""
         return [self.name]
+
+    def keywords(self) -> dict[str, Any]:
+        """Return the options that make this step, by their Python names, so that --recipe can make it again."""
+        raise NotImplementedError
 
     def describe(self) -> list[str]:
         """Say what the step does, for the commentary, the report and `pca show`."""

@@ -1,0 +1,1 @@
+"""Comparing two models, for `pca compare` and for a refit with --recipe."""
