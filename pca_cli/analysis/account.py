@@ -35,7 +35,7 @@ def describe_input(run: Run, steps: Sequence[Step], columns: Columns) -> None:
     journal.note("Columns", _in_short(columns.fitted))
     if columns.left_out:
         journal.note("Left out", by_reason(columns.left_out))
-    _notes(run, "Steps", described(steps))
+    _notes(run, "Steps", [*described(steps), *run.ledger.notes])
     _describe_censoring(run)
     from_steps = [warning for step in steps for warning in step.warnings(run.ledger)]
     for warning in (*inputs.warnings, *run.ledger.warnings, *from_steps):
@@ -149,7 +149,7 @@ def account_for_rows(
     names = ["transpose"] if is_transposed else []
     names += [name for step in recipe.steps if step.describe() for name in step.summary_names]
     if fitted is not None:
-        names += [name for name in ("robust", "rotate") if getattr(fitted.fit.options, name)]
+        names += [name for name in ("no_center", "robust", "rotate") if getattr(fitted.fit.options, name)]
     return Account(
         name=os.path.basename(run.reader.source.name),
         notes=run.journal.notes,

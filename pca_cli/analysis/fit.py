@@ -18,6 +18,7 @@ from pca_cli.engine.dataset import Dataset
 from pca_cli.errors import PcaError
 from pca_cli.recipe.recipe import fit_steps, new_recipe
 from pca_cli.recipe.stage import Stage
+from pca_cli.recipe.steps.adjust import Adjust
 from pca_cli.recipe.steps.missing import RowCounts
 from pca_cli.recipe.steps.order import PREPARING_STEPS, SHAPING_STEPS
 from pca_cli.recipe.steps.step import Step
@@ -29,6 +30,11 @@ _MATRICES = {
     "standard": "PCA of the correlation matrix (columns standardised)",
     "pareto": "PCA with Pareto scaling (columns divided by the root of their deviation)",
     "none": "PCA of the covariance matrix (columns centred, not scaled)",
+}
+_UNCENTRED = {
+    "standard": "columns divided by their deviation, not centred",
+    "pareto": "columns divided by the root of their deviation, not centred",
+    "none": "columns neither centred nor scaled",
 }
 _CONVENTIONS = {"sklearn": "scikit-learn's", "prcomp": "prcomp's", "factominer": "FactoMineR's"}
 _MANY_SET_ASIDE = 0.23
@@ -59,7 +65,7 @@ def _announce_rows(run: Run) -> None:
         expect(run.reader.source.known_rows or 0)
 
 
-def fit_components(run: Run, steps: Sequence[Step], dataset: Dataset) -> Prepared:
+def fit_components(run: Run, steps: Sequence[Step], dataset: Dataset, notes_k: bool = True) -> Prepared:
     """Fit the prepared rows, and note how. The input is described here too, since this may be its first pass."""
     columns, rows, pool = dataset.columns, dataset.training_rows(), run.reader.engine.pool
     moments = measure(rows)
@@ -67,6 +73,8 @@ def fit_components(run: Run, steps: Sequence[Step], dataset: Dataset) -> Prepare
     describe_input(run, steps, columns)
     judge_gaps(run, recipe.missing, columns)
     moments = _require_enough(run, moments, columns, recipe.select.weights is not None)
+    if (adjust := recipe.find(Adjust)) is not None:
+        moments = moments._replace(spent_freedom=min(adjust.freedom, moments.rows - 2))
     smaller, larger = sorted((moments.rows, len(columns.fitted)))
     # Products that the first pass took are not taken again.
     work = smaller**2 * (larger if moments.products is None else smaller)
@@ -84,7 +92,8 @@ def fit_components(run: Run, steps: Sequence[Step], dataset: Dataset) -> Prepare
     run.journal.end_progress()
     route = "" if fitted.route == "covariance" else f"; {fitted.route} route"
     run.journal.note("Method", method_of(fitted.fit) + route)
-    run.journal.note("Kept", fitted.k_reason)
+    if notes_k:
+        run.journal.note("Kept", fitted.k_reason)
     _describe_iterations(run, fitted)
     for warning in fitted.warnings:
         run.journal.warn(warning)
@@ -113,7 +122,12 @@ def _describe_iterations(run: Run, fitted: Fitted) -> None:
 def method_of(fit: Fit) -> str:
     """Describe the scaling, the divisors and any whitening or rotation, in one line."""
     options = fit.options
-    if (options.scale, options.convention) == ("standard", "sklearn"):
+    if options.no_center:
+        parts = [
+            f"truncated SVD ({_UNCENTRED[options.scale]}), with {_CONVENTIONS[options.convention]} divisors",
+            "variances, shares and correlations are taken about 0",
+        ]
+    elif (options.scale, options.convention) == ("standard", "sklearn"):
         # These eigenvalues are n / (n − 1) times those of the correlation matrix.
         parts = [
             "PCA of standardised columns",

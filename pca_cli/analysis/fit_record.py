@@ -22,7 +22,7 @@ class CalibrationRecord(msgspec.Struct, frozen=True, forbid_unknown_fields=True)
     q: Floats
 
 
-class FitRecord(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class FitRecord(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     fit: FitOptions
     rows: _RowCount
     effective_rows: float
@@ -34,13 +34,17 @@ class FitRecord(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     relative_squares: float
     components: Floats
     rotation: Floats | None
-    calibration: CalibrationRecord
+    calibration: CalibrationRecord | None = None  # None under --matrix
+    unsubtracted_mean: Floats | None = None
 
     def to_fit(self, is_indicator: Mask) -> Fit:
         """Raises ValueError if the numbers don't make a fit."""
         for name in ("origin", "offset", "scale", "deviation"):
             require(getattr(self, name).shape == is_indicator.shape, name)
-        scaling = Scaling(self.origin, self.offset, self.scale, self.deviation, is_indicator)
+        mean = self.unsubtracted_mean
+        require((mean is not None) == self.fit.no_center, "unsubtracted_mean")
+        require(mean is None or mean.shape == is_indicator.shape, "unsubtracted_mean")
+        scaling = Scaling(self.origin, self.offset, self.scale, self.deviation, is_indicator, mean)
         require((scaling.scale > 0).all(), "scale")
         require((scaling.deviation >= 0).all() and scaling.varies.any(), "deviation")
         loadings, eigenvalues, k = self.components, self.eigenvalues, len(self.components)
@@ -49,7 +53,7 @@ class FitRecord(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         require(eigenvalues.ndim == 1 and k <= len(eigenvalues) <= np.count_nonzero(scaling.varies), "eigenvalues")
         require(eigenvalues[0] > 0 and (np.diff(eigenvalues, append=0) <= 0).all(), "eigenvalues")
         require(not (self.fit.whiten or self.fit.rotate) or eigenvalues[k - 1] > 0, "eigenvalues")
-        require(len(eigenvalues) < self.rows, "rows")
+        require(len(eigenvalues) <= (self.rows if self.fit.no_center else self.rows - 1), "rows")
         require(0 < self.effective_rows < 2 * self.rows, "effective_rows")
         require(self.relative_squares >= 0, "relative_squares")
         rotation = self.rotation
@@ -60,7 +64,8 @@ class FitRecord(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         )
 
     def to_calibration(self) -> Calibration:
-        seen = self.calibration
+        if (seen := self.calibration) is None:
+            raise ValueError("the field 'calibration' is missing")
         require(seen.ranks.ndim == 1 and seen.ranks.shape == seen.t2.shape == seen.q.shape, "calibration")
         require(seen.ranks[0] == 1 and (np.diff(seen.ranks) > 0).all() and seen.rows == self.rows, "calibration")
         return Calibration(*msgspec.structs.astuple(seen))
@@ -71,7 +76,9 @@ def fit_fields(fit: Fit) -> dict[str, Any]:
         "fit": msgspec.structs.asdict(fit.options),
         "rows": fit.rows,
         "effective_rows": fit.effective_rows,
-        **{name: getattr(fit.scaling, name) for name in ("origin", "offset", "scale", "deviation")},
+        **{
+            name: getattr(fit.scaling, name) for name in ("origin", "offset", "scale", "deviation", "unsubtracted_mean")
+        },
         "eigenvalues": fit.eigenvalues,
         "relative_squares": fit.relative_squares,
         "components": fit.loadings,

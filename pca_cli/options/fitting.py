@@ -148,6 +148,6 @@ class EvaluateOptions(OptionGroup, frozen=True):
     test_size: Annotated[float, Option("SHARE", "The share of rows held out for the test. Default: 0.2.", share())] = (
         0.2
     )
-    seed: Annotated[int, Option("N", "The seed of the split. Default: 0.", whole_number(0, 2**32 - 1))] = 0
+    seed: Annotated[int, Option("N", "The seed of the split or sample. Default: 0.", whole_number(0, 2**32 - 1))] = 0
     stratify: Annotated[bool, Option(None, "Keep each class's share in both parts.", is_common=True)] = False
     sweep: Annotated[bool, Option(None, "Also give the accuracy for each k.", is_common=True)] = False

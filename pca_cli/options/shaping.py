@@ -1,14 +1,17 @@
 """The options that choose the rows and columns, and prepare them for the fit."""
 
+import csv
 import math
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args
+
+from msgspec.structs import force_setattr
 
 from pca_cli.errors import UsageError
 from pca_cli.options.declare import Option, OptionGroup, choice, comma_separated, require, share, whole_number
 from pca_cli.wording import quoted
 
 AGGREGATES = ("sum", "mean", "min", "max", "count", "std", "median")
-ROW_NORMS = ("sum", "l2", "snv", "cpm", "size-factors", "clr", "msc")
+ROW_NORMS = ("sum", "l2", "snv", "cpm", "size-factors", "clr", "msc", "hellinger")
 MissingRule: TypeAlias = Literal["skip", "drop", "mean", "impute", "error"]
 LogBase: TypeAlias = Literal["e", "2", "10"]
 FILLING_RULES = ("mean", "impute")
@@ -21,10 +24,19 @@ class Aggregation(NamedTuple):
     function: str
 
 
+def rating_words(scale: str) -> list[str]:
+    """Split the value of --levels into its words. A word with a comma stands in double quotes, as in a CSV file."""
+    words = [word.strip() for word in next(csv.reader([" ".join(scale.split())], skipinitialspace=True), [])]
+    if len(words) < 2 or not all(words) or len({word.lower() for word in words}) < len(words):
+        raise UsageError(f"--levels {quoted(scale)}: give two different words or more, such as Never,Rarely,Often.")
+    return words
+
+
 class ShapeOptions(OptionGroup, frozen=True):
     section = "Shaping"
     commands = _NEW_RECIPE
 
+    levels: Annotated[tuple[str, ...], Option("WORDS", "Read ratings such as Never,Rarely,Often as 1, 2, 3.")] = ()
     derive: Annotated[tuple[str, ...], Option("'NAME = EXPR'", "Add a column.")] = ()
     filter: Annotated[
         tuple[str, ...],
@@ -42,6 +54,10 @@ class ShapeOptions(OptionGroup, frozen=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if len(self.levels) > 1 and not any("," in word for word in self.levels):  # a list of one scale's words
+            force_setattr(self, "levels", (",".join(self.levels),))
+        for scale in self.levels:
+            rating_words(scale)
         for _, function in self.aggregations:
             if function not in AGGREGATES:
                 raise UsageError(f"--agg {quoted(function)}: give one of {', '.join(AGGREGATES)}.")
@@ -135,6 +151,10 @@ class PrepareOptions(OptionGroup, frozen=True):
     log: Annotated[bool, Option(None, "Take log(x + 1), after any --row-norm.")] = False
     log_base: Annotated[LogBase | None, Option("e|2|10", "The logarithm's base. Default: e.", _log_base)] = None
     log_offset: Annotated[float | None, Option("X", "Take log(x + X). Default: 1.", _log_offset)] = None
+    vst: Annotated[bool, Option(None, "Stabilise the variance of counts, as DESeq2 does, in place of --log.")] = False
+    adjust_for: Annotated[
+        tuple[str, ...], Option("COLS", "Remove the linear effect of these columns, such as a batch.")
+    ] = ()
     diff: Annotated[bool, Option(None, "Subtract from each row the row before it in time.")] = False
     top: Annotated[int | None, Option("N", "Keep the N columns of greatest variance.", whole_number(1))] = None
     missing: Annotated[
@@ -151,3 +171,8 @@ class PrepareOptions(OptionGroup, frozen=True):
         super().__post_init__()
         if self.log and self.row_norm == "clr":
             raise UsageError("--row-norm clr takes logarithms already: leave out --log.")
+        if self.vst:
+            for name in ("row_norm", "savgol", "log", "log_base", "log_offset"):
+                if name in self.given():
+                    flag = "--" + name.replace("_", "-")
+                    raise UsageError(f"--vst takes raw counts, and normalises them itself: leave out {flag}.")

@@ -45,6 +45,12 @@ class Reading(NamedTuple):
     live: bool = False  # hand rows on as they arrive, rather than in blocks of a fixed size
     most_blocks: int | None = None
     saved_filters: Sequence[str] = ()  # those of a model's that apply, as they were typed, for messages
+    is_refit: bool = False  # a new recipe is fitted, though the input is read as a saved model's was
+
+    @property
+    def is_training(self) -> bool:
+        """Whether a new recipe is being fitted, rather than a saved one applied."""
+        return self.detected is None or self.is_refit
 
 
 class Reader:
@@ -105,7 +111,7 @@ class Reader:
     def _scan(self, filters: Sequence[Filter], loaded: Loaded, columns: Columns) -> Stream:
         reading, inputs = self.reading, self.inputs
         skip_footer = reading.options.skip_footer
-        query = Query(self.source, self.compiler, filters, loaded, reading.detected is None, skip_footer)
+        query = Query(self.source, self.compiler, filters, loaded, reading.is_training, skip_footer)
         loaders = inputs.loaders(
             lambda names: query.request(names)._replace(empty_rows=reading.empty_rows), self.cluster
         )
@@ -126,7 +132,7 @@ class Reader:
             raise PcaError(f"{self.source.name} has a header, but no rows.")
         if reading.most_blocks is None or self.source.whole:
             counts.refuse_totals_row()
-        may_stop = reading.detected is None and reading.most_blocks is None
+        may_stop = reading.is_training and reading.most_blocks is None
         ledger.warnings += counts.sentinels.conclude(parsed, counts.number_format, may_stop)
         ledger.warnings += warnings_of(ledger.total(DoubtCounts).doubts)
         if counts.rows == sum(counts.dropped):

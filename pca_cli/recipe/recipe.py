@@ -7,11 +7,13 @@ import msgspec
 
 from pca_cli.engine.stream import Stream, itself
 from pca_cli.options import Detected, Options, ReadOptions
+from pca_cli.recipe.covariates import are_numbers
 from pca_cli.recipe.expr.filters import Filter
 from pca_cli.recipe.expr.terms import Term
 from pca_cli.recipe.reader import Reader, Reading
 from pca_cli.recipe.selection.roles import PassThrough
 from pca_cli.recipe.stage import Stage
+from pca_cli.recipe.steps.adjust import Adjust
 from pca_cli.recipe.steps.diff import Diff
 from pca_cli.recipe.steps.filter import Filters
 from pca_cli.recipe.steps.group.step import Group
@@ -95,6 +97,8 @@ def apply_recipe(
     reader: Reader, recipe: Recipe, passing: PassThrough, observe: Callable[[Stream], Stream] = itself
 ) -> Stream:
     """Run a saved recipe on new rows. `observe` sees the chosen columns before any step changes their values."""
+    if (adjust := recipe.find(Adjust)) is not None:
+        passing = passing._replace(covariates=are_numbers(adjust.covariates))
     stage = Stage.start(reader, passing._replace(needs_time=any(step.needs_time for step in recipe.steps)))
     for step in recipe.steps:
         stage = step.apply_to(stage)
@@ -106,7 +110,8 @@ def apply_recipe(
 def new_recipe(reader: Reader, steps: Sequence[Step]) -> Recipe:
     """Return the recipe that a model saves. Call this once the input has been read."""
     read = reader.reading.options
-    recipe = Recipe(read.for_later_files(), reader.detected.replace(footer_rows=read.skip_footer or 0), tuple(steps))
+    detected = reader.detected if read.skip_footer is None else reader.detected.replace(footer_rows=read.skip_footer)
+    recipe = Recipe(read.for_later_files(), detected, tuple(steps))
     if (join := recipe.find(Join)) is None:
         return recipe
     used = _columns_used(reader, recipe)
@@ -118,6 +123,8 @@ def _columns_used(reader: Reader, recipe: Recipe) -> set[str]:
     used = {*recipe.select.fitted, *recipe.select.categorical}
     if (diff := recipe.find(Diff)) is not None and diff.time is not None:
         used.add(diff.time)
+    if (adjust := recipe.find(Adjust)) is not None:
+        used.update(adjust.names)
     if (group := recipe.find(Group)) is not None:
         used |= {*group.keys, *group.columns, group.pivot or ""}
     expressions: list[Term | Filter] = list(reader.compiler.derived.values())

@@ -1,18 +1,19 @@
 """From a table's moments to its components: the scaling, the route, and how many to keep."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from pca_cli.arrays import Floats, Mask
+from pca_cli.core.criteria.choice import Choice, choose_k
 from pca_cli.core.fit import NO_VARIANCE, Fit
 from pca_cli.core.fitting import lanczos, routes
 from pca_cli.core.fitting.passes import CentredRows, FittedRows
 from pca_cli.core.fitting.routes import Spectrum
 from pca_cli.core.moments import Moments
-from pca_cli.core.rows import Rows, RowsInMemory
+from pca_cli.core.rows import Progress, RequireMemory, Rows, RowsInMemory
 from pca_cli.core.scaling import Scaling
 from pca_cli.errors import PcaError
 from pca_cli.options import CONVENTIONS, FitOptions
@@ -20,8 +21,6 @@ from pca_cli.wording import counted
 
 WHOLE_SPECTRUM = 1_500  # past this size, only the components that are asked for are computed
 FORMED_MATRIX = 6_000  # past this size, the matrix isn't formed unless the whole spectrum is needed
-
-RequireMemory = Callable[[float, str, str], None]  # takes the bytes, the job and the fix; raises if they aren't free
 
 
 class Problem(NamedTuple):
@@ -32,6 +31,7 @@ class Problem(NamedTuple):
     is_indicator: Mask
     require_memory: RequireMemory | None = None
     lowers_k: bool = False  # a k that the table can't give is lowered, not refused
+    progress: Progress = lambda text: None
     is_draft: bool = False  # a step towards a fit, which needs no discarded eigenvalues
     tolerance: float = lanczos.TOLERANCE
 
@@ -60,12 +60,12 @@ class LaterEigenvalues(NamedTuple):
 class Decomposed(NamedTuple):
     fit: Fit
     route: str
-    noise_thresholds: Floats | None  # under -k auto: what each eigenvalue had to exceed
+    choice: Choice | None  # under -k auto and -k cv: what the criterion found
     later: LaterEigenvalues | None
 
 
 def decompose(rows: FittedRows, moments: Moments, problem: Problem, k: int | None = None) -> Decomposed:
-    """Scale the columns and find the components. A given `k` replaces the choice of --variance or -k auto."""
+    """Scale the columns and find the components. A given `k` replaces the choice of --variance or a criterion."""
     options, width = problem.options, len(problem.columns)
     scaling = Scaling.of(moments, options, problem.columns, problem.is_indicator)
     if options.no_center and problem.is_indicator.any():
@@ -89,20 +89,18 @@ def decompose(rows: FittedRows, moments: Moments, problem: Problem, k: int | Non
     eigenvalues = _without_rounding(spectrum.eigenvalues[:rank]) * unit**2
     no_loadings, relative_squares = np.empty((0, width)), float(spectrum.other_squares / largest**2)
     fit = Fit(options, moments.rows, moments.effective_rows, scaling, no_loadings, eigenvalues, relative_squares)
-    thresholds = None
+    choice = None
     if k is None and options.variance is not None:
         k = _components_for_share(fit, options.variance)
-    elif k is None and options.k == "auto":
-        from pca_cli.core.fitting.noise import noise_thresholds
-
-        thresholds = noise_thresholds(fit, moments)
-        k = max(1, int(np.cumprod(eigenvalues > thresholds).sum()))
+    elif k is None and options.k in ("auto", "cv"):
+        choice = choose_k(fit, moments, rows.map, problem.reserve, problem.progress)
+        k = max(1, choice.k)
     k = min(k or given_k or rank, rank)
     problem.reserve(32 * k * width, f"Holding {k:,} components of {width:,} columns", "Keep fewer.")
     loadings = np.zeros((k, width))
     loadings[:, varying] = spectrum.vectors(k)
     later = None if spectrum.matrix is None else LaterEigenvalues(spectrum.matrix, unit, rank)
-    return Decomposed(replace(fit, loadings=loadings), route, thresholds, later)
+    return Decomposed(replace(fit, loadings=loadings), route, choice, later)
 
 
 def decompose_array(rows: Rows, problem: Problem) -> Fit:
@@ -153,7 +151,7 @@ def _spectrum(
     problem.reserve(
         8 * size**2 * (5 if leading is None else 2),
         f"An exact fit of this table, through a {size:,} × {size:,} matrix,",
-        "--variance, -k auto and -k all need every eigenvalue. Ask for a small number of components, such as "
+        "--variance, -k auto, -k cv and -k all need every eigenvalue. Ask for a small number of components, such as "
         "-k 10, or choose fewer columns.",
     )
 

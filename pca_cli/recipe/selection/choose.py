@@ -30,7 +30,7 @@ class Choice(NamedTuple):
     # The columns that are left out because they are empty of numbers at the start. The later rows are watched.
     empty: Sequence[str] = ()
     weights: str | None = None
-    supplementary_categories: Sequence[str] = ()  # both --supplementary and --categorical name them
+    supplementary_categories: Sequence[str] = ()  # --categorical names them, but they aren't fitted
 
 
 def choose(table: OpenTable, options: Options, exclude: Sequence[str], joined: Sequence[str]) -> Choice:
@@ -135,13 +135,14 @@ def _with_other_roles(table: OpenTable, options: Options) -> dict[str, str]:
     may_be_both = options.shape.pivot is not None and bool(given.cols)
     for role, selectors in (
         ("categorical", given.categorical),
+        ("adjusted for", options.prepare.adjust_for),
         ("supplementary", () if may_be_both else given.supplementary),
         ("the weights", () if may_be_both or given.weights is None else [given.weights]),
         ("the time", () if given.time is None else [given.time]),
         ("the label", () if given.label is None else [given.label]),
     ):
         if selectors:
-            option = "--" + role.removeprefix("the ")
+            option = "--adjust-for" if role == "adjusted for" else "--" + role.removeprefix("the ")
             roles |= dict.fromkeys(table.names.select_known(selectors, option, by_position=True)[0], role)
     return roles
 
@@ -166,9 +167,10 @@ def _weights(table: OpenTable, options: Options) -> tuple[str | None, list[str]]
 
 
 def _in_both_roles(table: OpenTable, options: Options) -> list[str]:
-    """Find the columns that both --supplementary and --categorical name."""
+    """Find the columns that --categorical names, and that --supplementary or --adjust-for keeps out of the fit."""
     given = options.columns
-    if not (given.supplementary and given.categorical):
+    if not given.categorical:
         return []
-    supplementary = table.names.select_known(given.supplementary, "--supplementary", by_position=True)[0]
-    return [name for name in selected(table, given.categorical, "--categorical") if name in supplementary]
+    unfitted = table.names.select_known(given.supplementary, "--supplementary", by_position=True)[0]
+    unfitted += table.names.select_known(options.prepare.adjust_for, "--adjust-for", by_position=True)[0]
+    return [name for name in selected(table, given.categorical, "--categorical") if name in unfitted]

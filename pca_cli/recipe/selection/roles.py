@@ -1,6 +1,6 @@
 """The columns that aren't fitted: which of them a run needs, and in which form."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ class PassThrough(NamedTuple):
     interprets: bool = False  # with the supplementary columns
     is_fitting: bool = False  # so that --weights and --fit-on apply, and the label gives each row's class
     passes_bad_cells: bool = False  # as gaps, for `check` to flag
+    covariates: Mapping[str, bool] = {}  # the columns of --adjust-for, and whether each holds numbers
 
     @property
     def named(self) -> list[str]:
@@ -46,6 +47,12 @@ def loaded_for(table: OpenTable, columns: Columns, passing: PassThrough) -> Load
         *columns.categorical,
         *(name for name in columns.supplementary if name not in columns.amounts),
     ]
+    numbers = list(columns.amounts)
+    for name, is_number in passing.covariates.items():
+        if is_number:
+            numbers.append(table.names.spelling(name, "The model's --adjust-for"))
+        else:
+            levels.append(table.names.spelling(name, "The model's --adjust-for"))
     if passing.names_rows:
         texts += [*columns.keys, columns.annotate]
     if passing.is_fitting and columns.label not in columns.amounts:
@@ -60,7 +67,7 @@ def loaded_for(table: OpenTable, columns: Columns, passing: PassThrough) -> Load
             else:
                 levels.append(shown)
     labelled = [name for name in table.source.declares.value_labels if name not in stay_codes]
-    return Loaded(columns.fitted, _distinct(texts), columns.amounts, _distinct(levels), labelled=labelled)
+    return Loaded(columns.fitted, _distinct(texts), _distinct(numbers), _distinct(levels), labelled=labelled)
 
 
 def kept_columns(table: OpenTable, choice: Choice, keep: Sequence[str] | None, hidden: Collection[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """--derive: add columns. Each is computed as a block is loaded, and only if something uses it."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from pca_cli.options import Options
 from pca_cli.recipe.stage import Stage
@@ -22,6 +22,9 @@ class Derive(Step, frozen=True, tag="derive"):
         for assignment in self.assignments:
             stage.table.compiler.derive(assignment)
         return stage
+
+    def keywords(self) -> dict[str, Any]:
+        return {"derive": self.assignments}
 
     def describe(self) -> list[str]:
         return [f"--derive {assignment}" for assignment in self.assignments]

@@ -1,7 +1,7 @@
 """--filter and --drop-time: choose the rows, as each block is loaded."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from pca_cli.options import Options
 from pca_cli.recipe.expr.compiler import Compiler
@@ -26,6 +26,9 @@ class Filters(Step, frozen=True, tag="filter"):
 
     def compiled(self, compiler: Compiler) -> list[Filter]:
         return [*map(compiler.filter, self.conditions), *map(compiler.drop_time, self.drop_times)]
+
+    def keywords(self) -> dict[str, Any]:
+        return {"filter": self.conditions, "drop_time": self.drop_times}
 
     def describe(self) -> list[str]:
         return [*(f"--filter {each}" for each in self.conditions), *(f"--drop-time {each}" for each in self.drop_times)]

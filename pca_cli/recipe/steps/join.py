@@ -1,7 +1,7 @@
 """--metadata, as a model remembers it. The reader does the joining, and the file's name is never saved."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from pca_cli.errors import PcaError
 from pca_cli.options import Options
@@ -26,6 +26,9 @@ class Join(Step, frozen=True, tag="join"):
                 "Give that table, for these rows, with --metadata FILE."
             )
         return stage
+
+    def keywords(self) -> dict[str, Any]:
+        return {"on": self.on}
 
     def describe(self) -> list[str]:
         return ["--metadata: a second table is joined to the rows" + ("" if self.on is None else f" on {self.on}")]

@@ -1,7 +1,7 @@
 """--log: log(x + offset)."""
 
 import math
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -41,6 +41,9 @@ class Log(PreparingStep, frozen=True, tag="log"):
                 "For counts, use --row-norm cpm or --row-norm size-factors with --log."
             )
         return cls(options.log_base or "e", offset)
+
+    def keywords(self) -> dict[str, Any]:
+        return {"log": True, "log_base": self.base, "log_offset": self.offset}
 
     @np.errstate(all="ignore")
     def apply(self, block: Block) -> Block:

@@ -1,6 +1,6 @@
 """--max-missing: leave out the columns with many gaps."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -38,6 +38,9 @@ class MaxMissing(ColumnSubset, frozen=True, tag="max_missing"):
         kept, reason = set(remaining.fitted), f"over {self.share * 100:g}% missing"
         dropped = {name: reason for name in columns.fitted if name not in kept}
         return remaining._replace(left_out={**columns.left_out, **dropped})
+
+    def keywords(self) -> dict[str, Any]:
+        return {"max_missing": self.share}
 
     def describe(self) -> list[str]:
         dropped = counted(self.of - len(self.keep), "column")

@@ -1,7 +1,7 @@
 """--missing: what becomes of incomplete rows. Any gaps that remain after this step are filled by the fit."""
 
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -50,6 +50,9 @@ class Missing(PreparingStep, frozen=True, tag="missing"):
 
     def attach(self, rows: Stream) -> Stream:
         return rows.then(partial(self._apply, rows.columns), rows.columns, self.is_costly)
+
+    def keywords(self) -> dict[str, Any]:
+        return {"missing": self.rule}
 
     def describe(self) -> list[str]:
         return [f"--missing {self.rule}: {_FILLS[self.rule]}"] if self.rule in _FILLS else []

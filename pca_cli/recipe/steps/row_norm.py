@@ -1,19 +1,21 @@
 """--row-norm: take each row's overall size out, so that its shape is what gets compared."""
 
 from collections.abc import Sequence
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
 from pca_cli.arrays import Floats
-from pca_cli.core.rows import medians_along_rows, take_rows
 from pca_cli.engine.dataset import Dataset
 from pca_cli.engine.ledger import Ledger
+from pca_cli.engine.stream import Stream
 from pca_cli.errors import PcaError
 from pca_cli.options import PrepareOptions
 from pca_cli.options.shaping import LogBase
 from pca_cli.recipe.steps.log import LOG_OF_BASE
-from pca_cli.recipe.steps.step import PreparingStep, column_sums, require_sound
+from pca_cli.recipe.steps.size_factors import is_sound_reference, learn_reference, size_factors
+from pca_cli.recipe.steps.step import PreparingStep, require_sound
 from pca_cli.table.block import Block, has_nan
 from pca_cli.table.columns import Columns
 from pca_cli.table.counts import Count
@@ -26,6 +28,7 @@ _MEANINGS = {
     "l2": "each row is divided by its length",
     "snv": "each row is standardised",
     "size-factors": "each row is divided by its median ratio to the columns' geometric means",
+    "hellinger": "each value becomes the square root of its share of its row",
     "clr": "each row becomes its centred log-ratios",
     "msc": "each row's offset and slope against the mean training row are taken out",
 }
@@ -52,20 +55,26 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
         if options.row_norm == "msc":
             return cls("msc", _mean_row(dataset))
         if options.row_norm == "size-factors":
-            log_means = _log_geometric_means(dataset)
-            positive = np.flatnonzero(np.isfinite(log_means))
-            return cls("size-factors", log_means[positive], positive.tolist())
+            return cls("size-factors", *learn_reference(dataset, "--row-norm size-factors", "Use --row-norm cpm."))
         return None if options.row_norm is None else cls(options.row_norm)
 
     def output_columns(self, columns: Columns) -> Columns:
-        learned = () if self.reference is None else self.reference.shape
         if self.method == "size-factors":
-            is_sound = learned == (len(self.positive_columns),) and min(self.positive_columns) >= 0
-            is_sound = is_sound and max(self.positive_columns) < len(columns.fitted)
+            is_sound = is_sound_reference(self.reference, self.positive_columns, len(columns.fitted))
         else:
+            learned = () if self.reference is None else self.reference.shape
             is_sound = learned == ((len(columns.fitted),) if self.method == "msc" else ())
         require_sound(is_sound and self.method in _MEANINGS)
         return columns
+
+    def keywords(self) -> dict[str, Any]:
+        logarithm = {"log_base": self.base, "log_offset": self.offset} if self.method == "clr" else {}
+        return {"row_norm": self.method, **logarithm}
+
+    def attach(self, rows: Stream) -> Stream:
+        if self.method == "hellinger":
+            rows = rows.then(partial(_without_negatives, rows.columns.fitted))
+        return super().attach(rows)
 
     @np.errstate(all="ignore")
     def apply(self, block: Block) -> Block:
@@ -106,7 +115,11 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
     def _normalised(self, values: Floats) -> Floats:
         width = values.shape[1]
         if self.method == "size-factors":
-            return _divided(values, self._size_factors(values))
+            assert self.reference is not None
+            return _divided(values, size_factors(values, self.reference, self.positive_columns))
+        if self.method == "hellinger":
+            shares = _divided(values, values @ np.ones(width))
+            return np.sqrt(shares, out=shares)
         if self.method in ("sum", "cpm"):
             sums = values @ np.ones(width)
             return _divided(values, sums / 1e6 if self.method == "cpm" else sums, sums, _lengths(values))
@@ -128,12 +141,16 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
         corrected += self.reference.mean()
         return corrected
 
-    def _size_factors(self, values: Floats) -> Floats:
-        """Return each row's median ratio, over its positive cells. A gap therefore doesn't blank its row."""
-        ratios = np.log(take_rows(values.T, np.array(self.positive_columns)).T, order="C")
-        ratios -= self.reference
-        ratios[np.isinf(ratios)] = np.nan
-        return np.asarray(np.exp(medians_along_rows(ratios)))
+
+def _without_negatives(names: Sequence[str], block: Block) -> Block:
+    """Return the block as it is, or stop at its first negative value."""
+    for row, column in np.argwhere(block.values < 0)[:1].tolist():
+        raise PcaError(
+            f"{block.origin.place(int(block.lines[row]), names[column])}: {block.values[row, column]:.15g} is "
+            "negative, so it has no share of its row for --row-norm hellinger.\n"
+            "If it stands for a missing value, name it with --na. Otherwise leave the column out with --exclude."
+        )
+    return block
 
 
 def _lengths(values: Floats) -> Floats:
@@ -169,27 +186,3 @@ def _mean_row(dataset: Dataset) -> Floats:
             "Leave out the columns with gaps, with --max-missing 0, or use --row-norm snv."
         )
     return np.asarray(totals[1:] / totals[0])
-
-
-def _log_geometric_means(dataset: Dataset) -> Floats:
-    """Return the log of each column's geometric mean, which isn't finite if the column has a count of 0 or less."""
-
-    def total(block: Block) -> Floats:
-        values, weights = block.training_rows()
-        with np.errstate(all="ignore"):
-            logs = np.log(values)
-        present = np.full(values.shape[1], len(values) if weights is None else weights.sum())
-        if has_nan(values):
-            logs[gaps := np.isnan(values)] = 0
-            present = column_sums(~gaps * 1.0, weights)
-        with np.errstate(all="ignore"):
-            return np.array([column_sums(logs, weights), present])
-
-    with np.errstate(all="ignore"):
-        sums, counts = np.asarray(sum(dataset.map(total)))
-        means: Floats = sums / counts
-    if not np.isfinite(means).any():
-        raise PcaError(
-            "--row-norm size-factors needs a column with no count of 0, and every column has one.\nUse --row-norm cpm."
-        )
-    return means

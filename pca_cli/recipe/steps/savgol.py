@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -58,6 +58,9 @@ class Savgol(PreparingStep, frozen=True, tag="savgol"):
         if block.gaps is not None:  # a gap would otherwise spread over whichever columns share its tile
             filtered[np.isnan(block.values).any(axis=1)] = np.nan
         return block._replace(values=filtered)
+
+    def keywords(self) -> dict[str, Any]:
+        return {"savgol": (self.window, self.order, self.derivative)}
 
     def describe(self) -> list[str]:
         action = f"derivative {self.derivative}" if self.derivative else "smoothing"

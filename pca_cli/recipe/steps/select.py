@@ -1,7 +1,7 @@
 """Giving each column of the shaped table its role: fitted, supplementary, weight, key, time or kept."""
 
 from collections.abc import Collection, Sequence
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 
@@ -54,13 +54,18 @@ class Select(Step, frozen=True, tag="select"):
         choice, passing = stage.chosen(options), stage.passing
         if options.prepare.diff:
             passing = passing._replace(needs_time=True, orders_rows=True)
+        covariates = {
+            name: name not in choice.supplementary_categories and holds_amounts(stage.table, name, False, True)
+            for name in selected(stage.table, options.prepare.adjust_for, "--adjust-for")
+        }
+        passing = passing._replace(covariates=covariates)
         step = cls._asked_for(stage.table, choice, options.columns)
         rows = step._load(stage.table, choice, passing, stage.hidden)
         time = rows.columns.time
         # An index of dates is found again, so its name isn't saved: a later frame may use that for an index of text.
         if time is not None and not (time.kind == "date" and time.name in stage.table.source.index_columns):
             step = msgspec.structs.replace(step, time=time.name)
-        return step, stage.with_rows(rows)
+        return step, stage._replace(passing=passing).with_rows(rows)
 
     def apply_to(self, stage: Stage) -> Stage:
         choice = Choice(self._fitted_in(stage.table), keys=() if stage.choice is None else stage.choice.keys)
@@ -125,6 +130,10 @@ class Select(Step, frozen=True, tag="select"):
         if len(found) != width:
             raise _other_length(f"{table.source.name}: the vectors", len(found), width)
         return found
+
+    def keywords(self) -> dict[str, Any]:
+        roles = ("categorical", "label", "supplementary", "time", "weights", "fit_on")
+        return {"cols": self.fitted or self.categorical, **{name: getattr(self, name) for name in roles}}
 
     def describe(self) -> list[str]:
         lines = []

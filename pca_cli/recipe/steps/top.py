@@ -1,6 +1,6 @@
 """--top: keep the columns of greatest variance."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,6 +23,9 @@ class Top(ColumnSubset, frozen=True, tag="top"):
             if moments is not None:
                 variances = moments.squares / np.where(moments.counts > 0, moments.counts, np.inf)
         return cls(width, np.sort(np.argsort(-variances, kind="stable")[: options.top]).tolist())
+
+    def keywords(self) -> dict[str, Any]:
+        return {"top": len(self.keep)}
 
     def describe(self) -> list[str]:
         return [f"--top kept the {len(self.keep):,} columns of greatest variance, out of {self.of:,}"]
