@@ -8,16 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.arrays import Floats, Indices, Mask
+from pca_cli.core.criteria.choice import Choice
+from pca_cli.core.criteria.parallel import ParallelAnalysis
+from pca_cli.core.criteria.rules import leading_count
 from pca_cli.core.fit import Fit
-from pca_cli.core.fitting.decompose import LaterEigenvalues, Problem, RequireMemory, decompose
+from pca_cli.core.fitting.decompose import LaterEigenvalues, Problem, decompose
 from pca_cli.core.fitting.passes import CentredRows, FittedRows, RowRule
 from pca_cli.core.moments import EAGER_COLUMNS, Moments, measure
-from pca_cli.core.rows import RowBlocks, Rows, RowsInMemory
-from pca_cli.core.scaling import Scaling
+from pca_cli.core.rows import Progress, RequireMemory, RowBlocks, Rows, RowsInMemory
 from pca_cli.core.signs import with_largest_positive
 from pca_cli.errors import PcaError
 from pca_cli.options import FitOptions
-from pca_cli.wording import counted, listing, quoted
+from pca_cli.wording import counted, either, listing, quoted
+
+_COLLAPSED = 0.95  # oblique components that correlate beyond this are hardly two
 
 
 class Fitted(NamedTuple):
@@ -26,7 +30,7 @@ class Fitted(NamedTuple):
     fit: Fit
     route: str
     warnings: list[str]
-    noise_thresholds: Floats | None  # under -k auto: what each eigenvalue had to exceed
+    choice: Choice | None  # under -k auto and -k cv: what the criterion found
     set_aside: int  # rows that --robust left out of `fit.rows`
     imputing_steps: int
     missing: str | None
@@ -34,7 +38,7 @@ class Fitted(NamedTuple):
     rows: FittedRows
     moments: Moments  # of those rows, with imputed gaps filled
     later_eigenvalues: LaterEigenvalues | None  # those that `fit` still lacks
-    before_imputing: tuple[Scaling, Moments]
+    before_imputing: tuple[Fit, Moments]
 
     def with_all_eigenvalues(self) -> "Fitted":
         later = self.later_eigenvalues
@@ -48,6 +52,8 @@ class Fitted(NamedTuple):
             return f"{kept}, the fewest that explain {options.variance * 100:g}% of the variance"
         if options.k == "auto":
             return f"{kept}, by parallel analysis (eigenvalues above the 95th percentile of random data)"
+        if options.k == "cv":
+            return f"{kept}, by cross-validation (the least error in predicting the cells of held-out rows)"
         if options.k == "all":
             return f"{kept}, all that there are"
         return f"{kept}, " + ("the default (-k auto chooses from the data)" if options.k is None else "as -k asks")
@@ -57,17 +63,26 @@ class Fitted(NamedTuple):
         """Under --robust, tells which of a block's fitted rows were set aside. It can be pickled."""
         return self.rows.rule.is_outlying
 
+    @property
+    def noise_thresholds(self) -> Floats | None:
+        """Under -k auto, what each eigenvalue had to exceed, unless imputing has since moved one across."""
+        if not isinstance(choice := self.choice, ParallelAnalysis):
+            return None
+        eigenvalues = self.fit.eigenvalues[: len(choice.thresholds)]
+        agrees = leading_count(eigenvalues > choice.thresholds[: len(eigenvalues)]) == choice.k
+        return choice.thresholds if agrees else None
+
     def correlation_matrix(self) -> Callable[[], Floats] | None:
-        """Return a function that gives the correlations of the varying columns, or None for a wide table.
+        """Return a function that gives the correlations of the varying columns, or None if wide or uncentred.
 
         Call this while the rows can still be read, since gaps call for another pass. Means fill the gaps, because
         imputed values correlate even in noise.
         """
-        varying, (scaling, moments) = np.flatnonzero(self.fit.scaling.varies), self.before_imputing
-        if len(self.columns) > EAGER_COLUMNS or len(varying) >= self.fit.rows:
+        varying, (start, moments) = np.flatnonzero(self.fit.scaling.varies), self.before_imputing
+        if len(self.columns) > EAGER_COLUMNS or len(varying) >= self.fit.rows or self.fit.options.no_center:
             return None
         if moments.products is None:
-            rows = CentredRows(self.rows.without_imputing(), scaling, moments.gaps > 0)
+            rows = CentredRows(self.rows.without_imputing(), start.scaling, moments.gaps > 0)
             products = rows.total(lambda centred: centred.T @ centred, 8 * len(self.columns) ** 2)
             moments = moments._replace(products=products, corrections=())
         return partial(_correlations, moments, varying)
@@ -84,7 +99,7 @@ def fit_rows(
     columns: Sequence[str],
     is_indicator: Mask | None = None,
     missing: str | None = None,
-    progress: Callable[[str], None] = lambda text: None,
+    progress: Progress = lambda text: None,
     require_memory: RequireMemory | None = None,
     lowers_k: bool = False,
 ) -> Fitted:
@@ -93,7 +108,7 @@ def fit_rows(
     With `lowers_k`, too large a k is lowered, not refused.
     """
     is_indicator = np.zeros(len(columns), np.bool_) if is_indicator is None else is_indicator
-    problem, passes = Problem(options, columns, is_indicator, require_memory, lowers_k), count(1)
+    problem, passes = Problem(options, columns, is_indicator, require_memory, lowers_k, progress), count(1)
     rows = FittedRows(table, RowRule(), lambda: progress(f"Fitting, pass {next(passes)}"))
     warnings: list[str] = []
     offered_rows, imputing_steps = moments.rows, 0
@@ -109,19 +124,17 @@ def fit_rows(
         raise PcaError(
             f"{quoted(columns[column])} has no values to fill its gaps from{where}.\nLeave it out with --exclude."
         )
-    fit, route, thresholds, later = decompose(rows, moments, problem)
+    fit, route, choice, later = decompose(rows, moments, problem)
     # Imputing strengthens the components that it fills from, so whether they are noise is judged before it.
-    before_imputing = fit.scaling, moments
-    if thresholds is not None and not _above_noise(fit, thresholds):
-        warnings.append("-k auto found no component above the noise, and kept the first one all the same.")
+    before_imputing = fit, moments
+    if choice is not None and not choice.k:
+        warnings.append(f"-k {options.k} found no component above the noise, and kept the first one all the same.")
     if missing == "impute" and moments.gaps:
         from pca_cli.core.fitting.impute import impute
 
         rows = rows._replace(table=table.local(), on_pass=lambda: progress(f"Imputing, pass {next(passes)}"))
         rows, moments, draft, imputing_steps, has_converged = impute(rows, fit, problem)
-        start, (fit, route, _, later) = fit, decompose(rows, moments, problem, draft.k)
-        if thresholds is not None and _above_noise(fit, thresholds) != _above_noise(start, thresholds):
-            thresholds = None  # drawn beside the new eigenvalues, they would suggest another verdict
+        fit, route, _, later = decompose(rows, moments, problem, draft.k)
         if not has_converged:
             warnings.append(
                 f"--missing impute did not converge in {imputing_steps} steps, so the filled values are uncertain. "
@@ -143,12 +156,13 @@ def fit_rows(
         fit = with_largest_positive(fit)
         if not has_converged:
             warnings.append(f"--rotate {options.rotate} did not converge. Keep fewer components, with -k.")
+        warnings += _collapsed_axes(fit)
     rows, set_aside = FittedRows(rows.table, rows.rule), offered_rows - moments.rows
     return Fitted(
         fit,
         route,
         warnings,
-        thresholds,
+        choice,
         set_aside,
         imputing_steps,
         missing,
@@ -174,9 +188,19 @@ def fit_array(
     return fit_rows(table, moments, options, columns, is_indicator, missing, lowers_k=lowers_k)
 
 
-def _above_noise(fit: Fit, thresholds: Floats) -> int:
-    count = min(len(fit.eigenvalues), len(thresholds))
-    return int(np.cumprod(fit.eigenvalues[:count] > thresholds[:count]).sum())
+def _collapsed_axes(fit: Fit) -> list[str]:
+    """Return a warning if an oblique rotation has made two components nearly the same, which inflates the pattern."""
+    between = np.triu(np.abs(fit.component_correlations), 1)
+    if between.max() <= _COLLAPSED:
+        return []
+    first, second = np.unravel_index(between.argmax(), between.shape)
+    other_scale = "give --scale standard" if fit.options.scale != "standard" else None
+    other_rotation = "use --rotate oblimin" if fit.options.rotate == "promax" else "use --rotate varimax"
+    return [
+        f"--rotate {fit.options.rotate} made components {first + 1} and {second + 1} nearly the same (they correlate "
+        f"beyond {_COLLAPSED} in size), so their loadings are inflated and mean little. "
+        + either(other_scale, other_rotation, "keep fewer")
+    ]
 
 
 def _correlations(moments: Moments, varying: Indices) -> Floats:

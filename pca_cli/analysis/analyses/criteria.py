@@ -1,0 +1,180 @@
+"""Under -k auto and -k cv: the number of components that each criterion would keep."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from pca_cli.analysis.components import Components
+from pca_cli.analysis.finding import Finding, Section, Table, table_of_columns
+from pca_cli.analysis.interface import Analysis, Prepared
+from pca_cli.arrays import Floats
+from pca_cli.core.criteria import cross_validation
+from pca_cli.core.criteria.cross_validation import CrossValidation
+from pca_cli.core.criteria.parallel import ParallelAnalysis, parallel_analysis
+from pca_cli.core.criteria.rules import average_partials, broken_stick, kaiser_count, leading_count
+from pca_cli.core.fit import Fit
+from pca_cli.core.fitting.method import Fitted
+from pca_cli.core.rows import Progress
+from pca_cli.wording import counted
+
+TITLES = {
+    "parallel": "parallel analysis",
+    "cv": "cross-validation",
+    "map": "Velicer's MAP",
+    "kaiser": "Kaiser's rule",
+    "broken_stick": "broken stick",
+}
+_RULES = {
+    "parallel": "eigenvalues above the 95th percentile of random data",
+    "cv": "the least error in predicting held-out cells",
+    "map": "the least mean squared partial correlation",
+    "kaiser": "eigenvalues of the correlation matrix above 1",
+    "broken_stick": "shares above those of a stick broken at random",
+}
+# Past either size, cross-validation takes far more than the fit, so it runs only if -k cv asks for it.
+_MOST_UNASKED_SIDE, _MOST_UNASKED_BYTES = 1_024, 256 << 20
+
+
+class Criteria(Finding, frozen=True):
+    """What each criterion found. The arrays start at the first component, and the last two may stop short."""
+
+    is_saved = True
+
+    counts: dict[str, int]  # for each criterion that applies
+    rivals: dict[str, int]  # for each close call, the number that was nearly kept
+    eigenvalues: Floats  # those that were judged, which are those before any imputing
+    parallel: Floats
+    broken_stick: Floats
+    average_partials: Floats
+    cv_errors: Floats  # over the error with no component
+    draws: int  # random tables, in parallel analysis
+    why_no_cv: str = ""
+    has_gaps: bool = False
+
+    def tables(self, components: Components) -> dict[str, Table]:
+        measures = {
+            "eigenvalue": self.eigenvalues,
+            "parallel": self.parallel,
+            "broken_stick": self.broken_stick,
+            "map": self.average_partials,
+            "cv_error": self.cv_errors,
+        }
+        numbers = np.full((len(self.eigenvalues), len(measures)), np.nan)
+        for column, values in zip(numbers.T, measures.values(), strict=True):
+            column[: len(values)] = values
+        names = [components.computed_name(at) for at in range(len(numbers))]
+        return {"criteria": table_of_columns({"component": names}, list(measures), numbers)}
+
+    def summary(self, components: Components) -> dict[str, Any]:
+        return {"criteria": self.counts, "close_calls": self.rivals}
+
+    def sections(self, components: Components) -> list[Section]:
+        rows = [(TITLES[name], f"{count:,}", _RULES[name]) for name, count in self.counts.items()]
+        sentences = []
+        if "parallel" in self.rivals:
+            sentences.append(self._close_parallel(components))
+        if "cv" in self.rivals:
+            sentences.append(self._close_cv())
+        if self.why_no_cv:
+            sentences.append(f"Cross-validation was left out: {self.why_no_cv}.")
+        if self.has_gaps:
+            sentences.append("The criteria judge the table with means in its gaps.")
+        return [Section("How many components", sentences, rows, ("criterion", "keeps", "by"), "<><")]
+
+    def is_sound_for(self, fit: Fit) -> bool:
+        shape, shorter = self.eigenvalues.shape, (self.average_partials, self.cv_errors)
+        return (
+            len(shape) == 1
+            and self.parallel.shape == self.broken_stick.shape == shape
+            and all(each.ndim == 1 and each.shape <= shape for each in shorter)
+            and self.rivals.keys() <= self.counts.keys() <= TITLES.keys()
+            and all(0 <= count <= shape[0] for count in (*self.counts.values(), *self.rivals.values()))
+            and ("cv" not in self.rivals or max(self.counts["cv"], self.rivals["cv"]) <= len(self.cv_errors))
+        )
+
+    def _close_parallel(self, components: Components) -> str:
+        count, rival = self.counts["parallel"], self.rivals["parallel"]
+        at = min(count, rival, len(self.eigenvalues) - 1)
+        eigenvalue, threshold = _told_apart(self.eigenvalues[at], self.parallel[at])
+        return (
+            f"Parallel analysis is a close call between {count} and {rival}: the eigenvalue of "
+            f"{components.computed_name(at)} is {eigenvalue}, and its threshold is {threshold}, from "
+            f"{counted(self.draws, 'random table')}."
+        )
+
+    def _close_cv(self) -> str:
+        count, rival, errors = self.counts["cv"], self.rivals["cv"], np.append(1, self.cv_errors)
+        least, other = _told_apart(errors[count], errors[rival])
+        return (
+            f"Cross-validation is a close call between {count} and {rival}: their errors are {least} and {other} of "
+            "the error with no component."
+        )
+
+
+class CriteriaAnalysis(Analysis, frozen=True):
+    found: Criteria
+
+    @classmethod
+    def plan(cls, prepared: Prepared) -> Self | None:
+        run, fitted = prepared.run, prepared.fitted
+        if fitted is None or fitted.choice is None:
+            return None
+        found = _apply_criteria(fitted, run.journal.progress)
+        run.journal.end_progress()
+        return cls(found)
+
+    def conclude(self, total: None, prepared: Prepared) -> Criteria:
+        return self.found
+
+
+def _apply_criteria(fitted: Fitted, progress: Progress) -> Criteria:
+    """Apply the criteria other than the one that chose k, to the same table as that one judged."""
+    (fit, moments), choice = fitted.before_imputing, fitted.choice
+    parallel = choice if isinstance(choice, ParallelAnalysis) else parallel_analysis(fit, moments, progress)
+    cv, why_no_cv = (choice, "") if isinstance(choice, CrossValidation) else _unasked_cross_validation(fitted, progress)
+    stick, partials = broken_stick(fit), _average_partials(fitted)
+    counts = {
+        "parallel": parallel.k,
+        "cv": None if cv is None else cv.k,
+        "map": int(np.argmin(partials)) if len(partials) > 1 else None,
+        "kaiser": kaiser_count(fit),
+        "broken_stick": leading_count(fit.eigenvalues > stick),
+    }
+    rivals = {"parallel": parallel.rival, "cv": None if cv is None else cv.rival}
+    return Criteria(
+        counts={name: count for name, count in counts.items() if count is not None},
+        rivals={name: count for name, count in rivals.items() if count is not None},
+        eigenvalues=fit.eigenvalues,
+        parallel=parallel.thresholds,
+        broken_stick=stick,
+        average_partials=partials[1:],
+        cv_errors=np.empty(0) if cv is None else cv.errors[1:] / cv.errors[0],
+        draws=parallel.draws,
+        why_no_cv=why_no_cv,
+        has_gaps=moments.gaps > 0,
+    )
+
+
+def _unasked_cross_validation(fitted: Fitted, progress: Progress) -> tuple[CrossValidation | None, str]:
+    """Cross-validate under -k auto, or else give the reason for not doing so."""
+    fit, moments = fitted.before_imputing
+    if reason := cross_validation.obstacle(fit, moments):
+        return None, reason
+    if len(fit.eigenvalues) > _MOST_UNASKED_SIDE or cross_validation.needed_bytes(fit) > _MOST_UNASKED_BYTES:
+        return None, "it is costly for a table of this size. -k cv runs it"
+    return cross_validation.cross_validate(fit, fitted.rows.without_imputing().map, moments.mean_weight, progress), ""
+
+
+def _average_partials(fitted: Fitted) -> Floats:
+    """Return Velicer's averages from k = 0, or none unless the fit is of the correlations of number columns."""
+    options = fitted.fit.options
+    if options.scale != "standard" or options.no_center or fitted.fit.scaling.is_indicator.any():
+        return np.empty(0)
+    correlations = fitted.correlation_matrix()
+    return np.empty(0) if correlations is None else average_partials(correlations())
+
+
+def _told_apart(first: float, second: float) -> tuple[str, str]:
+    """Write two numbers with four digits, or as many more as show the difference."""
+    digits = next((digits for digits in range(4, 9) if f"{first:.{digits}g}" != f"{second:.{digits}g}"), 4)
+    return f"{first:.{digits}g}", f"{second:.{digits}g}"
