@@ -15,7 +15,7 @@ from pca_cli.analysis.model import Model
 from pca_cli.analysis.result import Result
 from pca_cli.analysis.run import Run
 from pca_cli.analysis.scoring import Scorer
-from pca_cli.analysis.writing import added_up, require_no_clash, write_rows
+from pca_cli.analysis.writing import added_up, making_way, require_no_clash, write_rows
 from pca_cli.options import Options
 from pca_cli.recipe.reader import Reading
 from pca_cli.recipe.recipe import apply_recipe
@@ -33,7 +33,7 @@ def reading_of_new_rows(model: Model, options: Options) -> Reading:
 def prepare(run: Run, model: Model) -> Prepared:
     """Make new rows ready to be scored, by the recipe of a saved model."""
     model = model.for_new_rows(run.options)
-    return Prepared(run, model, apply_recipe(run.reader, model.recipe, run.pass_through()))
+    return Prepared(run, model, apply_recipe(run.reader, model.recipe, run.pass_through(model.analysis_keywords)))
 
 
 def analyse(prepared: Prepared, writers: Sequence[TableWriter] = ()) -> Result:
@@ -73,11 +73,13 @@ class _Scoring(NamedTuple):
         options, kept, components = prepared.run.options.output, prepared.columns.kept, prepared.components.names
         scores = components if options.vector is None else [options.vector]
         others = list(DIAGNOSTICS) if options.diagnostics else []
-        others += [name for analysis in analyses for name in analysis.added_names]
-        require_no_clash(kept, [*scores, *others], components)
+        added = [name for analysis in analyses for name in analysis.added_names]
+        others += added
+        kept_names = making_way(prepared.run, kept, added)
+        require_no_clash(kept_names, [*scores, *others], components)
         require_no_clash(scores, others, components)
         single_precision = prepared.model.recipe.select.single_precision
-        names = [*kept, *scores, *others]
+        names = [*kept_names, *scores, *others]
         return cls(
             prepared.scorer, analyses, names, kept, options.diagnostics, options.vector is not None, single_precision
         )

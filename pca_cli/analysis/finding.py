@@ -1,5 +1,6 @@
 """What an analysis finds, in the one form that the terminal, the summary, the tables and the report all show."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -8,6 +9,7 @@ import polars as pl
 from msgspec import Struct
 
 from pca_cli.analysis.components import Components
+from pca_cli.arrays import Floats
 from pca_cli.core.fit import Fit
 from pca_cli.write.writers.tables import OutputBlock
 
@@ -67,6 +69,11 @@ class Deferred:
     @cached_property
     def finding(self) -> Finding:
         return self._compute()
+
+
+def with_none(values: Floats) -> list[float | None]:
+    """Return a list with None for NaN, which a model file can't hold."""
+    return [value if math.isfinite(value) else None for value in values.tolist()]
 
 
 def table_of_columns(labels: Mapping[str, Any], measures: Sequence[str], numbers: Any) -> Table:

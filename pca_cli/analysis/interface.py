@@ -1,6 +1,6 @@
 """What every analysis has in common."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import polars as pl
@@ -32,7 +32,24 @@ class Prepared(NamedTuple):
     def components(self) -> Components:
         """The fit, with its columns as these rows spell them."""
         parallel = None if self.fitted is None else self.fitted.noise_thresholds
-        return Components(self.model.fit, self.columns.fitted, self.model.prefix, parallel)
+        return Components(
+            self.model.fit, self.columns.fitted, self.model.prefix, parallel, descriptions=self.descriptions
+        )
+
+    @property
+    def descriptions(self) -> Mapping[str, str]:
+        """The variable labels of the columns that the training file labels and the fit uses."""
+        if self.fitted is None:
+            return self.model.descriptions
+        declared, columns = self.run.reader.source.declares.descriptions, self.columns
+        if not declared:
+            return {}
+        used = (*columns.fitted, *columns.categorical, *columns.supplementary)
+        found = {name: declared[name] for name in used if declared.get(name, name) != name}
+        for indicator, category in columns.indicators.items():
+            if category in found:
+                found[indicator] = found[category] + indicator.removeprefix(category)
+        return found
 
     @property
     def scorer(self) -> Scorer:

@@ -1,7 +1,7 @@
-"""A model: a recipe and a fit. It holds no rows."""
+"""A model: a recipe and a fit. It holds no row's values."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pca_cli.analysis.components import Components
@@ -28,14 +28,20 @@ class Model(NamedTuple):
     prefix: str  # of the scores' names
     fit: Fit
     findings: Sequence[Finding] = ()  # what the analyses of the training rows saved
+    descriptions: Mapping[str, str] = {}  # the training file's variable labels, by column
 
     @property
     def components(self) -> Components:
-        return Components(self.fit, self.columns, self.prefix)
+        return Components(self.fit, self.columns, self.prefix, descriptions=self.descriptions)
 
     def find(self, kind: type[Kind]) -> Kind | None:
         """Return the saved finding of a kind, if there is one."""
         return next((each for each in self.findings if isinstance(each, kind)), None)
+
+    @property
+    def analysis_keywords(self) -> dict[str, Any]:
+        """The options that asked for the saved findings, such as {"clusters": "auto"}."""
+        return {name: value for finding in self.findings for name, value in finding.keywords().items()}
 
     def for_new_rows(self, options: Options) -> "Model":
         """Return the model with the changes that a later run's options ask for."""
@@ -55,6 +61,8 @@ class Model(NamedTuple):
         heading: dict[str, Any] = {"format": FORMAT, "version": VERSION, "written_by": f"pca {__version__}"}
         names = {"columns": self.columns, "prefix": self.prefix}
         content = heading | self.recipe._asdict() | names | fit_fields(self.fit)
+        if self.descriptions:
+            content["descriptions"] = self.descriptions
         content |= {"statistics": {}, "runs": None, "findings": []}
         for finding in self.findings:
             finding.save_into(content)

@@ -31,7 +31,7 @@ from pca_cli.table.names import Names
 from pca_cli.wording import path_text, quoted
 
 AnyStep: Any = reduce(operator.or_, STEPS)
-AnyFinding: Any = reduce(operator.or_, SAVED_FINDINGS, None)
+AnyFinding: Any = reduce(operator.or_, SAVED_FINDINGS)
 
 
 class StatisticsRecord(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -61,6 +61,7 @@ class ModelRecord(FitRecord, frozen=True):
     statistics: StatisticsRecord
     runs: TrainingRuns | None
     findings: tuple[AnyFinding, ...]
+    descriptions: dict[str, str] = {}
     written_by: Any = None
 
 
@@ -140,6 +141,6 @@ def _model(record: ModelRecord) -> Model:
     require((runs := record.runs) is None or len(runs.longest) == len(runs.counts) == len(select.fitted), "runs")
     statistics = record.statistics.to_findings()
     require(all(each.is_sound_for(fit) for each in statistics), "statistics")
-    require(all(each is not None and each.is_sound_for(fit) for each in record.findings), "findings")
+    require(all(each.is_sound_for(fit) for each in record.findings), "findings")
     findings = [*statistics, *record.findings, TrainingLimits(record.to_calibration(), runs)]
-    return Model(recipe, record.columns, record.prefix, fit, findings)
+    return Model(recipe, record.columns, record.prefix, fit, findings, record.descriptions)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pca_cli.analysis.account import Account
 from pca_cli.analysis.analyses.adequacy import ColumnQuality, ColumnStatistics
@@ -57,7 +58,9 @@ class Result(Struct, frozen=True, eq=False, dict=True):
     def model(self) -> Model:
         """The model that a fit gave, with the findings that are saved."""
         components, saved = self.components, self._findings(lambda kind: kind.is_saved)
-        return Model(self.recipe, list(components.columns), components.prefix, components.fit, saved)
+        return Model(
+            self.recipe, list(components.columns), components.prefix, components.fit, saved, components.descriptions
+        )
 
     @property
     def findings(self) -> list[Finding]:
@@ -93,6 +96,13 @@ class Result(Struct, frozen=True, eq=False, dict=True):
         return summary | {"left_out": dict(self.columns.left_out), "warnings": self.account.warnings}
 
     # What the plots and the report ask for most
+
+    def with_titles(self) -> "Result":
+        """Return the result with each variable label after its column's name, as the plots and the report show it."""
+        if not (descriptions := self.scoring_components.descriptions):
+            return self
+        titles = [f"{name}: {descriptions[name]}" if name in descriptions else name for name in self.components.columns]
+        return replace(self, scoring_components=self.scoring_components._replace(columns=titles))
 
     @property
     def axes(self) -> tuple[int, ...]:

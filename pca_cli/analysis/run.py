@@ -1,12 +1,13 @@
 """One run: the opened input, the options, and what its results are wanted for."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pca_cli.analysis.journal import Journal
 from pca_cli.engine.ledger import Ledger
 from pca_cli.options import Options
+from pca_cli.options.output import CLUSTER, QUANTILE
 from pca_cli.read.sources import Input
 from pca_cli.recipe.read_counts import ReadCounts
 from pca_cli.recipe.reader import Reader, Reading
@@ -68,11 +69,17 @@ class Run(NamedTuple):
         else:
             self.journal.progress(text)
 
-    def pass_through(self) -> PassThrough:
-        """Say which columns, besides the fitted ones, the wanted results need."""
+    def pass_through(self, saved_options: Mapping[str, Any] = {}) -> PassThrough:
+        """Say which columns, besides the fitted ones, the wanted results need.
+
+        --color may name a column that the run adds, under its own options or under those that a model saved.
+        """
+        plots, given = self.options.plots, {**self.options.output.given(), **saved_options}
+        if {CLUSTER: "clusters", QUANTILE: "quantiles"}.get(plots.color or "") in given:
+            plots = plots.replace(color=None)
         return PassThrough(
             self.options.output.keep if self.wanted.kept_columns else None,
-            self.options.plots,
+            plots,
             draws=self.wanted.plots,
             names_rows=self.wanted.plots,
             needs_time=self.wanted.saved_model,  # so that the model knows its name and its format

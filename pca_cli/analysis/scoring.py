@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pca_cli.arrays import Floats, Mask
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.fit import Fit, Scored
 from pca_cli.core.rows import Rows
 from pca_cli.recipe.steps.missing import Missing
@@ -45,6 +45,11 @@ class Scorer(NamedTuple):
             set_aside, fitted = np.zeros(block.rows, np.bool_), block.fitted
             set_aside[slice(None) if fitted is None else fitted] = self.is_outlying(block.training_rows()[0])
         return ScoredBlock(block, self.fit.score(block.values, self.missing.rule), set_aside)
+
+
+def whole_numbers(values: Indices, is_known: Mask) -> pl.Series:
+    """Make a column for the output, which is empty in the rows that aren't known."""
+    return pl.Series(values, dtype=pl.Int64).scatter(np.flatnonzero(~is_known), None)
 
 
 def row_names(block: Block, columns: Columns) -> list[str]:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pca_cli.analysis.analyses.reliability import Reliability
 from pca_cli.analysis.components import Components
 from pca_cli.analysis.finding import Finding, Table, table_of_columns
+from pca_cli.analysis.publication import publication_table
 
 
 def all_tables(components: Components, findings: Sequence[Finding]) -> dict[str, Table]:
@@ -16,6 +18,8 @@ def all_tables(components: Components, findings: Sequence[Finding]) -> dict[str,
         tables[name] = table_of_columns({"column": components.columns}, names, numbers.T)
     if fit.rotation is not None:
         tables["component_correlations"] = table_of_columns({"component": names}, names, fit.component_correlations)
+    reliability = next((each for each in findings if isinstance(each, Reliability)), None)
+    tables["publication"] = publication_table(components, reliability)
     for finding in findings:
         tables |= finding.tables(components)
     return tables

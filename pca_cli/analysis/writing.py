@@ -7,7 +7,7 @@ from pca_cli.analysis.run import Run
 from pca_cli.engine.stream import Stream
 from pca_cli.errors import PcaError
 from pca_cli.table.block import Block
-from pca_cli.wording import counted, listing
+from pca_cli.wording import counted, listing, quoted
 from pca_cli.write.writers.tables import OutputBlock, TableWriter
 
 Part = TypeVar("Part")
@@ -20,6 +20,25 @@ def require_no_clash(kept: Sequence[str], added: Sequence[str], prefixed: Sequen
         if set(clashes).intersection(prefixed):
             fix += ", or rename the scores with --prefix"
         raise PcaError(f"The output would have two columns called {listing(clashes)}.\n{fix}.")
+
+
+def require_room(run: Run, option: str, column: str) -> None:
+    """Refuse an option that adds a column, if the output holds the scores alone."""
+    if not run.wanted.kept_columns:
+        raise PcaError(
+            f"{option} adds the column {column}, and a .npy file holds only the scores.\nWrite a .parquet or .csv file."
+        )
+
+
+def making_way(run: Run, kept: Sequence[str], added: Sequence[str]) -> list[str]:
+    """Return the kept columns' names in the output. A column that has the name of an added one is renamed."""
+    names = list(kept)
+    for at, name in enumerate(kept):
+        if name in added:
+            while names[at] in kept:
+                names[at] += "_input"
+            run.journal.warn(f"The input's {quoted(name)} is written as {quoted(names[at])}, beside the new column.")
+    return names
 
 
 def write_rows(

@@ -18,7 +18,9 @@ def scoring_keys(loadings: Floats) -> Floats:
 
 def alpha_of_covariances(covariances: Floats, key: Floats) -> float:
     """Return the alpha of one scale from the (p, p) covariances. `key` is as for `item_moments`."""
-    return _alpha((covariances.diagonal() * key**2)[key != 0], float(key @ covariances @ key))
+    items = np.flatnonzero(key)
+    among = covariances[np.ix_(items, items)] * np.outer(key[items], key[items])
+    return _alpha(among.diagonal(), float(among.sum()))
 
 
 def item_moments(rows: Rows, key: Floats) -> Moments | None:
@@ -26,6 +28,8 @@ def item_moments(rows: Rows, key: Floats) -> Moments | None:
 
     Only the rows that have every item count, as in SPSS. Imputed answers would agree too well.
     """
+    if np.count_nonzero(key) < 2:
+        return None
     items = rows.values[:, key != 0] * key[key != 0]
     totals = items.sum(axis=1)
     return Moments.of(Rows(np.column_stack((items, totals)), rows.weights).where(~np.isnan(totals)), False)

@@ -16,9 +16,12 @@ from pca_cli.options.declare import (
 
 TABLES = (
     *("variance", "loadings", "correlations", "contributions", "cos2", "component_correlations"),
-    *("columns", "supplementary", "centroids"),
+    *("columns", "supplementary", "centroids", "publication", "clusters", "profiles"),
 )
 OUT_FORMATS = ("csv", "jsonl", "parquet", "arrow", "npy")
+MOST_CLUSTERS = 100
+# The columns that --clusters and --quantiles add to the output.
+CLUSTER, RANK, QUANTILE = "cluster", "rank", "quantile"
 _WRITE_ROWS = "reduce transform reconstruct check"
 _DRAW = "reduce transform check evaluate compare"
 
@@ -27,6 +30,14 @@ def _out_separator(value: Any) -> str:
     mark = separator(value)
     require(not (mark.isalnum() or mark in "+-."), "a character that can't be part of a number")
     return mark
+
+
+def _cluster_count(value: Any) -> int | str:
+    if (text := str(value)) == "auto":
+        return text
+    is_count = text.isdecimal() and len(text) < 10 and 1 <= int(text) <= MOST_CLUSTERS
+    require(is_count, f"a number of clusters from 1 to {MOST_CLUSTERS}, or auto")
+    return int(text)
 
 
 def _path(metavar: str, help: str, commands: str = "", **settings: Any) -> Option:
@@ -76,6 +87,16 @@ class OutputOptions(OptionGroup, frozen=True):
         ),
     ] = None
     diagnostics: Annotated[bool, Option(None, "Add the columns T2, Q and cos2.", commands="reduce transform")] = False
+    clusters: Annotated[
+        int | str | None,
+        Option(
+            "N|auto", "Group the rows by k-means, and add cluster.", _cluster_count, commands="reduce", is_common=True
+        ),
+    ] = None
+    quantiles: Annotated[
+        int | None,
+        Option("N", "Add rank, and quantile from 1 to N, by the first score.", whole_number(2), commands="reduce"),
+    ] = None
     explain: Annotated[
         bool, Option(None, "Print each step of the fit, with its numbers.", commands="reduce", in_python=False)
     ] = False

@@ -21,6 +21,8 @@ _NEEDS = {
     "component_correlations": "--rotate",
     "supplementary": "--supplementary or --label",
     "centroids": "a --supplementary column of categories",
+    "clusters": "--clusters",
+    "profiles": "--clusters",
 }
 
 

@@ -11,7 +11,7 @@ from pca_cli.analysis.account import FEWEST_NEW_ROWS
 from pca_cli.analysis.interface import Analysis, Prepared
 from pca_cli.analysis.run import Run
 from pca_cli.analysis.scoring import ScoredBlock, row_names
-from pca_cli.arrays import Floats, Indices
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.fit import Fit
 from pca_cli.core.rows import take_rows
 from pca_cli.recipe.steps.missing import cell_names, count_cells
@@ -93,7 +93,7 @@ class FillingAnalysis(Analysis, frozen=True):
 
     def gather(self, scored: ScoredBlock) -> Filling:
         filled = _filled_cells(scored.block)
-        thin = np.flatnonzero(filled * 2 > count_cells(self.columns))
+        thin = np.flatnonzero(is_mostly_filled(scored.block, self.columns))
         names = _named(scored.block.take(thin[:_MOST_NAMED]), self.columns) if len(thin) else []
         extremes = _Extremes.of(self.fit, scored, np.flatnonzero(filled)) if self.is_imputed else None
         return Filling(len(thin), names, extremes)
@@ -112,6 +112,11 @@ class FillingAnalysis(Analysis, frozen=True):
         _warn_of_thin_columns(run, self.columns)
         if total.extremes is not None:
             _warn_of_far_values(run, self.fit, self.columns, total.extremes)
+
+
+def is_mostly_filled(block: Block, columns: Columns) -> Mask:
+    """Mark the rows in which over half of the cells are filled in."""
+    return _filled_cells(block) * 2 > count_cells(columns)
 
 
 def _filled_cells(block: Block) -> Indices:

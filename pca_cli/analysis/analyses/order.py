@@ -2,11 +2,14 @@
 
 from pca_cli.analysis.analyses.adequacy import AdequacyAnalysis
 from pca_cli.analysis.analyses.calibration import CalibrationAnalysis
+from pca_cli.analysis.analyses.clusters import ClusterAnalysis, Clusters
 from pca_cli.analysis.analyses.dominance import DominanceAnalysis
 from pca_cli.analysis.analyses.filling import FillingAnalysis
 from pca_cli.analysis.analyses.history import HistoryAnalysis
 from pca_cli.analysis.analyses.judging import OutlierAnalysis
 from pca_cli.analysis.analyses.plot_sample import PlotSampleAnalysis
+from pca_cli.analysis.analyses.quantiles import QuantileAnalysis, Quantiles
+from pca_cli.analysis.analyses.reliability import Reliability, ReliabilityAnalysis
 from pca_cli.analysis.analyses.set_aside import SetAsideAnalysis
 from pca_cli.analysis.analyses.supplementary import SupplementaryAnalysis
 from pca_cli.analysis.finding import Finding
@@ -14,14 +17,17 @@ from pca_cli.analysis.interface import Analysis
 
 ANALYSES: tuple[type[Analysis], ...] = (
     AdequacyAnalysis,
+    ReliabilityAnalysis,
     SupplementaryAnalysis,
     DominanceAnalysis,
     FillingAnalysis,
     SetAsideAnalysis,
+    ClusterAnalysis,
+    QuantileAnalysis,
     HistoryAnalysis,
     CalibrationAnalysis,
     OutlierAnalysis,
     PlotSampleAnalysis,
 )
 # The findings that a model file lists under `findings`. Those that format 2 had keep their own fields.
-SAVED_FINDINGS: tuple[type[Finding], ...] = ()
+SAVED_FINDINGS: tuple[type[Finding], ...] = (Reliability, Clusters, Quantiles)

@@ -101,7 +101,7 @@ class LevelCounts(Struct, frozen=True):
     most: int
 
     @classmethod
-    def of(cls, members: Members, codes: Indices, names: Sequence[str | None], most: int) -> "LevelCounts":
+    def of(cls, members: Members, codes: np.ndarray, names: Sequence[str | None], most: int) -> "LevelCounts":
         """Count one block, in which row i is of the level `names[codes[i]]`, or of no level if that is None."""
         used, codes = np.unique(codes, return_inverse=True)
         if len({names[code] for code in used.tolist()} - {None}) > most:

@@ -4,6 +4,7 @@ import math
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from pca_cli.values.text import as_text
 from pca_cli.wording import printable
@@ -11,8 +12,9 @@ from pca_cli.write.files import Target
 from pca_cli.write.writers.base import Encoder, OutputBlock, TableWriter
 
 _DEFAULT_PLACES = 4
-# In LaTeX, a column of longer text wraps, in the room that the other columns leave.
-_LONGEST_UNWRAPPED = 30
+# LaTeX's widths, in ems: of a character, around a cell, of the narrowest usual line, and of a column that wraps.
+_CHARACTER, _PADDING, _LINE, _WRAPPED, _NARROWEST = 0.52, 1.2, 34, 14, 6
+_RULE, _END_OF_ROW = "\\hline\n", " \\\\\n"
 # An underscore between two letters or digits means nothing in Markdown.
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&~$^@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _LATEX_ESCAPES = str.maketrans(
@@ -23,12 +25,16 @@ _LATEX_ESCAPES = str.maketrans(
 )
 
 
-class _DocumentWriter(TableWriter):
-    _rule = ""  # a line across the table
+class _Column(NamedTuple):
+    is_number: bool = False
+    longest: int = 0  # the characters in its name or its longest cell, leaving out the footer
 
+
+class _DocumentWriter(TableWriter):
     def __init__(self, target: Target, precision: int | None, decimal: str) -> None:
         self._target, self._precision, self._decimal = target, precision, decimal
-        self._names: Sequence[str] | None = None  # until the header has been written
+        self._names: Sequence[str] = ()
+        self._columns: Sequence[_Column] = ()  # known once the header has been written
         self._note = ""
 
     def start(self, names: Sequence[str]) -> Encoder:
@@ -36,35 +42,34 @@ class _DocumentWriter(TableWriter):
         return lambda block, _: block
 
     def write(self, block: OutputBlock, /) -> None:
-        frame, from_input = block.frame(), set(block.input_positions())
-        style, columns, longest = block.style, [], []
-        places = style.places if self._precision is None else self._precision
+        frame, from_input, style = block.frame(), set(block.input_positions()), block.style
+        places, body = style.places if self._precision is None else self._precision, frame.height - style.footer_rows
+        columns, cells = [], []
         for place, column in enumerate(frame):
             if place in from_input or not column.dtype.is_float():
-                cells = ["" if cell is None else self._text(cell) for cell in as_text(column)]
+                texts = as_text(column).fill_null("").to_list()
+                marked_up = list(map(self._text, texts))
             else:
                 is_verdict = place >= frame.width - len(block.verdicts)  # such as p, which --precision leaves alone
-                cells = [self._number(cell, None if is_verdict else places) for cell in column]
-            columns.append([self._bold(cell) if block.is_bold(row, place) else cell for row, cell in enumerate(cells)])
-            longest.append(
-                None if column.dtype.is_numeric() else max(map(len, as_text(column).drop_nulls()), default=0)
+                texts = [self._number(cell, None if is_verdict else places) for cell in column]
+                marked_up = list(map(self._set_number, texts))
+            columns.append(_Column(column.dtype.is_numeric(), max(map(len, [self._names[place], *texts[:body]]))))
+            cells.append(
+                [self._bold(cell) if block.is_bold(row, place) else cell for row, cell in enumerate(marked_up)]
             )
-        self._write_header(longest)
-        rows = list(map(self._row, zip(*columns, strict=True)))
-        if style.footer_rows:
-            rows.insert(-style.footer_rows, self._rule)
-        self._target.write("".join(rows).encode())
+        self._write_header(columns)
+        rows = list(zip(*cells, strict=True))
+        self._target.write(("".join(map(self._row, rows[:body])) + self._footer_rows(rows[body:])).encode())
         self._note = self._text(style.note)
 
     def finish(self) -> None:
-        self._write_header([0] * len(self._names or ()))
-        self._target.write(self._footer(self._note).encode())
+        self._write_header([_Column()] * len(self._names))
+        self._target.write(self._ending().encode())
 
-    def _write_header(self, longest: Sequence[int | None]) -> None:
-        """Write the header once. `longest` has the length of each column's longest text, or None for numbers."""
-        if self._names is not None:
-            self._target.write(self._header(self._row(list(map(self._text, self._names))), longest).encode())
-            self._names = None
+    def _write_header(self, columns: Sequence[_Column]) -> None:
+        if not self._columns:
+            self._columns = columns
+            self._target.write(self._header(list(map(self._text, self._names))).encode())
 
     def _number(self, value: float | None, precision: int | None) -> str:
         if value is None or math.isnan(value):
@@ -75,7 +80,7 @@ class _DocumentWriter(TableWriter):
             text = f"{value:.1e}"
         else:
             text = f"{value:z.{_DEFAULT_PLACES}f}"
-        return self._set_number(text.replace(".", self._decimal))
+        return text.replace(".", self._decimal)
 
     def _text(self, text: str) -> str:
         return self._escape(printable(" ".join(text.split())))
@@ -87,13 +92,16 @@ class _DocumentWriter(TableWriter):
     def _row(self, cells: Sequence[str]) -> str: ...
 
     @abstractmethod
-    def _header(self, names_row: str, longest: Sequence[int | None]) -> str: ...
+    def _header(self, names: Sequence[str]) -> str: ...
 
     @abstractmethod
     def _bold(self, cell: str) -> str: ...
 
     @abstractmethod
-    def _footer(self, note: str) -> str: ...
+    def _ending(self) -> str: ...
+
+    def _footer_rows(self, rows: Sequence[Sequence[str]]) -> str:
+        return "".join(map(self._row, rows))
 
     def _set_number(self, text: str) -> str:
         return text
@@ -106,45 +114,56 @@ class MarkdownWriter(_DocumentWriter):
     def _row(self, cells: Sequence[str]) -> str:
         return "| " + " | ".join(cells) + " |\n"
 
-    def _header(self, names_row: str, longest: Sequence[int | None]) -> str:
-        return names_row + self._row(["--:" if length is None else "---" for length in longest])
+    def _header(self, names: Sequence[str]) -> str:
+        return self._row(names) + self._row(["--:" if column.is_number else "---" for column in self._columns])
 
     def _bold(self, cell: str) -> str:
         return f"**{cell}**"
 
-    def _footer(self, note: str) -> str:
-        return f"\n{note}\n" if note else ""
+    def _ending(self) -> str:
+        return f"\n{self._note}\n" if self._note else ""
 
 
 class LatexWriter(_DocumentWriter):
-    """A tabular environment that needs no package."""
+    """A tabular environment that needs no package. If the table would be too wide, its longest text wraps."""
 
-    _rule = "\\hline\n"
+    _wrapped: int | None = None  # the position of that column
 
     def _escape(self, text: str) -> str:
         return re.sub("-(?=-)", "-{}", text.translate(_LATEX_ESCAPES))  # two hyphens would become a dash
 
     def _row(self, cells: Sequence[str]) -> str:
-        return " & ".join(cells) + " \\\\\n"
+        # In the last column, \raggedright would change the meaning of the \\ that ends the row.
+        ragged = [rf"\raggedright {cell}" if at == self._wrapped else cell for at, cell in enumerate(cells[:-1])]
+        return " & ".join([*ragged, cells[-1]]) + _END_OF_ROW
 
-    def _header(self, names_row: str, longest: Sequence[int | None]) -> str:
-        self._width = len(longest)
-        wraps = [length is not None and length > _LONGEST_UNWRAPPED for length in longest]
-        room = max(0.3, 0.8 - 0.1 * wraps.count(False)) / max(1, wraps.count(True))
-        alignments = ""
-        for length, is_wrapped in zip(longest, wraps, strict=True):
-            if is_wrapped:
-                alignments += rf"p{{{room:.2f}\linewidth}}"
-            else:
-                alignments += "r" if length is None else "l"
-        return f"\\begin{{tabular}}{{{alignments}}}\n{self._rule}{names_row}{self._rule}"
+    def _header(self, names: Sequence[str]) -> str:
+        alignments = ["r" if column.is_number else "l" for column in self._columns]
+        widths = [_CHARACTER * column.longest + _PADDING for column in self._columns]
+        widest = widths.index(max(widths))
+        if alignments[widest] == "l" and widths[widest] > _WRAPPED and sum(widths) > _LINE:
+            self._wrapped, others = widest, sum(widths) - widths[widest] + _PADDING
+            room = rf"\dimexpr\linewidth-{others:.1f}em\relax" if _LINE - others > _NARROWEST else f"{_WRAPPED}em"
+            alignments[widest] = f"p{{{room}}}"
+        return f"\\begin{{tabular}}{{{''.join(alignments)}}}\n{_RULE}{self._row(names)}{_RULE}"
+
+    def _footer_rows(self, rows: Sequence[Sequence[str]]) -> str:
+        """Set the rows under a rule. The first cell of each spans the columns of text."""
+        if not rows:
+            return ""
+        span = [column.is_number for column in self._columns].index(True)
+        spanning = ([rf"\multicolumn{{{span}}}{{l}}{{{row[0]}}}", *row[span:]] for row in rows)
+        return _RULE + "".join(" & ".join(cells) + _END_OF_ROW for cells in spanning)
 
     def _bold(self, cell: str) -> str:
-        return rf"\textbf{{{cell}}}"
+        return rf"\textbf{{\boldmath {cell}}}" if "$" in cell else rf"\textbf{{{cell}}}"
 
-    def _footer(self, note: str) -> str:
-        note_row = self._row([rf"\multicolumn{{{self._width}}}{{p{{0.85\linewidth}}}}{{\footnotesize {note}}}"])
-        return self._rule + (note_row if note else "") + "\\end{tabular}\n"
+    def _ending(self) -> str:
+        if not self._note:
+            return _RULE + "\\end{tabular}\n"
+        width = min(_LINE, sum(_CHARACTER * column.longest + _PADDING for column in self._columns)) - _PADDING
+        note = rf"\multicolumn{{{len(self._columns)}}}{{p{{{width:.1f}em}}}}{{\footnotesize {self._note}}}"
+        return _RULE + note + _END_OF_ROW + "\\end{tabular}\n"
 
     def _set_number(self, text: str) -> str:
         return text.replace("-", "$-$")  # a minus sign, and not a hyphen

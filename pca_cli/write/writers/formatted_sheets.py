@@ -13,7 +13,9 @@ from pca_cli.write.writers.workbook import WorkbookWriter, sheet_cells
 
 _DEFAULT_PLACES = 3
 _PERCENTAGES = ("share", "cumulative")  # the columns that hold shares of 1
-_NARROWEST, _WIDEST, _MARGIN = 9, 70, 3  # in characters
+_MAY_BE_TINY = ("p", "eigenvalue", "mean", "overall", "deviation")  # the columns in which 0.000 would mislead
+_NARROWEST, _WIDEST, _MARGIN = 9, 60, 3  # in characters
+_LINE_POINTS = 15
 
 
 class FormattedWorkbook(WorkbookWriter):
@@ -25,23 +27,25 @@ class FormattedWorkbook(WorkbookWriter):
         """Add a sheet that holds one table, with its header in the first row."""
         frame, style = sheet_cells(block, self._precision), block.style
         widths = list(map(_width, names, frame))
-        sides = ["right" if dtype.is_numeric() else "left" for dtype in frame.dtypes]
+        sides = [{"align": "right"} if dtype.is_numeric() else {"indent": 1} for dtype in frame.dtypes]
         self.expect(frame.height)
         with self._target.failing():
             self._add_sheet(title, len(names))
-            self._lay_out(widths, frame.height, can_be_sorted=not style.footer_rows)
-            self._write_row(names, [self._format(bold=True, bottom=1, bg_color="#E8ECF1", align=at) for at in sides])
+            self._lay_out(widths)
+            self._write_row(names, [self._format(bold=True, bottom=1, bg_color="#E8ECF1", **at) for at in sides])
             for row, cells in enumerate(frame.iter_rows()):
                 rules = {"top": row == frame.height - style.footer_rows, "bottom": row == frame.height - 1}
                 looks = [
                     self._cell_format(name, cell, style.places, bold=block.is_bold(row, place), **rules)
                     for place, (name, cell) in enumerate(zip(names, cells, strict=True))
                 ]
+                if (lines := max(map(_lines, cells))) > 1:  # not every spreadsheet fits a row to its wrapped text
+                    self._sheet.set_row(row + 1, lines * _LINE_POINTS)
                 self._write_row(cells, looks)
             if style.note:
                 self._add_note(style.note, widths)
 
-    def _lay_out(self, widths: Sequence[int], rows: int, can_be_sorted: bool) -> None:
+    def _lay_out(self, widths: Sequence[int]) -> None:
         sheet = self._sheet
         for column, width in enumerate(widths):
             sheet.set_column(column, column, width)
@@ -49,8 +53,6 @@ class FormattedWorkbook(WorkbookWriter):
         sheet.hide_gridlines(2)
         sheet.repeat_rows(0)
         sheet.fit_to_pages(1, 0)
-        if can_be_sorted:
-            sheet.autofilter(0, 0, rows, len(widths) - 1)
 
     def _add_note(self, note: str, widths: Sequence[int]) -> None:
         """Put the note in a box under the table. In a cell, a program that reads the sheet would take it for a row."""
@@ -64,7 +66,7 @@ class FormattedWorkbook(WorkbookWriter):
             return self._format(num_format=self._number_format(name, cell, places), **look)
         if isinstance(cell, int):
             return self._format(num_format="#,##0", **look)
-        return self._format(text_wrap=len(str(cell)) > _WIDEST - _MARGIN, **look)
+        return self._format(text_wrap=_lines(cell) > 1, indent=1, **look)
 
     def _number_format(self, name: str, value: float, places: int | None) -> str:
         if name in _PERCENTAGES:
@@ -73,7 +75,7 @@ class FormattedWorkbook(WorkbookWriter):
             places = self._precision
         elif places is None:
             places = _DEFAULT_PLACES
-        if 0 < abs(value) < 10**-places or abs(value) >= 1e12:  # a p-value must not be shown as 0
+        if (name in _MAY_BE_TINY and 0 < abs(value) < 10**-places) or abs(value) >= 1e12:
             return "0.0E+00"
         return f"#,##0.{'0' * places}".rstrip(".")
 
@@ -84,6 +86,11 @@ class FormattedWorkbook(WorkbookWriter):
             numeric = {name: int(value) if isinstance(value, bool) else value for name, value in key}
             self._formats[key] = self._workbook.add_format({"valign": "top", **numeric})
         return self._formats[key]
+
+
+def _lines(cell: object) -> int:
+    """Count the lines that a cell takes in the widest column."""
+    return math.ceil(len(cell) / (_WIDEST - _MARGIN)) if isinstance(cell, str) else 1
 
 
 def _width(name: str, column: pl.Series) -> int:

@@ -1,0 +1,49 @@
+"""--quantiles, against pandas' ranks and numpy's weighted quantiles."""
+
+import numpy as np
+import pytest
+from support import close, correlated, framed, says, write
+
+
+def groups_by_numpy(scores, of, count, weights=None):
+    cuts = np.quantile(of, np.arange(1, count) / count, method="inverted_cdf", weights=weights)
+    return np.searchsorted(cuts + 1e-9, scores) + 1
+
+
+@pytest.mark.parametrize("block", [None, 700])
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize(("rows", "count"), [(100, 5), (203, 7)])
+def test_ranks_and_quantiles_with_ties(pca, blocks_of, block, is_weighted, rows, count):
+    blocks_of(block)
+    random = np.random.default_rng(rows)
+    data = framed(correlated(rows, 4)[random.integers(0, rows, rows)]).assign(w=random.uniform(0.1, 5, rows))
+    options = ("--weights", "w") if is_weighted else ("--exclude", "w")
+    found = pca("reduce", write(data), "--quantiles", count, "--save-model", "m.json", *options).table
+    scores = found["PC1"].round(9)
+    close(found["rank"], scores.rank(method="min", ascending=False))
+    close(found["quantile"], groups_by_numpy(scores, scores, count, data["w"] if is_weighted else None))
+    again = pca("transform", write(data[::-1]), "-m", "m.json").table
+    assert "rank" not in again
+    close(again["quantile"][::-1], found["quantile"])
+
+
+def test_fit_on_sets_the_cuts_and_every_row_is_ranked(pca):
+    data = framed(correlated(60, 4)).assign(wave=["old"] * 40 + ["new"] * 20)
+    found = pca("reduce", write(data), "--quantiles", 4, "--fit-on", "wave == 'old'").table
+    assert sorted(found["rank"]) == list(range(1, 61))
+    assert list(found["quantile"][:40].value_counts()) == [10] * 4
+
+
+@pytest.mark.parametrize(("missing", "unranked"), [("mean", [0]), ("impute", [0]), ("skip", [0, 1])])
+def test_a_row_that_is_over_half_filled_in_gets_neither(pca, missing, unranked):
+    values = correlated(41, 4)
+    values[0, :3] = values[1, :2] = np.nan
+    found = pca("reduce", write(values), "--quantiles", 4, "--missing", missing, "--save-model", "m.json").table
+    assert list(np.flatnonzero(found["rank"].isna())) == list(np.flatnonzero(found["quantile"].isna())) == unranked
+    assert found["rank"].max() == 41 - len(unranked)
+    close(pca("transform", "data.csv", "-m", "m.json").table["quantile"], found["quantile"])
+
+
+def test_an_empty_quantile_is_named(pca):
+    data = framed(correlated(20, 3)).assign(w=[20] + [1] * 19)
+    says(pca("reduce", write(data), "--quantiles", 5, "--weights", "w", "-q"), "No row is in quantile")
