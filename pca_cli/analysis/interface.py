@@ -1,7 +1,7 @@
 """What every analysis has in common."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import polars as pl
 from msgspec import Struct
@@ -59,6 +59,8 @@ class Prepared(NamedTuple):
 
 class Analysis(Struct, frozen=True):
     """Work that is fed by the scoring pass. Its fields are all that `gather` needs, since a cluster gets a copy."""
+
+    needs_rows: ClassVar[bool] = True  # False if it also works under --matrix, which has no rows
 
     @classmethod
     def observe(cls, rows: Stream, run: Run) -> Stream:

@@ -8,6 +8,7 @@ from pca_cli.analysis.components import Components
 from pca_cli.analysis.finding import Finding, Kind
 from pca_cli.analysis.fit_record import fit_fields
 from pca_cli.core.fit import Fit
+from pca_cli.errors import PcaError
 from pca_cli.options import Options
 from pca_cli.recipe.recipe import Recipe
 from pca_cli.version import __version__
@@ -43,8 +44,17 @@ class Model(NamedTuple):
         """The options that asked for the saved findings, such as {"clusters": "auto"}."""
         return {name: value for finding in self.findings for name, value in finding.keywords().items()}
 
+    def require_means(self) -> None:
+        """Refuse to score or rebuild rows with a model of a matrix."""
+        if self.fit.options.matrix is not None:
+            raise PcaError(
+                "This model was fitted with --matrix, so it lacks the columns' means, and can't score, rebuild or "
+                "check rows.\nFit a model to the rows themselves."
+            )
+
     def for_new_rows(self, options: Options) -> "Model":
         """Return the model with the changes that a later run's options ask for."""
+        self.require_means()
         prefix = self.prefix if options.output.prefix is None else options.output.prefix
         return self._replace(recipe=self.recipe.for_new_rows(options), prefix=prefix)
 

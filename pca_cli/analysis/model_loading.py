@@ -142,5 +142,7 @@ def _model(record: ModelRecord) -> Model:
     statistics = record.statistics.to_findings()
     require(all(each.is_sound_for(fit) for each in statistics), "statistics")
     require(all(each.is_sound_for(fit) for each in record.findings), "findings")
-    findings = [*statistics, *record.findings, TrainingLimits(record.to_calibration(), runs)]
+    findings = [*statistics, *record.findings]
+    if fit.options.matrix is None:
+        findings.append(TrainingLimits(record.to_calibration(), runs))
     return Model(recipe, record.columns, record.prefix, fit, findings, record.descriptions)

@@ -83,7 +83,7 @@ class Result(Struct, frozen=True, eq=False, dict=True):
             **self.account.summary,
             "columns": list(components.columns),
             "k": fit.k,
-            "mean": fit.scaling.origin,
+            "mean": fit.scaling.mean if fit.options.matrix is None else None,
             "scale": fit.scaling.scale,
             "eigenvalues": fit.eigenvalues,
             "variance_ratio": fit.shares,

@@ -37,7 +37,7 @@ class Run(NamedTuple):
     @property
     def is_training(self) -> bool:
         """Whether a new recipe is being fitted, rather than a saved one applied."""
-        return self.reader.reading.detected is None
+        return self.reader.reading.detected is None or self.options.refit.recipe is not None
 
     @property
     def ledger(self) -> Ledger:

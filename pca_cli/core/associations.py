@@ -35,7 +35,7 @@ class Supplementary(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     r2: Floats  # (k,)
     r: Floats | None = None  # (k,) for a number column
     levels: Sequence[Level] = ()  # for a column of categories
-    weighted_p: Floats | None = None  # (k,) under weights, where p doesn't follow from `r2` and `rows`
+    weighted_p: Floats | None = None  # (k,) under weights or --adjust-for, where p doesn't follow from `r2` and `rows`
 
     @property
     def p(self) -> Floats:
@@ -78,22 +78,26 @@ class NumberSums(Struct, frozen=True):
             return None
         return np.asarray(np.clip(np.nan_to_num(products[-1, :-1] / lengths[-1] / lengths[:-1]), -1, 1))
 
-    def result(self, column: str) -> Supplementary | None:
-        """Return how the column goes with the components, or None if the column doesn't vary."""
+    def result(self, column: str, spent: int = 0) -> Supplementary | None:
+        """Return how the column goes with the components, or None if the column doesn't vary.
+
+        `spent` counts the degrees of freedom that the scores have lost to --adjust-for.
+        """
         if self.moments is None or (r := self.correlations()) is None:
             return None
-        return Supplementary(column, self.moments.rows, r**2, r, weighted_p=self._weighted_p(r**2))
+        return Supplementary(column, self.moments.rows, r**2, r, weighted_p=self._weighted_p(r**2, spent))
 
     @np.errstate(all="ignore")
-    def _weighted_p(self, r2: Floats) -> Floats | None:
-        """Return the p-value of each weighted correlation, or None if the rows are unweighted."""
+    def _weighted_p(self, r2: Floats, spent: int) -> Floats | None:
+        """Return the p-value of each correlation, or None if it follows from `r2` and the number of rows."""
         moments, unweighted, squared = self.moments, self.unweighted, self.by_squared_weights
-        if moments is None or unweighted is None or squared is None:
-            return None
+        assert moments is not None
+        if unweighted is None or squared is None:
+            return _p_values(r2, moments.rows - spent, 1) if spent else None
         pull_squares = _squares_about(squared, moments.origin, moments.offset)
         # The plain correlation of the column with weight × score gives an exact test, if the column is normal noise.
         plain_r2 = r2 * (moments.squares[:-1] / pull_squares[:-1]) * (moments.squares[-1] / unweighted.squares[-1])
-        p = _p_values(plain_r2, moments.rows, 1)
+        p = _p_values(plain_r2, moments.rows - spent, 1)
         if pull_squares[-1] / squared.weight <= HEAVY_ROWS_VARY_MORE * unweighted.squares[-1] / moments.rows:
             return p
         # The column varies most in the heavy rows, as a population does, so fewer rows carry the evidence.
@@ -139,8 +143,11 @@ class LevelSums(Struct, frozen=True):
         return LevelSums(levels, self.squares + later.squares, self.most, squared)
 
     @np.errstate(all="ignore")
-    def result(self, column: str, order: list[str]) -> Supplementary:
-        """Return how the column goes with the components, with its levels in the given order."""
+    def result(self, column: str, order: list[str], spent: int = 0) -> Supplementary:
+        """Return how the column goes with the components, with its levels in the given order.
+
+        `spent` counts the degrees of freedom that the scores have lost to --adjust-for.
+        """
         assert self.levels is not None
         table = np.array([self.levels[name] for name in order])
         rows, weights, sums = table[:, :1], table[:, 1:2], table[:, 2:]
@@ -152,8 +159,9 @@ class LevelSums(Struct, frozen=True):
         pulls, pull_squares, weighted_p = weights * (means - overall), squares, None
         if self.by_squared_weights is not None:
             pull_squares = _squares_about(self.by_squared_weights, overall)
-            weighted_p = _p_values((pulls**2 / rows).sum(axis=0) / pull_squares, all_rows, len(order) - 1)
-        standard_errors = np.sqrt(pull_squares * (rows / all_rows) * (all_rows - rows) / (all_rows - 1))
+        if self.by_squared_weights is not None or spent:
+            weighted_p = _p_values((pulls**2 / rows).sum(axis=0) / pull_squares, all_rows - spent, len(order) - 1)
+        standard_errors = np.sqrt(pull_squares * (rows / all_rows) * (all_rows - rows) / (all_rows - 1 - spent))
         v_tests = np.nan_to_num(pulls / standard_errors, posinf=0, neginf=0)
         levels = list(map(Level, order, map(int, rows[:, 0]), means, v_tests))
         return Supplementary(column, all_rows, r2, levels=levels, weighted_p=weighted_p)

@@ -7,13 +7,13 @@ from pca_cli.analysis.fit import method_of
 from pca_cli.analysis.model import Model
 from pca_cli.analysis.tables import all_tables
 from pca_cli.errors import PcaError
-from pca_cli.options import OutputOptions
+from pca_cli.formats import Format, output_type
+from pca_cli.options import OutputOptions, as_typed
 from pca_cli.present.results import show_loadings, show_variance
 from pca_cli.present.terminal import Screen
-from pca_cli.system import shell
 from pca_cli.wording import listing, printable
 from pca_cli.write.files import STDOUT, Outputs
-from pca_cli.write.writers.tables import open_table, write_whole
+from pca_cli.write.writers.tables import open_table, write_sheets, write_whole
 
 _MOST_COLUMNS = 60
 _LABELS = {"bare_na": "NA means missing", "kinds": "column types", "not_samples": "left out by --transpose"}
@@ -37,7 +37,7 @@ def show_model(screen: Screen, model: Model) -> None:
     screen.heading(f"Columns and {components.loadings_title}")
     columns = zip(
         model.columns,
-        model.fit.scaling.origin,
+        model.fit.scaling.mean,
         model.fit.scaling.scale,
         components.fit.reported_loadings.T,
         strict=True,
@@ -56,13 +56,17 @@ def write_model_table(model: Model, name: str, options: OutputOptions, path: str
         raise PcaError(f"This model has no {name} table.\nFit it again, with {_NEEDS[name]}.")
     with ExitStack() as files:
         outputs = files.enter_context(Outputs([path]))
-        write_whole(open_table(outputs.claim(options.output or STDOUT, "-o"), options, files), *tables[name])
+        target = outputs.claim(options.output or STDOUT, "-o")
+        if output_type(target.path).format is Format.WORKBOOK and options.out_format is None:
+            write_sheets(target, {name: tables[name]}, options, files)
+        else:
+            write_whole(open_table(target, options, files), *tables[name])
         outputs.publish()
 
 
 def _show_recipe(screen: Screen, model: Model) -> None:
     recipe, select = model.recipe, model.recipe.select
-    lines = [option for name, value in recipe.read.given().items() for option in _as_typed(name, value)]
+    lines = as_typed(recipe.read.given())
     for step in recipe.steps:
         if step is select:
             roles = {"--cols": select.fitted, "--label": [select.label], "--supplementary": select.supplementary}
@@ -72,21 +76,12 @@ def _show_recipe(screen: Screen, model: Model) -> None:
     if recipe.missing.rule is not None and not recipe.missing.fills_gaps:
         lines.append(f"--missing {recipe.missing.rule}")
     screen.heading(f"Recipe, fitted on {model.fit.rows:,} rows")
-    screen.table((), [[line] for line in (*lines, method_of(model.fit))], "<")
+    screen.table((), [[line] for line in (*lines, method_of(model.fit), *as_typed(model.analysis_keywords))], "<")
     facts = [(name, getattr(recipe.detected, name)) for name in recipe.detected.__struct_fields__]
     known = [(name, value) for name, value in facts if value or (name, value) == ("header", False)]
     if rows := [(_LABELS.get(name, name.replace("_", " ")), _fact(value)) for name, value in known]:
         screen.heading("Detected in the training file")
         screen.table((), rows, "<")
-
-
-def _as_typed(name: str, value: Any) -> list[str]:
-    option = "--" + name.replace("_", "-")
-    if name == "header" and value is False:
-        return ["--no-header"]
-    if isinstance(value, bool):
-        return [option] if value else []
-    return [f"{option} {shell.quote(str(each))}" for each in (value if isinstance(value, tuple) else [value])]
 
 
 def _fact(value: Any) -> str:

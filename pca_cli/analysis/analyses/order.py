@@ -12,6 +12,7 @@ from pca_cli.analysis.analyses.quantiles import QuantileAnalysis, Quantiles
 from pca_cli.analysis.analyses.reliability import Reliability, ReliabilityAnalysis
 from pca_cli.analysis.analyses.set_aside import SetAsideAnalysis
 from pca_cli.analysis.analyses.supplementary import SupplementaryAnalysis
+from pca_cli.analysis.comparing.persistence import Persistence, PersistenceAnalysis
 from pca_cli.analysis.finding import Finding
 from pca_cli.analysis.interface import Analysis
 
@@ -25,9 +26,10 @@ ANALYSES: tuple[type[Analysis], ...] = (
     ClusterAnalysis,
     QuantileAnalysis,
     HistoryAnalysis,
+    PersistenceAnalysis,
     CalibrationAnalysis,
     OutlierAnalysis,
     PlotSampleAnalysis,
 )
 # The findings that a model file lists under `findings`. Those that format 2 had keep their own fields.
-SAVED_FINDINGS: tuple[type[Finding], ...] = (Reliability, Clusters, Quantiles)
+SAVED_FINDINGS: tuple[type[Finding], ...] = (Persistence, Reliability, Clusters, Quantiles)

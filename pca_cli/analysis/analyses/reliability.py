@@ -33,6 +33,8 @@ class _ItemSums(Struct, frozen=True):
 
 
 class ReliabilityAnalysis(Analysis, frozen=True):
+    needs_rows = False
+
     keys: Floats  # (k, p) they turn the columns into the items of each component, scaled as they were fitted
     reads_rows: bool  # False if the fit has the columns' covariances
 

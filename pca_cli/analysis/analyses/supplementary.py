@@ -86,8 +86,9 @@ class SupplementaryAnalysis(Analysis, frozen=True):
     def conclude(self, total: _Sums, prepared: Prepared) -> Associations:
         """Pass over a label or a joined column that says nothing. A column that the user named gets a message."""
         named, results = set(prepared.model.recipe.select.supplementary), []
+        spent = 0 if prepared.fitted is None else prepared.fitted.moments.spent_freedom
         for name, sums in total.by_column.items():
-            result = (sums.result(name) or _CONSTANT) if name in self.amounts else _of_levels(name, sums)
+            result = (sums.result(name, spent) or _CONSTANT) if name in self.amounts else _of_levels(name, sums, spent)
             if isinstance(result, Supplementary):
                 results.append(result)
             elif name in named and result != _CONSTANT:
@@ -112,13 +113,13 @@ def _level_sums(name: str, mean_weight: float, result: ScoredBlock) -> LevelSums
     return LevelSums.of(scores, codes if fitted is None else codes[fitted], values.to_list(), MAX_LEVELS)
 
 
-def _of_levels(name: str, sums: LevelSums) -> Supplementary | str:
+def _of_levels(name: str, sums: LevelSums, spent: int) -> Supplementary | str:
     """Return the result for a column of categories, or what the column has that rules a result out."""
     if sums.levels is None:
         return f"over {MAX_LEVELS:,} levels"
     if len(order := sorted_levels(sums.levels)) < 2:
         return _CONSTANT
-    result = sums.result(name, order)
+    result = sums.result(name, order, spent)
     return "a different level in every row" if len(result.levels) == result.rows else result
 
 
