@@ -143,7 +143,7 @@ def _warn_of_thin_columns(run: Run, columns: Columns) -> None:
 def _warn_of_far_values(run: Run, fit: Fit, columns: Columns, extremes: _Extremes) -> None:
     scaling, ranges = fit.scaling, extremes.observed
     if not run.is_training:
-        ranges = np.maximum(ranges, scaling.origin * _SIGNS + _NORMAL_RANGE * scaling.deviation)
+        ranges = np.maximum(ranges, scaling.mean * _SIGNS + _NORMAL_RANGE * scaling.deviation)
     with np.errstate(all="ignore"):
         beyond = np.where(scaling.varies & ~scaling.is_indicator, (extremes.filled - ranges) / ranges.sum(axis=0), 0)
     if not len(far := np.flatnonzero((beyond > _FAR).any(axis=0))):
