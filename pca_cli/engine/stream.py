@@ -103,6 +103,10 @@ class Stream:
         """Cut the blocks so that each stays the usual size when its rows are widened to `width` columns."""
         return self.in_order(partial(_cut, sizes.rows_per_block(width)))
 
+    def note(self, text: str) -> None:
+        """Record a line for the commentary on the steps."""
+        self.engine.ledger.notes.append(text)
+
     def warn(self, text: str) -> None:
         """Record a warning, which is given when the input is described."""
         self.engine.ledger.warnings.append(text)

@@ -172,6 +172,17 @@ def test_what_an_absent_cell_becomes(pca, kind, options, fill):
         says(run, "no row for 1 of its 18 cells")
 
 
+@pytest.mark.parametrize(
+    ("values", "options", "warns"),
+    [([1, 2, 30, 4, 9, 3], (), False), ([1, 4, 5, 3, 4, 2], (), True), ([1, 4, 5, 3, 4, 2], ("--agg", "sum"), False)],
+    ids=["counts", "ratings", "sum"],
+)
+def test_filled_cells_get_a_warning_only_if_they_may_not_be_counts(pca, values, options, warns):
+    table = long_table([*"pqr"]).assign(x0=values + values[::-1] + values[2:] + values[:2])
+    run = pca("reduce", write(table[1:]), *PIVOT, *options, "-q")
+    assert ("found no row" in run.err) == warns
+
+
 def test_an_old_model_still_fills_every_sum_with_zero(pca):
     pca("reduce", write(table := long_table([*"pqr"])), *PIVOT, "--save-model", "model.json")
     model = json.loads(Path("model.json").read_text())

@@ -28,6 +28,7 @@ class GroupedTable(NamedTuple):
     fitted: list[str]  # those of `columns` that come from fitted columns, and not from kept ones
     values: Floats
     pivot: PivotPlan
+    notes: list[str]
     warnings: list[str]
 
 
@@ -68,7 +69,7 @@ class Groups:
         order = sort_order(keys, self.number_format)
         groups, keys = groups[order], [key.gather(order) for key in keys]
         columns, values = [measure.name for measure in measures], _results(self._group_totals, groups, self._whole)
-        plan, warnings = PivotPlan(), []
+        plan, notes, warnings = PivotPlan(), list[str](), []
         for name, key, column in zip(grouping.keys, keys, grouping.key_columns, strict=False):
             if column.may_hold_versions:
                 warnings += warnings_about_zeros(name, key)
@@ -81,7 +82,8 @@ class Groups:
             pivot = Pivot(grouping, found, _results(self._cell_totals, cells, self._spread), self.number_format, saved)
             columns, measures, values = pivot.table(values, row_of_group[cell_groups])
             plan = pivot.plan
-            warnings += pivot.warnings(self._cell_totals.sizes, len(groups))
+            notes, pivot_warnings = pivot.remarks(self._cell_totals.sizes, len(groups))
+            warnings += pivot_warnings
         if np.isinf(values).any():
             raise PcaError(
                 "A group's total is too large for a floating-point number.\nRescale the column with --derive."
@@ -97,6 +99,7 @@ class Groups:
             [name for name, measure in zip(columns, measures, strict=True) if measure.is_fitted],
             values,
             plan,
+            notes,
             warnings,
         )
 

@@ -45,6 +45,11 @@ class Pivot:
             self.plan = PivotPlan(in_order, [at for at in defaults if not _are_counts(spread[:, at], codes)])
         else:
             self.plan = saved
+        self._doubtful = [  # the measures that are only guessed to be counts, and could well be ratings or the like
+            measure.name
+            for at, measure in enumerate(self._measures)
+            if saved is None and measure.is_default and at not in self.plan.not_counts and not _is_skewed(spread[:, at])
+        ]
         positions = _distinct_places(found.to_list(), self.plan.values)
         self._unseen = sorted(found.filter(positions == UNSEEN))
         self._positions = positions.take(codes)  # of each cell among the plan's values
@@ -54,7 +59,8 @@ class Pivot:
             for at, measure in enumerate(self._measures)
         ]
 
-    def warnings(self, cell_sizes: Floats, groups: int) -> list[str]:
+    def remarks(self, cell_sizes: Floats, groups: int) -> tuple[list[str], list[str]]:
+        """Return the notes for the commentary, and the warnings."""
         name, values, warnings = self._grouping.pivot or "", self.plan.values, []
         if self._grouping.key_columns[-1].may_hold_versions:
             warnings += warnings_about_zeros(name, self._found)
@@ -66,28 +72,25 @@ class Pivot:
             )
         if lacking := [values[at] for at in np.setdiff1d(np.arange(len(values)), self._positions)]:
             warnings.append(f"{quoted(name)} lacks values that the model has: {listing(lacking)}.")
-        if absent := groups * len(values) - np.count_nonzero(self._positions != UNSEEN):
-            warnings += self._about_absent_cells(int(absent), groups * len(values))
-        return warnings
-
-    def _about_absent_cells(self, absent: int, cells: int) -> list[str]:
-        """Say what the absent cells became. Those of a mean or the like are reported as any missing cell is."""
+        absent = groups * len(values) - int(np.count_nonzero(self._positions != UNSEEN))
         measures = list(zip(self._measures, self._fills, strict=True))
         filled = [measure.name for measure, fill in measures if fill == 0]
-        guessed = [measure.name for measure, fill in measures if fill == 0 and measure.is_default]
+        # The absent cells of a mean or the like are reported as any missing cell is.
         not_counts = [measure.name for measure, fill in measures if fill != 0 and measure.is_default]
-        if not (filled or not_counts):
-            return []
-        text = f"--pivot found no row for {absent:,} of its {cells:,} cells."
+        if not absent or not (filled or not_counts):
+            return [], warnings
+        text = f"--pivot found no row for {absent:,} of its {groups * len(values):,} cells."
         if filled:
             text += f" They are filled with 0 for {listing(filled)}."
-        if guessed and self._is_new:
-            text += f" That suits counts. If {listing(guessed)} can't be 0, give --agg mean to leave them missing."
+        if self._doubtful:
+            text += (
+                f" That suits counts. If {listing(self._doubtful)} can't be 0, give --agg mean to leave them missing."
+            )
         if not_counts:
             text += f" They are missing for {listing(not_counts)}."
         if not_counts and self._is_new:
             text += " If no row means 0, give --agg sum."
-        return [text]
+        return ([], [*warnings, text]) if self._doubtful or not_counts else ([text], warnings)
 
     def table(self, whole: Floats, rows: Indices) -> tuple[list[str], list[AggregatedColumn], Floats]:
         """Return the pivoted table's column names, the measure behind each, and its values.
@@ -138,3 +141,9 @@ def _are_counts(sums: Floats, pivot_codes: Codes) -> bool:
     np.fmin.at(least, pivot_codes, sums)
     np.fmax.at(greatest, pivot_codes, sums)
     return bool(np.mean(least <= np.fmax(1, greatest / 2)) >= 0.5)
+
+
+def _is_skewed(sums: Floats) -> bool:
+    """Say whether most sums are small and a few are large. Counts are so, but ratings, marks and prices seldom are."""
+    sums = sums[~np.isnan(sums)]
+    return not len(sums) or bool(np.median(sums) <= max(1, 0.4 * sums.max()))

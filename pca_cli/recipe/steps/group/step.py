@@ -107,6 +107,8 @@ class Group(Step, frozen=True, tag="group"):
         for partial in rows.map(aggregate):
             groups.add(partial)
         grouped = groups.finish(PivotPlan(self.pivot_values, self.not_counts) if self.pivot_values else None)
+        for note in grouped.notes:
+            rows.note(note)
         for warning in grouped.warnings:
             rows.warn(warning)
         learned = msgspec.structs.replace(self, pivot_values=grouped.pivot.values, not_counts=grouped.pivot.not_counts)
