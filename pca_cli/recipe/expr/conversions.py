@@ -104,7 +104,7 @@ def truth_of(term: Term) -> Term:
         return floats(words.replace_strict(TRUTH_VALUES | {"1": 1.0, "0": 0.0}, default=None, return_dtype=pl.Float64))
 
     problem = "is not true or false, nor yes or no.\nFix the cell, or compare the column with something."
-    return _parsed(term, NUMBER, "truth", read, problem)
+    return parsed(term, NUMBER, "truth", read, problem)
 
 
 def clock_of(term: Term) -> Term:
@@ -113,7 +113,7 @@ def clock_of(term: Term) -> Term:
     if term.kind == CLOCK:
         return term
     problem = "holds no clock time, such as 05:30 or 5:30 PM.\nFix the cell, or drop its row with --filter."
-    return _parsed(term, CLOCK, "clock", clocks.read_minutes, problem)
+    return parsed(term, CLOCK, "clock", clocks.read_minutes, problem)
 
 
 def on_one_clock(first: Term, second: Term) -> tuple[Term, Term]:
@@ -147,11 +147,11 @@ class DateReader:
         if not strptime.is_format(form):
             raise PcaError(f"{quoted(form)} is not a date format.\nWrite it like '%d/%m/%Y'.")
         problem = f"is not a date of the form {quoted(form)}.\nFix the cell, or give the format to date()."
-        local = _parsed(term, DATE, form, lambda cells: dates.read_dates(cells, form), problem)
+        local = parsed(term, DATE, form, lambda cells: dates.read_dates(cells, form), problem)
         if not offsets.has_offsets(cells_of(term).values(self._head)):
             return local
         problem = "has no offset from UTC, as the times above it have.\nFix the cell."
-        return local._replace(offsets=_parsed(term, NUMBER, "offsets", offsets.read_offsets, problem))
+        return local._replace(offsets=parsed(term, NUMBER, "offsets", offsets.read_offsets, problem))
 
     def literal_beside(self, term: Term, literal: Term) -> Term | None:
         """Read quoted text as a date to compare with `term`. Return None if the text is no clear date."""
@@ -176,7 +176,7 @@ class DateReader:
         raise PcaError(f"The values of {quoted(term.text)} ({listing(values)}) {problem}.\nGive the format: {calls}.")
 
 
-def _parsed(term: Term, kind: str, purpose: str, read: Callable[[pl.Series], Floats], problem: str) -> Term:
+def parsed(term: Term, kind: str, purpose: str, read: Callable[[pl.Series], Floats], problem: str) -> Term:
     """Read the term's text as numbers. A cell that `read` turns into NaN is a fault."""
     source, read = cells_of(term), Remembered(read)
     # Results are kept by column, so that `minutes(slot)` and `--drop-time slot=…` share one reading.

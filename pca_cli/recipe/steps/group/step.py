@@ -66,7 +66,8 @@ class Group(Step, frozen=True, tag="group"):
             for name in names.select(selectors, option):
                 if name not in choice.keys:
                     raise PcaError(f"{option} {quoted(name)} would be lost in the grouping.\nAdd it to --group-by.")
-        roles = [*given.supplementary, *(name for name in (choice.weights, given.time) if name is not None)]
+        roles = [*given.supplementary, *options.prepare.adjust_for]
+        roles += [name for name in (choice.weights, given.time) if name is not None]
         if given.fit_on is not None:
             roles += filter(None, map(names.find_spelling, parse(given.fit_on, "--fit-on").names()))
         others = _aggregated(table, choice.keys, roles)
@@ -147,6 +148,7 @@ def _choice_among_groups(choice: Choice, table: OpenTable, aggregated: Sequence[
     """Choose the columns to fit from those that grouping made."""
     excluded = table.names.select(choice.exclude_later, "--exclude")
     others = {*excluded, *table.names.select(options.columns.supplementary, "--supplementary")}
+    others.update(table.names.select(options.prepare.adjust_for, "--adjust-for"))
     fitted = [name for name in aggregated if name not in others]
     if not fitted and not options.columns.categorical:
         raise PcaError("--exclude leaves no column to fit.")
