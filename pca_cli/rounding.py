@@ -21,3 +21,10 @@ def p_value(p: float) -> str:
 def digits(value: float | None, count: int = 6) -> str:
     """Format a number to so many significant digits. A missing one is empty."""
     return "" if value is None or math.isnan(value) else f"{value:.{count}g}"
+
+
+def as_precise_as(value: float, other: float) -> str:
+    """Format a value with the decimals that show three digits of `other`, such as the column's deviation."""
+    if not 1e-6 < other < 1e12 or abs(value) > 1e15:
+        return f"{value:.4g}"
+    return f"{value:z,.{max(2 - math.floor(math.log10(other)), 0)}f}"

@@ -5,7 +5,15 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from pca_cli.options.declare import Declared, OptionGroup
-from pca_cli.options.fitting import CONVENTIONS, CheckOptions, EvaluateOptions, FitOptions, ModelOptions, SignOptions
+from pca_cli.options.fitting import (
+    CONVENTIONS,
+    BootstrapOptions,
+    CheckOptions,
+    EvaluateOptions,
+    FitOptions,
+    ModelOptions,
+    SignOptions,
+)
 from pca_cli.options.joining import JoinOptions
 from pca_cli.options.output import OutputOptions, PlotOptions, RunOptions
 from pca_cli.options.questions import RefitOptions, SweepOptions
@@ -15,6 +23,7 @@ from pca_cli.wording import argument
 
 __all__ = [
     "CONVENTIONS",
+    "BootstrapOptions",
     "CheckOptions",
     "ColumnOptions",
     "Detected",
@@ -49,6 +58,7 @@ class Options(NamedTuple):
     prepare: PrepareOptions = PrepareOptions()
     fit: FitOptions = FitOptions()
     signs: SignOptions = SignOptions()
+    bootstrap: BootstrapOptions = BootstrapOptions()
     refit: RefitOptions = RefitOptions()
     output: OutputOptions = OutputOptions()
     plots: PlotOptions = PlotOptions()
