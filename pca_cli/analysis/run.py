@@ -82,7 +82,8 @@ class Run(NamedTuple):
             plots,
             draws=self.wanted.plots,
             names_rows=self.wanted.plots,
-            needs_time=self.wanted.saved_model,  # so that the model knows its name and its format
+            # A model keeps the time's name and format, and the bootstrap draws blocks of it.
+            needs_time=self.wanted.saved_model or self.options.bootstrap.bootstrap is not None,
         )
 
 

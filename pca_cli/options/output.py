@@ -17,6 +17,7 @@ from pca_cli.options.declare import (
 TABLES = (
     *("variance", "loadings", "correlations", "contributions", "cos2", "component_correlations"),
     *("columns", "supplementary", "centroids", "publication", "clusters", "profiles"),
+    *("criteria", "intervals", "stability"),
 )
 OUT_FORMATS = ("csv", "jsonl", "parquet", "arrow", "npy")
 MOST_CLUSTERS = 100

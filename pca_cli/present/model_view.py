@@ -18,6 +18,9 @@ from pca_cli.write.writers.tables import open_table, write_sheets, write_whole
 _MOST_COLUMNS = 60
 _LABELS = {"bare_na": "NA means missing", "kinds": "column types", "not_samples": "left out by --transpose"}
 _NEEDS = {
+    "criteria": "-k auto or -k cv",
+    "intervals": "--bootstrap 1000",
+    "stability": "--bootstrap 1000",
     "component_correlations": "--rotate",
     "supplementary": "--supplementary or --label",
     "centroids": "a --supplementary column of categories",
