@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pca_cli.analysis.journal import Journal
 from pca_cli.analysis.run import Run
 from pca_cli.arrays import Floats
 from pca_cli.core.fitting.method import Fitted
@@ -30,12 +31,14 @@ def describe_input(run: Run, steps: Sequence[Step], columns: Columns) -> None:
     """Say how the input was read and prepared, and give its warnings. Call this once all of it has been read."""
     journal, inputs = run.journal, run.reader.inputs
     journal.end_progress()
-    _notes(run, "Read", inputs.notes)
-    _notes(run, "Dates", [f"{name} is read as {form}" for name, form in run.reader.compiler.dates.formats.items()])
+    note_all(journal, "Read", inputs.notes)
+    note_all(
+        journal, "Dates", [f"{name} is read as {form}" for name, form in run.reader.compiler.dates.formats.items()]
+    )
     journal.note("Columns", _in_short(columns.fitted))
     if columns.left_out:
         journal.note("Left out", by_reason(columns.left_out))
-    _notes(run, "Steps", [*described(steps), *run.ledger.notes])
+    note_all(journal, "Steps", [*described(steps), *run.ledger.notes])
     _describe_censoring(run)
     from_steps = [warning for step in steps for warning in step.warnings(run.ledger)]
     for warning in (*inputs.warnings, *run.ledger.warnings, *from_steps):
@@ -164,9 +167,10 @@ def account_for_rows(
     )
 
 
-def _notes(run: Run, topic: str, notes: Sequence[str]) -> None:
+def note_all(journal: Journal, topic: str, notes: Sequence[str]) -> None:
+    """Record several notes under one topic."""
     for place, note in enumerate(notes):
-        run.journal.note("" if place else topic, note)
+        journal.note("" if place else topic, note)
 
 
 def _in_short(names: Sequence[str]) -> str:

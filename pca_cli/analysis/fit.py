@@ -16,7 +16,7 @@ from pca_cli.core.fitting.method import Fitted, fit_rows
 from pca_cli.core.moments import Moments, measure
 from pca_cli.engine.dataset import Dataset
 from pca_cli.errors import PcaError
-from pca_cli.recipe.recipe import fit_steps, new_recipe
+from pca_cli.recipe.recipe import Recipe, fit_steps, new_recipe
 from pca_cli.recipe.stage import Stage
 from pca_cli.recipe.steps.adjust import Adjust
 from pca_cli.recipe.steps.missing import RowCounts
@@ -67,14 +67,19 @@ def _announce_rows(run: Run) -> None:
 
 def fit_components(run: Run, steps: Sequence[Step], dataset: Dataset, notes_k: bool = True) -> Prepared:
     """Fit the prepared rows, and note how. The input is described here too, since this may be its first pass."""
-    columns, rows, pool = dataset.columns, dataset.training_rows(), run.reader.engine.pool
-    moments = measure(rows)
+    columns, moments = dataset.columns, measure(dataset.training_rows())
     recipe = new_recipe(run.reader, steps)
     describe_input(run, steps, columns)
     judge_gaps(run, recipe.missing, columns)
     moments = _require_enough(run, moments, columns, recipe.select.weights is not None)
     if (adjust := recipe.find(Adjust)) is not None:
         moments = moments._replace(spent_freedom=min(adjust.freedom, moments.rows - 2))
+    return fit_moments(run, recipe, dataset, moments, notes_k)
+
+
+def fit_moments(run: Run, recipe: Recipe, dataset: Dataset, moments: Moments, notes_k: bool = True) -> Prepared:
+    """Fit the rows that have these moments, and note how."""
+    columns, rows, pool = dataset.columns, dataset.training_rows(), run.reader.engine.pool
     smaller, larger = sorted((moments.rows, len(columns.fitted)))
     # Products that the first pass took are not taken again.
     work = smaller**2 * (larger if moments.products is None else smaller)

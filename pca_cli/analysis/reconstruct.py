@@ -18,12 +18,15 @@ from pca_cli.analysis.writing import write_rows
 from pca_cli.arrays import Floats
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, Options, OutputOptions
+from pca_cli.recipe.covariates import Covariate, with_covariates_from_text
 from pca_cli.recipe.reader import Reading
 from pca_cli.recipe.recipe import Recipe, apply_recipe
+from pca_cli.recipe.steps.adjust import Adjust
 from pca_cli.recipe.steps.categorical import Categorical
 from pca_cli.recipe.steps.missing import Missing
 from pca_cli.recipe.steps.select import Select
 from pca_cli.recipe.steps.step import PreparingStep
+from pca_cli.recipe.steps.top import Top
 from pca_cli.table.block import Block
 from pca_cli.table.names import Names
 from pca_cli.table.source import Source
@@ -41,13 +44,15 @@ def reading_of_scores(options: Options) -> Reading:
 
 def reconstruct(run: Run, model: Model, writers: Sequence[TableWriter] = ()) -> Result:
     """Rebuild the fitted columns from their scores, undoing each step that can be undone."""
+    model.require_means()
     names = _score_columns(run.reader.source, model, run.options.output)
     recipe = Recipe(run.reader.reading.options, Detected(), (Select(names, ()), Missing("skip")))
     scores = apply_recipe(run.reader, recipe, run.pass_through())
     inverses, losses = _inverses(model.recipe)
+    inverses, covariates = _with_usable_adjustment(run, model, inverses, scores.columns.kept)
     layout = _ColumnOrder.of(model, scores.columns.kept)
     fills_gaps = model.recipe.missing.rule == "impute" and all(step.is_reversible for step in model.recipe.preparing)
-    rebuilder = _Rebuilder(model, inverses, layout, fills_gaps)
+    rebuilder = _Rebuilder(model, inverses, covariates, layout, fills_gaps)
     # A few scores become many columns, so the blocks are cut to the size of the result.
     written = write_rows(run, scores.in_smaller_blocks(len(model.columns)), writers, layout.names, rebuilder.run)
 
@@ -69,13 +74,21 @@ class _Rebuilder(NamedTuple):
 
     model: Model
     inverses: Sequence[PreparingStep]
+    covariates: Sequence[Covariate]  # those of --adjust-for, as the scores spell them
     layout: "_ColumnOrder"
     fills_gaps: bool  # of the fitted columns that came with the scores
 
     def run(self, block: Block) -> tuple[OutputBlock, None]:
+        block = with_covariates_from_text(self.covariates, block, self._number_format)
         if self.fills_gaps and self.layout.passed_on_names:
             block = block._replace(texts={**block.texts, **self._filled_columns(block)})
         return self.layout.output(self._rebuilt(block, as_imputed=False)), None
+
+    @property
+    def _number_format(self) -> NumberFormat:
+        """The kept cells are as the training file wrote them, so its missing-value marks and decimal mark apply."""
+        recipe = self.model.recipe
+        return NumberFormat(recipe.detected.decimal or ".", recipe.detected.thousands, recipe.read.na)
 
     def _rebuilt(self, block: Block, as_imputed: bool) -> Block:
         with np.errstate(all="ignore"):
@@ -89,8 +102,7 @@ class _Rebuilder(NamedTuple):
     def _filled_columns(self, block: Block) -> dict[str, pl.Series]:
         """Return the fitted columns that came with the scores, with the imputed values in their gaps."""
         imputed, recipe = self._rebuilt(block._replace(texts={}), as_imputed=True), self.model.recipe
-        # The cells are still as the training file wrote them, so its missing-value marks and decimal mark apply.
-        number_format = NumberFormat(recipe.detected.decimal or ".", recipe.detected.thousands, recipe.read.na)
+        number_format = self._number_format
         filled = {
             name: _filled(block.texts[name], imputed.values[:, at], number_format)
             for name, at in self.layout.passed_on.items()
@@ -140,6 +152,24 @@ def _inverses(recipe: Recipe) -> tuple[list[PreparingStep], list[str]]:
         if not is_blocked:
             inverses.append(step)
     return inverses, losses
+
+
+def _with_usable_adjustment(
+    run: Run, model: Model, inverses: list[PreparingStep], kept: Sequence[str]
+) -> tuple[list[PreparingStep], Sequence[Covariate]]:
+    """Suit any --adjust-for to the columns that came with the scores. Return the steps, and its covariates."""
+    if (adjust := next((step for step in inverses if isinstance(step, Adjust)), None)) is None:
+        return inverses, ()
+    came = Names(kept, run.reader.source.name)
+    if absent := [name for name in adjust.names if came.find(name) is None]:
+        run.journal.warn(
+            f"The effects that --adjust-for removed stay removed, because the scores came without {listing(absent)}."
+        )
+        return [step for step in inverses if step is not adjust], ()
+    usable = adjust.as_spelled_in(came)
+    if (top := model.recipe.find(Top)) is not None:
+        usable = usable.for_columns(top.keep)
+    return [usable if step is adjust else step for step in inverses], usable.covariates
 
 
 class _ColumnOrder(NamedTuple):

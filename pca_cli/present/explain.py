@@ -36,7 +36,7 @@ def explain(screen: Screen, fitted: Fitted, components: Components) -> None:
 
     by_deviation, by_covariance = (("n", "n − 1")[less] for less in CONVENTIONS[fit.options.convention])
     is_weighted = weights is not None
-    spread = np.column_stack((scaling.origin, scaling.deviation, scaling.scale))
+    spread = np.column_stack((scaling.mean, scaling.deviation, scaling.scale))
     title = "Weighted means" if is_weighted else "Means"
     step(f"1. {title} and deviations (divisor {by_deviation})", columns, ["mean", "deviation", "scale"], spread)
     if scaling.is_indicator.any():
@@ -44,7 +44,8 @@ def explain(screen: Screen, fitted: Fitted, components: Components) -> None:
 
     scored = fit.score(values, fitted.missing)
     filled = ", with gaps filled" if np.isnan(values).any() else ""
-    step(f"2. Scaled rows{filled}: Z = (X − mean) / scale", rows, columns, scored.centred / scaling.scale, fit.rows)
+    centred, mean_added = ("X", "") if fit.options.no_center else ("(X − mean)", " + mean")
+    step(f"2. Scaled rows{filled}: Z = {centred} / scale", rows, columns, scored.centred / scaling.scale, fit.rows)
 
     products = fitted.centred.total(lambda centred: centred[:, :_ROWS].T @ centred[:, :_COLUMNS], 0)
     divisor = (fit.rows - CONVENTIONS[fit.options.convention][1]) * fitted.moments.weight / fit.rows
@@ -63,7 +64,7 @@ def explain(screen: Screen, fitted: Fitted, components: Components) -> None:
     step(f"6. Projection: scores = {formula}", rows, components.names, scored.scores, fit.rows)
 
     rebuilt = fit.reconstruct(scored.scores)
-    step("7. Reconstruction: Z W W' × scale + mean", rows, columns, rebuilt, fit.rows)
+    step(f"7. Reconstruction: Z W W' × scale{mean_added}", rows, columns, rebuilt, fit.rows)
     step("8. Its error: X − reconstruction", rows, columns, values - rebuilt, fit.rows)
     lost = max(0.0, 1 - float(fit.shares[: fit.k].sum()))
     screen.line(f"  Over all rows, in scaled units, the squared error is {lost:.6%} of the variance.")

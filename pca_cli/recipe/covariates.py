@@ -19,6 +19,9 @@ from pca_cli.recipe.expr.keys import UNSEEN, places_among
 from pca_cli.recipe.levels import MAX_LEVELS, count_levels, sorted_levels
 from pca_cli.table.block import Block
 from pca_cli.table.coded import CodedText
+from pca_cli.table.sample import Sample
+from pca_cli.values.numbers import NumberFormat, to_numbers
+from pca_cli.values.text import as_text
 from pca_cli.wording import argument, listing, quoted
 
 _MOST_CODES = 20
@@ -54,6 +57,27 @@ def design_of(covariates: Sequence[Covariate], block: Block) -> tuple[Design, Ma
             is_lacking |= np.isnan(standardised)
             terms.append((0, standardised, 1))
     return Design.of(block.rows, terms), is_lacking
+
+
+def with_covariates_from_text(covariates: Sequence[Covariate], block: Block, number_format: NumberFormat) -> Block:
+    """Read the covariates from the columns that passed through as text, beside some scores."""
+    numbers, coded = dict(block.numbers), dict(block.coded)
+    for covariate in covariates:
+        column, name = block.texts[covariate.name], covariate.name
+        cells = as_text(column).str.strip_chars()
+        if covariate.levels:
+            coded[name] = CodedText.of(cells, ["", *number_format.missing_in_text])
+            continue
+        # The scores' own decimal mark replaces that of a number column that had a type.
+        decimal = "." if column.dtype.is_numeric() else Sample.of(cells, 1).proven_decimal() or number_format.decimal
+        own_format = number_format if decimal == number_format.decimal else NumberFormat(decimal, na=number_format.na)
+        numbers[name], bad = to_numbers(cells, own_format)
+        for row in bad[:1].tolist():
+            raise PcaError(
+                f"{block.origin.place(int(block.lines[row]), name)}: {quoted(cells[row])} is not a number, so the "
+                "effect that --adjust-for removed can't be added back.\nFix the cell, or give --keep none."
+            )
+    return block._replace(numbers=numbers, coded=coded)
 
 
 def _places(covariate: Covariate, block: Block) -> Indices:

@@ -22,6 +22,7 @@ from pca_cli.recipe.steps.step import PreparingStep, require_sound
 from pca_cli.table.block import Block
 from pca_cli.table.columns import Columns
 from pca_cli.table.counts import Count
+from pca_cli.table.names import Names
 from pca_cli.wording import counted, listing
 
 # A residual this small beside a column's effects is rounding, which scaling would otherwise magnify into noise.
@@ -66,7 +67,7 @@ class Adjust(PreparingStep, frozen=True, tag="adjust_for"):
         return [each.name for each in self.covariates]
 
     def keywords(self) -> dict[str, Any]:
-        return {"adjust_for": self.names}
+        return {"adjust_for": self.names, "categorical": [each.name for each in self.covariates if each.levels]}
 
     def output_columns(self, columns: Columns) -> Columns:
         width = 1 + sum(each.width for each in self.covariates)
@@ -75,9 +76,12 @@ class Adjust(PreparingStep, frozen=True, tag="adjust_for"):
         return columns
 
     def attach(self, rows: Stream) -> Stream:
-        table = rows.columns.table
+        return PreparingStep.attach(self.as_spelled_in(rows.columns.table), rows)
+
+    def as_spelled_in(self, table: Names) -> Self:
+        """Return the step with its covariates named as another table spells them."""
         spelled = [replace(each, name=table.spelling(each.name, "The model")) for each in self.covariates]
-        return PreparingStep.attach(replace(self, covariates=spelled), rows)
+        return replace(self, covariates=spelled)
 
     def apply(self, block: Block) -> Block:
         design, is_lacking = design_of(self.covariates, block)
