@@ -58,8 +58,9 @@ class ColumnQuality(Finding, frozen=True):
         kmo = np.full(len(scaling.origin), np.nan)
         missing = kmo.copy() if self.missing is None else self.missing
         kmo[scaling.varies] = np.nan if self.column_kmo is None else self.column_kmo
+        mean = scaling.mean if fit.options.matrix is None else np.full(len(kmo), np.nan)
         return ColumnStatistics(
-            self.rows - missing, missing, scaling.origin, scaling.deviation, fit.communalities, kmo, self.censored
+            self.rows - missing, missing, mean, scaling.deviation, fit.communalities, kmo, self.censored
         )
 
     def tables(self, components: Components) -> dict[str, Table]:
@@ -98,6 +99,8 @@ class ColumnQuality(Finding, frozen=True):
 
 
 class AdequacyAnalysis(Analysis, frozen=True):
+    needs_rows = False
+
     @classmethod
     def plan(cls, prepared: Prepared) -> Self | None:
         is_wanted = prepared.run.wanted.statistics or _is_customary(prepared.model.fit)

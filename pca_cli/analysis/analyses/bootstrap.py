@@ -105,6 +105,8 @@ class Bootstrap(Finding, frozen=True):
 
 
 class BootstrapAnalysis(Analysis, frozen=True):
+    needs_rows = False  # so that it can give its own reason for refusing
+
     found: Bootstrap
 
     @classmethod

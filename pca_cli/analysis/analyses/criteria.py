@@ -112,6 +112,8 @@ class Criteria(Finding, frozen=True):
 
 
 class CriteriaAnalysis(Analysis, frozen=True):
+    needs_rows = False
+
     found: Criteria
 
     @classmethod
@@ -168,7 +170,7 @@ def _unasked_cross_validation(fitted: Fitted, progress: Progress) -> tuple[Cross
 def _average_partials(fitted: Fitted) -> Floats:
     """Return Velicer's averages from k = 0, or none unless the fit is of the correlations of number columns."""
     options = fitted.fit.options
-    if options.scale != "standard" or options.no_center or fitted.fit.scaling.is_indicator.any():
+    if options.scale != "standard" or fitted.fit.scaling.is_indicator.any():
         return np.empty(0)
     correlations = fitted.correlation_matrix()
     return np.empty(0) if correlations is None else average_partials(correlations())

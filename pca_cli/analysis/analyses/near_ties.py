@@ -23,6 +23,8 @@ class NearTies(Finding, frozen=True):
 
 
 class NearTiesAnalysis(Analysis, frozen=True):
+    needs_rows = False
+
     @classmethod
     def plan(cls, prepared: Prepared) -> Self | None:
         return None if prepared.fitted is None else cls()

@@ -21,7 +21,7 @@ def kaiser_count(fit: Fit) -> int | None:
 
     Return None for another matrix, and for a wide table, whose eigenvalues all exceed 1 even in noise.
     """
-    if fit.options.scale != "standard" or fit.rows <= fit.scaling.dimensions:
+    if fit.options.scale != "standard" or fit.options.no_center or fit.rows <= fit.scaling.dimensions:
         return None
     return leading_count(fit.shares * fit.scaling.dimensions > _MARGIN)
 
