@@ -1,7 +1,7 @@
 """Collecting a command's output rows as a DataFrame."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,19 @@ from pca_cli.values.text import RAW_JSON, as_text
 from pca_cli.write.writers.tables import Encoder, OutputBlock, TableWriter
 
 
+class GivenRows(NamedTuple):
+    """The caller's DataFrame or array, and which of its rows the output has."""
+
+    table: Any
+    rows: Any  # a slice, or positions
+
+
 class Collector(TableWriter):
     def __init__(self, inputs: Sequence[Input]) -> None:
         self._inputs = inputs
         self._names: Sequence[str] = ()
         self._blocks: list[OutputBlock] = []
+        self.given: GivenRows | None = None  # set by `frame`, unless the rows came from files or were reshaped
 
     def start(self, names: Sequence[str]) -> Encoder:
         self._names = names
@@ -37,6 +45,7 @@ class Collector(TableWriter):
         if has_given_rows and len(index) < len(given):
             rows = np.concatenate([np.asarray(block.places) for block in blocks]) - 1
             index = pd.Index(rows)
+        self.given = GivenRows(given, rows) if has_given_rows else None
         if has_given_rows and isinstance(given, pd.DataFrame):
             index = given.index[rows]
             names = given.columns.tolist() if columns.kept else []

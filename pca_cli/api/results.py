@@ -1,16 +1,22 @@
 """What the functions return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from pca_cli.analysis.finding import Table
 from pca_cli.analysis.model import Model
 from pca_cli.analysis.result import Result
 from pca_cli.analysis.tables import loadings_table, variance_table
+from pca_cli.api.collector import GivenRows
+from pca_cli.api.messages import with_keywords
+from pca_cli.errors import PcaError
+from pca_cli.options import Options
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Reduction:
-    """What `reduce` found. A notebook shows it as a short report.
+    """What `reduce` found. A notebook shows it as a short report, with the explorer.
 
     Attributes
     ----------
@@ -39,6 +45,7 @@ class Reduction:
     scores: pd.DataFrame
     notes: list[str] = field(repr=False)
     _result: Result = field(repr=False)
+    _given: GivenRows | None = field(default=None, repr=False)
 
     @cached_property
     def variance(self) -> pd.DataFrame:
@@ -60,19 +67,39 @@ class Reduction:
     def model(self) -> Model:
         return self._result.model
 
-    def plot(self, name: str = "scores") -> "Figure":
-        """One of the plots, such as "scores", "variance" or "circle", as a matplotlib Figure.
+    def plot(self, name: str = "scores", *, color: Any = None, axes: Sequence[int] | None = None) -> "Figure":
+        """Draw one of the plots, such as "scores", "variance" or "circle", as a matplotlib Figure.
 
-        The plot keywords that were given to `reduce` apply, such as `color` and `title`.
+        The plot keywords that were given to `reduce` apply, such as `title`. These two replace theirs.
+
+        Parameters
+        ----------
+        color : column name, or one value for each row
+            The column may be one of `scores`, or of the DataFrame that `reduce` was given.
+        axes : two component numbers
+            They count from 1, as in `axes=(2, 3)`.
         """
+        from pca_cli.api.showing import recoloured
         from pca_cli.present.plots.render import figure
 
-        return figure(self._result, name)
+        result = self._result
+        try:
+            if color is not None:
+                result = recoloured(result, self.scores, self._given, color)
+            if axes is not None:
+                chosen = Options.from_keywords({"axes": axes}).plots.axes
+                result = replace(result, options=replace(result.options, axes=chosen))
+            return figure(result, name)
+        except PcaError as error:
+            error.args = (with_keywords(str(error)),)
+            raise
 
     def _repr_html_(self) -> str:
+        from pca_cli.api.showing import explored_rows
         from pca_cli.present.report.fragment import fragment
 
-        return fragment(self._result)
+        rows = explored_rows(self._result, self.scores)
+        return fragment(self._result, rows if len(rows.places) else None)
 
 
 @dataclass(frozen=True, eq=False)

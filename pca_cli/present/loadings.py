@@ -7,6 +7,7 @@ from pca_cli.analysis.analyses.points import MOST_PANELS, first_components
 from pca_cli.analysis.components import Components
 from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats, Indices
+from pca_cli.core.fit import Fit
 
 MOST_BAR_PANELS = 6  # more than of curves, since a questionnaire often has five or six components
 _FEWEST_COUNTED = 16  # fewer numbered columns can look smooth by chance
@@ -45,3 +46,10 @@ def sorted_columns(weights: Floats, most: int) -> Indices:
     by_turns = np.argsort(-sizes, axis=1, kind="stable")[:, :most].T.ravel()
     chosen = np.array(list(dict.fromkeys(by_turns.tolist()))[:most], np.intp)
     return chosen[np.lexsort((chosen, -sizes[:, chosen].max(axis=0), sizes[:, chosen].argmax(axis=0)))]
+
+
+def score_covariance(fit: Fit) -> Floats:
+    """Return the (k, k) covariance of the fitted rows' scores, as they are written."""
+    if fit.rotation is None and not fit.options.whiten:
+        return np.diag(fit.eigenvalues[: fit.k])
+    return fit.component_correlations

@@ -25,7 +25,7 @@ from pca_cli.arrays import Floats
 from pca_cli.core.fitting.method import fit_array
 from pca_cli.core.rows import Rows
 from pca_cli.options import Detected, FitOptions, PlotOptions, ReadOptions
-from pca_cli.present.plots.elements.style import PALETTE
+from pca_cli.present.colours import PALETTE
 from pca_cli.present.plots.evaluation import decision
 from pca_cli.present.plots.names import reported, to_draw
 from pca_cli.present.plots.render import render

@@ -20,7 +20,8 @@ from pca_cli.present.plots import render
 
 ATHLETES = [SAMPLES / "athletes_synthetic.csv", "--supplementary", "points,age,meeting"]
 INDEX = [SAMPLES / "districts_synthetic.csv", "--categorical", "transport,clinic", "--positive", "income", "-k", 1]
-USUAL = {"variance", "scores", "biplot", "loadings", "directions", "reconstruction", "outliers"}
+USUAL = {"variance", "scores", "biplot", "loadings", "outliers"}
+GEOMETRY = {"directions", "reconstruction"}
 
 
 def dated(rows=60, **columns):
@@ -58,6 +59,7 @@ def test_plots_of_each_command(pca):
         (ATHLETES, {"circle", "associations"}),
         (INDEX, {"circle", "ranking"}),
         (["data.csv", "--scale", "pareto"], {"timeline"}),
+        (["data.csv", "--exclude", "x3"], {"timeline", "circle", *GEOMETRY}),
     ],
 )
 def test_a_plot_is_drawn_when_it_applies(pca, drawn, arguments, more):
@@ -250,9 +252,9 @@ def test_every_figure_takes_the_options_for_a_paper(pca, drawn, options):
     table = dated(40, name=[f"row {at}" for at in range(40)], kind=list("ab") * 20, size=range(40))
     pca("reduce", write(table), "--supplementary", "kind,size", "-k", 3, "--plots", "p", *options)
     pca("evaluate", "data.csv", "--label", "kind", "--plots", "p", *options)
-    plots = [(drawn[0], name) for name in USUAL | {"circle", "associations", "timeline", "ranking"}]
-    for findings, name in [*plots, (drawn[1], "confusion"), (drawn[1], "decision")]:
-        figure = render.figure(findings, name)
+    plots = [(drawn[0], name) for name in USUAL | GEOMETRY | {"circle", "associations", "timeline", "ranking"}]
+    for result, name in [*plots, (drawn[1], "confusion"), (drawn[1], "decision")]:
+        figure = render.figure(result, name)
         assert not any("--" in text for text in texts(figure)), name
         if "--bare" in options:
             assert tuple(figure.get_size_inches()) == (3.5, 3), name
@@ -315,12 +317,6 @@ def test_the_ranking_marks_rows_that_are_mostly_filled_in(plotted):
     table.loc[3, ["x0", "x1", "x2", "kind"]] = table.loc[4, ["x0", "x1"]] = None
     figure, _ = plotted("ranking", write(table), "-k", 1, "--missing", "impute", "--categorical", "kind")
     assert [text.get_text() for text in figure.axes[0].texts if "[" in text.get_text()] == ["row 3 [2 of 6]"]
-
-
-def test_a_small_class_gets_no_ellipse(pca):
-    table = framed(correlated(31, 3)).assign(kind=["many"] * 20 + ["six"] * 6 + ["five"] * 5)
-    run = pca("reduce", write(table), "--color", "kind", "--ellipses", "--plots", "plots", "--plot", "scores")
-    says(run, "An ellipse needs 6 rows, so there is none for five.")
 
 
 @pytest.mark.parametrize("columns", [24, 40])

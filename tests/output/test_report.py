@@ -23,8 +23,13 @@ def reported(pca, drawn):
     return run
 
 
+def without_scripts(page):
+    """The page as it is printed, without the explorer."""
+    return re.sub(r'(?s)<script.*?</script>|<section id="explorer".*?</section>|<!--.*?-->', "", page)
+
+
 def words(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", page.split("<body>")[-1])).split())
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", without_scripts(page).split("<body>")[-1])).split())
 
 
 def table_after(page, heading):
@@ -42,7 +47,7 @@ def test_it_opens_with_the_name_and_the_findings_and_ends_with_the_outliers(repo
     assert "T²" in words(page)
     for phrase in ("correlation matrix", "are the eigenvectors", "rises with points (r = ", "highest for world"):
         assert phrase in words(page)
-    assert not re.search(r"<script|<link|https?:", page)
+    assert not re.search(r"<link|<script[^>]* src|https?:", page)
     assert "covariance matrix" in words(reported(*ATHLETES, "--scale", "none"))
     assert words(reported(*ATHLETES, "--title", "Our team")).startswith("Our team Principal component analysis of ath")
 
@@ -77,7 +82,8 @@ def test_the_columns_statistics(reported):
 def test_geometry_is_shown_only_for_three_columns_or_fewer(reported, columns, is_shown):
     page = reported(write(correlated(20, columns)), "--plots", "p")
     assert [f"The {name} plot" in page for name in ("directions", "reconstruction")] == [is_shown] * 2
-    assert Path("p/directions.png").exists()
+    assert Path("p/directions.png").exists() == is_shown
+    assert "The directions plot" in reported("data.csv", "--plot", "directions")
 
 
 def test_groups_are_named_by_their_keys(reported):
@@ -117,7 +123,7 @@ def test_levels_are_told_apart_from_amounts(reported):
 def test_a_very_wide_table_gets_short_tables(reported):
     page = reported(write(correlated(8, 5_000)), "-k", 4)
     assert len(table_after(page, "Loadings")) == len(table_after(page, "The columns")) == 24
-    assert len(page) < 60_000
+    assert len(without_scripts(page)) < 60_000
 
 
 def test_names_stay_text(pca, drawn):
@@ -128,7 +134,7 @@ def test_names_stay_text(pca, drawn):
     for page, name in ((Path("r.html").read_text("utf-8"), "<u>.csv"), (fragment(drawn[0]), "</title><img>")):
         assert "<b>x</b>" in words(page)
         assert name in words(page)
-        assert not re.search("<b>x|<script|<i>|<u>|<img>", page)
+        assert not re.search("<b>x|<script>|<i>|<u>|<img>", page)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,13 @@
 """The columns that colour, shape, name and date the points, in the types that the plots take."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from pca_cli.analysis.analyses.points import Colour, Durations, Shape, Times, Timestamps
+from pca_cli.analysis.analyses.points import CLUSTER, Colour, Durations, Shape, Times, Timestamps
+from pca_cli.analysis.interface import Prepared
 from pca_cli.arrays import Floats
 from pca_cli.recipe.selection.time_column import giving_format
 from pca_cli.table.columns import Columns
@@ -26,15 +27,46 @@ def needed(columns: Columns) -> list[str]:
     return list(dict.fromkeys([*filter(None, named), *columns.keys]))
 
 
+def named_in_options(prepared: Prepared) -> list[str]:
+    """List the columns that an option names, other than to be fitted as numbers. A saved model's time counts."""
+    columns, select = prepared.columns, prepared.model.recipe.select
+    named = [columns.annotate, columns.color, columns.shape, columns.label, select.weights]
+    if columns.time and (select.time if prepared.fitted is None else prepared.run.options.columns.time):
+        named.append(columns.time.name)
+    supplementary = [name for name in columns.supplementary if name in select.supplementary]
+    return list(dict.fromkeys([*filter(None, named), *supplementary, *columns.categorical]))
+
+
+def shown_columns(prepared: Prepared) -> Columns:
+    """Return the columns' roles for the plots and the report.
+
+    A report gets passed on, so in a run that writes one, a column that is neither kept nor named has no role.
+    """
+    columns, options = prepared.columns, prepared.run.options
+    if columns.color is None:
+        columns = columns._replace(color=options.plots.color)  # a column that the run adds, such as cluster
+    if options.output.report is None:
+        return columns
+    allowed = {*columns.kept, *named_in_options(prepared)}
+    return columns._replace(
+        keys=[name for name in columns.keys if name in allowed],
+        supplementary=[name for name in columns.supplementary if name in allowed],
+        time=columns.time if columns.time and columns.time.name in allowed else None,
+    )
+
+
 class Shown(NamedTuple):
     columns: Columns
     cells: Mapping[str, pl.Series]  # the drawn rows of the needed columns
     number_format: NumberFormat
+    added: Collection[str] = ()  # those among them that pca adds to the output
 
     def colour(self) -> Colour | None:
+        if self.columns.color is None and CLUSTER in self.added and self.cells[CLUSTER].drop_nulls().n_unique() > 1:
+            return Colour(CLUSTER, self._texts(CLUSTER))
         for name in filter(self.cells.__contains__, _colour_columns(self.columns)):
             if name in (self.columns.color, self.columns.label):
-                scale = self._scale(name)
+                scale = self.scale(name)
                 return Colour(name, self._texts(name) if scale is None else scale)
             if 1 < self.cells[name].drop_nulls().n_unique() <= min(_MOST_CLASSES, len(self.cells[name]) // 2):
                 return Colour(name, self._texts(name))
@@ -69,15 +101,20 @@ class Shown(NamedTuple):
             f"Say which, as in {giving_format(time.name, formats[0])}."
         ]
 
+    @property
+    def _added_classes(self) -> set[str]:
+        """The added columns whose numbers stand for classes."""
+        return {CLUSTER, "quantile"}.intersection(self.added)
+
     def _texts(self, name: str) -> list[str]:
         return as_text(self.cells[name]).fill_null("").to_list()
 
-    def _scale(self, name: str) -> Floats | Timestamps | Durations | None:
+    def scale(self, name: str) -> Floats | Timestamps | Durations | None:
         """Return the column's values if they belong on a colour scale, or None if they are classes."""
         cells, time = self.cells[name], self.columns.time
         if time is not None and time.name == name and (found := self.times()) is not None:
             return found.values
-        if not (filled := cells.count()) or cells.dtype == pl.Boolean:
+        if not (filled := cells.count()) or cells.dtype == pl.Boolean or name in self._added_classes:
             return None
         if not cells.dtype.is_temporal():
             values = as_numbers(cells, self.number_format)

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from pca_cli.analysis.finding import Finding
 from pca_cli.arrays import Floats, Mask
+from pca_cli.values.numbers import NumberFormat
 
 Timestamps = NDArray[np.datetime64]  # dates or timestamps; NaT if missing
 Durations = NDArray[np.timedelta64]  # times of day, since midnight; NaT if missing
 
 MOST_PANELS = 4  # in a plot that has one for each component
-EXTREMES = 30  # the rows that a sample keeps at each end of each drawn component, and of T² and Q
+EXTREMES = 30  # the rows that a sample keeps at each end of each drawn component, and by T², Q and weight
+OUTLIER, CLUSTER = "outlier", "cluster"  # the added columns that the plots show
 
 
 class Colour(Struct, frozen=True, eq=False):
@@ -59,6 +61,10 @@ class Points(Finding, frozen=True):
     is_random: Mask | None = None  # (n,) False for a row that is in the sample only for being extreme
     series: "Points | None" = None  # if these are a sample of rows with a time: the same rows, and the peaks between
     hints: Sequence[str] = ()  # for stderr, about a column that can't be drawn
+    weights: Floats | None = None  # (n,) from --weights; None if they are all equal
+    is_outlier: Mask | None = None  # (n,) only from `check`
+    are_new: bool = False  # they were scored with a saved model
+    number_format: NumberFormat = NumberFormat()  # of the input's cells
 
     @property
     def row_names(self) -> list[str] | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,16 +11,19 @@ from msgspec.structs import replace
 from pca_cli.analysis.account import account_for_rows, describe_input
 from pca_cli.analysis.analyse import reading_of_new_rows
 from pca_cli.analysis.analyses.calibration import training_limits
+from pca_cli.analysis.analyses.explored_rows import ExplorerAnalysis
 from pca_cli.analysis.analyses.judging import Judge, Verdicts
 from pca_cli.analysis.analyses.outliers import Alarm, Causes, Outliers
-from pca_cli.analysis.analyses.plot_sample import Candidates, Sampler
-from pca_cli.analysis.analyses.points import Points
+from pca_cli.analysis.analyses.plot_columns import shown_columns
+from pca_cli.analysis.analyses.plot_sample import PlotSampleAnalysis
 from pca_cli.analysis.components import chosen_axes
+from pca_cli.analysis.finding import Deferred, Finding
 from pca_cli.analysis.gaps import worst_columns
-from pca_cli.analysis.interface import Prepared
+from pca_cli.analysis.interface import Analysis, Prepared
 from pca_cli.analysis.model import Model
 from pca_cli.analysis.monitor.alarms import Monitor
 from pca_cli.analysis.monitor.blanks import FEWEST_BLANK_ROWS, Blanks
+from pca_cli.analysis.monitor.courses import CourseAnalysis
 from pca_cli.analysis.monitor.examining import Examined, Examiner
 from pca_cli.analysis.monitor.live import LiveAlarms
 from pca_cli.analysis.monitor.runs import PlacedRuns, with_placed_runs
@@ -69,7 +73,7 @@ def check(run: Run, model: Model, writers: Sequence[TableWriter] = ()) -> Result
         journal.warn(warning)
     _warn_of_what_raised_no_alarm(run, batch.monitor, outliers.alarm)
     account = account_for_rows(run, recipe, [("checked", outliers.rows), ("outliers", outliers.count)], written)
-    return Result.of(prepared, account, [outliers, batch.points()])
+    return Result.of(prepared, account, [outliers, *batch.conclusions()])
 
 
 def _prepare(run: Run, model: Model) -> Prepared:
@@ -90,16 +94,17 @@ class _Batch:
         fit, options, seen = model.fit, run.options.check, training_limits(model).calibration
         are_several = len(run.reader.given) > 1
         inputs = f"{run.reader.source.name} and the other inputs" if are_several else run.reader.source.name
-        self._run = run
+        self._prepared, self._run = prepared, run
         self.calibration = None if options.limits == "textbook" else seen
 
         t2_limit, q_limit = limits.for_new_rows(fit, self.calibration, 1 - options.confidence)
         judge = Judge(fit, columns, options.confidence, t2_limit, q_limit, are_several, is_check=True)
+        judge = judge._replace(columns=columns._replace(keys=shown_columns(prepared).keys))  # they name the worst rows
         shift_tests = ShiftTest.for_each_distance(fit, seen, 1 - options.confidence)
-        axes = chosen_axes(run.options.plots, fit.k)
-        sampler = Sampler(fit, axes, columns) if run.wanted.plots else None
+        chosen_axes(run.options.plots, fit.k)  # so that a wrong --axes stops the run before any row is written
+        analyses = _analyses(prepared, judge)
         follows_gaps = model.recipe.missing.fills_gaps
-        self.examiner = Examiner(judge, shift_tests, options, run.wanted.worst_rows, follows_gaps, sampler)
+        self.examiner = Examiner(judge, shift_tests, options, run.wanted.worst_rows, follows_gaps, analyses)
 
         new_monitor = partial(Monitor, model, self.calibration, options, judge, shift_tests, inputs)
         self.monitor = new_monitor()
@@ -107,7 +112,7 @@ class _Batch:
         self.unreadable = UnreadableWarnings(run.journal)
         self._live = LiveAlarms(run, new_monitor, self.monitor)
         self._verdicts = Verdicts(0, 0, [])
-        self._sample: Candidates | None = None
+        self._totals: list[Any] = [None] * len(analyses)
         self._causes: Causes | None = None
 
     def add(self, examined: Examined) -> None:
@@ -119,7 +124,7 @@ class _Batch:
             if self._run.has_paused() and (warning := self.blanks.new_warning(more_to_come=True)):
                 self._run.journal.warn(warning)
         self._verdicts += examined.verdicts
-        self._sample = added_up(self._sample, examined.sample)
+        self._totals = list(map(added_up, self._totals, examined.parts))
         self._causes = added_up(self._causes, examined.causes)
 
     def outliers(self) -> Outliers:
@@ -133,9 +138,20 @@ class _Batch:
             widening=_describe_widening(self.examiner.judge),
         )
 
-    def points(self) -> Points | None:
-        sampler = self.examiner.sampler
-        return None if sampler is None or self._sample is None else sampler.points(self._sample)
+    def conclusions(self) -> list[Finding | Deferred | None]:
+        analyses = zip(self.examiner.analyses, self._totals, strict=True)
+        return [analysis.conclude(total, self._prepared) for analysis, total in analyses]
+
+
+def _analyses(prepared: Prepared, judge: Judge) -> list[Analysis]:
+    """List what gathers rows for the plots and the report."""
+    explorer = ExplorerAnalysis.plan(prepared)
+    planned = (
+        PlotSampleAnalysis.plan(prepared),
+        CourseAnalysis.plan(prepared),
+        explorer and replace(explorer, judge=judge),
+    )
+    return [analysis for analysis in planned if analysis is not None]
 
 
 def _is_stream(given: Input) -> bool:

@@ -1,14 +1,15 @@
 """What `check` does with each block: the rows to write, and what the alarm and the plots need."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from pca_cli.analysis.analyses.judging import Blame, Judge, Suspects, Verdicts
 from pca_cli.analysis.analyses.outliers import Causes
-from pca_cli.analysis.analyses.plot_sample import Candidates, Sampler
+from pca_cli.analysis.analyses.points import OUTLIER
+from pca_cli.analysis.interface import Analysis
 from pca_cli.analysis.monitor.alarms import Evidence
 from pca_cli.analysis.monitor.blanks import BlockGaps
 from pca_cli.analysis.monitor.places import bare_rows
@@ -33,8 +34,8 @@ class Examined(NamedTuple):
     evidence: Evidence
     unreadable: Unreadable
     gaps: BlockGaps | None  # if they are followed
-    sample: Candidates | None  # this and the next are for the plots
-    causes: Causes | None
+    causes: Causes | None  # for the plots
+    parts: list[Any]  # one for each of the examiner's analyses
 
 
 class Examiner(NamedTuple):
@@ -43,7 +44,7 @@ class Examiner(NamedTuple):
     options: CheckOptions
     lists_worst: bool
     follows_gaps: bool
-    sampler: Sampler | None  # for the plots
+    analyses: Sequence[Analysis]  # for the plots and the report; none if the run has neither
 
     def with_streaks(self, rows: Stream) -> Stream:
         """Tell each block how many flagged rows lead up to it, as far back as --consecutive looks."""
@@ -84,31 +85,35 @@ class Examiner(NamedTuple):
             BatchLevel.of(self.shift_tests, judge, result),
         )
         gaps = BlockGaps.of(block, judge.columns) if self.follows_gaps else None
-        examined = Examined(verdicts, evidence, Unreadable.of(block), gaps, None, None)
-        if self.sampler is not None:
-            causes_found = _causes(judge.fit, suspects, blame, counts)
-            examined = examined._replace(sample=self.sampler.gather(result), causes=causes_found)
-        return self._output(result, is_outlier, blame.where(counts)), examined
+        columns = self._verdict_columns(block, is_outlier, blame.where(counts))
+        parts = [analysis.gather(result._replace(added=columns)) for analysis in self.analyses]
+        causes_found = _causes(judge.fit, suspects, blame, counts) if self.analyses else None
+        examined = Examined(verdicts, evidence, Unreadable.of(block), gaps, causes_found, parts)
+        return self._output(result, is_outlier, list(columns.values())), examined
 
     def _score(self, block: Block) -> ScoredBlock:
         """Score each row from the cells that it has, whatever the rule for missing values."""
         return ScoredBlock(block, self.judge.fit.score(block.values, "impute"), None)
 
-    def _output(self, result: ScoredBlock, is_outlier: Mask, blame: Blame) -> OutputBlock:
-        block, distances = result.block, np.vstack(result.scored.distances[:2]).T
-        kept, lines = [block.texts[name] for name in self.judge.columns.kept], block.lines
+    def _verdict_columns(self, block: Block, is_outlier: Mask, blame: Blame) -> dict[str, pl.Series]:
         words, of_outliers = self.judge.in_words(blame)
         texts, places = [None, *words], np.zeros(block.rows, np.uint32)
-        places[rows := np.flatnonzero(is_outlier)] = of_outliers + 1
+        places[is_outlier] = of_outliers + 1
         for row, text in unreadable_causes(block).items():
             if is_outlier[row]:
                 places[row] = len(texts)
                 texts.append(text)
-        if self.options.only_outliers:
-            kept = [column.gather(rows) for column in kept]
-            distances, is_outlier, places, lines = distances[rows], is_outlier[rows], places[rows], lines[rows]
         cause = pl.Series(texts, dtype=pl.String)[pl.Series(places)]  # quicker than gather
-        return OutputBlock(kept, distances, [pl.Series(is_outlier), cause], lines)
+        return {OUTLIER: pl.Series(is_outlier), "cause": cause}
+
+    def _output(self, result: ScoredBlock, is_outlier: Mask, verdicts: list[pl.Series]) -> OutputBlock:
+        block, distances = result.block, np.vstack(result.scored.distances[:2]).T
+        kept = [block.texts[name] for name in self.judge.columns.kept]
+        if not self.options.only_outliers:
+            return OutputBlock(kept, distances, verdicts, block.lines)
+        rows = np.flatnonzero(is_outlier)
+        kept, verdicts = ([column.gather(rows) for column in columns] for columns in (kept, verdicts))
+        return OutputBlock(kept, distances[rows], verdicts, block.lines[rows])
 
 
 @np.errstate(all="ignore")

@@ -3,10 +3,11 @@
 import numpy as np
 
 from pca_cli.analysis.result import Result
+from pca_cli.present.colours import INK, MUTED
 from pca_cli.present.loadings import sorted_columns
 from pca_cli.present.plots.elements.bars import bar_names
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
-from pca_cli.present.plots.elements.style import INK, MUTED, SMALL_SIZE
+from pca_cli.present.plots.elements.style import SMALL_SIZE
 from pca_cli.present.plots.elements.text import component_name
 from pca_cli.present.plots.wording import percent
 from pca_cli.rounding import SIGNIFICANT

@@ -4,11 +4,11 @@ import numpy as np
 
 from pca_cli.analysis.analyses.outliers import Causes
 from pca_cli.analysis.result import Result
+from pca_cli.present.colours import BLUE, RED
 from pca_cli.present.loadings import sequence_of
 from pca_cli.present.plots.elements.bars import BAR_HEIGHT, LEAST_BAR_HEIGHT, bar_names, ranked_bars
 from pca_cli.present.plots.elements.curves import curve, sequence_axis
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
-from pca_cli.present.plots.elements.style import BLUE, RED
 from pca_cli.present.plots.elements.text import axis_room
 from pca_cli.present.plots.wording import shortened
 from pca_cli.sequences import Axis

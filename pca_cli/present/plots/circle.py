@@ -7,13 +7,14 @@ from matplotlib.lines import Line2D
 
 from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats
+from pca_cli.present.colours import BLUE, GREEN, GREY, INK, MUTED, RED
 from pca_cli.present.loadings import strongest
 from pca_cli.present.plots.elements.bars import BAR_HEIGHT, LEAST_BAR_HEIGHT, bar_names, ranked_bars
 from pca_cli.present.plots.elements.labels import Labeller, name_room
 from pca_cli.present.plots.elements.markers import dots
 from pca_cli.present.plots.elements.plane import component_titles
-from pca_cli.present.plots.elements.sheet import Margins, Sheet
-from pca_cli.present.plots.elements.style import BLUE, DASHES, GREEN, GREY, INK, MUTED, RED
+from pca_cli.present.plots.elements.sheet import Margins, Sheet, roominess
+from pca_cli.present.plots.elements.style import DASHES
 from pca_cli.present.plots.elements.text import component_name, fitted, size_in_points, widest
 from pca_cli.present.plots.scores import longest_arrows
 
@@ -34,8 +35,9 @@ def circle(result: Result) -> Sheet:
     other_tips = np.nan_to_num(np.reshape(list(others.values()), (-1, len(drawn))))
 
     count, is_level = len(fitted_tips), components.fit.scaling.is_indicator
-    chosen = longest_arrows(fitted_tips, _MOST_ARROWS if count <= _MOST_ARROWS else _ARROWS_OF_MANY)
-    extra = longest_arrows(other_tips, _MOST_SUPPLEMENTARY)
+    room = roominess(result.options)
+    chosen = longest_arrows(fitted_tips, count if count <= _MOST_ARROWS * room else int(_ARROWS_OF_MANY * room))
+    extra = longest_arrows(other_tips, int(_MOST_SUPPLEMENTARY * room))
     tips = np.vstack([fitted_tips[chosen], other_tips[extra]])
     names = [*(components.columns[index] for index in chosen), *(list(others)[index] for index in extra)]
     kinds = [_LEVEL if is_level is not None and is_level[index] else _FITTED for index in chosen]

@@ -10,10 +10,10 @@ from matplotlib.colors import to_rgb
 from pca_cli.analysis.analyses.evaluation import Evaluation
 from pca_cli.analysis.analyses.points import Colour
 from pca_cli.analysis.result import Result
+from pca_cli.present.colours import GREY, INK, MUTED
 from pca_cli.present.plots.elements.markers import Look, Markers, class_looks, dots
 from pca_cli.present.plots.elements.plane import component_titles, frame, plane_panel, sample_note, score_plane
 from pca_cli.present.plots.elements.sheet import LegendGroup, Margins, Sheet
-from pca_cli.present.plots.elements.style import GREY, INK, MUTED
 from pca_cli.present.plots.elements.text import fitted, widest
 from pca_cli.present.plots.wording import percent
 from pca_cli.wording import counted

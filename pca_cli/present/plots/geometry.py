@@ -5,11 +5,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from pca_cli.analysis.result import Result
+from pca_cli.present.colours import BLUE, GREY, ORANGE
 from pca_cli.present.plots.elements.labels import Labeller
 from pca_cli.present.plots.elements.markers import Look, Markers, dots, opacity
 from pca_cli.present.plots.elements.plane import frame, plane_panel, sample_note, spread, title_axes
 from pca_cli.present.plots.elements.sheet import Sheet
-from pca_cli.present.plots.elements.style import BLUE, GREY, ORANGE, TEXT_SIZE
+from pca_cli.present.plots.elements.style import TEXT_SIZE
 from pca_cli.present.plots.elements.text import fitted
 from pca_cli.present.plots.wording import percent
 from pca_cli.wording import counted

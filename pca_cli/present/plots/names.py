@@ -20,6 +20,18 @@ class Plot(NamedTuple):
     is_usual: Callable[[Result], object] = lambda result: True
 
 
+def _has_few_columns(result: Result) -> bool:
+    """Whether a view of the first two columns says much about them all."""
+    return len(result.components.columns) <= _MOST_COLUMNS_FOR_GEOMETRY
+
+
+def _has_blame(result: Result) -> bool:
+    judged = result.outliers
+    if judged is None or not judged.checked or result.points.total < 2:
+        return False
+    return bool(judged.count or judged.alarm)
+
+
 PLOTS = {
     "variance": Plot("variance", "reduce evaluate"),
     "scores": Plot("scores", _EVERY_COMMAND),
@@ -51,8 +63,8 @@ PLOTS = {
         needs="scored rows that have names.\nName their column with --annotate COL.",
         is_usual=lambda result: result.components.k == 1,
     ),
-    "directions": Plot("geometry", "reduce"),
-    "reconstruction": Plot("geometry", "reduce"),
+    "directions": Plot("geometry", "reduce", is_usual=_has_few_columns),
+    "reconstruction": Plot("geometry", "reduce", is_usual=_has_few_columns),
     "outliers": Plot(
         "outliers",
         "reduce check",
@@ -66,6 +78,9 @@ PLOTS = {
         "check",
         is_possible=lambda result: result.outliers and result.outliers.causes and result.outliers.causes.rows,
         needs="outliers, and pca check found none.",
+    ),
+    "blamed": Plot(
+        "blamed", "check", "check", is_possible=_has_blame, needs="two scored rows or more, and an outlier or an alarm."
     ),
     "confusion": Plot("evaluation", "evaluate", "evaluate", lambda result: result.evaluation, "pca evaluate."),
     "decision": Plot("evaluation", "evaluate", "evaluate", lambda result: result.evaluation, "pca evaluate."),
@@ -93,13 +108,8 @@ def to_draw(command: str, result: Result) -> list[str]:
 
 def reported(result: Result, names: Sequence[str]) -> list[str]:
     """List those of a run's plots that belong in its report."""
-    # A view of the first two columns says little about many, and a biplot of one component repeats its loadings.
-    left_out = []
-    if len(result.components.columns) > _MOST_COLUMNS_FOR_GEOMETRY:
-        left_out += ["directions", "reconstruction"]
-    if result.components.k == 1 and not result.options.plot:
-        left_out.append("biplot")
-    return [name for name in names if name not in left_out]
+    repeats_loadings = result.components.k == 1 and not result.options.plot  # as a biplot of one component does
+    return [name for name in names if name != "biplot" or not repeats_loadings]
 
 
 def require_drawable(result: Result, names: Sequence[str], error_prefix: str) -> None:

@@ -12,12 +12,12 @@ from pca_cli.analysis.analyses.outliers import Outliers
 from pca_cli.analysis.analyses.points import Points
 from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats, Mask
+from pca_cli.present.colours import BLUE, INK, RED
 from pca_cli.present.plots.elements.labels import Labeller
 from pca_cli.present.plots.elements.markers import Look, dots
 from pca_cli.present.plots.elements.plane import sample_note, say_empty
-from pca_cli.present.plots.elements.sheet import Margins, Sheet
-from pca_cli.present.plots.elements.style import BLUE, INK, MUTED, RED, SMALL_SIZE
-from pca_cli.present.plots.elements.time_axis import time_axis
+from pca_cli.present.plots.elements.sheet import Margins, Sheet, roominess
+from pca_cli.present.plots.elements.time_axis import mark_onset, time_axis
 from pca_cli.present.plots.wording import number
 from pca_cli.wording import counted
 
@@ -87,7 +87,7 @@ def outliers(result: Result) -> Sheet:
     )
     sheet.legend_above([Look("within the limits", BLUE).entry(), Look("beyond a limit", RED, "^").entry()])
     if not has_strips:
-        _draw_rows(sheet.panel(Margins(left=72, top=16)), points, judged, sheet.height < _LONG_TITLE_ROOM)
+        _draw_rows(sheet.panel(Margins(left=72, top=16)), result, sheet.height < _LONG_TITLE_ROOM)
         return sheet
     # The charts along time come first, since they show when the trouble began. A low sheet has only those.
     series, below = result.series or points, sheet.height / 2 if sheet.height > 3 * _STRIP else 0
@@ -96,28 +96,31 @@ def outliers(result: Result) -> Sheet:
         x = time_axis(strip, series, titled=strip is strips[-1])
         measure.set_axis(strip, "y", brief=True)
         _flagged_dots(strip, np.column_stack([x, measure.values]), measure.excess > 1, 0.6)
-        _mark_onset(strip, x, series, judged, is_named=strip is strips[0])
+        mark_onset(strip, x, series, judged, is_named=strip is strips[0])
     if below:
-        _draw_rows(sheet.stack([1], Margins(left=72, top=below + 12))[0], points, judged, below < _LONG_TITLE_ROOM)
+        _draw_rows(sheet.stack([1], Margins(left=72, top=below + 12))[0], result, below < _LONG_TITLE_ROOM)
     return sheet
 
 
-def _draw_rows(axes: Axes, points: Points, judged: Outliers, is_low: bool) -> None:
+def _draw_rows(axes: Axes, result: Result, is_low: bool) -> None:
     """Draw Q against T², or T² along time if there is no Q, and name the flagged rows."""
+    points, judged, room = result.points, result.outliers, roominess(result.options)
+    assert judged is not None
     measures = _measures(points, judged)
     if len(measures) == 2:
         x = measures[0].values
         measures[0].set_axis(axes, "x", brief=is_low)
     else:
         x = time_axis(axes, points)
-        _mark_onset(axes, x, points, judged, is_named=True)
+        mark_onset(axes, x, points, judged, is_named=True)
     xy, excess = np.column_stack([x, measures[-1].values]), np.max([each.excess for each in measures], axis=0)
     measures[-1].set_axis(axes, "y", brief=is_low)
     _flagged_dots(axes, xy, excess > 1)
     if not len(xy):
         say_empty(axes)
     flagged = [at for at in np.argsort(-excess).tolist() if excess[at] > 1 and np.isfinite(x[at])]
-    Labeller(axes).points(xy, _row_names(points), flagged if len(flagged) <= _MOST_NAMED else flagged[:_WORST_NAMED])
+    named = flagged if len(flagged) <= _MOST_NAMED * room else flagged[: int(_WORST_NAMED * room)]
+    Labeller(axes, room).points(xy, _row_names(points), named)
 
 
 def _row_names(points: Points) -> list[str]:
@@ -136,16 +139,6 @@ def _measures(points: Points, judged: Outliers) -> list[_Measure]:
     if points.q is not None and judged.q_limit is not None:
         measures.append(_Measure("Q", "distance off the components", points.q, judged.q_limit))
     return [replace(each, values=np.fmin(each.values, _FARTHEST * each.limit)) for each in measures]
-
-
-def _mark_onset(axes: Axes, x: Floats, points: Points, judged: Outliers, is_named: bool) -> None:
-    if judged.alarm is None or not (has_x := np.isfinite(x)).any():
-        return
-    # The onset's own row may not be in the sample.
-    onset = float(np.interp(judged.alarm.onset.row, points.rows[has_x], x[has_x]))
-    axes.axvline(onset, color=MUTED, linewidth=0.9, zorder=1)
-    if is_named:
-        axes.text(onset, 1.03, "onset", transform=axes.get_xaxis_transform(), ha="center", size=SMALL_SIZE, color=MUTED)
 
 
 def _flagged_dots(axes: Axes, xy: Floats, flagged: Mask, enlarge: float = 1) -> None:

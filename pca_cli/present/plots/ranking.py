@@ -5,10 +5,11 @@ from matplotlib.transforms import blended_transform_factory
 
 from pca_cli.analysis.analyses.points import EXTREMES, Points
 from pca_cli.analysis.result import Result
+from pca_cli.present.colours import MUTED
 from pca_cli.present.plots.elements.bars import LEAST_BAR_HEIGHT, named_rows
 from pca_cli.present.plots.elements.markers import Markers
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
-from pca_cli.present.plots.elements.style import MUTED, SMALL_SIZE, TINY_SIZE
+from pca_cli.present.plots.elements.style import SMALL_SIZE, TINY_SIZE
 from pca_cli.present.plots.elements.text import component_name, component_title, fitted, text_width, widest
 from pca_cli.wording import counted
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats, Mask
+from pca_cli.present.colours import BLUE, GREY
 from pca_cli.present.loadings import most_panels, shown_components
 from pca_cli.present.plots.elements.markers import Markers
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
-from pca_cli.present.plots.elements.style import BLUE, GREY
 from pca_cli.present.plots.elements.text import axis_room, component_title
 from pca_cli.present.plots.elements.time_axis import as_numbers, time_axis
 

@@ -9,8 +9,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats
+from pca_cli.present.colours import BLUE, GREY, INK, MUTED, RED
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
-from pca_cli.present.plots.elements.style import BLUE, DASHES, GREY, INK, MUTED, RED, TINY_SIZE
+from pca_cli.present.plots.elements.style import DASHES, TINY_SIZE
 from pca_cli.present.plots.elements.text import axis_room, size_in_points
 from pca_cli.present.plots.wording import percent
 from pca_cli.wording import counted
@@ -21,12 +22,9 @@ _LABEL_ROOM = 31  # in points, for a share above its bar
 
 def variance(result: Result) -> Sheet:
     components, k = result.components, result.components.k
-    count = min(max(_USUAL_BARS, k + 5), _MOST_BARS, len(components.fit.eigenvalues))
-    eigenvalues, shares, numbers = (
-        components.fit.eigenvalues[:count],
-        components.fit.shares[:count],
-        np.arange(1, count + 1),
-    )
+    count = min(max(_USUAL_BARS, k + max(5, k // 5)), len(components.fit.eigenvalues))
+    eigenvalues, shares = components.fit.eigenvalues[:count], components.fit.shares[:count]
+    numbers = np.arange(1, count + 1)
     noise = np.empty(0) if components.parallel is None else components.parallel[:count]
     kept = f"The first {counted(k, 'component')} explain" if k > 1 else "The first component explains"
     notes = []
@@ -48,7 +46,11 @@ def variance(result: Result) -> Sheet:
     margins = Margins(left=max(axis_room(eigenvalues), 58), right=52)
     panels = sheet.stack([3, 1] if sheet.height > 240 else [1], margins, gap=18)
     scree = panels[0]
-    scree.bar(numbers, eigenvalues, width=0.72, color=[BLUE if number <= k else GREY for number in numbers])
+    if count <= _MOST_BARS:
+        scree.bar(numbers, eigenvalues, width=0.72, color=[BLUE if number <= k else GREY for number in numbers])
+    else:  # so many bars would be slow to draw, and too thin to see
+        scree.stairs(eigenvalues, np.arange(count + 1) + 0.5, fill=True, color=GREY)
+        scree.stairs(eigenvalues[:k], np.arange(k + 1) + 0.5, fill=True, color=BLUE)
     scree.plot(numbers[: len(noise)], noise, color=RED, linestyle=DASHES, linewidth=1.3, marker=".", markersize=4)
     top = 1.12 * max(eigenvalues[0], noise.max(initial=0)) or 1
     scree.set(ylim=(0, top), ylabel="Eigenvalue")
@@ -63,6 +65,9 @@ def variance(result: Result) -> Sheet:
         ticks = min(count + 1, int(sheet.width / 26))
         axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
         axes.grid(visible=False, axis="x")
+        axes.axvline(k + 0.5, color=MUTED, linewidth=0.8, zorder=1, gid="end of the kept")
+    side = "left" if k < 0.8 * count else "right"
+    scree.text(k + 0.5, top, f" {k:,} kept ", ha=side, va="top", size=TINY_SIZE, c=MUTED)
     panels[-1].set_xlabel("Component")
     return sheet
 
@@ -82,11 +87,11 @@ def _label_bars(scree: Axes, eigenvalues: Floats, shares: Floats, noise: Floats,
 
 
 def _cumulative(axes: Axes, totals: Floats, k: int) -> None:
-    axes.plot(np.arange(1, len(totals) + 1), totals, "o-", color=GREY, markersize=3.5, linewidth=1.2)
-    axes.plot(np.arange(1, len(totals[:k]) + 1), totals[:k], "o-", color=BLUE, markersize=3.5, linewidth=1.2)
-    if k <= len(totals):
-        offset = (0, -12) if totals[k - 1] > 0.4 else (0, 6)
-        label = percent(totals[k - 1])
-        axes.annotate(label, (k, totals[k - 1]), offset, textcoords="offset points", ha="center", size=TINY_SIZE, c=INK)
+    are_few = len(totals) <= _MOST_BARS
+    for shown, colour in ((totals, GREY), (totals[:k], BLUE)):
+        axes.plot(np.arange(1, len(shown) + 1), shown, "o-" if are_few else "-", c=colour, markersize=3.5, lw=1.2)
+    offset = (0 if len(totals) <= _USUAL_BARS else -14, -12 if totals[k - 1] > 0.4 else 6)
+    label = percent(totals[k - 1])
+    axes.annotate(label, (k, totals[k - 1]), offset, textcoords="offset points", ha="center", size=TINY_SIZE, c=INK)
     axes.set(ylim=(0, 1.08), yticks=[0, 0.5, 1], ylabel="Cumulative")
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -11,17 +11,21 @@ from pca_cli.analysis.analyses.adequacy import ColumnQuality
 from pca_cli.analysis.analyses.outliers import Outliers
 from pca_cli.analysis.analyses.supplementary import Associations
 from pca_cli.analysis.result import Result
+from pca_cli.present.explorer.markup import ExplorerMarkup
 from pca_cli.present.plots.names import reported
 from pca_cli.present.report.tables import commonest_mistakes, loadings_table, strongest_associations
 from pca_cli.present.report.templates import filled
 
-# Base64 adds a third. The templates cut every list, so their text can't take the page from there to 5 MB.
-_PICTURE_BYTES = 3_000_000
+# Base64 adds a third, and the explorer's scripts take 0.7 MB. The templates cut every list, so that a small table's
+# page stays under 5 MB.
+_PICTURE_BYTES = 2_400_000
 # The page says more of these than their sections do.
 _WITH_OWN_TEMPLATE = (Associations, ColumnQuality, Outliers)
 
 
-def report(result: Result, pictures: Mapping[str, bytes], command: str) -> bytes:
+def report(
+    result: Result, pictures: Mapping[str, bytes], command: str, explorer: ExplorerMarkup | None = None
+) -> bytes:
     """Build the page, with the PNG pictures inside it. `command` is the run's, as it was typed."""
     names = reported(result, list(pictures))
     plain = [each for each in result.findings if not isinstance(each, _WITH_OWN_TEMPLATE)]
@@ -32,6 +36,7 @@ def report(result: Result, pictures: Mapping[str, bytes], command: str) -> bytes
         sections=[section for each in plain for section in each.sections(result.components)],
         loadings=loadings_table(result),
         associations=strongest_associations(result.supplementary),
+        explorer=explorer,
         mistakes=commonest_mistakes(result.evaluation) if result.evaluation else [],
         pictures=_embedded({name: pictures[name] for name in names}),
     )

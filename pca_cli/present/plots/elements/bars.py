@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pca_cli.arrays import Floats
-from pca_cli.present.plots.elements.style import BLUE, FAINT, GREY, INK, RED, SMALL_SIZE
+from pca_cli.present.colours import BLUE, FAINT, GREY, INK, RED
+from pca_cli.present.plots.elements.style import SMALL_SIZE
 from pca_cli.present.plots.elements.text import fitted, size_in_points, widest
 
 BAR_HEIGHT, LEAST_BAR_HEIGHT = 15, 10  # in points, with the space between bars

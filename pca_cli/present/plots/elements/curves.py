@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from pca_cli.arrays import Floats
-from pca_cli.present.plots.elements.style import BLUE, GREY
+from pca_cli.present.colours import BLUE, GREY
 from pca_cli.present.plots.elements.text import fitted, size_in_points, text_width
 from pca_cli.present.plots.elements.time_axis import clock_ticks, format_ticks
 from pca_cli.sequences import Axis

@@ -9,7 +9,8 @@ from matplotlib.collections import PathCollection
 from numpy.typing import NDArray
 
 from pca_cli.arrays import Floats, Mask
-from pca_cli.present.plots.elements.style import INK, MUTED, SMALL_SIZE, TINY_SIZE
+from pca_cli.present.colours import INK, MUTED
+from pca_cli.present.plots.elements.style import SMALL_SIZE, TINY_SIZE
 from pca_cli.present.plots.elements.text import fitted, size_in_points, text_width
 
 # Lengths are in points on the page.
@@ -17,7 +18,7 @@ _ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _RIGHTWARDS = np.array([0.5, 0.1])
 _POINT_GAPS = np.array([0, 6, 10, 15, 21, 28, 36, 46])
-_ARROW_GAPS = np.array([0, 6, 10, 15, 21, 28, 36, 46, 58, 72, 88, 106, 126, 150])
+_LONG_GAPS = np.array([0, 6, 10, 15, 21, 28, 36, 46, 58, 72, 88, 106, 126, 150])
 _DOUBT, _ARROW_DOUBT = 5, 8  # another point, or tip, this near to a name could be taken for its owner
 _WORD_SPACE = np.array([3, 0])
 _MOST_NAMES, _MOST_TRIES = 60, 120
@@ -34,8 +35,9 @@ def name_room(axes: Axes) -> float:
 class Labeller:
     """Places names one by one, each in the best free spot. The axes must have their points and final limits."""
 
-    def __init__(self, axes: Axes) -> None:
-        self._axes = axes
+    def __init__(self, axes: Axes, roominess: float = 1) -> None:
+        """A figure with a `roominess` of 2 gets up to twice the usual number of names."""
+        self._axes, self._roominess = axes, roominess
         self._to_inches = axes.transData + axes.figure.dpi_scale_trans.inverted()
         self._frame = axes.bbox.transformed(axes.figure.dpi_scale_trans.inverted()).get_points() * 72
         self._boxes = np.empty((0, 2, 2))  # each name's lower left and upper right corners
@@ -46,8 +48,14 @@ class Labeller:
         self._tips = np.empty((0, 2))
         scatters = [each for each in axes.collections if isinstance(each, PathCollection) and len(each.get_sizes())]
         spots = [self._on_page(np.asarray(each.get_offsets(), np.float64)) for each in scatters]
-        self._crowd = _Crowd(np.vstack([np.empty((0, 2)), *spots]), self._frame)
-        self._radius = max((0.56 * float(each.get_sizes().max()) ** 0.5 for each in scatters), default=0)
+        sizes = [np.resize(each.get_sizes(), len(some)) for each, some in zip(scatters, spots, strict=True)]
+        self._centres, self._radii = np.vstack([np.empty((0, 2)), *spots]), 0.56 * np.concatenate([[], *sizes]) ** 0.5
+        self._radius = float(np.quantile(self._radii, 0.7)) if len(self._radii) else 0.0
+        self._crowd = _Crowd(self._centres, self._frame)
+        # A point that is larger than the usual radius covers as much as a ring of usual points would.
+        self._is_large = is_large = self._radii > self._radius + 0.1
+        rims = self._centres[is_large, None] + (self._radii[is_large, None, None] - self._radius) * _DIRECTIONS[::2]
+        self._ink = _Crowd(np.vstack([self._centres, *rims]), self._frame) if is_large.any() else self._crowd
 
     def arrows(
         self, tails: Floats, tips: Floats, names: Sequence[str], styles: Sequence[dict[str, Any]] | None = None
@@ -65,19 +73,24 @@ class Labeller:
             if lengths[index] > 1:
                 self._arrow(shafts[index], colour, style.get("linestyle", "-"))
             heading = spans[index] / max(lengths[index], 1)
-            named += self._place(name, self._tips[index], heading, size, colour, is_arrow=True)
+            named += self._place(name, self._tips[index], heading, size, colour, is_arrow=True, insists=True)
         return named
 
-    def points(self, xy: Floats, names: Sequence[str], order: Sequence[int]) -> int:
-        """Name the points that have room, in the given order. Returns how many."""
+    def points(self, xy: Floats, names: Sequence[str], order: Sequence[int], insisted: int = 0) -> int:
+        """Name the points that have room, in the given order. Returns how many.
+
+        The first `insisted` points are named even in a crowd, however long a leader line that takes.
+        """
         spots, named = self._on_page(xy), 0
-        is_crowd = len(xy) > 100
-        most = _MOST_NAMES // (2 if is_crowd else 1) - len(self._tips)
-        for index in [index for index in order if names[index]][:_MOST_TRIES]:
+        is_crowd = len(xy) > 100 * self._roominess
+        most = _MOST_NAMES * self._roominess // (2 if is_crowd else 1) - len(self._tips)
+        for place, index in enumerate([index for index in order if names[index]][: int(_MOST_TRIES * self._roominess)]):
             # In a crowd, not even a leader line could show which point is meant.
             neighbours = (np.abs(spots - spots[index]) < max(self._radius, 3)).all(axis=1).sum() - 1
-            is_alone = neighbours <= (1 if is_crowd else 2)
-            named += is_alone and self._place(names[index], spots[index], _RIGHTWARDS, TINY_SIZE, MUTED)
+            if place < insisted or neighbours <= (1 if is_crowd else 2):
+                named += self._place(
+                    names[index], spots[index], _RIGHTWARDS, TINY_SIZE, MUTED, insists=place < insisted
+                )
             if named >= most:
                 break
         return int(named)
@@ -101,20 +114,28 @@ class Labeller:
         self._axes.plot(*self._in_data(ends).T, scalex=False, scaley=False, **style)
 
     def _place(
-        self, name: str, anchor: Floats, heading: Floats, size: float, colour: str, is_arrow: bool = False
+        self,
+        name: str,
+        anchor: Floats,
+        heading: Floats,
+        size: float,
+        colour: str,
+        is_arrow: bool = False,
+        insists: bool = False,
     ) -> bool:
         """Write the name in the cheapest spot that is allowed, if there is one."""
         if not np.isfinite(anchor).all():
             return False
         text = fitted(name, name_room(self._axes), size)
         box = np.array([text_width(text, size) + 2, size + 1.5])
-        gaps, clearance = (_ARROW_GAPS, 2.5) if is_arrow else (_POINT_GAPS, self._radius + 1.5)
+        radius = self._radii[(self._centres == anchor).all(axis=1)].max(initial=self._radius)
+        gaps, clearance = _LONG_GAPS if insists else _POINT_GAPS, 2.5 if is_arrow else radius + 1.5
         if is_arrow and len(twins := self._tips[np.linalg.norm(self._tips - anchor, axis=1) < _TWIN_TIPS]) > _FEW_TWINS:
             # Names all around one tip would fence it in, and leave no way for the other names' leader lines.
             spots = _Spots.in_lists(anchor, twins.mean(axis=0), box)
         else:
             spots = _Spots.around(anchor, box, gaps, clearance)
-        costs = self._costs(spots, is_arrow) - 9 * spots.directions @ heading
+        costs = self._costs(spots, anchor, is_arrow, insists) - 9 * spots.directions @ heading
         if np.isinf(costs[best := int(costs.argmin())]):
             return False
 
@@ -128,17 +149,19 @@ class Labeller:
         self._axes.text(x, y, text, style, size=size, color=colour)
         return True
 
-    def _costs(self, spots: "_Spots", is_arrow: bool) -> Floats:
+    def _costs(self, spots: "_Spots", anchor: Floats, is_arrow: bool, insists: bool) -> Floats:
         """Rate each spot by the length of leader line that would be as bad. A forbidden spot costs infinity."""
         gaps, directions, low, high, leaders = spots
         radius, has_leader = self._radius, gaps > 0
-        covered = self._crowd.count(low - radius + 0.5, high + radius - 0.5)
+        covered = self._ink.count(low - radius + 0.5, high + radius - 0.5)
         crossed = _meets_boxes(self._lines, low, high).sum(axis=1)
         # The other points, or the other arrows' tips, that the name could be taken to belong to.
         if is_arrow:
             rivals = _within(self._tips, low - _ARROW_DOUBT, high + _ARROW_DOUBT).sum(axis=1) - ~has_leader
         else:
-            rivals = self._crowd.count(low - radius - _DOUBT, high + radius + _DOUBT) - ~has_leader
+            near = low - radius - _DOUBT, high + radius + _DOUBT
+            rivals = self._crowd.count(*near) - (~has_leader & _within(anchor[None], *near)[:, 0])
+            rivals += self._large_rivals(anchor, low, high)
 
         is_inside = ((low >= self._frame[0]) & (high <= self._frame[1] + 6)).all(axis=1)
         taken_low, taken_high = self._boxes[:, 0] - _WORD_SPACE, self._boxes[:, 1] + _WORD_SPACE
@@ -147,13 +170,20 @@ class Labeller:
         is_allowed = is_inside & ~meets_a_name & (has_leader | (rivals <= 0))
         # A line that runs through another point would seem to start there.
         along = np.linspace(leaders[:, 0] + 2 * directions, leaders[:, 1], 16)
-        grazed = has_leader * (self._crowd.count(along - radius + 1, along + radius - 1) > 0).mean(axis=0)
-        # An arrow must be named even in a cloud that fills the panel. Its name then lies under the points.
-        is_allowed &= is_arrow | ((covered == 0) & (crossed == 0) & (grazed == 0))
+        grazed = has_leader * (self._ink.count(along - radius + 1, along + radius - 1) > 0).mean(axis=0)
+        # An arrow or a heavy row is named even in a cloud that fills the panel. Its name then lies under the points.
+        is_allowed &= insists | ((covered == 0) & (crossed == 0) & (grazed == 0))
 
         tangles = 14 * _crossings(leaders, self._lines).sum(axis=1) + 12 * grazed
         costs = gaps + has_leader * (6 + tangles) + (25 if is_arrow else 9) * rivals.clip(0, 2)
         return np.where(is_allowed, costs + 200 * crossed + 400 * (covered > 0) + 4 * covered, np.inf)
+
+    def _large_rivals(self, anchor: Floats, low: Floats, high: Floats) -> NDArray[np.int64]:
+        """Count the other large points whose rims come near each box."""
+        is_rival = self._is_large & (self._centres != anchor).any(axis=1)
+        centres, radii = self._centres[is_rival], self._radii[is_rival]
+        distances = np.linalg.norm(centres - centres.clip(low[:, None], high[:, None]), axis=2)
+        return np.asarray((distances < radii + _DOUBT).sum(axis=1))
 
 
 class _Spots(NamedTuple):

@@ -1,23 +1,21 @@
 """Points in the colours and shapes of their rows, with their key: a colour bar for amounts, a legend for classes."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PathCollection
-from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from pca_cli.analysis.analyses.points import Colour, Shape
 from pca_cli.arrays import Floats, Indices
+from pca_cli.present.colours import BLUE, GREY, MUTED, PALETTE, SCALE, class_colours
 from pca_cli.present.plots.elements.sheet import LegendGroup, Sheet
-from pca_cli.present.plots.elements.style import BLUE, GREY, MUTED, PALETTE
 from pca_cli.present.plots.elements.text import axis_room, size_in_points
 from pca_cli.present.plots.elements.time_axis import as_numbers, format_ticks, limits_of
 from pca_cli.wording import counted
@@ -25,9 +23,7 @@ from pca_cli.wording import counted
 _MARKERS = "o^sDvP*<"
 _EQUAL_INK = {"^": 1.35, "v": 1.35, "<": 1.35, "s": 0.85, "D": 0.75, "P": 1.3, "*": 2}  # so that no shape looks weaker
 _MISSING_MARKER, _OTHERS_MARKER = "X", "p"
-_COMMONEST = 8  # the classes that keep a look of their own, when there are too many to tell apart
-# Without its palest yellow, which white paper swallows.
-_AMOUNTS = ListedColormap(colormaps["viridis"](np.arange(238)))
+_AMOUNTS = LinearSegmentedColormap.from_list("amounts", SCALE)
 
 
 class Look(NamedTuple):
@@ -43,12 +39,12 @@ class Look(NamedTuple):
 
 def class_looks(values: Sequence[str], most: int = len(PALETTE)) -> dict[str, Look]:
     """Give each class a look, in the legend's order. With more than `most` classes, the rarer classes share grey."""
-    classes = [name for name, _ in Counter(values).most_common() if name]
-    classes, rare = (classes, []) if len(classes) <= most else (classes[:_COMMONEST], classes[_COMMONEST:])
+    counts = Counter(values)
     looks = {
-        name: Look(name, PALETTE[place], _MARKERS[place % len(_MARKERS)])
-        for place, name in enumerate(sorted(classes, key=_natural_order))
+        name: Look(name, colour, _MARKERS[place % len(_MARKERS)])
+        for place, (name, colour) in enumerate(class_colours(counts, most).items())
     }
+    rare = [name for name in counts if name and name not in looks]
     looks |= dict.fromkeys(rare, Look(counted(len(rare), "other"), GREY, _OTHERS_MARKER))
     return looks | ({"": Look("(missing)", GREY, _MISSING_MARKER)} if "" in values else {})
 
@@ -61,11 +57,11 @@ def opacity(crowd: int, is_behind_arrows: bool = False) -> float:
     return (0.85 if crowd < 1000 else 0.55) - 0.27 * is_behind_arrows
 
 
-def dots(axes: Axes, xy: Floats, crowd: int, enlarge: float = 1, **style: Any) -> PathCollection:
+def dots(axes: Axes, xy: Floats, crowd: int, enlarge: float | Floats = 1, **style: Any) -> PathCollection:
     """Scatter some of a crowd of points. They are smaller and fainter in a larger crowd or a smaller panel."""
     room = min(1.0, (size_in_points(axes)[0] / 380) ** 0.8)
     area = float(np.clip(320 / np.sqrt(crowd + 1), 5, 40)) * room * enlarge
-    area *= _EQUAL_INK.get(style.get("marker", "o"), 1)
+    area = area * _EQUAL_INK.get(style.get("marker", "o"), 1)
     # Thousands of vector marks make an SVG or a PDF slow to open.
     defaults = {"alpha": opacity(crowd), "linewidths": 0, "rasterized": crowd > 2000}
     options: dict[str, Any] = {**defaults, "zorder": 2, **style}
@@ -103,18 +99,26 @@ class Markers:
         if colour and count and not isinstance(colour.values, list):
             self.colours = _colour_scale(sheet, colour.column, colour.values)
 
-    def draw(self, axes: Axes, xy: Floats, chosen: Indices | None = None, enlarge: float = 1, **style: Any) -> None:
-        """Draw the markers. `xy` places all the points, or only the chosen points."""
+    def restyle(self, chosen: Indices, look: Look) -> None:
+        self.colours[chosen], self._markers[chosen] = to_rgba_array(look.colour), look.marker
+
+    def draw(
+        self, axes: Axes, xy: Floats, chosen: Indices | None = None, enlarge: float | Floats = 1, **style: Any
+    ) -> None:
+        """Draw the markers. `xy` places all the points, or only the chosen points. `enlarge` multiplies their areas."""
         colours, markers = (each if chosen is None else each[chosen] for each in (self.colours, self._markers))
         crowd = style.pop("crowd", len(xy))
         is_grey = (colours == to_rgba_array(GREY)).all(axis=1)
         # Grey points and the largest classes go underneath, where they can't hide the others.
         for layer in (is_grey, ~is_grey):
             for marker, _ in Counter(markers[layer].tolist()).most_common():
-                members = layer & (markers == marker)
+                members, areas = np.flatnonzero(layer & (markers == marker)), enlarge
+                if isinstance(enlarge, np.ndarray):  # so do the largest points
+                    members = members[np.argsort(-enlarge[members], kind="stable")]
+                    areas = enlarge[members]
                 shades = colours[members]
                 is_uniform = (shades == shades[0]).all()  # one colour is far quicker to draw
-                dots(axes, xy[members], crowd, enlarge, c=shades[:1] if is_uniform else shades, marker=marker, **style)
+                dots(axes, xy[members], crowd, areas, c=shades[:1] if is_uniform else shades, marker=marker, **style)
 
 
 def _colours_of(looks: Sequence[Look]) -> Floats:
@@ -132,8 +136,3 @@ def _colour_scale(sheet: Sheet, column: str, values: NDArray[Any]) -> Floats:
     if not is_known.any():
         bar.set_ticks([])
     return np.where(is_known[:, None], scale.to_rgba(np.nan_to_num(amounts)), to_rgba_array(GREY))
-
-
-def _natural_order(name: str) -> list[str]:
-    """Return a sorting key that puts 2 before 10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

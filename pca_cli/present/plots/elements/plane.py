@@ -1,32 +1,21 @@
 """What the maps of rows share: their coordinates, their limits, their ellipses and their small print."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patheffects import withStroke
 
 from pca_cli.analysis.analyses.points import Points
 from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats
+from pca_cli.present.colours import GREY, MUTED
 from pca_cli.present.plots.elements.labels import name_room
-from pca_cli.present.plots.elements.markers import Look
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
-from pca_cli.present.plots.elements.style import GREY, MUTED, SMALL_SIZE
+from pca_cli.present.plots.elements.style import SMALL_SIZE
 from pca_cli.present.plots.elements.text import axis_room, component_title, fitted, size_in_points, text_width
-from pca_cli.wording import counted, listing
+from pca_cli.wording import counted
 
 NO_POINTS = np.empty((0, 2))
-# 95% of a two-dimensional normal distribution lies within this many standard deviations of its mean.
-_ELLIPSE_RADIUS = np.sqrt(-2 * np.log(0.05))
-_ELLIPSE_ROWS = 6  # fewer often lie near a line by chance, and give a needle
-_OUTLINE: dict[str, Any] = {"linewidth": 1, "zorder": 1.5}  # under the names, which it would strike through
-_OVER_A_CROWD: dict[str, Any] = {
-    "linewidth": 1.2,
-    "zorder": 2.2,
-    "path_effects": [withStroke(linewidth=2.6, foreground="white")],
-}
 
 
 def spread(values: Floats) -> Floats:
@@ -82,27 +71,6 @@ def title_axes(axes: Axes, titles: Sequence[str]) -> None:
         axes.set_yticks([])
         axes.set_ylabel("Random height", color=MUTED, size=SMALL_SIZE)
         axes.spines["left"].set_visible(False)
-
-
-def draw_ellipses(sheet: Sheet, axes: Axes, xy: Floats, classes: Sequence[Look], points: Points) -> list[Floats]:
-    """Draw, around each class that has enough rows, the ellipse that would hold 95% of a normal class."""
-    usable = np.isfinite(xy).all(axis=1) & (True if points.is_random is None else points.is_random)
-    members: dict[Look, list[int]] = {}
-    for index in np.flatnonzero(usable).tolist() if classes else ():
-        members.setdefault(classes[index], []).append(index)
-    angles, outlines = np.linspace(0, 2 * np.pi, 121), []
-    for look, rows in members.items():
-        if len(rows) >= _ELLIPSE_ROWS and look.colour != GREY:
-            variances, directions = np.linalg.eigh(np.cov(xy[rows].T))
-            circle = _ELLIPSE_RADIUS * np.column_stack([np.cos(angles), np.sin(angles)])
-            outlines.append(xy[rows].mean(axis=0) + circle * np.sqrt(variances.clip(0)) @ directions.T)
-            axes.plot(
-                *outlines[-1].T, color=look.colour, gid="ellipse", **(_OVER_A_CROWD if len(xy) > 1000 else _OUTLINE)
-            )
-            axes.fill(*outlines[-1].T, color=look.colour, alpha=0.06, linewidth=0, zorder=1.95)
-    if small := [look.name for look, rows in members.items() if len(rows) < _ELLIPSE_ROWS and look.colour != GREY]:
-        sheet.hints.append(f"An ellipse needs {_ELLIPSE_ROWS} rows, so there is none for {listing(sorted(small))}.")
-    return outlines
 
 
 def say_empty(axes: Axes) -> None:

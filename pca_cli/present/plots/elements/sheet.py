@@ -10,11 +10,13 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 
 from pca_cli.options import PlotOptions
-from pca_cli.present.plots.elements.style import INK, MUTED, SMALL_SIZE, TEXT_SIZE, TINY_SIZE, StyledFigure
+from pca_cli.present.colours import INK, MUTED
+from pca_cli.present.plots.elements.style import SMALL_SIZE, TEXT_SIZE, TINY_SIZE, StyledFigure
 from pca_cli.present.plots.elements.text import fitted, size_in_points, text_width, widest, wrapped
 
 # Lengths are in points, 72 to the inch.
 WIDTH = 576
+_USUAL_AREA, _MOST_ROOMINESS = WIDTH * 450, 8
 _EDGE = 12
 _NARROW = 380  # a narrower sheet has its legend above the panel, and shorter axis titles
 _LEAST_HEIGHT = 130  # of the panels' area; small print is left out rather than take it below this
@@ -34,6 +36,13 @@ class Margins(NamedTuple):
 class LegendGroup(NamedTuple):
     title: str
     entries: Sequence[Artist]  # each with its label
+
+
+def roominess(options: PlotOptions) -> float:
+    """Return how many times as many names as usual a figure of the chosen size has room for."""
+    if options.plot_size is None:
+        return 1
+    return min(max(math.prod(options.plot_size) * 72**2 / _USUAL_AREA, 1), _MOST_ROOMINESS)
 
 
 class Sheet:

@@ -1,4 +1,4 @@
-"""The colours and matplotlib settings that all plots share."""
+"""The text sizes and matplotlib settings that all plots share."""
 
 import io
 from collections.abc import Sequence
@@ -9,14 +9,8 @@ import matplotlib
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 
-INK, MUTED, GREY, FAINT = "#1f2933", "#5b6570", "#b8bec5", "#eceef1"
-BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
-# Okabe and Ito's eight colours, which colour-blind readers can tell apart, with a darker yellow for white paper.
-# Eight more follow for the tables that need them.
-PALETTE = (
-    *(BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED, "#333333", "#c9bd22"),
-    *("#332288", "#882255", "#8c5a2b", "#7fc9bb", "#9a6fe0", "#2f5d1e", "#f59f9f", "#7d8ca3"),
-)
+from pca_cli.present.colours import FAINT, GREY, INK, MUTED
+
 TEXT_SIZE, SMALL_SIZE, TINY_SIZE = 10, 9, 8
 DASHES = (0, (4, 3))
 

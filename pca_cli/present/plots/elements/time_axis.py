@@ -9,8 +9,11 @@ from matplotlib.axis import Axis, YAxis
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 from numpy.typing import NDArray
 
+from pca_cli.analysis.analyses.outliers import Outliers
 from pca_cli.analysis.analyses.points import Points
 from pca_cli.arrays import Floats
+from pca_cli.present.colours import MUTED
+from pca_cli.present.plots.elements.style import SMALL_SIZE
 from pca_cli.present.plots.elements.text import fitted, size_in_points
 
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 180, 240, 360, 720)  # in minutes
@@ -40,6 +43,16 @@ def time_axis(axes: Axes, points: Points, titled: bool = True) -> Floats:
         axes.tick_params(labelbottom=False)
         axes.xaxis.get_offset_text().set_visible(False)
     return x
+
+
+def mark_onset(axes: Axes, x: Floats, points: Points, judged: Outliers, is_named: bool) -> None:
+    if judged.alarm is None or not (has_x := np.isfinite(x)).any():
+        return
+    # The onset's own row may not be in the sample.
+    onset = float(np.interp(judged.alarm.onset.row, points.rows[has_x], x[has_x]))
+    axes.axvline(onset, color=MUTED, linewidth=0.9, zorder=1)
+    if is_named:
+        axes.text(onset, 1.03, "onset", transform=axes.get_xaxis_transform(), ha="center", size=SMALL_SIZE, color=MUTED)
 
 
 def as_numbers(values: NDArray[Any]) -> Floats:
