@@ -26,7 +26,11 @@ class Prepared(NamedTuple):
 
     @property
     def columns(self) -> Columns:
-        return self.rows.columns
+        """The roles of the columns. A report gets passed on, so with one, only kept columns name the rows unasked."""
+        columns = self.rows.columns
+        if self.run.options.output.report is None:
+            return columns
+        return columns._replace(keys=[name for name in columns.keys if name in columns.kept])
 
     @property
     def components(self) -> Components:

@@ -21,6 +21,7 @@ from pca_cli.wording import printable, quoted
 
 _MOST_FITTED, _MOST_SUPPLEMENTARY = 5, 2  # in a cluster's description
 _CHANCE = 0.05
+_UNREMARKABLE = "no single column sets it clearly apart"
 
 
 class ColumnProfile(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -46,11 +47,17 @@ class ProfileSums(Struct, frozen=True):
 class Profiler(NamedTuple):
     columns: Columns
     undone: Sequence[PreparingStep]  # last first, so that a mean is in a column's own units and not in logarithms
+    remaining: Sequence[str]  # the options of the steps that change the values and can't be undone
 
     @classmethod
     def of(cls, recipe: Recipe, columns: Columns) -> "Profiler":
-        reversible = takewhile(lambda step: step.is_reversible, reversed(recipe.preparing))
-        return cls(columns, [step for step in reversible if step.has_inverse and not isinstance(step, Categorical)])
+        changing = [
+            step
+            for step in recipe.preparing
+            if (step.has_inverse or not step.is_reversible) and not isinstance(step, Categorical)
+        ]
+        undone = list(takewhile(lambda step: step.is_reversible, reversed(changing)))
+        return cls(columns, undone, [step.option for step in changing[: len(changing) - len(undone)]])
 
     def gather(self, block: Block, members: Members) -> ProfileSums:
         """Sum a block that holds only fitted rows."""
@@ -136,7 +143,7 @@ def description(profiles: Sequence[ColumnProfile], cluster: int, descriptions: M
             phrases["high" if mean > each.overall else "low"].append(f"{name} ({_compared(mean, each.overall)})")
         else:
             phrases["often"].append(f"{name} = {printable(each.level, 40)} ({mean:.0%} vs {each.overall:.0%})")
-    return "; ".join(f"{word} {', '.join(each)}" for word, each in phrases.items() if each) or "near the overall means"
+    return "; ".join(f"{word} {', '.join(each)}" for word, each in phrases.items() if each) or _UNREMARKABLE
 
 
 def _strongest(profiles: Sequence[ColumnProfile], cluster: int, chance: float) -> list[ColumnProfile]:

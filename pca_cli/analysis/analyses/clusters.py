@@ -1,6 +1,6 @@
 """--clusters: grouping the rows by k-means on their scores."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple, Self
 
@@ -31,7 +31,7 @@ from pca_cli.engine.stream import Stream
 from pca_cli.errors import PcaError
 from pca_cli.options.output import CLUSTER, MOST_CLUSTERS
 from pca_cli.table.block import Block
-from pca_cli.wording import counted, printable
+from pca_cli.wording import counted, listing, printable
 
 _ROWS_PROBED = 100  # of each block, to tell whether a column holds whole numbers
 
@@ -52,6 +52,7 @@ class Clusters(Finding, frozen=True, tag="clusters"):
     silhouette: float | None
     clusters: list[Cluster]
     profiles: list[ColumnProfile]
+    means_after: Sequence[str] = ()  # the options of the steps that the profiles' means still include
 
     def keywords(self) -> dict[str, Any]:
         return {"clusters": self.option}
@@ -78,6 +79,8 @@ class Clusters(Finding, frozen=True, tag="clusters"):
             typical = "; ".join(printable(name, 30) for name in each.typical)
             rows.append([str(at + 1), f"{each.rows:,}", f"{each.share:.1%}", silhouette, typical])
             descriptions.append(f"Cluster {at + 1}: {description(self.profiles, at, components.descriptions)}.")
+        if self.means_after:
+            descriptions.append(f"The means are of the values after {listing(self.means_after)}.")
         header = ["cluster", "rows", "share", "silhouette", "typical rows"]
         return [
             Section("Clusters", [self._verdict], rows, header, ">>>><"),
@@ -153,7 +156,7 @@ class ClusterAnalysis(Analysis, frozen=True):
         require_room(run, "--clusters", CLUSTER)
         mean_weight = prepared.fitted.moments.mean_weight
         found = _find(prepared, None if option == "auto" else int(option), mean_weight)
-        namings = ways_of_naming(prepared.columns, model.recipe.select.weights)
+        namings = ways_of_naming(prepared.columns, model.recipe.select.weights, run.wanted.plots)
         return cls(found.centres, _Training(found, Profiler.of(model.recipe, prepared.columns), namings, mean_weight))
 
     @property
@@ -181,18 +184,21 @@ class ClusterAnalysis(Analysis, frozen=True):
 
     def conclude(self, total: _Gathered, prepared: Prepared) -> Clusters | None:
         if self.training is None:
-            prepared.run.journal.note("Clusters", f"each row gets the nearest of the model's {len(self.centres)}")
+            prepared.run.journal.note("Added", f"cluster: the nearest of the model's {len(self.centres)}")
             return None
         found, shares = self.training.found, total.weights / total.weights.sum()
         clusters = [
             Cluster(int(total.rows[at]), float(shares[at]), silhouette, total.typical.names(at))
             for at, silhouette in enumerate(with_none(found.silhouettes))
         ]
-        option = prepared.run.options.output.clusters
-        [silhouette] = with_none(np.array([found.silhouette]))
-        profiles = self.training.profiler.profiles(total.sums)
         return Clusters(
-            "auto" if option == "auto" else len(clusters), self.centres, found.separate, silhouette, clusters, profiles
+            option="auto" if prepared.run.options.output.clusters == "auto" else len(clusters),
+            centres=self.centres,
+            separate=found.separate,
+            silhouette=None if np.isnan(found.silhouette) else found.silhouette,
+            clusters=clusters,
+            profiles=self.training.profiler.profiles(total.sums),
+            means_after=self.training.profiler.remaining,
         )
 
 

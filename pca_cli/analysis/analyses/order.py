@@ -6,6 +6,7 @@ from pca_cli.analysis.analyses.calibration import CalibrationAnalysis
 from pca_cli.analysis.analyses.clusters import ClusterAnalysis, Clusters
 from pca_cli.analysis.analyses.criteria import Criteria, CriteriaAnalysis
 from pca_cli.analysis.analyses.dominance import DominanceAnalysis
+from pca_cli.analysis.analyses.explored_rows import ExplorerAnalysis
 from pca_cli.analysis.analyses.filling import FillingAnalysis
 from pca_cli.analysis.analyses.history import HistoryAnalysis
 from pca_cli.analysis.analyses.judging import OutlierAnalysis
@@ -36,6 +37,7 @@ ANALYSES: tuple[type[Analysis], ...] = (
     CalibrationAnalysis,
     OutlierAnalysis,
     PlotSampleAnalysis,
+    ExplorerAnalysis,
 )
 # The findings that a model file lists under `findings`. Those that format 2 had keep their own fields.
 SAVED_FINDINGS: tuple[type[Finding], ...] = (Criteria, Bootstrap, Persistence, Reliability, Clusters, Quantiles)

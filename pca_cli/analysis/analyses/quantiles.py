@@ -92,11 +92,12 @@ class QuantileAnalysis(Analysis, frozen=True):
 
     def conclude(self, total: int, prepared: Prepared) -> Quantiles | None:
         journal = prepared.run.journal
+        if self.ranking is None:
+            journal.note("Added", f"quantile: from 1 to {len(self.cuts) + 1:,}, by the model's cut points")
         if total:
             lacking = " or ".join(self.added_names)
-            journal.note("Quantiles", f"no {lacking} for {counted(total, 'row')} with over half of the cells filled in")
+            journal.note("Unranked", f"no {lacking} for {counted(total, 'row')} with over half of the cells filled in")
         if self.ranking is None:
-            journal.note("Quantiles", f"{len(self.cuts) + 1:,} groups, by the model's cut points")
             return None
         finding = self.ranking.finding
         if len(empty := np.flatnonzero(finding.rows == 0)):

@@ -13,6 +13,7 @@ from pca_cli.values.text import as_text
 
 _FOR_EACH_CLUSTER = 3
 _MOST_TRIED = 5  # kept columns that may name the rows
+_DISTINCT = 0.9  # the share of a column's cells that must differ, for it to name the rows
 _ROWS_COMPARED = 200  # of each block, to tell whether a column's cells repeat
 
 
@@ -51,7 +52,8 @@ class TypicalRows(Struct, frozen=True):
             for some in nearest
         ]
         return cls(
-            by_cluster, frozenset(at for at, each in enumerate(names) if len(set(each.values())) < 0.9 * len(rows))
+            by_cluster,
+            frozenset(at for at, each in enumerate(names) if len(set(each.values())) < _DISTINCT * len(rows)),
         )
 
     def __add__(self, later: "TypicalRows") -> "TypicalRows":
@@ -69,9 +71,9 @@ class TypicalRows(Struct, frozen=True):
         ]
 
 
-def ways_of_naming(columns: Columns, weights: str | None) -> list[list[str]]:
-    """List the sets of columns that may name a row. Only --annotate may name one that the output leaves out."""
-    if columns.annotate is not None:
+def ways_of_naming(columns: Columns, weights: str | None, draws: bool) -> list[list[str]]:
+    """List the sets of columns that may name a row. Each is kept, or is the --annotate of a run that draws."""
+    if columns.annotate is not None and (draws or columns.annotate in columns.kept):
         return [[columns.annotate]]
     measures = {*columns.fitted, *columns.amounts, weights}
     single = [[name] for name in columns.kept if name not in measures][:_MOST_TRIED]
