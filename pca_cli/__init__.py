@@ -6,19 +6,32 @@ from pca_cli.errors import PcaError, PcaWarning, UsageError
 from pca_cli.version import __version__
 
 if TYPE_CHECKING:
-    from pca_cli.api import Checked, Model, Reduction, check, load_model, reconstruct, reduce, transform
+    from pca_cli.api import (
+        Checked,
+        Model,
+        ModelComparison,
+        Reduction,
+        check,
+        compare,
+        load_model,
+        reconstruct,
+        reduce,
+        transform,
+    )
     from pca_cli.api.estimator import PCA
 
 __all__ = [
     "PCA",
     "Checked",
     "Model",
+    "ModelComparison",
     "PcaError",
     "PcaWarning",
     "Reduction",
     "UsageError",
     "__version__",
     "check",
+    "compare",
     "load_model",
     "reconstruct",
     "reduce",

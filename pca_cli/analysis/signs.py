@@ -72,6 +72,9 @@ def _aligned(run: Run, fit: Fit, columns: Columns, prefix: str, earlier: Model) 
     """Give each component the sign of its counterpart in the earlier model, and a rotated one its place too."""
     names = Names(earlier.columns, "the --align model")
     shared = {at: place for at, name in enumerate(columns.fitted) if (place := names.find(name)) is not None}
+    is_refit = (refit := run.options.refit.recipe) is not None and refit.model is earlier
+    if not shared and is_refit:
+        return fit
     if not shared:
         raise PcaError(f"--align: the model shares no column with this fit. It has {listing(earlier.columns)}.")
     reordered = ""
@@ -99,7 +102,7 @@ def _aligned(run: Run, fit: Fit, columns: Columns, prefix: str, earlier: Model) 
     if moved:
         run.journal.warn(f"Components have changed places since the earlier model: {listing(moved, 6)}.")
     for component in range(min(cosines.shape)):
-        if component not in alike:
+        if component not in alike and not is_refit:  # a refit's comparison judges that against chance
             congruence_text = beside(abs(evidence[component]), _LEAST_CONGRUENCE)
             run.journal.warn(
                 f"{prefix}{component + 1} no longer resembles the earlier model's (congruence {congruence_text})."

@@ -1,7 +1,19 @@
 """The Python interface."""
 
 from pca_cli.analysis.model import Model
-from pca_cli.api.functions import check, load_model, reconstruct, reduce, transform
+from pca_cli.api.comparison import ModelComparison
+from pca_cli.api.functions import check, compare, load_model, reconstruct, reduce, transform
 from pca_cli.api.results import Checked, Reduction
 
-__all__ = ["Checked", "Model", "Reduction", "check", "load_model", "reconstruct", "reduce", "transform"]
+__all__ = [
+    "Checked",
+    "Model",
+    "ModelComparison",
+    "Reduction",
+    "check",
+    "compare",
+    "load_model",
+    "reconstruct",
+    "reduce",
+    "transform",
+]

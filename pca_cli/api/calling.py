@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from pca_cli.analysis.reduce import options_from
 from pca_cli.api.keywords import keywords_of
 from pca_cli.api.messages import with_keywords
 from pca_cli.errors import PcaError, PcaWarning, UsageError
-from pca_cli.options import Options
 from pca_cli.present.destinations import Request
 from pca_cli.present.terminal import Commentary
 
@@ -26,9 +26,12 @@ def calling(
     inputs = data if isinstance(data, list | tuple) and data else [data]
     inputs = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in inputs]
     shown = (f"{name}={'…' if hasattr(value, 'shape') else repr(value)}" for name, value in keywords.items())
-    as_typed, say = f"pca_cli.{command}({', '.join(['data', *shown])})", Commentary(None)
+    as_typed, say = (
+        f"pca_cli.{command}({', '.join(['a, b' if command == 'compare' else 'data', *shown])})",
+        Commentary(None),
+    )
     try:
-        yield Request(command, inputs, Options.from_keywords(keywords | {"model": model}), as_typed), say
+        yield Request(command, inputs, options_from(keywords | {"model": model}), as_typed), say
     except PcaError as error:
         error.args = (with_keywords(str(error)),)
         raise

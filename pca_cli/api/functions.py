@@ -9,21 +9,21 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pca_cli.analysis.analyse import analyse, prepare, reading_of_new_rows
-from pca_cli.analysis.fit import fit
 from pca_cli.analysis.model import Model
 from pca_cli.analysis.model_loading import load, model_from
 from pca_cli.analysis.reconstruct import reading_of_scores
 from pca_cli.analysis.reconstruct import reconstruct as rebuild
+from pca_cli.analysis.reduce import reducing
 from pca_cli.analysis.result import Result
 from pca_cli.analysis.run import Run, open_run
 from pca_cli.api.calling import calling
 from pca_cli.api.collector import Collector
+from pca_cli.api.comparison import ModelComparison
 from pca_cli.api.keywords import takes_options
 from pca_cli.api.results import Checked, Reduction, plain
 from pca_cli.options import Options
 from pca_cli.present.destinations import open_destinations
 from pca_cli.recipe.reader import Reading
-from pca_cli.recipe.recipe import new_reading
 from pca_cli.write.writers.tables import TableWriter
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -56,11 +56,11 @@ def reduce(data: Data, **options: Any) -> Reduction:
     with calling("reduce", data, options) as (request, say), open_destinations(request, None) as out:
         # A plot or the model may be asked for later, when the rows have gone.
         wanted, rows = out.wanted._replace(plots=True, statistics=True, model=True), Collector(request.inputs)
-        with open_run(request.inputs, new_reading(request.options), request.options, wanted, say) as run:
-            out.connect(run)
-            result = analyse(fit(run), [rows, *out.writers])
-        out.publish(result, say)
-    return Reduction(rows.frame(result), say.notes, result)
+        with reducing(request.inputs, request.options, wanted, say, [rows, *out.writers], out.connect) as (result, _):
+            out.publish(result, say)
+    if request.options.fit.matrix is not None:
+        return Reduction(pd.DataFrame(columns=result.components.names, dtype=float), say.notes, result)
+    return Reduction(rows.frame(result), say.notes, result, rows.given)
 
 
 @takes_options
@@ -152,6 +152,37 @@ def check(data: Data, model: Model | Path, **options: Any) -> Checked:
     names = ("alarm", "alarm_reason", "alarm_onset", "alarm_columns", "outliers", "t2_limit", "q_limit")
     verdict = {name: summary[name] for name in names}
     return Checked(rows, summary=summary, **verdict)
+
+
+@takes_options
+def compare(a: Model | Path, b: Model | Path, **options: Any) -> ModelComparison:
+    """Say whether two models have the same structure, as `pca compare` does.
+
+    Parameters
+    ----------
+    a, b : Model or path
+        Two models of the same columns.
+    {options}
+
+    Returns
+    -------
+    ModelComparison
+        The verdict, the matched components with their congruences, and the angles between the two spaces.
+
+    Examples
+    --------
+    >>> import numpy as np, pca_cli
+    >>> random = np.random.default_rng(0)
+    >>> rows = random.normal(size=(400, 1)) + random.normal(size=(400, 5))
+    >>> pca_cli.compare(pca_cli.reduce(rows[:200], k=1).model, pca_cli.reduce(rows[200:], k=1).model).verdict
+    'same'
+    """
+    from pca_cli.analysis.comparing.compare import compare_saved
+
+    with calling("compare", [a, b], options) as (request, say), open_destinations(request, None) as out:
+        result = compare_saved(a, b, request.options.plots, say)
+        out.publish(result, say)
+    return ModelComparison(result)
 
 
 def load_model(path: Path) -> Model:

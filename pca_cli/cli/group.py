@@ -3,6 +3,7 @@
 import click
 
 from pca_cli.cli.commands.check import check
+from pca_cli.cli.commands.compare import compare
 from pca_cli.cli.commands.evaluate import evaluate
 from pca_cli.cli.commands.peek import peek
 from pca_cli.cli.commands.reconstruct import reconstruct
@@ -27,7 +28,7 @@ def _show_version(ctx: click.Context, param: click.Parameter, is_given: bool) ->
 
 @click.group(
     cls=_Group,
-    commands=[reduce, transform, reconstruct, check, evaluate, show, peek],
+    commands=[reduce, transform, reconstruct, check, evaluate, compare, show, peek],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="\b\nExample:\n  pca reduce data.csv -o scores.csv --plots plots\n\n"
     "Exit status: 0 done, 1 bad data or I/O, 2 bad usage, 3 check's alarm.",

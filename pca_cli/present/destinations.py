@@ -13,6 +13,7 @@ from pca_cli.analysis.tables import loadings_table
 from pca_cli.errors import UsageError
 from pca_cli.options import Options
 from pca_cli.options.output import TABLES
+from pca_cli.present.answers import summary_of_answers
 from pca_cli.present.following import PreviewOrFollow
 from pca_cli.present.preview import Preview
 from pca_cli.present.terminal import Commentary, Screen
@@ -50,7 +51,10 @@ class Destinations:
         read = [path for path in (*inputs, options.saved.model, options.join.metadata) if isinstance(path, str)]
         if read.count(STDOUT) > 1:
             raise UsageError("stdin can be read only once: give - once.")
-        aligned = options.signs.align if isinstance(options.signs.align, str) else None
+        refit = options.refit.recipe
+        earlier = [path for path in (refit and refit.path, options.signs.align) if isinstance(path, str)]
+        aligned = earlier[0] if earlier else None  # --save-model may replace this one
+        read += [path for path in earlier if path != aligned]
         self._outputs = files.enter_context(Outputs(read, aligned))
         self.writers: list[TableWriter] = []  # each takes every output row
         self.preview: Preview | None = None
@@ -87,11 +91,12 @@ class Destinations:
     def wanted(self) -> Wanted:
         """What these outputs will ask of the result."""
         draws, saves_model = bool(self.plots) or "report" in self.files, "save_model" in self.files
+        makes_model = saves_model or self._options.refit.recipe is not None  # a refit is compared as a model
         return Wanted(
             kept_columns=all(writer.takes_kept_columns for writer in self.writers),
             plots=draws,
-            statistics=draws or saves_model or self._options.output.tables is not None or "summary" in self.files,
-            model=saves_model,
+            statistics=draws or makes_model or self._options.output.tables is not None or "summary" in self.files,
+            model=makes_model,
             saved_model=saves_model,
             worst_rows=draws,
             expect_rows=self._expect,
@@ -118,7 +123,8 @@ class Destinations:
         if self.plots or "report" in self.files:
             self._draw(result, say)
         if "summary" in self.files:
-            self.files["summary"].write(as_json(result.summary))
+            compared = self._request.command == "compare"  # which fits nothing
+            self.files["summary"].write(as_json(summary_of_answers(result) if compared else result.summary))
         self._outputs.publish()
         say.end_progress()
         self._show_preview(result.account.written or 0, say)
@@ -137,11 +143,15 @@ class Destinations:
         write_whole(open_table(target, options, self._files), *table)
 
     def _draw(self, result: Result, say: Commentary) -> None:
+        from pca_cli.present.answer_drawing import draw_answers
         from pca_cli.present.drawing import draw
         from pca_cli.present.plots.names import to_draw
 
         command = self._request.as_typed if "report" in self.files else None
-        drawn = draw(result, to_draw(self._request.command, result), bool(self.plots), command, say)
+        if self._request.command == "compare" or self._options.sweep.is_asked:
+            drawn = draw_answers(result, bool(self.plots), command, say)
+        else:
+            drawn = draw(result, to_draw(self._request.command, result), bool(self.plots), command, say)
         self._fill(self.plots, drawn.plots, lambda target, picture: target.write(picture))
         if drawn.report is not None:
             self.files["report"].write(drawn.report)

@@ -8,6 +8,7 @@ from pca_cli.analysis.account import Account
 from pca_cli.analysis.analyses.evaluation import Evaluation
 from pca_cli.analysis.analyses.outliers import Outliers
 from pca_cli.analysis.components import Components
+from pca_cli.analysis.finding import Section
 from pca_cli.analysis.result import Result
 from pca_cli.present.terminal import Commentary, Screen
 from pca_cli.wording import counted, printable
@@ -34,11 +35,15 @@ def show_findings(screen: Screen, result: Result) -> None:
     """Show each section of each finding."""
     for finding in result.findings:
         for section in finding.sections(result.components):
-            screen.heading(section.heading)
-            if section.rows:
-                screen.table(section.header, section.rows, section.align)
-            for sentence in section.sentences:
-                screen.line(f"  {sentence}")
+            show_section(screen, section)
+
+
+def show_section(screen: Screen, section: Section) -> None:
+    screen.heading(section.heading)
+    if section.rows:
+        screen.table(section.header, section.rows, section.align)
+    for sentence in section.sentences:
+        screen.line(f"  {sentence}")
 
 
 def show_ledger(screen: Screen, entries: Sequence[tuple[str, int]], title: str = "Rows") -> None:

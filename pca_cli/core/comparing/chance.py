@@ -31,17 +31,20 @@ class Spread(NamedTuple):
     space: float  # the largest angle between the spaces that the kept components span
 
 
-def equivalent_rows(fit: Fit, calibration: Calibration, missing_share: float) -> float:
+def equivalent_rows(fit: Fit, calibration: Calibration | None, missing_share: float) -> float:
     """Return how many complete, unweighted rows of normal data would determine the components as well as the fit's.
 
     An eigenvector's sampling variance grows with the rows' kurtosis, which shows in the spread of their T² and Q.
     """
+    rows = fit.effective_rows * (1 - missing_share) ** 2
+    if calibration is None:  # as for a fit of a matrix
+        return rows
     kurtosis = _relative_square(calibration, calibration.t2) / (1 + 2 / fit.rank)
     if fit.discards:
         values, counts = fit.discarded
         if_normal = 1 + 2 * (counts @ values**2) / (counts @ values) ** 2
         kurtosis = max(kurtosis, _relative_square(calibration, calibration.q) / if_normal)
-    return float(fit.effective_rows * (1 - missing_share) ** 2 / max(kurtosis, 1))
+    return float(rows / max(kurtosis, 1))
 
 
 def spread_by_chance(fit: Fit, sizes: Sequence[float], on_draw: Callable[[], None]) -> Spread:

@@ -32,6 +32,11 @@ class Likeness(NamedTuple):
     by_chance: float | None  # the lowest cosine of such samples: 0 if they may give any, and None if it isn't known
 
     @property
+    def angle_by_chance(self) -> float | None:
+        """The largest angle of such samples, in degrees."""
+        return None if self.by_chance is None else float(np.degrees(np.arccos(self.by_chance)))
+
+    @property
     def is_beyond_chance(self) -> bool:
         return self.by_chance is not None and self.cosine < self.by_chance - 1e-9
 

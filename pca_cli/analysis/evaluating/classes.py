@@ -1,7 +1,6 @@
 """Measuring how well the components predict a class, on rows that the steps and the fit never saw."""
 
 import warnings
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,25 +10,22 @@ from sklearn.exceptions import ConvergenceWarning
 from pca_cli.analysis.account import account_for_rows
 from pca_cli.analysis.analyses.evaluation import Evaluation
 from pca_cli.analysis.analyses.plot_sample import Sampler
-from pca_cli.analysis.classifying import Split, classes_of, require_few_classes, split_rows
 from pca_cli.analysis.components import chosen_axes
+from pca_cli.analysis.evaluating.classifying import Split, classes_of, require_few_classes, split_rows
+from pca_cli.analysis.evaluating.held_rows import HeldRows, scored_rows
+from pca_cli.analysis.evaluating.wider import unrotated_fit
 from pca_cli.analysis.fit import fit_components
 from pca_cli.analysis.interface import Prepared
 from pca_cli.analysis.result import Result
 from pca_cli.analysis.run import Run
 from pca_cli.analysis.scoring import ScoredBlock
-from pca_cli.arrays import Floats, Indices, Mask
-from pca_cli.core.fitting.method import Fitted, fit_array
-from pca_cli.core.rows import Rows
-from pca_cli.engine.dataset import Dataset
-from pca_cli.engine.ledger import Ledger
-from pca_cli.engine.stream import Stream, itself
+from pca_cli.arrays import Floats, Indices
+from pca_cli.core.fitting.method import Fitted
+from pca_cli.engine.stream import itself
 from pca_cli.recipe.recipe import fit_steps
 from pca_cli.recipe.stage import Stage
-from pca_cli.recipe.steps.order import PREPARING_STEPS, SHAPING_STEPS
-from pca_cli.system import memory
-from pca_cli.table.block import Block, concatenate
-from pca_cli.table.columns import Columns
+from pca_cli.recipe.steps.order import SHAPING_STEPS
+from pca_cli.table.block import concatenate
 from pca_cli.wording import counted, quoted
 
 _MOST_SWEPT = 50
@@ -46,7 +42,7 @@ class _Trained(NamedTuple):
     unlabelled: int  # rows that could be scored, but have no class
 
 
-def evaluate(run: Run) -> Result:
+def evaluate_classes(run: Run) -> Result:
     """Fit on some rows, train a logistic regression on their scores, and test it on the other rows."""
     trained = _train(run)
     prepared, fit, split, label = trained.prepared, trained.fitted.fit, trained.split, trained.prepared.columns.label
@@ -67,29 +63,25 @@ def evaluate(run: Run) -> Result:
 def _train(run: Run) -> _Trained:
     """Split the rows, and fit the steps and the components on the training rows."""
     options = run.options
-    if options.prepare.missing == "drop":  # The split is by position, so incomplete rows are left out of it instead.
-        options = options._replace(prepare=options.prepare.replace(missing="skip"))
     stage = Stage.start(run.reader, run.pass_through()._replace(keep=None, is_fitting=True))
     shaping, stage = fit_steps(SHAPING_STEPS, stage, options)
-    columns, label = stage.rows.columns, str(stage.rows.columns.label)
-    blocks = _held(stage.rows, label)
-    labels = pl.concat([block.column(label) for block in blocks])
+    label = str(stage.rows.columns.label)
+    held = HeldRows.read(stage, options, lambda block: require_few_classes(block.column(label), label))
+    labels = pl.concat([block.column(label) for block in held.blocks])
 
-    # A trial run of the steps shows which rows they can score. Nothing else is kept from it.
-    trial = Dataset.of_blocks(run.reader.engine._replace(ledger=Ledger()), columns, blocks)
-    _, tried = fit_steps(PREPARING_STEPS, stage.with_rows(trial), options)
-    is_scored = np.concatenate(list(tried.rows.map(_scored_rows)))
+    with held.trial() as tried:  # which shows the rows that the steps can score
+        is_scored = np.concatenate(list(tried.map(scored_rows)))
     is_usable = is_scored & labels.is_not_null().to_numpy()
     classes, truth = classes_of(labels, is_usable, label)
     split = split_rows(truth, is_usable, classes, options.evaluate, run.journal.warn)
 
-    preparing, stage = fit_steps(PREPARING_STEPS, stage.with_rows(_training_only(run, columns, blocks, split)), options)
-    prepared = fit_components(run, [*shaping, *preparing], Dataset.of(stage.rows))
+    preparing, rows = held.prepared(np.isin(np.arange(len(labels)), split.train))
+    prepared = fit_components(run, [*shaping, *preparing], rows)
     assert prepared.fitted is not None
     scored = prepared.scorer.score(concatenate(list(prepared.rows.map(itself))))
     if unlabelled := int(np.count_nonzero(is_scored & ~is_usable)):
         run.journal.warn(f"{counted(unlabelled, 'row')} without a {quoted(label)} went unused.")
-    return _Trained(prepared, prepared.fitted, scored, classes, split.among(_scored_rows(scored.block)), unlabelled)
+    return _Trained(prepared, prepared.fitted, scored, classes, split.among(scored_rows(scored.block)), unlabelled)
 
 
 def _test(run: Run, trained: _Trained, drawn: Indices) -> Evaluation:
@@ -119,37 +111,9 @@ def _test(run: Run, trained: _Trained, drawn: Indices) -> Evaluation:
     )
 
 
-def _held(rows: Stream, label: str) -> list[Block]:
-    """Read every block into memory, as long as there is room."""
-    blocks, size = [], 0
-    for block in rows.map(itself):
-        require_few_classes(block.column(label), label)
-        size += block.values.nbytes
-        memory.require(4 * size, "evaluate, which holds the rows,", "Use fewer rows, with --filter, or fewer columns.")
-        blocks.append(block)
-    return blocks
-
-
-def _scored_rows(block: Block) -> Mask:
-    return np.ones(block.rows, np.bool_) if block.scored is None else block.scored
-
-
-def _training_only(run: Run, columns: Columns, blocks: Sequence[Block], split: Split) -> Dataset:
-    """Return every row, with only the training rows allowed to teach the steps and the fit."""
-    ends = np.cumsum([block.rows for block in blocks])
-    is_training = np.zeros(ends[-1], np.bool_)
-    is_training[split.train] = True
-    masks = np.split(is_training, ends[:-1])
-    return Dataset.of_blocks(run.reader.engine, columns, blocks).where(lambda block: masks[block.number])
-
-
 def _wider_scores(fitted: Fitted, result: ScoredBlock) -> Floats:
     """Score as many components as the sweep takes, fitted on the same training rows with their gaps filled."""
     fit = fitted.fit
-    filled = result.block._replace(values=result.scored.centred + fit.scaling.origin, may_fit=result.fitted)
-    options = fit.options.replace(k=max(fit.k, _MOST_SWEPT), variance=None, whiten=False, rotate=None, robust=False)
-    wider = fit_array(
-        Rows(*filled.training_rows()), options, fitted.columns, fit.scaling.is_indicator, lowers_k=True
-    ).fit
-    scores = wider.score(filled.values).projected[:, : wider.rank]
+    wider = unrotated_fit(fitted, max(fit.k, _MOST_SWEPT))
+    scores = wider.project(result.scored.centred)[:, : wider.rank]
     return scores / np.sqrt(wider.eigenvalues[: wider.rank]) if fit.options.whiten or fit.options.rotate else scores
