@@ -81,7 +81,7 @@ def options_of(command: str) -> tuple[Declared, ...]:
 
 def as_typed(keywords: Mapping[str, Any]) -> list[str]:
     """Spell each of reduce's keywords as it would be typed, such as "-k 3". Those that aren't given are left out."""
-    typed = []
+    typed: list[str] = []
     for each in options_of("reduce"):
         flag, _, negative_flag = each.flags[-1].partition("/")
         if (value := keywords.get(each.name)) is None:

@@ -10,10 +10,10 @@ import numpy as np
 from pca_cli.analysis.account import Account
 from pca_cli.analysis.analyses.adequacy import ColumnQuality
 from pca_cli.analysis.analyses.calibration import TrainingLimits
+from pca_cli.analysis.analyses.persistence import Persistence
 from pca_cli.analysis.comparing.comparison import Comparison, Shifts, Side
 from pca_cli.analysis.comparing.findings import Compared
 from pca_cli.analysis.comparing.keywords import chosen_columns, keywords_of_model
-from pca_cli.analysis.comparing.persistence import Persistence
 from pca_cli.analysis.journal import Journal
 from pca_cli.analysis.model import Model
 from pca_cli.analysis.model_loading import model_from

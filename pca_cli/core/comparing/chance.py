@@ -42,7 +42,7 @@ def equivalent_rows(fit: Fit, calibration: Calibration | None, missing_share: fl
     kurtosis = _relative_square(calibration, calibration.t2) / (1 + 2 / fit.rank)
     if fit.discards:
         values, counts = fit.discarded
-        if_normal = 1 + 2 * (counts @ values**2) / (counts @ values) ** 2
+        if_normal = float(1 + 2 * (counts @ values**2) / (counts @ values) ** 2)
         kurtosis = max(kurtosis, _relative_square(calibration, calibration.q) / if_normal)
     return float(rows / max(kurtosis, 1))
 

@@ -36,7 +36,7 @@ class NestedRegressions(NamedTuple):
         """Return the predictions, (n, most + 1), from 0 to `most` components. Past m, they stay those of m."""
         added = np.zeros((len(scores), most + 1))
         added[:, 1 : len(self.steps) + 1] = (scores - self.score_means) @ self.steps
-        return self.target_mean + added.cumsum(axis=1)
+        return np.asarray(self.target_mean + added.cumsum(axis=1))
 
 
 class PredictionErrors(NamedTuple):
@@ -67,4 +67,4 @@ class PredictionErrors(NamedTuple):
 def _mean_and_error(values: Floats, shares: Floats) -> tuple[Floats, Floats]:
     """Return the weighted mean down the rows, and its standard error."""
     mean = shares @ values
-    return mean, np.sqrt(shares**2 @ (values - mean) ** 2 / max(1 - shares @ shares, 1e-12))
+    return mean, np.sqrt(shares**2 @ (values - mean) ** 2 / max(1 - float(shares @ shares), 1e-12))
