@@ -89,7 +89,7 @@ class Reduction:
             if axes is not None:
                 chosen = Options.from_keywords({"axes": axes}).plots.axes
                 result = replace(result, options=replace(result.options, axes=chosen))
-            return figure(result, name)
+            return figure(result.with_titles(), name)
         except PcaError as error:
             error.args = (with_keywords(str(error)),)
             raise
@@ -99,7 +99,7 @@ class Reduction:
         from pca_cli.present.report.fragment import fragment
 
         rows = explored_rows(self._result, self.scores)
-        return fragment(self._result, rows if len(rows.places) else None)
+        return fragment(self._result.with_titles(), rows if len(rows.places) else None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,7 @@ class Drawn(NamedTuple):
 
 def draw(result: Result, names: Sequence[str], with_plots: bool, command: str | None, journal: Journal) -> Drawn:
     """Draw the named plots. With the `command` that was typed, make the report too, drawing a shared plot once."""
+    result = result.with_titles()
     points, file_format = result.points, result.options.plot_format
     for hint in points.hints:
         journal.warn(hint)

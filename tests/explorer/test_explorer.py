@@ -255,6 +255,23 @@ def test_a_column_that_the_output_adds_can_colour_the_points(explored):
     assert reader.texts("#legend small") == [str(count) for count in run.table.set_aside.value_counts().sort_index()]
 
 
+def test_clusters_colour_the_points_unasked(explored):
+    reader, run = explored("reduce", WINE, "--label", "class", "--clusters", 10)
+    assert reader.legend() == [str(number) for number in range(1, 11)]
+    assert reader.download_all().cluster.tolist() == run.cells.cluster.tolist()
+
+
+def test_a_check_with_wild_and_missing_cells_can_be_explored(pca, explored):
+    table = framed(correlated(60, 4)).assign(at=[f"{hour:02d}:30" for hour in range(20)] * 3)
+    pca("reduce", write(table), "--time", "at", "--save-model", "m.json")
+    table.loc[3, "x0"], table.loc[4, "x1"], table.iloc[5, :4] = 1e300, np.nan, np.nan
+    reader, run = explored("check", write(table[:20]), "-m", "m.json", status=3)
+    assert reader.download_all().cause.tolist() == run.cells.cause.drop(5).tolist()
+    assert {"x0", "x1"} <= set(reader.bars("causes"))
+    assert "can't show the 1 row with no scores" in reader.text("#explorer-notes")
+    assert "NaN" not in reader.text("#explorer")
+
+
 @pytest.mark.parametrize(
     ("table", "options"),
     [

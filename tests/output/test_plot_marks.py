@@ -1,14 +1,19 @@
 """What the maps of rows mark besides the rows: weights, hulls, means, the model's ellipse and outliers."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import dates
+from matplotlib.figure import Figure
 from matplotlib.path import Path as Polygon
 from scipy.spatial import ConvexHull
-from support import close, correlated, framed, published, write
+from support import close, correlated, framed, published, says, write
 
 from pca_cli.present.plots import render
+from pca_cli.present.plots.elements.outlines import draw_model_ellipse
 
 
 def lines(axes, gid):
@@ -77,10 +82,6 @@ def test_the_models_ellipse_holds_95_percent_of_new_rows(pca, drawn, options):
 
 
 def test_the_ellipse_allows_for_a_model_of_few_rows():
-    from matplotlib.figure import Figure
-
-    from pca_cli.present.plots.elements.outlines import draw_model_ellipse
-
     rows = np.random.default_rng(0).normal(size=(20_000, 9, 2))
     radius = np.linalg.norm(draw_model_ellipse(Figure().add_subplot(), np.eye(2), 8)[0])
     centred = rows - rows[:, :8].mean(axis=1, keepdims=True)
@@ -132,3 +133,13 @@ def test_the_variance_plot_shows_where_the_kept_components_end(plotted, k):
     scree = plotted("variance", write(correlated(120, 100)), "-k", k)[0].axes[0]
     assert lines(scree, "end of the kept")[0][0, 0] == k + 0.5 < scree.get_xlim()[1]
     assert f"{k} kept" in [text.get_text().strip() for text in scree.texts]
+
+
+def test_a_matrix_gets_no_plot_of_rows(pca, drawn):
+    path = write(framed(correlated(50, 3)).corr().round(4))
+    pca("reduce", path, "--matrix", 50, "--plots", "p", "--report", "report.html")
+    assert {"scores.png", "biplot.png", "directions.png"}.isdisjoint(os.listdir("p"))
+    page = Path("report.html").read_text("utf-8")
+    assert "The matrix comes from 50 cases" in page
+    assert "<script" not in page
+    says(pca("reduce", path, "--matrix", 50, "--plots", "q", "--plot", "scores", status=1), "--matrix has none")

@@ -61,4 +61,4 @@ class CourseAnalysis(Analysis, frozen=True):
     def conclude(self, total: Envelopes, prepared: Prepared) -> Courses:
         low, high = (each.clip(-FARTHEST, FARTHEST) for each in (total.low, total.high))
         scaling = prepared.model.fit.scaling
-        return Courses(total.starts + 1, low, high, scaling.origin, scaling.deviation, total.rows)
+        return Courses(total.starts + 1, low, high, scaling.mean, scaling.deviation, total.rows)

@@ -9,6 +9,7 @@ from pca_cli.wording import quoted
 
 _EVERY_COMMAND = "reduce transform check evaluate"
 _MOST_COLUMNS_FOR_GEOMETRY = 3
+_ROWS = "rows, and --matrix has none."
 
 
 class Plot(NamedTuple):
@@ -25,6 +26,10 @@ def _has_few_columns(result: Result) -> bool:
     return len(result.components.columns) <= _MOST_COLUMNS_FOR_GEOMETRY
 
 
+def _has_rows(result: Result) -> bool:
+    return result.components.fit.options.matrix is None or result.points.are_new
+
+
 def _has_blame(result: Result) -> bool:
     judged = result.outliers
     if judged is None or not judged.checked or result.points.total < 2:
@@ -34,8 +39,8 @@ def _has_blame(result: Result) -> bool:
 
 PLOTS = {
     "variance": Plot("variance", "reduce evaluate"),
-    "scores": Plot("scores", _EVERY_COMMAND),
-    "biplot": Plot("scores", "reduce"),
+    "scores": Plot("scores", _EVERY_COMMAND, is_possible=_has_rows, needs=_ROWS),
+    "biplot": Plot("scores", "reduce", is_possible=_has_rows, needs=_ROWS),
     "loadings": Plot("loadings", "reduce evaluate"),
     "circle": Plot(
         "circle",
@@ -63,8 +68,8 @@ PLOTS = {
         needs="scored rows that have names.\nName their column with --annotate COL.",
         is_usual=lambda result: result.components.k == 1,
     ),
-    "directions": Plot("geometry", "reduce", is_usual=_has_few_columns),
-    "reconstruction": Plot("geometry", "reduce", is_usual=_has_few_columns),
+    "directions": Plot("geometry", "reduce", is_possible=_has_rows, needs=_ROWS, is_usual=_has_few_columns),
+    "reconstruction": Plot("geometry", "reduce", is_possible=_has_rows, needs=_ROWS, is_usual=_has_few_columns),
     "outliers": Plot(
         "outliers",
         "reduce check",
