@@ -8,7 +8,6 @@ import polars as pl
 from msgspec import Struct
 
 from pca_cli.analysis.analyses.outliers import Outliers, UnusualRow
-from pca_cli.analysis.analyses.plot_columns import shown_columns
 from pca_cli.analysis.interface import Analysis, Prepared
 from pca_cli.analysis.scoring import ScoredBlock, row_names
 from pca_cli.arrays import Floats, Indices, Mask
@@ -191,7 +190,7 @@ class OutlierAnalysis(Analysis, frozen=True):
             return None
         confidence = run.options.check.confidence
         t2_limit, q_limit = limits.for_training_rows(fit, 1 - confidence)
-        return cls(Judge(fit, shown_columns(prepared), confidence, t2_limit, q_limit, run.reader.inputs.are_several))
+        return cls(Judge(fit, prepared.columns, confidence, t2_limit, q_limit, run.reader.inputs.are_several))
 
     def gather(self, scored: ScoredBlock) -> Verdicts:
         excess = self.judge.excess(scored)

@@ -49,7 +49,6 @@ def shown_columns(prepared: Prepared) -> Columns:
         return columns
     allowed = {*columns.kept, *named_in_options(prepared)}
     return columns._replace(
-        keys=[name for name in columns.keys if name in allowed],
         supplementary=[name for name in columns.supplementary if name in allowed],
         time=columns.time if columns.time and columns.time.name in allowed else None,
     )

@@ -14,7 +14,6 @@ from pca_cli.analysis.analyses.calibration import training_limits
 from pca_cli.analysis.analyses.explored_rows import ExplorerAnalysis
 from pca_cli.analysis.analyses.judging import Judge, Verdicts
 from pca_cli.analysis.analyses.outliers import Alarm, Causes, Outliers
-from pca_cli.analysis.analyses.plot_columns import shown_columns
 from pca_cli.analysis.analyses.plot_sample import PlotSampleAnalysis
 from pca_cli.analysis.components import chosen_axes
 from pca_cli.analysis.finding import Deferred, Finding
@@ -99,7 +98,6 @@ class _Batch:
 
         t2_limit, q_limit = limits.for_new_rows(fit, self.calibration, 1 - options.confidence)
         judge = Judge(fit, columns, options.confidence, t2_limit, q_limit, are_several, is_check=True)
-        judge = judge._replace(columns=columns._replace(keys=shown_columns(prepared).keys))  # they name the worst rows
         shift_tests = ShiftTest.for_each_distance(fit, seen, 1 - options.confidence)
         chosen_axes(run.options.plots, fit.k)  # so that a wrong --axes stops the run before any row is written
         analyses = _analyses(prepared, judge)

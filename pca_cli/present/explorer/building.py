@@ -75,7 +75,10 @@ def _control_chart(result: Result, rows: ExploredRows, time: Field | None) -> Co
 
 def _notes(result: Result, rows: ExploredRows) -> list[str]:
     notes, kept, k = [], rows.columns.kept, result.components.k
-    if unscored := result.account.unscored_rows:
+    unscored = result.account.unscored_rows
+    if result.outliers is not None and result.outliers.checked:  # a check scores every row that has some values
+        unscored = result.outliers.rows - result.points.total
+    if unscored:
         notes.append(f"The explorer can't show the {counted(unscored, 'row')} with no scores.")
     if len(rows.components) < k:
         notes.append(f"The explorer holds no more than {len(rows.components)} of the {k:,} components.")
