@@ -127,8 +127,8 @@ def test_what_sets_a_selection_apart_is_exact_when_the_components_hold_everythin
         for at, difference in enumerate(differences)
         if abs(difference) >= 0.25
     }
-    assert "kind is odd in 100%, against 0%." in reader.text("#differences")
-    assert "noise" not in reader.text("#differences")
+    assert "kind is odd in 100%, against 0%." in reader.text("#contrast")
+    assert "noise" not in reader.text("#contrast")
 
 
 def test_it_works_with_the_keyboard_alone(explored):
@@ -235,7 +235,7 @@ def test_choosing_a_moment_of_a_check_shows_that_rows_causes(pca, explored):
         close(number(shown["Q"]) / expected.Q, 1, 0.006)
         assert next(iter(reader.bars("causes"))) == column
     reader.find(str(new.time[5]))
-    assert "This row is within the limits." in reader.text("#contrast")
+    assert "This row is not beyond a limit." in reader.text("#contrast")
     assert len(reader.download_all()) == 100
 
 
@@ -286,6 +286,7 @@ def test_odd_tables_can_be_explored(explored, table, options):
     found = reader.download_all().filter(like="PC").astype(float)
     np.testing.assert_allclose(found, run.scores, rtol=1e-6)
     assert "NaN" not in reader.text("#explorer")
+    assert reader.frame.is_visible("#up") == (found.shape[1] > 1)
 
 
 @pytest.mark.parametrize("rows", [50_000, 70_000])

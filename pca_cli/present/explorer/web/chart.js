@@ -62,7 +62,10 @@ export class Chart {
     }
     for (const grid of [...this.plot.xgrids, ...this.plot.ygrids]) grid.grid_line_color = "#eceef1";
     if (time) this.plot.yaxes[0].formatter = new Bokeh.BasicTickFormatter();
-    if (time === "clock") this.plot.xaxes[0].formatter = new Bokeh.DatetimeTickFormatter({ days: "%H:%M" });
+    if (time === "date" || time === "clock") {
+      const days = time === "date" ? "%d %b" : "%H:%M";
+      this.plot.xaxes[0].formatter.setv({ minutes: "%H:%M", hours: "%H:%M", days, months: "%b %Y" });
+    }
 
     const [x, y, xs, ys, size, colour] = ["x", "y", "xs", "ys", "size", "colour"].map((field) => ({ field }));
     const source = () => new Bokeh.ColumnDataSource({ data: { x: [], y: [], xs: [], ys: [], size: [], colour: [] } });

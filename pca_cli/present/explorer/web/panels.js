@@ -76,8 +76,13 @@ export function showSelection(data, rows, pointAt) {
   byId("listing").replaceChildren(...listing);
   const chosen = new Set(rows);
   const others = data.everyRow.filter((row) => !chosen.has(row));
-  const blame = data.controlChart ? causeList(data, rows) : [];
-  byId("contrast").replaceChildren(...blame, ...differenceList(data, rows, others));
+  const blamed = data.controlChart && causes(data, rows);
+  const parts = [make("h4", {}, `What sets ${rows.length > 1 ? "them" : "it"} apart`)];
+  // A fault that breaks the model's pattern leaks into the scores, which would then point to the wrong columns.
+  parts.push(blamed?.rows ? causeList(data, rows, blamed) : differenceList(data, rows, others));
+  if (blamed?.rows === 0) parts.push(hint(`${rows.length > 1 ? "None is" : "This row is not"} beyond a limit.`));
+  if (rows.length > 1) parts.push(make("ul", {}, ...fieldDifferences(data, rows, others).map(fieldFact)));
+  byId("contrast").replaceChildren(...parts);
 }
 
 function oneRow(data, row) {
@@ -113,18 +118,12 @@ function bars(entries) {
   return make("ul.bars", {}, ...entries.map(item));
 }
 
-function causeList(data, rows) {
-  const blamed = causes(data, rows);
-  const heading = make("h4", {}, "Causes");
-  if (!blamed.rows)
-    return [heading, hint(rows.length > 1 ? "None is beyond a limit." : "This row is within the limits.")];
+function causeList(data, rows, blamed) {
   const entries = blamed.columns.map(({ column, share }) => {
     return { name: data.columns[column], size: share, colour: data.palette.alert, text: percent(share) };
   });
   const whose = rows.length > 1 ? `the ${counted(blamed.rows, "row")} beyond a limit` : "this row";
-  return [
-    make("div", { id: "causes" }, heading, bars(entries), hint(`Each column's share of the blame for ${whose}.`)),
-  ];
+  return make("div", { id: "causes" }, bars(entries), hint(`Each column's share of the blame for ${whose}.`));
 }
 
 function differenceList(data, rows, others) {
@@ -134,14 +133,12 @@ function differenceList(data, rows, others) {
     colour: difference > 0 ? data.palette.plain : data.palette.lower,
     text: `${fixed(Math.abs(difference), 1)} SD ${difference > 0 ? "higher" : "lower"}`,
   }));
-  const facts = rows.length > 1 ? fieldDifferences(data, rows, others).map(fieldFact) : [];
   const rest = others.length ? `the other ${counted(others.length, "row")}` : "the average of the fitted rows";
   const source = `as estimated from ${counted(data.components.length, "component")}`;
   const note = entries.length
     ? `In standard deviations from ${rest}, ${source}.`
     : `No fitted column differs much from ${rest}, ${source}.`;
-  const heading = make("h4", {}, `What sets ${rows.length > 1 ? "them" : "it"} apart`);
-  return [make("div", { id: "differences" }, heading, bars(entries), hint(note), make("ul", {}, ...facts))];
+  return make("div", { id: "differences" }, bars(entries), hint(note));
 }
 
 function fieldFact({ field, level, inside, outside }) {
