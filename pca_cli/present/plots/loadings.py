@@ -43,7 +43,7 @@ def _sheet(result: Result, shown: list[int], caption: str, height: float) -> She
     return sheet
 
 
-def _loading_axis(axes: Axes, limit: float) -> None:
+def loading_axis(axes: Axes, limit: float) -> None:
     """Set up an axis with zero in the middle. A narrow panel gets only one round tick on each side."""
     axes.set(xlim=(-limit, limit), xlabel="Loading")
     axes.xaxis.set_major_formatter(lambda value, _: f"{value:zg}".replace("-", "−"))
@@ -66,7 +66,7 @@ def _all_columns(result: Result) -> Sheet:
         start = left + place * step
         axes = sheet.panel(Margins(start, sheet.width - start - step + 16, top=36))
         ranked_bars(axes, [] if place else names, weights[place, order])
-        _loading_axis(axes, limit)
+        loading_axis(axes, limit)
         axes.set_title(f"{component_name(components, index)}\n{percent(components.fit.component_shares[index])}")
     return sheet
 
@@ -91,7 +91,7 @@ def _strongest_columns(result: Result) -> Sheet:
         left, right = column * width + name_room, (across - 1 - column) * width + 14
         axes = sheet.panel(Margins(left, right, row * height + _TITLE_ROOM, (down - 1 - row) * height + _AXIS_ROOM))
         ranked_bars(axes, lists[place][0], components.fit.reported_loadings[index, chosen[place]])
-        _loading_axis(axes, limit)
+        loading_axis(axes, limit)
         axes.set_title(component_title(components, index, of=""))
     return sheet
 

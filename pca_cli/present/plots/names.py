@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from pca_cli.analysis.comparing.findings import Changes, Compared
+from pca_cli.analysis.evaluating.prediction import Prediction
+from pca_cli.analysis.evaluating.recall import KeptNeighbors
 from pca_cli.analysis.result import Result
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.wording import quoted
@@ -87,6 +90,16 @@ PLOTS = {
     "blamed": Plot(
         "blamed", "check", "check", is_possible=_has_blame, needs="two scored rows or more, and an outlier or an alarm."
     ),
+    "comparison": Plot(
+        "comparison",
+        "reduce compare",
+        "reduce compare",
+        is_possible=lambda result: result.find(Compared) or result.find(Changes),
+        needs="an earlier model.\nName it with --recipe MODEL.",
+    ),
+    "error": Plot("sweeps", "evaluate", "evaluate", lambda result: result.find(Prediction), "--target."),
+    "predictions": Plot("sweeps", "evaluate", "evaluate", lambda result: result.find(Prediction), "--target."),
+    "recall": Plot("sweeps", "evaluate", "evaluate", lambda result: result.find(KeptNeighbors), "--neighbors."),
     "confusion": Plot("evaluation", "evaluate", "evaluate", lambda result: result.evaluation, "pca evaluate."),
     "decision": Plot("evaluation", "evaluate", "evaluate", lambda result: result.evaluation, "pca evaluate."),
 }

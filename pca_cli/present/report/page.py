@@ -10,6 +10,7 @@ from PIL import Image
 from pca_cli.analysis.analyses.adequacy import ColumnQuality
 from pca_cli.analysis.analyses.outliers import Outliers
 from pca_cli.analysis.analyses.supplementary import Associations
+from pca_cli.analysis.comparing.findings import Changes
 from pca_cli.analysis.result import Result
 from pca_cli.present.explorer.markup import ExplorerMarkup
 from pca_cli.present.plots.names import reported
@@ -20,7 +21,7 @@ from pca_cli.present.report.templates import filled
 # page stays under 5 MB.
 _PICTURE_BYTES = 2_400_000
 # The page says more of these than their sections do.
-_WITH_OWN_TEMPLATE = (Associations, ColumnQuality, Outliers)
+_WITH_OWN_TEMPLATE = (Changes, Associations, ColumnQuality, Outliers)
 
 
 def report(
@@ -33,17 +34,18 @@ def report(
         "page.html.j2",
         result,
         command=command,
+        changes=result.find(Changes),
         sections=[section for each in plain for section in each.sections(result.components)],
         loadings=loadings_table(result),
         associations=strongest_associations(result.supplementary),
         explorer=explorer,
         mistakes=commonest_mistakes(result.evaluation) if result.evaluation else [],
-        pictures=_embedded({name: pictures[name] for name in names}),
+        pictures=embedded({name: pictures[name] for name in names}),
     )
     return page.encode()
 
 
-def _embedded(pictures: Mapping[str, bytes]) -> dict[str, Markup]:
+def embedded(pictures: Mapping[str, bytes]) -> dict[str, Markup]:
     """Make a data address for each picture. Small pictures go first, and leave spare bytes to the large pictures."""
     addresses, budget = {}, _PICTURE_BYTES
     for place, name in enumerate(sorted(pictures, key=lambda name: len(pictures[name]))):

@@ -11,7 +11,7 @@ from pca_cli.analysis.analyses.outliers import OFF_THE_SCALE
 from pca_cli.analysis.result import Result
 from pca_cli.present.plots.wording import number, percent, shortened
 from pca_cli.present.report.meanings import meanings
-from pca_cli.rounding import SIGNIFICANT, beside, p_value
+from pca_cli.rounding import SIGNIFICANT, as_precise_as, beside, p_value
 from pca_cli.wording import counted, printable
 
 _LONGEST_LINE = 800
@@ -37,11 +37,11 @@ def filled(template: str, result: Result, **more: object) -> str:
         "adequacy": None if quality is None else quality.adequacy,
         "significant": SIGNIFICANT,
     }
-    return _environment().get_template(template).render(account._asdict() | context | more)
+    return environment().get_template(template).render(account._asdict() | context | more)
 
 
 @functools.cache
-def _environment() -> jinja2.Environment:
+def environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("pca_cli.present.report", "html"),
         autoescape=True,
@@ -74,9 +74,7 @@ def _distance(value: float | None) -> str:
 
 def _like(value: float, other: float) -> str:
     """Format a value with the decimals that show three digits of `other`, such as the column's deviation."""
-    if not 1e-6 < other < 1e12 or abs(value) > 1e15:
-        return "–" if math.isnan(value) else f"{value:.4g}"
-    return _fixed(value, max(2 - math.floor(math.log10(other)), 0))
+    return "–" if math.isnan(value) else as_precise_as(value, other)
 
 
 def _kmo(kmo: float) -> str:

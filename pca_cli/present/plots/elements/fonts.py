@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
+from pca_cli.analysis.analyses.points import Points
 from pca_cli.analysis.result import Result
 from pca_cli.present.plots.wording import shortened
 
@@ -39,12 +40,14 @@ def texts_with(characters: set[str], figure: Figure) -> set[str]:
 
 
 def _characters(result: Result) -> set[str]:
-    components, points = result.components, result.points
-    names = [components.prefix, *components.columns, *(points.row_names or ()), result.options.title or ""]
+    names = [result.components.prefix, *result.components.columns, result.options.title or "", result.account.name]
     names += [association.column for association in result.supplementary]
-    for shown in (points.colour, points.shape, points.times):
-        if shown is not None:
-            names += [shown.column, *(shown.values if isinstance(shown.values, list) else ())]
+    names += result.columns.supplementary  # among them any --target
+    if (points := result.find(Points)) is not None:
+        names += points.row_names or ()
+        for shown in (points.colour, points.shape, points.times):
+            if shown is not None:
+                names += [shown.column, *(shown.values if isinstance(shown.values, list) else ())]
     if result.evaluation:
         names += [result.evaluation.label, *result.evaluation.classes]
     if result.outliers:
