@@ -1,4 +1,7 @@
-"""Write districts_synthetic.csv: made-up living conditions in 36 invented districts, as numbers and categories."""
+"""Write districts_synthetic.csv: made-up living conditions in 36 invented districts, as numbers and categories.
+
+Their populations go to populations_synthetic.csv.
+"""
 
 from pathlib import Path
 
@@ -31,6 +34,8 @@ def main() -> None:
         columns[name] = [levels[rank * len(levels) // len(names)] for rank in ranks]
     lines = [",".join(columns), *map(",".join, zip(*columns.values(), strict=True))]
     Path(__file__).with_name("districts_synthetic.csv").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    lines = ["district,population", *(f"{name},{20_000 * random.lognormal(0, 0.5):.0f}" for name in names)]
+    Path(__file__).with_name("populations_synthetic.csv").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

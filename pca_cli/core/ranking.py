@@ -4,7 +4,7 @@ import numpy as np
 
 from pca_cli.arrays import Floats, Indices
 
-# Scores that differ by less than this share of their deviation are tied. Equal rows can differ that much by rounding.
+# Scores that differ by less than this share of their range are tied. Equal rows can differ that much by rounding.
 TIED = 1e-11
 
 
@@ -17,20 +17,27 @@ def ranks(ascending: Floats, scores: Floats, tolerance: float) -> Indices:
 
 
 def cut_points(ascending: Floats, cumulative_weights: Floats | None, groups: int, tolerance: float) -> Floats:
-    """Return the groups − 1 scores that cut the rows into groups of equal weight, as Stata's xtile does.
+    """Return the groups − 1 scores that cut the rows into groups of as nearly equal weight as whole rows allow.
 
-    A group ends with the row at which its share of the weight is reached, and with every row tied with that row.
-    The cut lies halfway to the next score, so that no rounding takes a row across it.
+    A row, or a set of tied rows, goes to the group that holds the middle of its weight. Each cut lies halfway between
+    two scores, so that no rounding takes a row across it.
     """
-    steps = np.arange(1, groups)
+    rows = len(ascending)
+    targets = np.arange(1, groups) / groups * weight_of_first(np.array(rows), cumulative_weights)
+    across = targets.astype(np.intp) if cumulative_weights is None else np.searchsorted(cumulative_weights, targets)
+    starts = np.searchsorted(ascending, ascending[across] - tolerance, "left")
+    stops = np.searchsorted(ascending, ascending[across] + tolerance, "right")
+    middles = (weight_of_first(starts, cumulative_weights) + weight_of_first(stops, cumulative_weights)) / 2
+    below = np.where(middles <= targets * (1 + 1e-12), stops, starts)  # how many rows are under each cut
+    halfway = (ascending[np.maximum(below - 1, 0)] + ascending[np.minimum(below, rows - 1)]) / 2
+    return np.select([below == 0, below == rows], [halfway - tolerance, halfway + tolerance], halfway)
+
+
+def weight_of_first(counts: Indices, cumulative_weights: Floats | None) -> Floats:
+    """Return the weight of the lowest so many rows."""
     if cumulative_weights is None:
-        last = (steps * len(ascending) - 1) // groups
-    else:
-        last = np.searchsorted(cumulative_weights, steps / groups * cumulative_weights[-1] * (1 - 1e-11))
-    following = np.searchsorted(ascending, ascending[last] + tolerance, "right")
-    has_following = following < len(ascending)
-    halfway = (ascending[following - 1] + ascending[np.where(has_following, following, -1)]) / 2
-    return np.where(has_following, halfway, halfway + tolerance)
+        return counts.astype(np.float64)
+    return np.where(counts > 0, cumulative_weights[counts - 1], 0)
 
 
 def quantile_groups(cuts: Floats, scores: Floats) -> Indices:

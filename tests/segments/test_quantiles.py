@@ -1,13 +1,14 @@
-"""--quantiles, against pandas' ranks and numpy's weighted quantiles."""
+"""--quantiles, against pandas."""
 
 import numpy as np
 import pytest
 from support import close, correlated, framed, says, write
 
 
-def groups_by_numpy(scores, of, count, weights=None):
-    cuts = np.quantile(of, np.arange(1, count) / count, method="inverted_cdf", weights=weights)
-    return np.searchsorted(cuts + 1e-9, scores) + 1
+def groups_by_pandas(scores, count, weights):
+    """Put each set of tied rows in the group that holds the middle of its weight."""
+    tied = weights.groupby(scores).sum()
+    return scores.map(np.ceil(((tied.cumsum() - tied / 2) / tied.sum() * count).round(9)))
 
 
 @pytest.mark.parametrize("block", [None, 700])
@@ -21,7 +22,7 @@ def test_ranks_and_quantiles_with_ties(pca, blocks_of, block, is_weighted, rows,
     found = pca("reduce", write(data), "--quantiles", count, "--save-model", "m.json", *options).table
     scores = found["PC1"].round(9)
     close(found["rank"], scores.rank(method="min", ascending=False))
-    close(found["quantile"], groups_by_numpy(scores, scores, count, data["w"] if is_weighted else None))
+    close(found["quantile"], groups_by_pandas(scores, count, data["w"] if is_weighted else data["w"] ** 0))
     again = pca("transform", write(data[::-1]), "-m", "m.json").table
     assert "rank" not in again
     close(again["quantile"][::-1], found["quantile"])
@@ -44,6 +45,9 @@ def test_a_row_that_is_over_half_filled_in_gets_neither(pca, missing, unranked):
     close(pca("transform", "data.csv", "-m", "m.json").table["quantile"], found["quantile"])
 
 
-def test_an_empty_quantile_is_named(pca):
-    data = framed(correlated(20, 3)).assign(w=[20] + [1] * 19)
-    says(pca("reduce", write(data), "--quantiles", 5, "--weights", "w", "-q"), "No row is in quantile")
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_heavy_row_at_either_end_leaves_a_group_empty(pca, sign):
+    data = framed(np.arange(12.0)[:, None] ** [1.1, 1.2]).assign(w=([1] * 11 + [30])[::sign])
+    run = pca("reduce", write(data), "--quantiles", 4, "--weights", "w")
+    close(run.table["quantile"], groups_by_pandas(run.table["PC1"], 4, data["w"]))
+    says(run, "No row is in quantile")

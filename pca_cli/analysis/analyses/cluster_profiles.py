@@ -1,7 +1,6 @@
 """Describing each cluster in the table's own columns."""
 
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,9 @@ from pca_cli.core.quantiles import chi2_quantile
 from pca_cli.recipe.levels import MAX_LEVELS, sorted_levels
 from pca_cli.recipe.recipe import Recipe
 from pca_cli.recipe.steps.categorical import Categorical
-from pca_cli.recipe.steps.step import PreparingStep
+from pca_cli.recipe.steps.log import Log
+from pca_cli.recipe.steps.missing import Missing
+from pca_cli.recipe.steps.step import ColumnSubset
 from pca_cli.table.block import Block
 from pca_cli.table.columns import Columns
 from pca_cli.wording import printable, quoted
@@ -46,27 +47,21 @@ class ProfileSums(Struct, frozen=True):
 
 class Profiler(NamedTuple):
     columns: Columns
-    undone: Sequence[PreparingStep]  # last first, so that a mean is in a column's own units and not in logarithms
-    remaining: Sequence[str]  # the options of the steps that change the values and can't be undone
+    log: Log | None  # it is undone, so that a mean is in a column's own units
+    remaining: Sequence[str]  # the options of the other steps that changed the values
 
     @classmethod
     def of(cls, recipe: Recipe, columns: Columns) -> "Profiler":
-        changing = [
-            step
-            for step in recipe.preparing
-            if (step.has_inverse or not step.is_reversible) and not isinstance(step, Categorical)
-        ]
-        undone = list(takewhile(lambda step: step.is_reversible, reversed(changing)))
-        return cls(columns, undone, [step.option for step in changing[: len(changing) - len(undone)]])
+        changing = [step for step in recipe.preparing if not isinstance(step, ColumnSubset | Categorical | Missing)]
+        if changing and isinstance(last := changing[-1], Log):
+            return cls(columns, last, [step.option for step in changing[:-1]])
+        return cls(columns, None, [step.option for step in changing])
 
     def gather(self, block: Block, members: Members) -> ProfileSums:
         """Sum a block that holds only fitted rows."""
-        values, numbers = block.values, len(self.columns.fitted) - len(self.columns.indicators)
-        if self.undone:
-            restored = block._replace(values=values[:, :numbers])
-            for step in self.undone:
-                restored = step.invert(restored)
-            values = np.hstack((restored.values, values[:, numbers:]))
+        values = block.values
+        if self.log is not None:
+            values = np.where(self.columns.is_indicator, values, self.log.invert(block).values)
         supplementary: dict[str, Any] = {}
         for name in self.columns.supplementary:
             if name in self.columns.amounts:

@@ -14,13 +14,15 @@ from pca_cli.analysis.scoring import ScoredBlock, Scorer, whole_numbers
 from pca_cli.analysis.writing import require_room
 from pca_cli.arrays import Floats, Mask
 from pca_cli.core.fit import Fit
-from pca_cli.core.ranking import TIED, cut_points, quantile_groups, ranks
+from pca_cli.core.ranking import TIED, cut_points, quantile_groups, ranks, weight_of_first
 from pca_cli.errors import PcaError
 from pca_cli.options.output import QUANTILE, RANK
+from pca_cli.system import memory
 from pca_cli.table.block import Block
 from pca_cli.table.columns import Columns
 from pca_cli.wording import counted, listing
 
+_BYTES_A_ROW, _BYTES_A_WEIGHTED_ROW = 16, 40  # at the peak of sorting
 _MOST_SHOWN = 10  # groups
 
 
@@ -135,6 +137,10 @@ def _sorted_scores(prepared: Prepared) -> tuple[Floats, Floats | None]:
 
 
 def _rank(prepared: Prepared, groups: int) -> _Ranking:
+    select = prepared.model.recipe.select
+    each = _BYTES_A_ROW if select.weights is None and select.fit_on is None else _BYTES_A_WEIGHTED_ROW
+    fix = "Use --quantiles on a part of the rows with --save-model, and then transform gives every row's quantile."
+    memory.require(each * prepared.run.row_counts.rows, "--quantiles", fix)
     ascending, weights = _sorted_scores(prepared)
     cutting = ascending
     if weights is not None and not weights.all():
@@ -146,6 +152,6 @@ def _rank(prepared: Prepared, groups: int) -> _Ranking:
     cumulative = None if weights is None else np.cumsum(weights)
     cuts = cut_points(cutting, cumulative, groups, tolerance)
     ends = np.append(np.searchsorted(cutting, cuts, "right"), len(cutting))
-    shares = np.diff(ends if cumulative is None else cumulative[ends - 1], prepend=0)
+    shares = np.diff(weight_of_first(ends, cumulative), prepend=0)
     finding = Quantiles(cuts, np.diff(ends, prepend=0).astype(np.float64), shares / shares.sum())
     return _Ranking(ascending, tolerance, finding)
