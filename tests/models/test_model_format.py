@@ -64,6 +64,7 @@ def models(pca):
         "--fit-on x2>0.1 --supplementary region --missing mean --rotate promax",
         "--group-by site --pivot kind --agg mean --cols x0,x1 --weights x2 --log --label site",
         "--cols v --supplementary x0 --skip-footer 1",
+        "--cols x* --log --row-norm l2 --clusters 2 --quantiles 3 --supplementary kind",
         "--cols x* --row-norm clr --log-offset 1 --log-base 2",
     ]
     for at, recipe in enumerate(recipes):

@@ -147,3 +147,8 @@ def test_python_gives_clusters_and_quantiles(pca):
     close(result.scores[["cluster", "rank", "quantile"]], expected[["cluster", "rank", "quantile"]])
     close(pca_cli.transform(pd.read_csv(WINE), result.model)["cluster"], expected["cluster"])
     assert list(result.tables["clusters"]["rows"]) == list(expected["cluster"].value_counts())
+
+
+def test_descriptions_name_the_steps_that_their_means_include(pca):
+    options = "--supplementary", "channel", "--adjust-for", "channel", "--log", "--top", 4, "--clusters", 2
+    says(pca("reduce", CUSTOMERS, *options), "The means are of the values after --log, --adjust-for.")
