@@ -11,12 +11,12 @@ from pca_cli.analysis.analyses.filling import FillingAnalysis
 from pca_cli.analysis.analyses.history import HistoryAnalysis
 from pca_cli.analysis.analyses.judging import OutlierAnalysis
 from pca_cli.analysis.analyses.near_ties import NearTiesAnalysis
+from pca_cli.analysis.analyses.persistence import Persistence, PersistenceAnalysis
 from pca_cli.analysis.analyses.plot_sample import PlotSampleAnalysis
 from pca_cli.analysis.analyses.quantiles import QuantileAnalysis, Quantiles
 from pca_cli.analysis.analyses.reliability import Reliability, ReliabilityAnalysis
 from pca_cli.analysis.analyses.set_aside import SetAsideAnalysis
 from pca_cli.analysis.analyses.supplementary import SupplementaryAnalysis
-from pca_cli.analysis.comparing.persistence import Persistence, PersistenceAnalysis
 from pca_cli.analysis.finding import Finding
 from pca_cli.analysis.interface import Analysis
 
