@@ -18,7 +18,7 @@ STABLE = 0.85  # the congruence below which two components aren't usually though
 _MOST_LISTED, _MOST_DESCRIBED, _STRONGEST = 30, 6, 4
 
 
-class Bootstrap(Finding, frozen=True):
+class Bootstrap(Finding, frozen=True, tag="bootstrap"):
     """The 95% intervals."""
 
     is_saved = True

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from pca_cli.analysis.analyses.refitting import blas_threads_for_refits
 from pca_cli.analysis.components import Components
 from pca_cli.analysis.finding import Finding, Section, Table, table_of_columns
 from pca_cli.analysis.interface import Analysis, Prepared
@@ -35,7 +36,7 @@ _RULES = {
 _MOST_UNASKED_SIDE, _MOST_UNASKED_BYTES = 1_024, 256 << 20
 
 
-class Criteria(Finding, frozen=True):
+class Criteria(Finding, frozen=True, tag="criteria"):
     """What each criterion found. The arrays start at the first component, and the last two may stop short."""
 
     is_saved = True
@@ -45,8 +46,8 @@ class Criteria(Finding, frozen=True):
     eigenvalues: Floats  # those that were judged, which are those before any imputing
     parallel: Floats
     broken_stick: Floats
-    average_partials: Floats
-    cv_errors: Floats  # over the error with no component
+    average_partials: Floats | None
+    cv_errors: Floats | None  # over the error with no component
     draws: int  # random tables, in parallel analysis
     why_no_cv: str = ""
     has_gaps: bool = False
@@ -61,7 +62,8 @@ class Criteria(Finding, frozen=True):
         }
         numbers = np.full((len(self.eigenvalues), len(measures)), np.nan)
         for column, values in zip(numbers.T, measures.values(), strict=True):
-            column[: len(values)] = values
+            if values is not None:
+                column[: len(values)] = values
         names = [components.computed_name(at) for at in range(len(numbers))]
         return {"criteria": table_of_columns({"component": names}, list(measures), numbers)}
 
@@ -73,8 +75,8 @@ class Criteria(Finding, frozen=True):
         sentences = []
         if "parallel" in self.rivals:
             sentences.append(self._close_parallel(components))
-        if "cv" in self.rivals:
-            sentences.append(self._close_cv())
+        if "cv" in self.rivals and self.cv_errors is not None:
+            sentences.append(self._close_cv(np.append(1, self.cv_errors)))
         if self.why_no_cv:
             sentences.append(f"Cross-validation was left out: {self.why_no_cv}.")
         if self.has_gaps:
@@ -82,14 +84,15 @@ class Criteria(Finding, frozen=True):
         return [Section("How many components", sentences, rows, ("criterion", "keeps", "by"), "<><")]
 
     def is_sound_for(self, fit: Fit) -> bool:
-        shape, shorter = self.eigenvalues.shape, (self.average_partials, self.cv_errors)
+        shape, errors = self.eigenvalues.shape, {"map": self.average_partials, "cv": self.cv_errors}
+        lengths = dict.fromkeys(TITLES, shape[0] if shape else 0)
+        lengths |= {name: 0 if each is None else each.size for name, each in errors.items()}
         return (
             len(shape) == 1
             and self.parallel.shape == self.broken_stick.shape == shape
-            and all(each.ndim == 1 and each.shape <= shape for each in shorter)
+            and all(each is None or (each.ndim == 1 and each.shape <= shape) for each in errors.values())
             and self.rivals.keys() <= self.counts.keys() <= TITLES.keys()
-            and all(0 <= count <= shape[0] for count in (*self.counts.values(), *self.rivals.values()))
-            and ("cv" not in self.rivals or max(self.counts["cv"], self.rivals["cv"]) <= len(self.cv_errors))
+            and all(0 <= count <= lengths[name] for name, count in (*self.counts.items(), *self.rivals.items()))
         )
 
     def _close_parallel(self, components: Components) -> str:
@@ -102,8 +105,8 @@ class Criteria(Finding, frozen=True):
             f"{counted(self.draws, 'random table')}."
         )
 
-    def _close_cv(self) -> str:
-        count, rival, errors = self.counts["cv"], self.rivals["cv"], np.append(1, self.cv_errors)
+    def _close_cv(self, errors: Floats) -> str:
+        count, rival = self.counts["cv"], self.rivals["cv"]
         least, other = _told_apart(errors[count], errors[rival])
         return (
             f"Cross-validation is a close call between {count} and {rival}: their errors are {least} and {other} of "
@@ -118,15 +121,21 @@ class CriteriaAnalysis(Analysis, frozen=True):
 
     @classmethod
     def plan(cls, prepared: Prepared) -> Self | None:
-        run, fitted = prepared.run, prepared.fitted
-        if fitted is None or fitted.choice is None:
-            return None
-        found = _apply_criteria(fitted, run.journal.progress)
-        run.journal.end_progress()
-        return cls(found)
+        return None if (found := find_criteria(prepared)) is None else cls(found)
 
     def conclude(self, total: None, prepared: Prepared) -> Criteria:
         return self.found
+
+
+def find_criteria(prepared: Prepared) -> Criteria | None:
+    """Apply every criterion to a new fit, if one of them chose its number of components."""
+    run, fitted = prepared.run, prepared.fitted
+    if fitted is None or fitted.choice is None:
+        return None
+    with blas_threads_for_refits(run, fitted.fit):
+        found = _apply_criteria(fitted, run.journal.progress)
+    run.journal.end_progress()
+    return found
 
 
 def _apply_criteria(fitted: Fitted, progress: Progress) -> Criteria:
@@ -149,8 +158,8 @@ def _apply_criteria(fitted: Fitted, progress: Progress) -> Criteria:
         eigenvalues=fit.eigenvalues,
         parallel=parallel.thresholds,
         broken_stick=stick,
-        average_partials=partials[1:],
-        cv_errors=np.empty(0) if cv is None else cv.errors[1:] / cv.errors[0],
+        average_partials=partials[1:] if len(partials) > 1 else None,
+        cv_errors=None if cv is None or len(cv.errors) < 2 else cv.errors[1:] / cv.errors[0],
         draws=parallel.draws,
         why_no_cv=why_no_cv,
         has_gaps=moments.gaps > 0,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pca_cli.analysis.analyses.refitting import blas_threads_for_refits
 from pca_cli.analysis.interface import Prepared
 from pca_cli.arrays import Floats, Mask
 from pca_cli.core.bootstrap.intervals import Intervals, Layout, bootstrap
@@ -36,7 +37,8 @@ def resample(prepared: Prepared, fitted: Fitted, resamples: int) -> tuple[Interv
     rows = _GroupedRows.of(prepared, fitted, layout.groups)
     imputed_shares = 1 - moments.counts / moments.weight if fitted.imputing_steps else None
     layout, is_in_time = layout._replace(groups=rows.groups), rows.starts is not None
-    found = bootstrap(fit, rows.dealt(), layout, resamples, run.journal.progress, is_in_time, imputed_shares)
+    with blas_threads_for_refits(run, fit):
+        found = bootstrap(fit, rows.dealt(), layout, resamples, run.journal.progress, is_in_time, imputed_shares)
     run.journal.end_progress()
     if found.resampling.is_too_persistent:
         run.journal.warn(
