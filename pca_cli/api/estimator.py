@@ -24,6 +24,7 @@ from pca_cli.recipe.steps.filter import Filters
 from pca_cli.recipe.steps.group.step import Group
 
 ColumnNames = str | Sequence[str] | None
+_WEIGHTS = "sample_weight"  # the column that carries those weights through the recipe
 
 
 class InvalidInput(PcaError, ValueError):
@@ -33,8 +34,8 @@ class InvalidInput(PcaError, ValueError):
 class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn transformer, with `pca reduce`'s shaping and fitting options as its parameters.
 
-    Unlike scikit-learn's own PCA, it standardises the columns unless `scale="none"`. Every column of an array is
-    fitted. Of a DataFrame's columns, those that `pca reduce` would choose are, and `columns_` lists them.
+    Unlike scikit-learn's own PCA, it standardises the columns unless `scale="none"` or `no_center=True`. It fits every
+    column of an array, and those of a DataFrame that `pca reduce` would choose. `columns_` lists them.
 
     Parameters
     ----------
@@ -62,11 +63,12 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         k: int | str | None = None,
         *,
         variance: float | str | None = None,
-        scale: str = "standard",
+        scale: str | None = None,
         convention: str = "sklearn",
         whiten: bool = False,
         robust: bool = False,
         rotate: str | None = None,
+        no_center: bool = False,
         positive: ColumnNames = None,
         align: Any = None,
         cols: ColumnNames = None,
@@ -77,6 +79,7 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         time: str | None = None,
         weights: str | None = None,
         fit_on: str | None = None,
+        levels: str | Sequence[str] | None = None,
         derive: ColumnNames = None,
         filter: ColumnNames = None,
         drop_time: ColumnNames = None,
@@ -89,6 +92,8 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         log: bool = False,
         log_base: str | int | None = None,
         log_offset: float | None = None,
+        vst: bool = False,
+        adjust_for: ColumnNames = None,
         diff: bool = False,
         top: int | None = None,
         missing: str | None = None,
@@ -100,12 +105,13 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         for name in parameters.keys() - {"self"}:
             setattr(self, name, parameters[name])
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self._fit(X)
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Fit the recipe and the components. `sample_weight` has a weight for each row, as a `weights` column would."""
+        self._fit(X, sample_weight)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
-        return self._scores(self._fit(X))
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        return self._scores(self._fit(X, sample_weight))
 
     def transform(self, X: Any) -> Any:
         """The scores. If `filter`, `group_by` or `missing="drop"` changes the rows, a DataFrame says which they are."""
@@ -141,10 +147,14 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def _fit(self, X: Any) -> pd.DataFrame:
+    def _fit(self, X: Any, sample_weight: Any) -> pd.DataFrame:
         data, options = self._checked(X, reset=True), self.get_params() | _ONLY_SCORES
         if not hasattr(self, "feature_names_in_"):
             options |= {"cols": "*" if self.cols is None else self.cols, "na": "" if self.na is None else self.na}
+        if sample_weight is not None:
+            if self.weights is not None or self.group_by is not None:
+                raise InvalidInput("sample_weight can't go with weights or group_by. Name a column with weights alone.")
+            data, options["weights"] = _with_weights(data, sample_weight), _WEIGHTS
         with _as_value_error(), calling("reduce", data, options) as (request, journal):
             rows, wanted = Collector(request.inputs), Wanted(statistics=True, model=True)
             with open_run(request.inputs, new_reading(request.options), request.options, wanted, journal) as run:
@@ -153,7 +163,7 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.columns_, self.n_components_, self.components_ = self.model_.columns, fit.k, fit.reported_loadings
         self.explained_variance_ = fit.eigenvalues[: fit.k] if fit.rotation is None else fit.rotated_variance
         self.explained_variance_ratio_ = fit.component_shares
-        self.mean_, self.scale_ = fit.scaling.origin, fit.scaling.scale
+        self.mean_, self.scale_ = fit.scaling.mean, fit.scaling.scale
         return rows.frame(result)
 
     def _checked(self, X: Any, reset: bool) -> Any:
@@ -184,6 +194,23 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 # The last row of a matrix is never a totals row, whatever it adds up to.
 _ONLY_SCORES: dict[str, Any] = {"keep": "none", "skip_footer": 0}
 PCA.__doc__ = with_parameters(PCA.__doc__, [keywords_of("reduce")[name] for name in PCA().get_params()])
+
+
+def _with_weights(data: Any, sample_weight: Any) -> pd.DataFrame | pl.DataFrame:
+    """Return the table with the rows' weights as its last column."""
+    weights = np.full(len(data), sample_weight) if np.isscalar(sample_weight) else sample_weight
+    weights = check_array(weights, dtype=np.float64, ensure_2d=False, ensure_non_negative=True, input_name=_WEIGHTS)
+    if weights.shape != (len(data),):
+        raise InvalidInput(f"sample_weight has the shape {weights.shape}, and X has {len(data):,} rows.")
+    if not weights.any():
+        raise InvalidInput("sample_weight is zero for every row, and at least one weight must be above zero.")
+    if isinstance(data, np.ndarray):
+        data = pd.DataFrame(data, columns=[f"c{number + 1}" for number in range(data.shape[1])], copy=False)
+    if _WEIGHTS in data.columns:
+        raise InvalidInput(f"X already has a column called {_WEIGHTS}. Name it with weights, or drop it.")
+    if isinstance(data, pl.DataFrame):
+        return data.with_columns(pl.Series(_WEIGHTS, weights))
+    return pd.DataFrame(data).assign(**{_WEIGHTS: weights})
 
 
 @contextmanager

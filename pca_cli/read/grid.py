@@ -28,6 +28,7 @@ class Grid(NamedTuple):
     width: int
     lines: Indices  # the number of each row in the input
     unit: str = "line"
+    has_header: bool = False  # the format says that the first row holds names
 
 
 def read_grid(given: Input, options: ReadOptions, files: ExitStack) -> Grid:
@@ -85,7 +86,7 @@ def _of_typed_table(given: Input, options: ReadOptions, files: ExitStack) -> Gri
         _require_small(source.name, rows := rows + len(block.lines), len(names))
         down_columns = pl.concat([as_text(column).alias("") for column in block.texts]).fill_null("")
         parts.append(down_columns.gather(np.arange(len(down_columns)).reshape(len(names), -1).T.ravel()))
-    return Grid(source.name, pl.concat(parts), len(names), np.arange(rows + 1), "row")
+    return Grid(source.name, pl.concat(parts), len(names), np.arange(rows + 1), "row", has_header=True)
 
 
 def _require_small(name: str, rows: int, columns: int) -> None:

@@ -53,7 +53,8 @@ class _Cells(NamedTuple):
         return self.grid.cells.gather(places).str.strip_chars().to_list()
 
     def place(self, row: int, name: str) -> str:
-        return f"{self.grid.unit} {self.grid.lines[row]}, column {quoted(name)}"
+        where = f"{self.grid.unit} {self.grid.lines[row]}" if row >= 0 else "a row that is absent"
+        return f"{where}, column {quoted(name)}"
 
 
 class _Layout(NamedTuple):
@@ -103,7 +104,7 @@ def _find_layout(cells: _Cells, options: ReadOptions) -> _Layout:
     first, header = int(with_numbers[0]), None
     if options.header is not False:
         above = [row for row in rows[rows < first].tolist() if cells.is_word[row].sum() > 1]
-        if _is_header_of_numbers(cells, first, with_numbers[1:]) or (options.header and not above):
+        if _is_header_of_numbers(cells, first, with_numbers[1:]) or ((options.header or grid.has_header) and not above):
             header = first
         elif above:
             header = above[-1]
@@ -122,9 +123,9 @@ def _find_layout(cells: _Cells, options: ReadOptions) -> _Layout:
 
 
 def _is_header_of_numbers(cells: _Cells, row: int, below: Indices) -> bool:
-    """Say whether a row numbers the columns from 1, or names them by the numbers that label the rows `below`."""
+    """Say whether a row numbers the columns, or names them by the numbers that label the rows `below`."""
     numbers = cells.numbers[row][~np.isnan(cells.numbers[row])]
-    is_counting = len(numbers) > 1 and len(below) >= len(numbers) and (numbers == np.arange(1, len(numbers) + 1)).all()
+    is_counting = 1 < len(numbers) <= len(below) and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
     return bool(is_counting) or (np.isnan(cells.numbers[row, 0]) and _repeats_first_column(cells, row, below))
 
 
@@ -161,28 +162,42 @@ def _square(cells: _Cells, layout: _Layout) -> tuple[list[str], Indices, Indices
     header = [name for name in header if name]
     is_used = (~np.isnan(cells.numbers) | cells.is_dash | cells.is_word)[np.ix_(rows, columns)]
     lengths = (is_used * np.arange(1, len(columns) + 1)).max(axis=1, initial=0)
-    # A lower triangle without its diagonal often omits the first variable's row too, which would be empty.
-    lacks_first_row = header[1:] == labels[: len(header) - 1] if labels else len(header) == len(rows) + 1
-    if len(header) > 1 and lacks_first_row and np.array_equal(lengths, np.arange(1, len(rows) + 1)):
-        rows, labels = np.append(-1, rows), [header[0], *labels] if labels else header
-    size, width = len(rows), int(lengths.max(initial=0))
+    if not labels and len(header) == len(rows) + 1 and np.array_equal(lengths, np.arange(1, len(rows) + 1)):
+        labels = header[1:]
+    names, rows_before, columns_before = _variables(labels, header, len(rows))
+    size, width = len(names), columns_before + int(lengths.max(initial=0))
     if size < 2 or not size - 1 <= width <= size:
         raise PcaError(
-            f"{cells.grid.name} has {counted(size, 'row')} and {counted(width, 'column')} of numbers, so it is no "
+            f"{cells.grid.name} has {counted(len(rows), 'row')} and {counted(width, 'column')} of numbers, so it is no "
             "square matrix.\nIf it has a row for each case, leave out --matrix. Otherwise delete what isn't the matrix."
         )
-    if labels and labels != header and sorted(labels) == sorted(header):
+    if labels != header and sorted(labels) == sorted(header):
         raise PcaError(
             f"{cells.grid.name} lists the variables in one order down its rows and in another across its header.\n"
             "Put the columns in the order of the rows."
         )
-    places = np.tile(np.arange(size), (size, 1))
-    if np.array_equal(lengths, np.arange(size, 0, -1)):  # an upper triangle whose rows all start at the left
-        places -= np.arange(size)[:, None]
-    names = labels or (header if len(header) == size else [""] * size)
+    down, across = np.indices((size, size))
+    down, across = down - rows_before, across - columns_before
+    if len(rows) > 1 and np.array_equal(lengths, np.arange(len(rows), 0, -1)):
+        across -= down  # an upper triangle whose rows all start at the left
+    absent = [-1] * size  # which the negative places reach too
     names = unique(re.sub(rf"^{at}[.)]\s+", "", name) or f"c{at}" for at, name in enumerate(names, 1))[0]
-    by_column = np.append(columns, [-1] * size)[np.where(places < 0, -1, places)]
-    return names, np.repeat(rows[:, None], size, axis=1), by_column
+    return names, np.append(rows, absent)[down], np.append(columns, absent)[across]
+
+
+def _variables(labels: list[str], header: list[str], rows: int) -> tuple[list[str], int, int]:
+    """Return the names, and how many of the first variables have no row, and no column.
+
+    A triangle without its diagonal often omits the row and the column that would be empty.
+    """
+    if len(labels) > 1 and len(header) > 1 and labels != header:
+        if header[1:] in (labels, labels[:-1]):
+            return [header[0], *labels], 1, 0
+        if labels[1:] in (header, header[:-1]):
+            return [labels[0], *header], 0, 1
+        if labels == header[:-1]:
+            return header, 0, 0
+    return labels or (header if len(header) == rows else [""] * rows), 0, 0
 
 
 def _whole(values: Floats, cells: _Cells, rows: Indices, names: list[str]) -> tuple[Floats, str]:

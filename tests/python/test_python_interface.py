@@ -47,6 +47,7 @@ def test_keywords_are_the_commands_options(name):
 def test_the_transformer_has_every_shaping_and_fitting_option():
     sections = ("Columns", "Shaping", "Preparing", "Fitting")
     expected = {option.name for option in options_of("reduce") if option.section in sections}
+    expected -= {"matrix", "recipe", "bootstrap"}  # these give no scores, replace the parameters, or only add tables
     assert set(pca_cli.PCA().get_params()) == expected | {"na", "below_limit", "ignore_suffix"}
 
 

@@ -1,5 +1,6 @@
 """Which of the input's columns go into the fit, and why the others don't."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,11 +12,12 @@ from pca_cli.read.layout.identifiers import NO_VALUES
 from pca_cli.recipe.doubts import marked_columns, repeated_name_doubts, warnings_of
 from pca_cli.recipe.query import OpenTable
 from pca_cli.recipe.selection.default import unsuitable_columns
-from pca_cli.table.sample import EMPTY
+from pca_cli.table.sample import EMPTY, TEXT
 from pca_cli.wording import argument, by_reason, listing, quoted
 
 EXCLUDED, JOINED = "excluded", "from --metadata, so supplementary"
 NO_WEIGHTS = "none"  # as the value of --weights
+_MOST_RATINGS = 11
 _PERSONAL = "from --metadata, and may name individuals"
 _DECLARED_WEIGHTS = f"the weights that the file declares, which --weights {NO_WEIGHTS} turns off"
 
@@ -96,10 +98,20 @@ def require_something_to_fit(table: OpenTable, choice: Choice, options: Options)
     if not table.source.sample.rows:
         raise PcaError(f"{table.source.name} has a header, but no rows.")
     fix = "Name the columns with --cols, or see how the file is read with pca peek."
+    if words := _shared_words(table):
+        fix = f"If {listing(words)} are ratings, give them to --levels from lowest to highest, between commas."
     raise PcaError(
         f"{table.source.name} has no number column to fit: {by_reason(choice.left_out)}.\n"
         + " ".join([*table.source.warnings, *choice.warnings, fix])
     )
+
+
+def _shared_words(table: OpenTable) -> list[str]:
+    """Return a few words that are all that several columns hold, as the answers to a questionnaire are."""
+    sample = table.source.sample
+    columns = (sample.column(at) for at, kind in enumerate(sample.kinds) if kind == TEXT)
+    counts = Counter(frozenset(column.unique()) - {""} for column in columns if column.n_unique() <= _MOST_RATINGS)
+    return next((sorted(words) for words, count in counts.most_common(1) if count > 1 and len(words) > 2), [])
 
 
 def require_spectrum_alone(table: OpenTable, choice: Choice, options: Options) -> None:

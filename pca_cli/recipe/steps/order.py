@@ -10,6 +10,7 @@ from pca_cli.recipe.steps.join import Join
 from pca_cli.recipe.steps.log import Log
 from pca_cli.recipe.steps.max_missing import MaxMissing
 from pca_cli.recipe.steps.missing import Missing
+from pca_cli.recipe.steps.rating_words import RatingWords
 from pca_cli.recipe.steps.row_norm import RowNorm
 from pca_cli.recipe.steps.savgol import Savgol
 from pca_cli.recipe.steps.select import Select
@@ -29,6 +30,6 @@ PREPARING_STEPS: tuple[type[PreparingStep], ...] = (
     Categorical,
     Missing,
 )
-OPENING_STEPS: tuple[type[Step], ...] = (Join, Derive, Filters)  # these read no rows
+OPENING_STEPS: tuple[type[Step], ...] = (Join, RatingWords, Derive, Filters)  # these read no rows
 SHAPING_STEPS: tuple[type[Step], ...] = (*OPENING_STEPS, Group, Select)
 STEPS = (*SHAPING_STEPS, *PREPARING_STEPS)
