@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from populations import ONE_ITEM_MOVED, THREE_FACTORS, answers, simple_structure
 from scipy.linalg import subspace_angles
-from support import ROOT, close, correlated, framed, full_svd, says, write
+from support import ROOT, close, correlated, framed, full_svd, published, says, write
 
 import pca_cli
 
@@ -87,17 +87,38 @@ def test_rows_that_follow_one_another_count_as_fewer(models, summarised):
         values = answers(seed, 600)
         for row in range(1, len(values)):
             values[row] = 0.97 * values[row - 1] + 0.243 * values[row]
-        return framed(values).assign(day=pd.date_range("2020-01-01", periods=len(values)))
+        return values
 
-    summary = summarised("compare", *models(series(0), series(1), "-k", 3)).summary
-    assert max(summary["angles"]) > 25
-    assert summary["verdict"] == "undecided"
-    assert not any(each["beyond_chance"] for each in summary["means"])
-    # The same rows, taken for independent ones, would be called different.
-    assert (
-        summarised("compare", *models(series(0), series(1), "-k", 3, "--time", "none")).summary["verdict"]
-        == "different"
+    result = summarised("compare", *models(series(0), series(1), "-k", 3))
+    assert result.summary["verdict"] == "undecided"
+    assert not any(each["beyond_chance"] for each in result.summary["means"])
+    assert "Consecutive rows correlate by up to 0.9" in result.out
+    # Shuffled, the same rows pass for independent ones.
+    shuffled = (np.random.default_rng(0).permutation(series(seed)) for seed in (0, 1))
+    assert summarised("compare", *models(*shuffled, "-k", 3)).summary["verdict"] == "different"
+
+
+def test_two_normal_runs_of_a_real_plant_do_not_differ(pca, summarised):
+    pca("reduce", published("tep_d00.dat"), "--transpose", "-k", 5, "--save-model", "normal.json")
+    normal, faulty = (
+        summarised("reduce", published(name), "--no-transpose", "--recipe", "normal.json").summary["changes"]
+        for name in ("tep_d00_te.dat", "tep_d06_te.dat")
     )
+    assert normal["verdict"] != "different"
+    assert not any(each["beyond_chance"] for each in normal["means"])
+    assert min(each["congruence"] for each in faulty["matches"]) < 0.5
+
+
+def test_a_matrix_beside_the_rows_that_it_came_from(pca, summarised):
+    table = framed(answers(0, 300))
+    table.corr().to_csv("matrix.csv")
+    pca("reduce", write(table), *ROTATED, "--save-model", "rows.json")
+    changes = summarised(
+        "reduce", "matrix.csv", "--matrix", 300, "--recipe", "rows.json", "--save-model", "matrix.json"
+    ).summary["changes"]
+    close([each["congruence"] for each in changes["matches"]], [1, 1, 1])
+    assert "means" not in summarised("compare", "matrix.json", "rows.json").summary
+    says(pca("reduce", "matrix.csv", "--recipe", "matrix.json", status=2), "--matrix N")
 
 
 @pytest.mark.parametrize(

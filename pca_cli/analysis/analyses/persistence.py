@@ -1,63 +1,63 @@
-"""How closely each timed row follows the row before it. Such rows hold less evidence than independent ones do."""
+"""How closely each row follows the row before it. Such rows hold less evidence than independent ones do."""
 
+from functools import partial
 from typing import Annotated, Self
 
 import msgspec
 import numpy as np
 
-from pca_cli.analysis.finding import Finding
+from pca_cli.analysis.finding import Deferred, Finding
 from pca_cli.analysis.interface import Analysis, Prepared
-from pca_cli.analysis.scoring import ScoredBlock
 from pca_cli.arrays import Floats
+from pca_cli.core.fit import Fit
+from pca_cli.core.fitting.passes import first_rows
 
-_HIGHEST = 0.9999
+_MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 1_000, 2_000_000, 50
+_HIGHEST = 0.999
 
 
 class Persistence(Finding, frozen=True, tag="persistence"):
+    """Correlations between consecutive rows. A correlation that chance could give is saved as 0."""
+
     is_saved = True
     is_shown = False
 
-    correlation: Annotated[float, msgspec.Meta(ge=0, lt=1)]  # of consecutive rows' scores, on the steadiest component
+    components: Annotated[float, msgspec.Meta(ge=0, lt=1)]  # the highest among the kept components' scores
+    columns: Floats  # (p,)
 
-
-class _Steps(msgspec.Struct, frozen=True):
-    """Sums over some consecutive rows' scores. Each array has an entry for each component."""
-
-    rows: int
-    first: Floats
-    last: Floats
-    sums: Floats
-    squares: Floats
-    squared_steps: Floats  # from each row to the next
-
-    def __add__(self, later: "_Steps") -> "_Steps":
-        return _Steps(
-            self.rows + later.rows,
-            self.first,
-            later.last,
-            self.sums + later.sums,
-            self.squares + later.squares,
-            self.squared_steps + later.squared_steps + (later.first - self.last) ** 2,
-        )
+    def is_sound_for(self, fit: Fit) -> bool:
+        return self.columns.shape == fit.scaling.scale.shape and 0 <= self.columns.min() <= self.columns.max() < 1
 
 
 class PersistenceAnalysis(Analysis, frozen=True):
-    rank: int
-
     @classmethod
     def plan(cls, prepared: Prepared) -> Self | None:
-        if not prepared.run.wanted.model or prepared.fitted is None or prepared.columns.time is None:
-            return None
-        return cls(prepared.model.fit.rank)
+        return cls() if prepared.run.wanted.model and prepared.fitted is not None else None
 
-    def gather(self, scored: ScoredBlock) -> _Steps | None:
-        scores = np.asarray(scored.fitted_scores().values[:, : self.rank], np.float64)
-        if not len(scores):
-            return None
-        squares, squared_steps = (np.einsum("ij,ij->j", each, each) for each in (scores, np.diff(scores, axis=0)))
-        return _Steps(len(scores), scores[0].copy(), scores[-1].copy(), scores.sum(axis=0), squares, squared_steps)
+    def conclude(self, total: None, prepared: Prepared) -> Deferred:
+        """Take the first rows, which are enough for this."""
+        assert prepared.fitted is not None
+        count = int(np.clip(_MOST_CELLS // len(prepared.columns.fitted), _FEWEST_ROWS, _MOST_ROWS))
+        values = first_rows(prepared.fitted.rows, count).values
+        return Deferred(Persistence, partial(_persistence, prepared.model.fit, values))
 
-    def conclude(self, total: _Steps, prepared: Prepared) -> Persistence:
-        about_mean = np.maximum(total.squares - total.sums**2 / total.rows, 1e-12 * total.squares)
-        correlation = 1 - (total.squared_steps / about_mean).min() / 2  # by von Neumann's ratio
-        return Persistence(round(float(np.clip(correlation, 0, _HIGHEST)), 4))
+
+def _persistence(fit: Fit, values: Floats) -> Persistence:
+    values = np.asarray(values, np.float64)
+    scores = fit.score(values, "mean").projected[:, : fit.rank]
+    # Uncentred scores have a mean, so their eigenvalues are not their variances.
+    means = fit.project((fit.scaling.mean - fit.scaling.origin)[None])[0, : fit.rank]
+    of_scores = _serial_correlations(scores, np.sqrt(np.maximum(fit.eigenvalues[: fit.rank] - means**2, 0)))
+    return Persistence(float(of_scores.max()), _serial_correlations(values, fit.scaling.deviation))
+
+
+@np.errstate(all="ignore")
+def _serial_correlations(values: Floats, deviations: Floats) -> Floats:
+    """Estimate each column's correlation with its previous value, by von Neumann's ratio.
+
+    The steps are measured against the deviations of all the rows, so that a slow drift counts too.
+    """
+    steps = np.diff(values, axis=0) / deviations
+    counts = np.isfinite(steps).sum(axis=0)
+    correlations = 1 - np.nansum(steps**2, axis=0) / counts / 2
+    return np.where(correlations > 2 / np.sqrt(counts), np.minimum(correlations, _HIGHEST), 0).round(3)

@@ -106,7 +106,9 @@ def compare_models(first: Named, second: Named, journal: Journal) -> Comparison 
         return None
     keywords = [keywords_of_model(model) for model in models]
     unlike_values = _differences(keywords, _CHANGE_VALUES)
-    serial_correlation = _serial_correlation(models)
+    persistences = [found for model in models if (found := model.find(Persistence))]
+    serial_correlation = max((each.components for each in persistences), default=0.0)
+    is_dependence_unknown = not persistences and any(map(_has_time, models))
     obstacle = ""
     if unlike := unlike_values + _differences(keywords, _CHANGE_COMPONENTS):
         obstacle = f"the two were not fitted alike ({listing(unlike)})"
@@ -114,14 +116,14 @@ def compare_models(first: Named, second: Named, journal: Journal) -> Comparison 
         obstacle = f"the two are compared on only the {counted(len(shared), 'column')} that they share"
     elif first.model.fit.rotation is not None and first.model.fit.k != second.model.fit.k:
         obstacle = "the two rotate different numbers of components"
-    elif serial_correlation is None and any(map(_has_time, models)):
+    elif is_dependence_unknown:
         obstacle = "the rows have a time, and these older models don't record how closely they follow one another"
     elif max(model.fit.rank for model in models) > MOST_COMPONENTS:
         obstacle = f"over {MOST_COMPONENTS} components are kept"
 
-    sizes, draws, persistence = None, count(1), serial_correlation or 0.0
+    sizes, draws = None, count(1)
     if not obstacle:
-        sizes = _equivalent_rows(first.model, persistence), _equivalent_rows(second.model, persistence)
+        sizes = _equivalent_rows(first.model, serial_correlation), _equivalent_rows(second.model, serial_correlation)
     structures = compare_structures(
         first.model.fit, second.model.fit, shared, sizes, lambda: journal.progress(f"Simulating sample {next(draws)}")
     )
@@ -144,8 +146,7 @@ def compare_models(first: Named, second: Named, journal: Journal) -> Comparison 
     )
     shifts = None
     if not unlike_values and not any(each.get("matrix") for each in keywords):
-        is_judged = serial_correlation is not None or not any(map(_has_time, models))
-        shifts = _shifts(models, sides, persistence if is_judged else None)
+        shifts = _shifts(models, sides, is_judged=not is_dependence_unknown)
     columns = [first.model.columns[at] for at in shared]
     return Comparison(*sides, columns, structures, shifts, obstacle, serial_correlation)
 
@@ -175,10 +176,6 @@ def _has_time(model: Model) -> bool:
     return model.recipe.select.time not in (None, FILE_ORDER)
 
 
-def _serial_correlation(models: Sequence[Model]) -> float | None:
-    return max((found.correlation for model in models if (found := model.find(Persistence))), default=None)
-
-
 def _missing_shares(model: Model) -> Floats:
     """Return the share of each column's fitted cells that were filled in."""
     quality = model.find(ColumnQuality)
@@ -195,7 +192,7 @@ def _equivalent_rows(model: Model, serial_correlation: float) -> float:
     return rows * (1 - serial_correlation**2) / (1 + serial_correlation**2)  # for the covariances of an AR(1) series
 
 
-def _shifts(models: Sequence[Model], sides: Sequence[Side], serial_correlation: float | None) -> Shifts:
+def _shifts(models: Sequence[Model], sides: Sequence[Side], is_judged: bool) -> Shifts:
     """Compare the means and the deviations. Each mean gets Welch's test, with Bonferroni's correction."""
     first, second = sides
     differences = second.means - first.means
@@ -203,14 +200,22 @@ def _shifts(models: Sequence[Model], sides: Sequence[Side], serial_correlation: 
         pooled = np.hypot(first.deviations, second.deviations) / np.sqrt(2)
         of_means = np.where(np.isclose(first.means, second.means, 1e-12, 0), 0, differences / pooled)
         ratios = np.where(pooled > 0, second.deviations / first.deviations, 1)
-    if serial_correlation is None:
+    if not is_judged:
         return Shifts(of_means, None, ratios)
-    independent = (1 - serial_correlation) / (1 + serial_correlation)  # for the mean of an AR(1) series
-    rows = [max(model.fit.effective_rows * independent - 1, 1) for model in models]
+    correlations = np.zeros(len(differences))
+    for model, side in zip(models, sides, strict=True):
+        if (persistence := model.find(Persistence)) is not None:
+            correlations = np.maximum(correlations, persistence.columns[side.shared])
+    independent = (1 - correlations) / (1 + correlations)  # the share of the rows, for the mean of an AR(1) series
+    rows = [np.maximum(model.fit.effective_rows * independent - 1, 1) for model in models]
     errors = (
         side.deviations / (1 - _missing_shares(model)[side.shared]) / np.sqrt(each)
         for model, side, each in zip(models, sides, rows, strict=True)
     )
-    # Welch's degrees of freedom are never fewer than the smaller sample's.
-    least_t = np.sqrt(f_quantile(1, min(rows), np.array([(1 - CONFIDENCE) / len(differences)]))[0])
+    # Welch's degrees of freedom are never fewer than the smaller sample's. Rounding them down leaves few quantiles.
+    freedoms, places = np.unique(
+        np.floor(1.2 ** np.floor(np.log(np.minimum(*rows)) / np.log(1.2))), return_inverse=True
+    )
+    tail = np.array([(1 - CONFIDENCE) / len(differences)])
+    least_t = np.sqrt([f_quantile(1, freedom, tail)[0] for freedom in freedoms])[places]
     return Shifts(of_means, (of_means != 0) & (np.abs(differences) > least_t * np.hypot(*errors)), ratios)

@@ -58,7 +58,7 @@ class Comparison(NamedTuple):
     structures: Structures
     shifts: Shifts | None  # None if the columns' values can't be compared
     obstacle: str  # why chance wasn't estimated, to follow "since"; empty if it was
-    serial_correlation: float | None  # what was allowed for, if the rows have a time
+    serial_correlation: float  # of consecutive rows' scores
 
     @property
     def loadings_title(self) -> str:

@@ -21,6 +21,7 @@ from pca_cli.options import ColumnOptions, Options, as_typed
 from pca_cli.recipe.expr.syntax import parse_assignment
 from pca_cli.recipe.reader import Reading
 from pca_cli.recipe.selection.choose import NO_WEIGHTS
+from pca_cli.recipe.stage import Stage
 from pca_cli.recipe.steps.join import Join
 from pca_cli.table.names import Names
 from pca_cli.wording import argument, listing, path_text
@@ -36,6 +37,7 @@ _ALSO_REPLACES = {
     "decimal": ("thousands",),
     "thousands": ("decimal",),
 }
+_USE_JOINED = {"cols", "categorical", "derive", "filter", "group_by", "pivot", "adjust_for"}
 _MOST_EXCLUDED = 8  # in a printed fix
 
 
@@ -99,6 +101,8 @@ class Refit(NamedTuple):
         source, given, journal = run.reader.source, run.options.columns, run.journal
         derived = [parse_assignment(each)[0] for each in run.options.shape.derive]
         names = Names(list(dict.fromkeys([*source.columns.all, *derived])), source.name)
+        if (join := self.model.recipe.find(Join)) is not None and not self.replaced.keys() & _USE_JOINED:
+            join.apply_to(Stage.start(run.reader, run.pass_through()))  # which asks for any missing second table
         if "cols" in self.inherited:
             self._require_columns(names)
         if not run.options.shape.group_by:  # which makes columns of its own
@@ -130,10 +134,7 @@ class Refit(NamedTuple):
         wanted = self.inherited["cols"]
         if not (lacking := [name for name in wanted if names.find(name) is None]):
             return
-        join = self.model.recipe.find(Join)
-        if join is not None and set(lacking) <= set(join.needed):
-            fix = "They came from a second table. Give that table, for these rows, with --metadata FILE."
-        elif len(lacking) <= min(_MOST_EXCLUDED, len(wanted) - 1):
+        if len(lacking) <= min(_MOST_EXCLUDED, len(wanted) - 1):
             fix = f"Fit the others with {' '.join(f'--exclude {argument(name)}' for name in lacking)}."
         else:
             fix = f"Name the columns to fit with --cols. It has {listing(names.all)}."
@@ -161,7 +162,14 @@ class Refit(NamedTuple):
         return given.replace(categorical=(*given.categorical, *categories))
 
     def _note_other_columns(self, names: Names, given: ColumnOptions, journal: Journal) -> None:
-        roles = [*chosen_columns(self.model), *given.supplementary, given.label, given.weights, given.time]
+        roles = [
+            *chosen_columns(self.model),
+            *self.inherited.get("adjust_for", ()),
+            *given.supplementary,
+            given.label,
+            given.weights,
+            given.time,
+        ]
         known = {names.find(name) for name in roles if name is not None}
         if others := [name for at, name in enumerate(names.all) if at not in known]:
             journal.note("", f"not among the model's columns, so not fitted: {listing(others)}")

@@ -8,6 +8,7 @@ from pca_cli.rounding import as_precise_as, beside
 from pca_cli.wording import counted, listing, printable
 
 _MOST_PAIRS = 30
+_NOTABLE_PERSISTENCE = 0.3
 
 
 def headline(comparison: Comparison) -> str:
@@ -59,13 +60,10 @@ def method(comparison: Comparison) -> list[str]:
             'at once. Uneven weights, filled gaps and heavy tails each count as fewer rows. A limit of "any" means '
             "that these rows don't pin the component down, usually because its eigenvalue is near another."
         )
-        if comparison.serial_correlation is None:
-            sentences.append("The rows are taken to be independent of one another.")
-        else:
-            sentences.append(
-                f"The rows have a time, and consecutive ones correlate by up to {comparison.serial_correlation:.2f}, "
-                "so they count as fewer, as in a first-order autoregression."
-            )
+        sentences.append(
+            "Rows that resemble the row before them count as fewer too, as in a first-order autoregression. Otherwise "
+            "the rows are taken to be independent, so any clustering, as of pupils in schools, isn't allowed for."
+        )
     if comparison.shifts is not None:
         sentences.append(
             f"The means are those of the prepared columns. Each has Welch's test at {1 - CONFIDENCE:.0%}, with "
@@ -94,6 +92,11 @@ def _components(comparison: Comparison) -> Section:
     sentences.append(_angles(comparison))
     if comparison.obstacle:
         sentences.append(f"What chance would give is not estimated, since {comparison.obstacle}.")
+    elif comparison.serial_correlation >= _NOTABLE_PERSISTENCE:
+        sentences.append(
+            f"Consecutive rows correlate by up to {comparison.serial_correlation:.2f}, so they count as fewer. If "
+            "they are only sorted, and not in order of time, shuffle them."
+        )
     elif structures.verdict == Verdict.UNDECIDED:
         sentences.append("More rows would help to tell, and so would keeping only components that stand apart.")
     header = [first.heading, second.heading, "congruence", "by chance, down to", ""]
