@@ -19,7 +19,7 @@ from pca_cli.table.columns import Columns
 from pca_cli.table.names import Names
 from pca_cli.wording import argument, counted, listing, quoted
 
-_LEAST_CONGRUENCE = 0.7
+LEAST_CONGRUENCE = 0.7
 
 
 def with_chosen_signs(prepared: Prepared, earlier: Model | None) -> Prepared:
@@ -88,7 +88,7 @@ def _aligned(run: Run, fit: Fit, columns: Columns, prefix: str, earlier: Model) 
     evidence, moved = np.zeros(fit.k), []
     evidence[: min(cosines.shape)] = cosines.diagonal()
     matches = match_components(cosines)
-    alike = {match.component: match for match in matches if abs(match.congruence) >= _LEAST_CONGRUENCE}
+    alike = {match.component: match for match in matches if abs(match.congruence) >= LEAST_CONGRUENCE}
     for component, counterpart, congruence in alike.values():
         evidence[component] = congruence
         if counterpart != component:
@@ -102,8 +102,8 @@ def _aligned(run: Run, fit: Fit, columns: Columns, prefix: str, earlier: Model) 
     if moved:
         run.journal.warn(f"Components have changed places since the earlier model: {listing(moved, 6)}.")
     for component in range(min(cosines.shape)):
-        if component not in alike and not is_refit:  # a refit's comparison judges that against chance
-            congruence_text = beside(abs(evidence[component]), _LEAST_CONGRUENCE)
+        if component not in alike and not is_refit:  # a refit's comparison says more
+            congruence_text = beside(abs(evidence[component]), LEAST_CONGRUENCE)
             run.journal.warn(
                 f"{prefix}{component + 1} no longer resembles the earlier model's (congruence {congruence_text})."
             )

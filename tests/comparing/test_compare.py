@@ -92,7 +92,7 @@ def test_rows_that_follow_one_another_count_as_fewer(models, summarised):
     result = summarised("compare", *models(series(0), series(1), "-k", 3))
     assert result.summary["verdict"] == "undecided"
     assert not any(each["beyond_chance"] for each in result.summary["means"])
-    assert "Consecutive rows correlate by up to 0.9" in result.out
+    assert "Consecutive rows correlate by about 0.9" in result.out
     # Shuffled, the same rows pass for independent ones.
     shuffled = (np.random.default_rng(0).permutation(series(seed)) for seed in (0, 1))
     assert summarised("compare", *models(*shuffled, "-k", 3)).summary["verdict"] == "different"
@@ -102,11 +102,11 @@ def test_two_normal_runs_of_a_real_plant_do_not_differ(pca, summarised):
     pca("reduce", published("tep_d00.dat"), "--transpose", "-k", 5, "--save-model", "normal.json")
     normal, faulty = (
         summarised("reduce", published(name), "--no-transpose", "--recipe", "normal.json").summary["changes"]
-        for name in ("tep_d00_te.dat", "tep_d06_te.dat")
+        for name in ("tep_d00_te.dat", "tep_d01_te.dat")
     )
     assert normal["verdict"] != "different"
     assert not any(each["beyond_chance"] for each in normal["means"])
-    assert min(each["congruence"] for each in faulty["matches"]) < 0.5
+    assert faulty["verdict"] == "different"
 
 
 def test_a_matrix_beside_the_rows_that_it_came_from(pca, summarised):

@@ -114,10 +114,10 @@ def test_the_run_and_its_report_say_what_changed(pca, summarised):
 
 
 def test_a_month_like_the_last_gets_no_warning_and_the_same_signs(pca):
-    pca("reduce", write(-answers(0, 300)), "-k", 5, "--save-model", "may.json")
+    pca("reduce", write(-answers(0, 300)), "-k", 3, "--rotate", "varimax", "--save-model", "may.json")
     assert pca("reduce", write(answers(1, 300)), "--recipe", "may.json", "--save-model", "june.json", "-q").err == ""
-    may, june = (pca_cli.load_model(name).fit.loadings for name in ("may.json", "june.json"))
-    assert may[0] @ june[0] > 0.7
+    may, june = (pca_cli.load_model(name).fit.directions for name in ("may.json", "june.json"))
+    assert (may * june).sum(axis=1).min() > 0.95
 
 
 def test_the_model_can_be_replaced_by_its_refit(pca):

@@ -107,7 +107,7 @@ def compare_models(first: Named, second: Named, journal: Journal) -> Comparison 
     keywords = [keywords_of_model(model) for model in models]
     unlike_values = _differences(keywords, _CHANGE_VALUES)
     persistences = [found for model in models if (found := model.find(Persistence))]
-    serial_correlation = max((each.components for each in persistences), default=0.0)
+    serial_correlation = float(np.mean([each.components for each in persistences] or [0]))
     is_dependence_unknown = not persistences and any(map(_has_time, models))
     obstacle = ""
     if unlike := unlike_values + _differences(keywords, _CHANGE_COMPONENTS):
@@ -202,10 +202,9 @@ def _shifts(models: Sequence[Model], sides: Sequence[Side], is_judged: bool) -> 
         ratios = np.where(pooled > 0, second.deviations / first.deviations, 1)
     if not is_judged:
         return Shifts(of_means, None, ratios)
-    correlations = np.zeros(len(differences))
-    for model, side in zip(models, sides, strict=True):
-        if (persistence := model.find(Persistence)) is not None:
-            correlations = np.maximum(correlations, persistence.columns[side.shared])
+    persistences = [(model.find(Persistence), side.shared) for model, side in zip(models, sides, strict=True)]
+    known = [found.columns[shared] for found, shared in persistences if found is not None]
+    correlations = np.mean(known, axis=0) if known else np.zeros(len(differences))
     independent = (1 - correlations) / (1 + correlations)  # the share of the rows, for the mean of an AR(1) series
     rows = [np.maximum(model.fit.effective_rows * independent - 1, 1) for model in models]
     errors = (
@@ -213,9 +212,8 @@ def _shifts(models: Sequence[Model], sides: Sequence[Side], is_judged: bool) -> 
         for model, side, each in zip(models, sides, rows, strict=True)
     )
     # Welch's degrees of freedom are never fewer than the smaller sample's. Rounding them down leaves few quantiles.
-    freedoms, places = np.unique(
-        np.floor(1.2 ** np.floor(np.log(np.minimum(*rows)) / np.log(1.2))), return_inverse=True
-    )
+    rounded = np.floor(1.2 ** np.floor(np.log(np.minimum(*rows)) / np.log(1.2)))
+    freedoms, places = np.unique(rounded, return_inverse=True)
     tail = np.array([(1 - CONFIDENCE) / len(differences)])
     least_t = np.sqrt([f_quantile(1, freedom, tail)[0] for freedom in freedoms])[places]
     return Shifts(of_means, (of_means != 0) & (np.abs(differences) > least_t * np.hypot(*errors)), ratios)

@@ -15,7 +15,8 @@ from pca_cli.analysis.model import Model
 from pca_cli.analysis.model_loading import model_from
 from pca_cli.analysis.result import Result
 from pca_cli.analysis.run import Run
-from pca_cli.core.comparing.structure import SIMILAR, Verdict
+from pca_cli.analysis.signs import LEAST_CONGRUENCE
+from pca_cli.core.comparing.structure import Verdict
 from pca_cli.errors import PcaError, UsageError
 from pca_cli.options import ColumnOptions, Options, as_typed
 from pca_cli.recipe.expr.syntax import parse_assignment
@@ -120,8 +121,9 @@ class Refit(NamedTuple):
             journal.warn(f"This fit shares no column with {self._name}, so the two aren't compared.")
             return result
         changes, structures = Changes(comparison), comparison.structures
-        is_unlike = any(pair.likeness.cosine < SIMILAR for pair in structures.pairs)
-        if structures.verdict == Verdict.DIFFERENT or (comparison.obstacle and is_unlike):
+        # Even where chance may explain it, the scores of such a component no longer mean what they did.
+        is_unlike = any(pair.likeness.cosine < LEAST_CONGRUENCE for pair in structures.pairs)
+        if structures.verdict == Verdict.DIFFERENT or is_unlike:
             journal.warn(changes.headline())
         return replace(result, conclusions=[*result.conclusions, changes])
 

@@ -94,7 +94,7 @@ def _components(comparison: Comparison) -> Section:
         sentences.append(f"What chance would give is not estimated, since {comparison.obstacle}.")
     elif comparison.serial_correlation >= _NOTABLE_PERSISTENCE:
         sentences.append(
-            f"Consecutive rows correlate by up to {comparison.serial_correlation:.2f}, so they count as fewer. If "
+            f"Consecutive rows correlate by about {comparison.serial_correlation:.2f}, so they count as fewer. If "
             "they are only sorted, and not in order of time, shuffle them."
         )
     elif structures.verdict == Verdict.UNDECIDED:

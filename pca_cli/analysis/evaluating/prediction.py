@@ -80,8 +80,8 @@ class Prediction(Answer, frozen=True):
             folds += f" The seed was {self.seed}."
         paragraphs = [
             f"This is principal component regression. {folds} The preparing steps, the scaling, the components and a "
-            "linear regression on their scores were fitted on the other rows alone. Rotating or whitening the scores "
-            "would change no prediction.",
+            "linear regression on their scores were fitted on the other rows alone. The steps don't apply to the "
+            "target. Rotating or whitening the scores would change no prediction.",
             "The RMSE is the root of the mean squared error over all the left-out rows, and ± is its standard error. "
             "R² is 1 less that mean square over the target's variance, so it can be negative. The rows are taken to "
             "be independent: replicates of one sample would make the error look too small, so average them first.",
