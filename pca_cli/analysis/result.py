@@ -1,5 +1,6 @@
 """The one result of a run, from which the terminal, the summary, the tables, the plots and the report are made."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, cast
@@ -98,10 +99,15 @@ class Result(Struct, frozen=True, eq=False, dict=True):
     # What the plots and the report ask for most
 
     def with_titles(self) -> "Result":
-        """Return the result with each variable label after its column's name, as the plots and the report show it."""
+        """Return the result with variable labels for the columns' names, as the plots and the report show them.
+
+        A label that several columns share follows the name.
+        """
         if not (descriptions := self.scoring_components.descriptions):
             return self
-        titles = [f"{name}: {descriptions[name]}" if name in descriptions else name for name in self.components.columns]
+        labels = {name: descriptions.get(name, name) for name in self.scoring_components.columns}
+        uses = Counter(labels.values())
+        titles = [label if uses[label] == 1 or label == name else f"{name}: {label}" for name, label in labels.items()]
         return replace(self, scoring_components=self.scoring_components._replace(columns=titles))
 
     @property

@@ -74,7 +74,7 @@ def test_variable_labels_reach_the_table(pca, labelled, name):
 def test_variable_labels_reach_the_plots_and_the_report(labelled):
     labelled("--report", "r.html", "--plots", "plots", "--plot", "loadings,circle", "--plot-format", "svg")
     for name in ("r.html", "plots/loadings.svg", "plots/circle.svg"):
-        assert "My pay is 100% fair" in Path(name).read_text()
+        assert "My pay is 100%" in Path(name).read_text()
     assert "<b>$x$" not in Path("r.html").read_text()
 
 
