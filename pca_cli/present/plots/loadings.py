@@ -18,6 +18,7 @@ from pca_cli.present.plots.elements.bars import BAR_HEIGHT, LEAST_BAR_HEIGHT, ba
 from pca_cli.present.plots.elements.curves import curve, sequence_axis
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
 from pca_cli.present.plots.elements.text import axis_room, component_name, component_title, size_in_points
+from pca_cli.present.plots.intervals import DrawnLoadings
 from pca_cli.present.plots.wording import percent
 from pca_cli.sequences import Axis
 
@@ -35,17 +36,18 @@ def loadings(result: Result) -> Sheet:
 
 def _sheet(result: Result, shown: list[int], caption: str, height: float) -> Sheet:
     k, rotation = result.components.k, result.components.rotation
-    title = "Loadings" if rotation is None else f"Loadings after {rotation} rotation"
+    drawn = DrawnLoadings.of(result)
+    title = f"{drawn.name}s" if rotation is None else f"Loadings after {rotation} rotation"
     some = f"These are {len(shown)} of the {k:,} kept components." if len(shown) < k else ""
-    sheet = Sheet(result.options, title, caption, [some], height)
+    sheet = Sheet(result.options, title, caption, [drawn.note, some], height)
     if some:
         sheet.hints.append(f"The loadings plot shows {len(shown)} of {k:,} components. Choose others with --axes.")
     return sheet
 
 
-def loading_axis(axes: Axes, limit: float) -> None:
+def loading_axis(axes: Axes, limit: float, name: str = "Loading") -> None:
     """Set up an axis with zero in the middle. A narrow panel gets only one round tick on each side."""
-    axes.set(xlim=(-limit, limit), xlabel="Loading")
+    axes.set(xlim=(-limit, limit), xlabel=name)
     axes.xaxis.set_major_formatter(lambda value, _: f"{value:zg}".replace("-", "−"))
     if size_in_points(axes)[0] < 150:
         unit = 10 ** math.floor(math.log10(0.92 * limit))
@@ -56,24 +58,26 @@ def loading_axis(axes: Axes, limit: float) -> None:
 def _all_columns(result: Result) -> Sheet:
     """Draw one list of columns, with a panel of bars for each component."""
     components, shown = result.components, shown_components(result, most_panels(result, 0, 1.3, MOST_BAR_PANELS))
-    weights, count = components.fit.reported_loadings[shown], len(components.columns)
+    drawn = DrawnLoadings.of(result)
+    weights, count = drawn.values[shown], len(components.columns)
     order = strongest(weights[0], count) if len(shown) == 1 else sorted_columns(weights, count)
     caption = "The longer its bar, the more a column counts in the component."
     sheet = _sheet(result, shown, caption, 84 + max(BAR_HEIGHT * count, 60))
     names, left = bar_names([components.columns[index] for index in order], 0.3 * sheet.width)
-    step, limit = (sheet.width - left) / len(shown), 1.1 * np.abs(weights).max() or 1
+    step, limit = (sheet.width - left) / len(shown), 1.1 * drawn.reach(shown) or 1
     for place, index in enumerate(shown):
         start = left + place * step
         axes = sheet.panel(Margins(start, sheet.width - start - step + 16, top=36))
         ranked_bars(axes, [] if place else names, weights[place, order])
-        loading_axis(axes, limit)
+        drawn.draw_error_bars(axes, index, order)
+        loading_axis(axes, limit, drawn.name)
         axes.set_title(f"{component_name(components, index)}\n{percent(components.fit.component_shares[index])}")
     return sheet
 
 
 def _strongest_columns(result: Result) -> Sheet:
     """Draw a panel for each component, with its own list of the strongest columns."""
-    components = result.components
+    components, drawn = result.components, DrawnLoadings.of(result)
     size = result.options.plot_size
     across = 2 if components.k > 1 and (size is None or size[0] >= 5) else 1
     shown = shown_components(result, min(across * (3 if size is None else max(int(size[1] / 2), 1)), MOST_BAR_PANELS))
@@ -83,15 +87,16 @@ def _strongest_columns(result: Result) -> Sheet:
     sheet = _sheet(result, shown, caption, down * (_TITLE_ROOM + _AXIS_ROOM + bars * _RANKED_BAR_HEIGHT))
     width, height = sheet.width / across, sheet.height / down
     bars = int(np.clip((height - _TITLE_ROOM - _AXIS_ROOM) / _RANKED_BAR_HEIGHT, 2, 2 * _MOST_BARS))
-    chosen = [strongest(components.fit.reported_loadings[index], bars) for index in shown]
+    chosen = [strongest(drawn.values[index], bars) for index in shown]
     lists = [bar_names([components.columns[at] for at in order], 0.45 * width) for order in chosen]
-    name_room, limit = max(room for _, room in lists), 1.1 * np.abs(components.fit.reported_loadings[shown]).max() or 1
+    name_room, limit = max(room for _, room in lists), 1.1 * drawn.reach(shown) or 1
     for place, index in enumerate(shown):
         row, column = divmod(place, across)
         left, right = column * width + name_room, (across - 1 - column) * width + 14
         axes = sheet.panel(Margins(left, right, row * height + _TITLE_ROOM, (down - 1 - row) * height + _AXIS_ROOM))
-        ranked_bars(axes, lists[place][0], components.fit.reported_loadings[index, chosen[place]])
-        loading_axis(axes, limit)
+        ranked_bars(axes, lists[place][0], drawn.values[index, chosen[place]])
+        drawn.draw_error_bars(axes, index, chosen[place])
+        loading_axis(axes, limit, drawn.name)
         axes.set_title(component_title(components, index, of=""))
     return sheet
 
@@ -100,13 +105,15 @@ def _curves(result: Result, sequence: Axis) -> Sheet:
     components, shown = result.components, shown_components(result, most_panels(result, 1, 1.1))
     caption = "The farther its curve is from zero, the more a column counts in the component."
     sheet = _sheet(result, shown, caption, 44 + (150 if len(shown) <= 2 else 112) * len(shown))
-    left = max(axis_room(components.fit.reported_loadings[index]) for index in shown)
+    drawn = DrawnLoadings.of(result)
+    left = max(axis_room(drawn.values[index]) for index in shown)
     panels = sheet.stack([1] * len(shown), Margins(left, top=_TITLE_ROOM), gap=_TITLE_ROOM)
     for axes, index in zip(panels, shown, strict=True):
-        curve(axes, sequence, components.fit.reported_loadings[index])
+        curve(axes, sequence, drawn.values[index])
+        drawn.draw_band(axes, index, sequence)
         sequence_axis(axes, sequence, components.columns, titled=axes is panels[-1])
         axes.margins(y=0.12)
         axes.locator_params(axis="y", nbins=4)
         axes.set_title(component_title(components, index), loc="left")
-        axes.set_ylabel("Loading")
+        axes.set_ylabel(drawn.name)
     return sheet

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pca_cli.analysis.analyses.bootstrap import STABLE, Bootstrap
 from pca_cli.analysis.analyses.links import MOST_DESCRIBED, Link, links
 from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats
@@ -30,6 +31,7 @@ class Meaning(NamedTuple):
     rare: Side
     is_overall: bool  # nearly all columns move together, so that naming a few would mislead
     links: Sequence[Link]
+    is_unstable: bool  # under --bootstrap, some resamples give another component
 
 
 def meanings(result: Result) -> list[Meaning]:
@@ -44,6 +46,9 @@ def _meaning(result: Result, index: int, sequence: Axis | None, linked: Sequence
     sizes = np.abs(weights)
     # In a sequence, a narrow peak must not drown a long stretch, so there the typical weight sets the bar.
     is_strong = sizes >= (0.6 * np.sqrt(np.mean(weights**2)) if sequence else 0.5 * sizes.max())
+    if (bootstrap := result.find(Bootstrap)) is not None:
+        is_strong &= bootstrap.excludes_zero[index]
+    is_unstable = bootstrap is not None and bool(bootstrap.congruence_low[index] < STABLE)
     is_level = components.fit.scaling.is_indicator
     high, low, common, rare = (
         _side(columns, np.where(is_strong & kind, sign * weights, 0), sequence)
@@ -53,7 +58,7 @@ def _meaning(result: Result, index: int, sequence: Axis | None, linked: Sequence
     is_one_sided = not (high.runs and low.runs) and not is_level.any()
     is_overall = len(weights) >= _MOST_NAMED and is_strong.mean() >= 0.8 and is_one_sided
     share = components.fit.component_shares[index]
-    return Meaning(components.names[index], share, high, low, common, rare, bool(is_overall), linked)
+    return Meaning(components.names[index], share, high, low, common, rare, bool(is_overall), linked, is_unstable)
 
 
 def _side(columns: Sequence[str], weights: Floats, sequence: Axis | None) -> Side:

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from PIL import Image
 
 from pca_cli.analysis.analyses.adequacy import ColumnQuality
+from pca_cli.analysis.analyses.bootstrap import Bootstrap
 from pca_cli.analysis.analyses.outliers import Outliers
 from pca_cli.analysis.analyses.supplementary import Associations
 from pca_cli.analysis.comparing.findings import Changes
@@ -21,7 +22,7 @@ from pca_cli.present.report.templates import filled
 # page stays under 5 MB.
 _PICTURE_BYTES = 2_400_000
 # The page says more of these than their sections do.
-_WITH_OWN_TEMPLATE = (Changes, Associations, ColumnQuality, Outliers)
+_WITH_OWN_TEMPLATE = (Changes, Associations, Bootstrap, ColumnQuality, Outliers)
 
 
 def report(
@@ -30,12 +31,16 @@ def report(
     """Build the page, with the PNG pictures inside it. `command` is the run's, as it was typed."""
     names = reported(result, list(pictures))
     plain = [each for each in result.findings if not isinstance(each, _WITH_OWN_TEMPLATE)]
+    sections = [section for each in plain for section in each.sections(result.components)]
+    if (bootstrap := result.find(Bootstrap)) is not None:
+        sections.insert(0, bootstrap.stability_section(result.components))
     page = filled(
         "page.html.j2",
         result,
         command=command,
         changes=result.find(Changes),
-        sections=[section for each in plain for section in each.sections(result.components)],
+        sections=sections,
+        bootstrap=bootstrap,
         loadings=loadings_table(result),
         associations=strongest_associations(result.supplementary),
         explorer=explorer,
