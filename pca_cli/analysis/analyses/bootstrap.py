@@ -105,8 +105,6 @@ class Bootstrap(Finding, frozen=True, tag="bootstrap"):
 
 
 class BootstrapAnalysis(Analysis, frozen=True):
-    needs_rows = False  # so that it can give its own reason for refusing
-
     found: Bootstrap
 
     @classmethod

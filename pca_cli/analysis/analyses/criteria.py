@@ -15,6 +15,7 @@ from pca_cli.core.criteria.parallel import ParallelAnalysis, parallel_analysis
 from pca_cli.core.criteria.rules import average_partials, broken_stick, kaiser_count, leading_count
 from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.method import Fitted
+from pca_cli.core.moments import Moments
 from pca_cli.core.rows import Progress
 from pca_cli.wording import counted
 
@@ -32,8 +33,9 @@ _RULES = {
     "kaiser": "eigenvalues of the correlation matrix above 1",
     "broken_stick": "shares above those of a stick broken at random",
 }
-# Past either size, cross-validation takes far more than the fit, so it runs only if -k cv asks for it.
+# Past any of these sizes, cross-validation takes far more than the fit, so it runs only if -k cv asks for it.
 _MOST_UNASKED_SIDE, _MOST_UNASKED_BYTES = 1_024, 256 << 20
+_MOST_UNASKED_WORK = 1e11  # in multiplications, for the folds' products
 
 
 class Criteria(Finding, frozen=True, tag="criteria"):
@@ -133,16 +135,18 @@ def find_criteria(prepared: Prepared) -> Criteria | None:
     if fitted is None or fitted.choice is None:
         return None
     with blas_threads_for_refits(run, fitted.fit):
-        found = _apply_criteria(fitted, run.journal.progress)
+        found = _apply_criteria(fitted, prepared.rows.cluster is not None, run.journal.progress)
     run.journal.end_progress()
     return found
 
 
-def _apply_criteria(fitted: Fitted, progress: Progress) -> Criteria:
+def _apply_criteria(fitted: Fitted, is_on_cluster: bool, progress: Progress) -> Criteria:
     """Apply the criteria other than the one that chose k, to the same table as that one judged."""
     (fit, moments), choice = fitted.before_imputing, fitted.choice
     parallel = choice if isinstance(choice, ParallelAnalysis) else parallel_analysis(fit, moments, progress)
-    cv, why_no_cv = (choice, "") if isinstance(choice, CrossValidation) else _unasked_cross_validation(fitted, progress)
+    cv, why_no_cv = choice if isinstance(choice, CrossValidation) else None, ""
+    if cv is None and not (why_no_cv := _why_no_cv(fit, moments, is_on_cluster)):
+        cv = cross_validation.cross_validate(fit, fitted.rows.without_imputing().map, moments.mean_weight, progress)
     stick, partials = broken_stick(fit), _average_partials(fitted)
     counts = {
         "parallel": parallel.k,
@@ -166,14 +170,17 @@ def _apply_criteria(fitted: Fitted, progress: Progress) -> Criteria:
     )
 
 
-def _unasked_cross_validation(fitted: Fitted, progress: Progress) -> tuple[CrossValidation | None, str]:
-    """Cross-validate under -k auto, or else give the reason for not doing so."""
-    fit, moments = fitted.before_imputing
+def _why_no_cv(fit: Fit, moments: Moments, is_on_cluster: bool) -> str:
+    """Give the reason for not cross-validating under -k auto, or an empty text if there is none."""
     if reason := cross_validation.obstacle(fit, moments):
-        return None, reason
-    if len(fit.eigenvalues) > _MOST_UNASKED_SIDE or cross_validation.needed_bytes(fit) > _MOST_UNASKED_BYTES:
-        return None, "it is costly for a table of this size. -k cv runs it"
-    return cross_validation.cross_validate(fit, fitted.rows.without_imputing().map, moments.mean_weight, progress), ""
+        return reason
+    if is_on_cluster:
+        return "it would bring every row to this machine. -k cv runs it"
+    side = len(fit.eigenvalues)
+    is_large = side > _MOST_UNASKED_SIDE or fit.rows * side**2 > _MOST_UNASKED_WORK
+    if is_large or cross_validation.needed_bytes(fit) > _MOST_UNASKED_BYTES:
+        return "it is costly for a table of this size. -k cv runs it"
+    return ""
 
 
 def _average_partials(fitted: Fitted) -> Floats:

@@ -114,8 +114,6 @@ def _times(rule: RowRule, time: TimeColumn, block: Block) -> Floats:
 
 
 def _require_enough_rows(fit: Fit) -> None:
-    if fit.options.matrix is not None:
-        raise PcaError("--bootstrap resamples rows, and --matrix gives none.\nFit the rows, or leave out --bootstrap.")
     if fit.rows < FEWEST_BLOCKS:
         raise PcaError(
             f"--bootstrap needs {FEWEST_BLOCKS} rows or more to resample, and the fit has {fit.rows}.\n"
