@@ -29,8 +29,10 @@ def cut_points(ascending: Floats, cumulative_weights: Floats | None, groups: int
     stops = np.searchsorted(ascending, ascending[across] + tolerance, "right")
     middles = (weight_of_first(starts, cumulative_weights) + weight_of_first(stops, cumulative_weights)) / 2
     below = np.where(middles <= targets * (1 + 1e-12), stops, starts)  # how many rows are under each cut
-    halfway = (ascending[np.maximum(below - 1, 0)] + ascending[np.minimum(below, rows - 1)]) / 2
-    return np.select([below == 0, below == rows], [halfway - tolerance, halfway + tolerance], halfway)
+    halfway: Floats = (ascending[np.maximum(below - 1, 0)] + ascending[np.minimum(below, rows - 1)]) / 2
+    halfway[below == 0] -= tolerance
+    halfway[below == rows] += tolerance
+    return halfway
 
 
 def weight_of_first(counts: Indices, cumulative_weights: Floats | None) -> Floats:

@@ -51,3 +51,10 @@ def test_a_heavy_row_at_either_end_leaves_a_group_empty(pca, sign):
     run = pca("reduce", write(data), "--quantiles", 4, "--weights", "w")
     close(run.table["quantile"], groups_by_pandas(run.table["PC1"], 4, data["w"]))
     says(run, "No row is in quantile")
+
+
+@pytest.mark.parametrize(("positive", "end"), [("x0", "high"), ("x2", "low")])
+def test_the_commentary_says_which_end_ranks_first(pca, positive, end):
+    noise = np.random.default_rng(0).normal(size=(50, 3))
+    values = noise[:, :1] * [1, 1, -1] + noise * [0, 0.7, 0.7]
+    says(pca("reduce", write(values), "--quantiles", 2, "--positive", positive), f"goes with {end} x0")

@@ -20,7 +20,7 @@ from pca_cli.options.output import QUANTILE, RANK
 from pca_cli.system import memory
 from pca_cli.table.block import Block
 from pca_cli.table.columns import Columns
-from pca_cli.wording import counted, listing
+from pca_cli.wording import counted, listing, printable
 
 _BYTES_A_ROW, _BYTES_A_WEIGHTED_ROW = 16, 40  # at the peak of sorting
 _MOST_SHOWN = 10  # groups
@@ -38,7 +38,13 @@ class Quantiles(Finding, frozen=True, tag="quantiles"):
 
     def sections(self, components: Components) -> list[Section]:
         name, count = components.names[0], len(self.rows)
-        sentence = f"Rank 1 has the highest {name}, and quantile {count} holds the highest scores."
+        correlations = components.fit.structure[0]
+        strongest = int(np.abs(correlations).argmax())
+        sentence = (
+            f"Rank 1 and quantile {count} have the highest {name}, which goes with "
+            f"{'high' if correlations[strongest] > 0 else 'low'} {printable(components.columns[strongest], 60)}. "
+            "--positive COL chooses which end is high."
+        )
         if count > _MOST_SHOWN:
             return [Section("Quantiles", [sentence])]
         edges = ["", *(f"{cut:z.4g}" for cut in self.cuts), ""]

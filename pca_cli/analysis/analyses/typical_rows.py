@@ -34,27 +34,15 @@ class TypicalRows(Struct, frozen=True):
         cls, block: Block, namings: Sequence[Sequence[str]], clusters: Indices, squares: Floats, count: int
     ) -> "TypicalRows":
         """Find a block's nearest rows. `squares` are the rows' squared distances from their clusters' centres."""
-        nearest = []
-        for cluster in range(count):
-            members = np.flatnonzero(clusters == cluster)
-            if len(members) > _FOR_EACH_CLUSTER:
-                members = members[
-                    squares[members] <= np.partition(squares[members], _FOR_EACH_CLUSTER)[_FOR_EACH_CLUSTER]
-                ]
-            nearest.append(members[np.argsort(squares[members], kind="stable")[:_FOR_EACH_CLUSTER]])
+        nearest = [_nearest_among(np.flatnonzero(clusters == cluster), squares) for cluster in range(count)]
         rows = np.union1d(np.concatenate(nearest), np.arange(min(block.rows, _ROWS_COMPARED)))
         names = [dict(zip(rows.tolist(), _names(block, naming, rows), strict=True)) for naming in namings]
-        by_cluster = [
-            [
-                _Row(squares[row], block.origin.within(int(block.lines[row])), [each[row] for each in names])
-                for row in some
-            ]
-            for some in nearest
-        ]
-        return cls(
-            by_cluster,
-            frozenset(at for at, each in enumerate(names) if len(set(each.values())) < _DISTINCT * len(rows)),
-        )
+
+        def described(row: int) -> _Row:
+            return _Row(squares[row], block.origin.within(int(block.lines[row])), [each[row] for each in names])
+
+        repeating = frozenset(at for at, each in enumerate(names) if len(set(each.values())) < _DISTINCT * len(rows))
+        return cls([list(map(described, each.tolist())) for each in nearest], repeating)
 
     def __add__(self, later: "TypicalRows") -> "TypicalRows":
         by_cluster = [
@@ -78,6 +66,14 @@ def ways_of_naming(columns: Columns, weights: str | None, draws: bool) -> list[l
     measures = {*columns.fitted, *columns.amounts, weights}
     single = [[name] for name in columns.kept if name not in measures][:_MOST_TRIED]
     return [list(columns.keys), *single] if columns.keys and set(columns.keys) <= set(columns.kept) else single
+
+
+def _nearest_among(members: Indices, squares: Floats) -> Indices:
+    """Return the few nearest of a cluster's rows, in order. Of rows that are equally near, the earliest are taken."""
+    if len(members) > _FOR_EACH_CLUSTER:
+        limit = np.partition(squares[members], _FOR_EACH_CLUSTER)[_FOR_EACH_CLUSTER]
+        members = members[squares[members] <= limit]
+    return members[np.argsort(squares[members], kind="stable")[:_FOR_EACH_CLUSTER]]
 
 
 def _names(block: Block, naming: Sequence[str], rows: Indices) -> list[str]:
