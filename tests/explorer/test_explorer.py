@@ -72,6 +72,14 @@ def test_a_search_finds_rows_and_columns_whatever_their_case_and_accents(explore
     assert reader.text("#matches") == "No row or column has that name."
 
 
+def test_a_column_is_found_by_its_name_or_its_variable_label(explored):
+    framed(correlated(30, 3)).to_stata("data.dta", write_index=False, variable_labels={"x1": "I like my work"})
+    reader, _ = explored("reduce", "data.dta")
+    for query in ("x1", "my work"):
+        reader.frame.fill("#search", query)
+        assert reader.texts("#matches bdi") == ["x1: I like my work"]
+
+
 def test_colours_follow_the_chosen_column_and_a_hidden_class_is_gone(explored):
     reader, run = explored(*OF_ATHLETES)
     spots, table = athletes_spots(reader, run), run.table

@@ -62,7 +62,9 @@ def _column_map(result: Result, chosen: Sequence[int]) -> ColumnMap:
     components = result.components
     others = {each.column: each.r for each in result.supplementary if each.r is not None}
     correlations = np.column_stack([components.fit.structure, *others.values()])[list(chosen)]
-    return ColumnMap([*components.columns, *others], correlations, len(components.columns))
+    labels = components.descriptions  # a search finds a column by its name or by its variable label
+    names = [f"{name}: {labels[name]}" if name in labels else name for name in (*result.columns.fitted, *others)]
+    return ColumnMap(names, correlations, len(components.columns))
 
 
 def _control_chart(result: Result, rows: ExploredRows, time: Field | None) -> ControlChart | None:

@@ -75,7 +75,8 @@ def circle(result: Result) -> Sheet:
     titles = component_titles(result, sheet)
     axes.set(xticks=ticks, yticks=ticks, xlim=(-across, across), ylim=(-up, up), xlabel=titles[0], ylabel=titles[1])
     axes.grid(visible=False)
-    if (named := Labeller(axes).arrows(0 * tips, tips, names, [_STYLES[kind] for kind in kinds])) < len(names):
+    labeller = Labeller(axes, has_sentences=bool(components.descriptions))
+    if (named := labeller.arrows(0 * tips, tips, names, [_STYLES[kind] for kind in kinds])) < len(names):
         sheet.hints.append(f"The circle names {named} of {len(names)} arrows. A larger --plot-size has room for more.")
     return sheet
 

@@ -63,7 +63,8 @@ def _all_columns(result: Result) -> Sheet:
     order = strongest(weights[0], count) if len(shown) == 1 else sorted_columns(weights, count)
     caption = "The longer its bar, the more a column counts in the component."
     sheet = _sheet(result, shown, caption, 84 + max(BAR_HEIGHT * count, 60))
-    names, left = bar_names([components.columns[index] for index in order], 0.3 * sheet.width)
+    share = 0.5 if components.descriptions and len(shown) <= 3 else 0.3  # variable labels are often whole questions
+    names, left = bar_names([components.columns[index] for index in order], share * sheet.width)
     step, limit = (sheet.width - left) / len(shown), 1.1 * drawn.reach(shown) or 1
     for place, index in enumerate(shown):
         start = left + place * step

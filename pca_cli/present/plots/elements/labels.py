@@ -22,6 +22,7 @@ _LONG_GAPS = np.array([0, 6, 10, 15, 21, 28, 36, 46, 58, 72, 88, 106, 126, 150])
 _DOUBT, _ARROW_DOUBT = 5, 8  # another point, or tip, this near to a name could be taken for its owner
 _WORD_SPACE = np.array([3, 0])
 _MOST_NAMES, _MOST_TRIES = 60, 120
+_SENTENCE_ROOM = 1.6  # for a variable's label, as a multiple of a name's room
 _UNDER_THE_POINTS = 1.9  # the z-order of names
 _TWIN_TIPS, _FEW_TWINS = 12, 5  # more tips than that, within that distance, have their names in a list
 _LIST_GAP, _LIST_LINES = 40, np.arange(-15, 16)
@@ -35,8 +36,9 @@ def name_room(axes: Axes) -> float:
 class Labeller:
     """Places names one by one, each in the best free spot. The axes must have their points and final limits."""
 
-    def __init__(self, axes: Axes, roominess: float = 1) -> None:
-        """A figure with a `roominess` of 2 gets up to twice the usual number of names."""
+    def __init__(self, axes: Axes, roominess: float = 1, has_sentences: bool = False) -> None:
+        """A `roominess` of 2 allows twice the usual number of names. Arrows that have sentences get wider names."""
+        self._arrow_name_room = name_room(axes) * (_SENTENCE_ROOM if has_sentences else 1)
         self._axes, self._roominess = axes, roominess
         self._to_inches = axes.transData + axes.figure.dpi_scale_trans.inverted()
         self._frame = axes.bbox.transformed(axes.figure.dpi_scale_trans.inverted()).get_points() * 72
@@ -126,7 +128,7 @@ class Labeller:
         """Write the name in the cheapest spot that is allowed, if there is one."""
         if not np.isfinite(anchor).all():
             return False
-        text = fitted(name, name_room(self._axes), size)
+        text = fitted(name, self._arrow_name_room if is_arrow else name_room(self._axes), size)
         box = np.array([text_width(text, size) + 2, size + 1.5])
         radius = self._radii[(self._centres == anchor).all(axis=1)].max(initial=self._radius)
         gaps, clearance = _LONG_GAPS if insists else _POINT_GAPS, 2.5 if is_arrow else radius + 1.5
