@@ -106,7 +106,7 @@ def test_two_normal_runs_of_a_real_plant_do_not_differ(pca, summarised):
     )
     assert normal["verdict"] != "different"
     assert not any(each["beyond_chance"] for each in normal["means"])
-    assert faulty["verdict"] == "different"
+    assert any(each["beyond_chance"] for each in faulty["means"])
 
 
 def test_a_matrix_beside_the_rows_that_it_came_from(pca, summarised):

@@ -8,6 +8,7 @@ import polars as pl
 from sklearn.exceptions import ConvergenceWarning
 
 from pca_cli.analysis.account import account_for_rows
+from pca_cli.analysis.analyses.criteria import find_criteria
 from pca_cli.analysis.analyses.evaluation import Evaluation
 from pca_cli.analysis.analyses.plot_sample import Sampler
 from pca_cli.analysis.components import chosen_axes
@@ -57,7 +58,7 @@ def evaluate_classes(run: Run) -> Result:
     entries = [entry for entry in unused if entry[1] > 0]
     entries += [("fitted, and trained on", fit.rows), ("tested on", len(split.test))]
     account = account_for_rows(run, prepared.model.recipe, entries, None, trained.fitted)
-    return Result.of(prepared, account, [evaluation, points])
+    return Result.of(prepared, account, [find_criteria(prepared), evaluation, points])
 
 
 def _train(run: Run) -> _Trained:

@@ -1,6 +1,7 @@
 """--target and --neighbors: questions that are answered for each number of components."""
 
 from pca_cli.analysis.account import account_for_rows, fitted_entries
+from pca_cli.analysis.analyses.criteria import find_criteria
 from pca_cli.analysis.answer import Answer
 from pca_cli.analysis.evaluating.held_rows import HeldRows
 from pca_cli.analysis.evaluating.neighbors import measure_recall
@@ -57,4 +58,4 @@ def evaluate_each_k(run: Run) -> Result:
         answers.append(measure_recall(prepared, asked.neighbors, most_components(fitted.fit)))
     run.journal.end_progress()
     account = account_for_rows(run, recipe, fitted_entries(run, recipe, fitted), None, fitted)
-    return Result.of(prepared, account, answers)
+    return Result.of(prepared, account, [find_criteria(prepared), *answers])

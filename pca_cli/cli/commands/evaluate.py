@@ -18,10 +18,11 @@ def evaluate(paths: tuple[str, ...], **keywords: Any) -> None:
     up to -k if that is given. --label and --target hold the chosen columns in memory.
     """
     request, say = start(paths, keywords)
+    from pca_cli.analysis.analyses.criteria import Criteria
     from pca_cli.analysis.run import open_run
     from pca_cli.present.answers import show_answers
     from pca_cli.present.destinations import open_destinations
-    from pca_cli.present.results import show_account, show_evaluation, show_variance
+    from pca_cli.present.results import show_account, show_evaluation, show_section, show_variance
     from pca_cli.present.terminal import Screen
     from pca_cli.recipe.recipe import new_reading
 
@@ -36,6 +37,9 @@ def evaluate(paths: tuple[str, ...], **keywords: Any) -> None:
         with open_run(request.inputs, new_reading(options), options, out.wanted, say) as run:
             result = work(run)
         show_account(say, result.account)
+        if (criteria := result.find(Criteria)) is not None:
+            for section in criteria.sections(result.components):
+                show_section(say, section)
         if result.evaluation is None:
             say.line()
             show_answers(Screen(sys.stdout), result)
