@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from benchmarks import contenders as c
+from benchmarks import questions, resampling, segments
 from benchmarks import tables as t
 from benchmarks.contenders import Contender, Entry
 from benchmarks.inputs import Input
@@ -145,6 +146,9 @@ GROUPS = {
             "evaluate --sweep on 5,000 × 30 in 100 classes",
             [Entry(c.PCA_SWEEP, t.CLASSES), Entry(c.SKLEARN_SWEEP, t.CLASSES)],
         ),
+        Case("target", "evaluate --target on 100k × 200, -k 20, in ten folds", questions.TARGET),
+        Case("neighbors", "evaluate --neighbors 10 on 50k × 768, -k 32", questions.NEIGHBORS),
+        Case("refit", "1M × 20, with --recipe and its comparison", questions.REFIT),
     ],
     "calls": [
         Case("python", "one call on a 2M × 20 DataFrame; MB include loading it", calls(t.PARQUET)),
@@ -204,6 +208,11 @@ GROUPS = {
                 Entry(c.R_HUBERT, t.FEWER_WITH_OUTLIERS, answer="hubert"),
             ],
         ),
+        Case("cv", "1M × 20, with -k cv", resampling.CV),
+        Case("bootstrap", "1M × 20, with --bootstrap 1000", resampling.BOOTSTRAP),
+        Case("bootstrap-loops", "2,500 × 25, -k 5, 1,000 resamples", resampling.BOOTSTRAP_LOOPS),
+        Case("clusters", "1M × 20, --clusters 8", segments.CLUSTERS),
+        Case("segments", "1M × 20, with --clusters auto or --quantiles 5", segments.BESIDE_PLAIN),
     ],
     SLOW: [
         tenfold(t.TALL),
