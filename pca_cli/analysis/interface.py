@@ -35,10 +35,7 @@ class Prepared(NamedTuple):
     @property
     def components(self) -> Components:
         """The fit, with its columns as these rows spell them."""
-        parallel = None if self.fitted is None else self.fitted.noise_thresholds
-        return Components(
-            self.model.fit, self.columns.fitted, self.model.prefix, parallel, descriptions=self.descriptions
-        )
+        return Components(self.model.fit, self.columns.fitted, self.model.prefix, descriptions=self.descriptions)
 
     @property
     def descriptions(self) -> Mapping[str, str]:
