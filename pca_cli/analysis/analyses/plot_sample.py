@@ -41,9 +41,8 @@ class Sampler:
             "centred": scored.scored.centred_cells(rows, slice(2)),
             "gaps": np.zeros(len(rows), np.int64) if block.gaps is None else block.gaps[rows].sum(axis=1),
         }
-        return details_of(
-            scored, rows, arrays, plot_columns.needed(self.columns), (OUTLIER, CLUSTER, self.columns.color or "")
-        )
+        added = filter(None, (OUTLIER, CLUSTER, self.columns.color))
+        return details_of(scored, rows, arrays, plot_columns.needed(self.columns), added)
 
     def _as_points(self, total: int, rows: SampledRows) -> Points:
         fit, (arrays, cells, levels, added) = self.fit, rows.details
@@ -79,18 +78,10 @@ class PlotSampleAnalysis(Analysis, frozen=True):
     @classmethod
     def plan(cls, prepared: Prepared) -> Self | None:
         run, fit = prepared.run, prepared.model.fit
-        return (
-            cls(
-                Sampler(
-                    fit,
-                    chosen_axes(run.options.plots, fit.k),
-                    plot_columns.shown_columns(prepared),
-                    prepared.fitted is None,
-                )
-            )
-            if run.wanted.plots
-            else None
-        )
+        if not run.wanted.plots:
+            return None
+        axes, columns = chosen_axes(run.options.plots, fit.k), plot_columns.shown_columns(prepared)
+        return cls(Sampler(fit, axes, columns, are_new=prepared.fitted is None))
 
     def gather(self, scored: ScoredBlock) -> Candidates:
         return self.sampler.gather(scored)

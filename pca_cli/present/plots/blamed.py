@@ -38,10 +38,8 @@ def blamed(result: Result) -> Sheet:
     for axes, column in zip(panels, shown, strict=True):
         x = time_axis(axes, series, titled=axes is panels[-1])
         has_x = np.isfinite(x)
-        is_near = (series.rows[0] <= courses.starts) & (courses.starts <= series.rows[-1])
-        _course(
-            axes, np.where(is_near, np.interp(courses.starts, series.rows[has_x], x[has_x]), np.nan), courses, column
-        )
+        starts = np.interp(courses.starts, series.rows[has_x], x[has_x], left=np.nan, right=np.nan)
+        _course(axes, starts, courses, column)
         mark_onset(axes, x, series, judged, is_named=axes is panels[0])
         axes.set_title(fitted(names[column], sheet.width / 2, TEXT_SIZE), loc="left", y=1.1 if axes is panels[0] else 1)
     return sheet
