@@ -118,7 +118,7 @@ def test_cv_finds_a_clear_rank(shape, kind):
 def test_noise_keeps_one_component_with_a_warning(summarised):
     run = summarised("reduce", write(correlated(200, 8, rank=0)), "-k", "cv")
     assert (run.summary["k"], run.summary["criteria"]["cv"], run.summary["criteria"]["map"]) == (1, 0, 0)
-    says(run, "-k cv found no component above the noise")
+    says(run, "-k cv found no component that helps to predict held-out cells")
 
 
 def test_a_slight_gain_is_a_close_call(summarised):

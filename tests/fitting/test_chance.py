@@ -137,7 +137,7 @@ def test_parallel_analysis(weights, width):
     on_signal = fitted(correlated(ROWS, width), weights, k="auto", convention="prcomp")
     assert not on_signal.warnings
     largest = [np.linalg.eigvalsh(correlations(random.normal(size=(ROWS, width)), weights))[-1] for _ in range(600)]
-    about_one_in_twenty(np.array(largest) > on_signal.noise_thresholds[0])
+    about_one_in_twenty(np.array(largest) > on_signal.choice.thresholds[0])
 
 
 @pytest.mark.parametrize("shape", [(ROWS, 30), (40, 90)])

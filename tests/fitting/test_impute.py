@@ -148,7 +148,7 @@ def test_a_large_table_needs_few_passes_and_is_still_accurate():
     close(full_svd(scored.centred, 3)[2], scored.scores, 1e-4)
 
 
-def test_imputing_does_not_make_noise_look_like_structure(summarised):
+def test_imputing_does_not_make_noise_look_like_structure(pca, summarised):
     values = blanked(np.random.default_rng(3).normal(size=(300, 12)), 0.3)
     imputed = summarised("reduce", write(values), *IMPUTE, "-k", 3).summary
     by_means = summarised("reduce", write(np.where(np.isnan(values), np.nanmean(values, axis=0), values), "means.csv"))
@@ -156,8 +156,8 @@ def test_imputing_does_not_make_noise_look_like_structure(summarised):
     close(imputed["bartlett"]["chi2"], by_means.summary["bartlett"]["chi2"])
     assert imputed["bartlett"]["p"] > 0.05
     says(summarised("reduce", "data.csv", *IMPUTE, "-k", "auto"), "no component above the noise")
-    options, names = FitOptions(k="auto"), [f"x{at}" for at in range(12)]
-    assert fit_array(Rows(values), options, names, missing="impute").noise_thresholds is None
+    pca("reduce", "data.csv", *IMPUTE, "-k", "auto", "--tables", "t")
+    close(pd.read_csv("t/criteria.csv")["eigenvalue"], by_means.summary["eigenvalues"])
 
 
 @pytest.mark.parametrize("scores", ["scores.csv", "scores.parquet"])

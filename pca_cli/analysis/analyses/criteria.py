@@ -184,9 +184,9 @@ def _why_no_cv(fit: Fit, moments: Moments, is_on_cluster: bool) -> str:
 
 
 def _average_partials(fitted: Fitted) -> Floats:
-    """Return Velicer's averages from k = 0, or none unless the fit is of the correlations of number columns."""
-    options = fitted.fit.options
-    if options.scale != "standard" or fitted.fit.scaling.is_indicator.any():
+    """Return Velicer's averages from k = 0, or none unless the fit is of number columns' correlations, of full rank."""
+    fit, _ = fitted.before_imputing
+    if fit.options.scale != "standard" or fit.scaling.is_indicator.any() or not fit.eigenvalues.all():
         return np.empty(0)
     correlations = fitted.correlation_matrix()
     return np.empty(0) if correlations is None else average_partials(correlations())

@@ -25,6 +25,7 @@ from pca_cli.table.columns import TimeColumn
 from pca_cli.wording import counted, quoted
 
 _MOST_SAMPLED_TIMES = 100_000
+_FEWEST_EFFECTIVE_ROWS = 5
 
 
 def resample(prepared: Prepared, fitted: Fitted, resamples: int) -> tuple[Intervals, list[str]]:
@@ -118,6 +119,11 @@ def _require_enough_rows(fit: Fit) -> None:
         raise PcaError(
             f"--bootstrap needs {FEWEST_BLOCKS} rows or more to resample, and the fit has {fit.rows}.\n"
             "Fit more rows, or leave out --bootstrap."
+        )
+    if fit.effective_rows < _FEWEST_EFFECTIVE_ROWS:
+        raise PcaError(
+            f"--bootstrap can't resample these rows: a few of them hold so much of the weight that all count as only "
+            f"{fit.effective_rows:.1f} equal ones.\nLeave out the heaviest rows, with --filter, or leave out --weights."
         )
     if fit.k > fit.rows // 2:
         raise PcaError(

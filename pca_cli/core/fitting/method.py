@@ -128,7 +128,8 @@ def fit_rows(
     # Imputing strengthens the components that it fills from, so whether they are noise is judged before it.
     before_imputing = fit, moments
     if choice is not None and not choice.k:
-        warnings.append(f"-k {options.k} found no component above the noise, and kept the first one all the same.")
+        wanted = "above the noise" if options.k == "auto" else "that helps to predict held-out cells"
+        warnings.append(f"-k {options.k} found no component {wanted}, and kept the first one all the same.")
     if missing == "impute" and moments.gaps:
         from pca_cli.core.fitting.impute import impute
 
