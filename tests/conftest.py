@@ -15,8 +15,6 @@ def windows_environment():
     if IS_WINDOWS:
         # The tests read their own files in UTF-8 mode, but the commands that they start get the code page, as users do.
         os.environ.pop("PYTHONUTF8", None)
-        # Printed fixes are quoted as for Git Bash, which most tests expect. running/test_windows.py tries other shells.
-        os.environ["MSYSTEM"] = "MINGW64"
 
 
 @pytest.fixture(autouse=True)

@@ -6,38 +6,38 @@ import shlex
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
-from support import COMMAND, IS_WINDOWS, ROOT, SAMPLES
+from support import IS_WINDOWS, ROOT, SAMPLES
 
 from pca_cli.cli.group import pca as commands
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), ROOT / "CHANGELOG.md"]
-ALL_OUTPUT = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
 
 
 def examples(page):
     return re.findall(r"^```(sh|console|python)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-def shell(script, stop_on_error=False):
+def in_bash(script, stop_on_error=False):
     """Run a script in bash, and return its exit status and all that it printed."""
-    if IS_WINDOWS:
-        return without_a_shell(script)
     # make would start these very tests, or the benchmark, so it only has to know its target.
     script = f'make() {{ command make -n -C "{ROOT}" "$@"; }}\n{script}'
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     run = subprocess.run(
         ["bash", "-o", "pipefail", "-ec" if stop_on_error else "-c", script],
         env=os.environ | {"PATH": path, "PYTHONUTF8": "1"},
-        **ALL_OUTPUT,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
     )
     return run.returncode, run.stdout
 
 
-def without_a_shell(script):
-    """Run a script of plain pca commands as `shell` would. At any other command, skip the rest of the test."""
+def without_a_shell(pca, script, stop_on_error=True):
+    """Run a script of plain pca commands as `in_bash` would. At any other command, skip the rest of the test."""
     printed = ""
     for line in script.replace("\\\n", " ").splitlines():
         words = shlex.split(line, comments=True)
@@ -45,15 +45,16 @@ def without_a_shell(script):
             continue
         if words[0] != "pca" or re.search("[|<>;$]", re.sub("'[^']*'|\"[^\"]*\"", "", line)):
             pytest.skip(f"the page's earlier examples ran, but this one needs a POSIX shell: {line[:60]}")
-        run = subprocess.run([*COMMAND, *words[1:]], **ALL_OUTPUT)
-        printed += run.stdout
-        if run.returncode:
-            return run.returncode, printed
+        run = pca(*words[1:], status=(0, 1, 2, 3))
+        printed += run.err + run.out
+        if run.status and stop_on_error:
+            return run.status, printed
     return 0, printed
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples(page):
+def test_examples(pca, page):
+    shell = partial(without_a_shell, pca) if IS_WINDOWS else in_bash
     shutil.copytree(SAMPLES, "sample_data")
     for language, text in examples(page):
         if language == "python":

@@ -42,6 +42,12 @@ install_windows_python() {
 #include <ntsecapi.h>
 __declspec(dllexport) BOOL WINAPI ProcessPrng(BYTE *bytes, SIZE_T count) { return RtlGenRandom(bytes, count); }
 C
+  # Dask starts by waiting for the clock to stand still, as Windows's does for a 64th of a second and Wine's never does.
+  cat >"$home/python/Lib/sitecustomize.py" <<'PYTHON'
+import functools, time
+time.time = functools.partial(lambda exact: int(exact() * 64) / 64, time.time)
+time.monotonic = functools.partial(lambda exact: int(exact() * 64) / 64, time.monotonic)
+PYTHON
   "$linux_python" -m venv "$home/tools"
   "$home/tools/bin/pip" install --quiet uv
   touch "$home/ready"
@@ -84,4 +90,4 @@ build_wheel
 install_wheel dist/*-win_amd64.whl
 cross_models
 # -P keeps the source folder off the path, so that the tests import the wheel.
-PYTHONUTF8=1 PCA_REQUIRE_COMPILED=1 windows_python -u -P -m pytest -q -rfEs -n auto -p no:cacheprovider "$@"
+PYTHONUTF8=1 PCA_REQUIRE_COMPILED=1 windows_python -u -P -m pytest -q -rfEs -n auto --dist worksteal -p no:cacheprovider "$@"

@@ -168,7 +168,7 @@ def test_the_shell_that_started_the_run_is_recognised():
 
 
 def test_a_printed_fix_can_be_pasted_into_cmd(monkeypatch):
-    monkeypatch.delenv("MSYSTEM")
+    monkeypatch.delenv("MSYSTEM", raising=False)
     table = framed(correlated(30, 3)).round(2).astype(str).rename(columns={"x2": "R&D, % of sales"})
     table.iloc[7, 2] = "see note"
     line = f'"{Path(sysconfig.get_path("scripts"), "pca.exe")}" reduce {write(table)} -q'
