@@ -6,8 +6,13 @@ export VENV
 
 .PHONY: demo test lint test-bounds test-windows fuzz bench compile install-dev
 
-demo test lint:
+demo test:
 	$(PYTHON) tasks.py $@
+
+# Biome lints the explorer's script, and needs Node.js.
+lint:
+	$(PYTHON) tasks.py lint
+	npx --yes @biomejs/biome@2.6.12 ci
 
 install-dev:
 	$(PYTHON) tasks.py install dev
