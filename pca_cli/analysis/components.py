@@ -13,7 +13,6 @@ class Components(NamedTuple):
     fit: Fit
     columns: Sequence[str]
     prefix: str  # the scores are called f"{prefix}1", f"{prefix}2", …
-    parallel: Floats | None = None  # under -k auto, the eigenvalues that noise would reach, from the first on
     descriptions: Mapping[str, str] = {}  # an SPSS or Stata file's variable labels, by column
 
     @property

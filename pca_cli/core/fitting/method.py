@@ -9,8 +9,6 @@ import numpy as np
 
 from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.criteria.choice import Choice
-from pca_cli.core.criteria.parallel import ParallelAnalysis
-from pca_cli.core.criteria.rules import leading_count
 from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.decompose import LaterEigenvalues, Problem, decompose
 from pca_cli.core.fitting.passes import CentredRows, FittedRows, RowRule
@@ -62,15 +60,6 @@ class Fitted(NamedTuple):
     def is_outlying(self) -> Callable[[Floats], Mask] | None:
         """Under --robust, tells which of a block's fitted rows were set aside. It can be pickled."""
         return self.rows.rule.is_outlying
-
-    @property
-    def noise_thresholds(self) -> Floats | None:
-        """Under -k auto, what each eigenvalue had to exceed, unless imputing has since moved one across."""
-        if not isinstance(choice := self.choice, ParallelAnalysis):
-            return None
-        eigenvalues = self.fit.eigenvalues[: len(choice.thresholds)]
-        agrees = leading_count(eigenvalues > choice.thresholds[: len(eigenvalues)]) == choice.k
-        return choice.thresholds if agrees else None
 
     def correlation_matrix(self) -> Callable[[], Floats] | None:
         """Return a function that gives the correlations of the varying columns, or None if wide or uncentred.
