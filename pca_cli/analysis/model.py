@@ -69,10 +69,8 @@ class Model(NamedTuple):
 
     def to_json(self) -> bytes:
         heading: dict[str, Any] = {"format": FORMAT, "version": VERSION, "written_by": f"pca {__version__}"}
-        names = {"columns": self.columns, "prefix": self.prefix}
+        names = {"columns": self.columns, "descriptions": self.descriptions, "prefix": self.prefix}
         content = heading | self.recipe._asdict() | names | fit_fields(self.fit)
-        if self.descriptions:
-            content["descriptions"] = self.descriptions
         content |= {"statistics": {}, "runs": None, "findings": []}
         for finding in self.findings:
             finding.save_into(content)

@@ -58,6 +58,10 @@ def models(pca):
     )
     write(table.assign(v=[f"[{a}, {b}]" for a, b in correlated(60, 2)]))
     write("site,region,size\np,n,1\nq,n,3\nr,s,2\ns,s,5\nt,s,9\n", "sites.csv")
+    random = np.random.default_rng(0)
+    counts = random.negative_binomial(5, 5 / (5 + random.lognormal(4, 1, 200)), (12, 200))
+    write(framed(counts).assign(batch=list("ab") * 6), "counts.csv")
+    write(table.assign(often=["Never", "Often"] * 30), "words.csv")
     recipes = [
         "--metadata sites.csv --on site --derive y=x0*size --filter x1>0 --drop-time slot=01:00-02:00 --cols x*,y "
         "--max-missing 0 --row-norm size-factors --savgol 3,1 --diff --top 6 --categorical kind --weights size "
@@ -67,14 +71,27 @@ def models(pca):
         "--cols x* --log --row-norm l2 --clusters 2 --quantiles 3 --supplementary kind",
         "--cols x* --row-norm clr --log-offset 1 --log-base 2",
     ]
-    for at, recipe in enumerate(recipes):
-        pca("reduce", "data.csv", *recipe.split(), "--save-model", f"{at}.json")
-    return [json.loads(Path(f"{at}.json").read_text()) for at in range(len(recipes))]
+    commands = [f"data.csv {recipe}" for recipe in recipes] + [
+        "counts.csv --vst --adjust-for batch",
+        "words.csv --levels Never,Often --no-center",
+        "data.csv --cols x* -k cv --bootstrap 100",
+    ]
+    for at, command in enumerate(commands):
+        pca("reduce", *command.split(), "--save-model", f"{at}.json")
+    return [json.loads(Path(f"{at}.json").read_text()) for at in range(len(commands))]
 
 
 def field_names(value, within=""):
     """The keys of every object, except those that are keyed by a column's name."""
-    if isinstance(value, dict) and within not in ("date_formats", "kinds", "levels", "signs"):
+    if isinstance(value, dict) and within not in (
+        "date_formats",
+        "kinds",
+        "levels",
+        "signs",
+        "scales",
+        "counts",
+        "rivals",
+    ):
         return set(value).union(*(field_names(each, name) for name, each in value.items()))
     return set().union(*map(field_names, value)) if isinstance(value, list) else set()
 
