@@ -152,3 +152,12 @@ def test_python_gives_clusters_and_quantiles(pca):
 def test_descriptions_name_the_steps_that_their_means_include(pca):
     options = "--supplementary", "channel", "--adjust-for", "channel", "--log", "--top", 4, "--clusters", 2
     says(pca("reduce", CUSTOMERS, *options), "The means are of the values after --log, --adjust-for.")
+
+
+def test_a_dask_cluster_gives_the_same_clusters_and_ranks(pca, blocks_of):
+    distributed = pytest.importorskip("distributed")
+    blocks_of(4000)
+    arguments = *WINE_RUN, "--clusters", 3, "--quantiles", 4, "--precision", 8
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as dask:
+        remote = pca(*arguments, "--scheduler", dask.scheduler_address)
+    assert remote.out == pca(*arguments).out
