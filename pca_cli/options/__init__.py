@@ -19,7 +19,7 @@ from pca_cli.options.output import OutputOptions, PlotOptions, RunOptions
 from pca_cli.options.questions import RefitOptions, SweepOptions
 from pca_cli.options.reading import Detected, ReadOptions
 from pca_cli.options.shaping import ColumnOptions, PrepareOptions, ShapeOptions
-from pca_cli.wording import argument
+from pca_cli.wording import argument, quoted
 
 __all__ = [
     "CONVENTIONS",
@@ -89,8 +89,15 @@ def as_typed(keywords: Mapping[str, Any]) -> list[str]:
         if each.option.metavar is None:
             typed += filter(None, [flag if value else negative_flag])
         elif each.repeats:
-            typed += [f"{flag} {argument(item)}" for item in each.from_python(value)]
+            typed += [f"{flag} {_as_word(item)}" for item in each.from_python(value)]
         else:
             text = ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
-            typed.append(f"{flag} {argument(text)}")
+            typed.append(f"{flag} {_as_word(text)}")
     return typed
+
+
+def _as_word(text: str) -> str:
+    """Quote a value. An expression that holds single quotes reads better within double ones, where those are safe."""
+    if "'" in text and not any(mark in text for mark in '"$`\\!%'):
+        return quoted(text)
+    return argument(text)

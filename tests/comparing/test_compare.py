@@ -212,3 +212,21 @@ def test_from_python(models, summarised):
     close(found.angles, expected["angles"])
     assert found.verdict == expected["verdict"] == json.loads(Path("python.json").read_text())["verdict"]
     assert found.plot().axes
+
+
+def test_means_of_one_population_are_seldom_called_different():
+    def model(random):
+        table = framed(np.exp(answers(random, 80) / 2)).assign(w=random.lognormal(size=80))
+        return pca_cli.reduce(table, weights="w", k=1).model
+
+    random = np.random.default_rng(0)
+    found = [pca_cli.compare(model(random), model(random)).summary["means"] for _ in range(30)]
+    assert sum(means[0]["beyond_chance"] for means in found) <= 1
+
+
+@pytest.mark.parametrize("rows", [2, 3, 5])
+def test_a_few_rows_with_a_constant_and_a_repeated_column(models, summarised, rows):
+    first, second = (framed(answers(seed, rows)[:, :3]).assign(same=1.0, twice=lambda t: 2 * t.x0) for seed in (0, 1))
+    summary = summarised("compare", *models(first, second, "-k", "all"), "--report", "report.html").summary
+    assert summary["verdict"] != "different"
+    assert len(summary["matches"]) == min(rows - 1, 3)

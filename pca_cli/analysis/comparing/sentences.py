@@ -100,7 +100,7 @@ def _components(comparison: Comparison) -> Section:
     elif structures.verdict == Verdict.UNDECIDED:
         sentences.append("More rows would help to tell, and so would keeping only components that stand apart.")
     header = [first.heading, second.heading, "congruence", "by chance, down to", ""]
-    return Section("Matched components", sentences, rows, header, "<<>><")
+    return Section("Matched components, with their shares of the variance", sentences, rows, header, "<<>><")
 
 
 def _pairs_judged(comparison: Comparison, verdict: Verdict) -> list[str]:
