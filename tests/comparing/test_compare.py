@@ -214,6 +214,7 @@ def test_from_python(models, summarised):
     assert found.plot().axes
 
 
+@pytest.mark.filterwarnings("ignore:One row makes much")
 def test_means_of_one_population_are_seldom_called_different():
     def model(random):
         table = framed(np.exp(answers(random, 80) / 2)).assign(w=random.lognormal(size=80))

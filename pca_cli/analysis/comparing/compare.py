@@ -35,6 +35,7 @@ _CHANGE_VALUES = (
     *("derive", "group_by", "agg", "pivot"),
 )
 _CHANGE_COMPONENTS = ("scale", "no_center", "rotate", "robust")
+_FEWEST_SPARE_ROWS = 10  # with fewer, the discarded eigenvalues say too little of the noise
 
 
 class Named(NamedTuple):
@@ -118,6 +119,8 @@ def compare_models(first: Named, second: Named, journal: Journal) -> Comparison 
         obstacle = "the two rotate different numbers of components"
     elif is_dependence_unknown:
         obstacle = "the rows have a time, and these older models don't record how closely they follow one another"
+    elif min(model.fit.rows - model.fit.rank for model in models) < _FEWEST_SPARE_ROWS:
+        obstacle = f"a model has fewer than {_FEWEST_SPARE_ROWS} rows beyond its number of components"
     elif max(model.fit.rank for model in models) > MOST_COMPONENTS:
         obstacle = f"over {MOST_COMPONENTS} components are kept"
 
