@@ -4,15 +4,15 @@ msgspec checks each line and cuts out its values unparsed. Only the requested on
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 
 import msgspec
 import numpy as np
 import polars as pl
 
-from pca_cli.arrays import Floats, Indices
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.errors import PcaError
 from pca_cli.read.formats.text.stream import TextStream
 from pca_cli.read.formats.typed import json_values
@@ -52,7 +52,8 @@ class JsonLinesTable(TypedTable):
         if len(self.names) * len(records) > 100 * sum(map(len, records)):
             raise PcaError(f"{stream.name} is not a table: its lines have hardly any keys in common.")
         self.rows = len(records) if stream.ended else None
-        self._dtypes = {key: json_values.common_type(_values(records, [key])) for key in self.names}
+        dtypes = json_values.common_types(_values(records, self.names), len(records))
+        self._dtypes = dict(zip(self.names, dtypes, strict=True))
         self._records = records
         lists = {position for position, dtype in enumerate(self._dtypes.values()) if dtype == pl.List}
         self.types = ColumnTypes(mixed=set(range(len(self.names))) - lists, lists=lists)
@@ -111,9 +112,20 @@ class _JsonBlock(TypedBlock):
         values = _values(self._records, [self._keys[position] for position in positions])
         return values.cast(pl.Float64, strict=False).to_numpy().reshape(len(positions), -1).T
 
+    def filled_cells(self, positions: Sequence[int]) -> Mask:
+        values = _values(self._records, [self._keys[position] for position in positions])
+        return values.is_not_null().to_numpy().reshape(len(positions), -1).T
+
     def series(self, positions: Sequence[int]) -> list[pl.Series]:
         keys = [self._keys[position] for position in positions]
-        return [json_values.typed(_values(self._records, [key]), self._dtypes[key]) for key in keys]
+        by_type: dict[pl.DataType, list[str]] = {}
+        for key in keys:
+            by_type.setdefault(self._dtypes[key], []).append(key)
+        columns: dict[str, pl.Series] = {}
+        for dtype, alike in by_type.items():
+            typed = json_values.typed_columns(_values(self._records, alike), len(self._records), dtype)
+            columns.update(zip(alike, typed, strict=True))
+        return [columns[key] for key in keys]
 
     def refusals(self, origin: Origin, positions: Sequence[int]) -> list[Refusal]:
         """Refuse a row with a key that the first lines lack. If every column is used or kept, it would be lost."""
@@ -153,8 +165,13 @@ def _record(text: bytes, place: str) -> _Record:
         ) from error
 
 
-def _values(records: Sequence[_Record], keys: Iterable[str]) -> pl.Series:
+def _values(records: Sequence[_Record], keys: Sequence[str]) -> pl.Series:
     """Return the JSON text of each record's value, for one key after another, with null where there is none."""
-    text = b"\n".join([record.get(key, _NULL) for key in keys for record in records]).decode()
-    values = pl.Series([text]).str.split("\n").explode()
+    if is_wide := len(keys) > len(records):  # Python's loop goes over the shorter side
+        texts = [b"\n".join(map(record.get, keys, repeat(_NULL))) for record in records]
+    else:
+        texts = [b"\n".join(map(dict.get, records, repeat(key), repeat(_NULL))) for key in keys]
+    values = pl.Series([b"\n".join(texts).decode()]).str.split("\n").explode()
+    if is_wide:
+        values = values.gather(np.arange(len(values)).reshape(len(records), -1).T.ravel())
     return values.set(values == "null", None)

@@ -71,8 +71,7 @@ class TypedLoader:
         self._is_finite = is_plain and (self._is_finite or bool(np.isfinite(numbers).all()))
         if self._is_finite:
             return numbers, None, None
-        unsure = [place for place, position in enumerate(positions) if position not in types.numbers]
-        to_parse = [place for place in unsure if np.isnan(numbers[:, place]).any()]
+        to_parse = columns_with_text(block, positions, types, numbers)
         to_parse = sorted({*to_parse, *np.flatnonzero(np.isinf(numbers).any(axis=0)).tolist()})
         if is_plain and not to_parse:
             return numbers, None, None
@@ -102,6 +101,17 @@ def true_numbers(block: TypedBlock, positions: Sequence[int], types: ColumnTypes
     places = [place for place, position in enumerate(positions) if position in types.numbers or position in types.mixed]
     groups = [(places, block.numbers([positions[place] for place in places]))] if places else []
     return side_by_side(len(block.lines), len(positions), groups)
+
+
+def columns_with_text(block: TypedBlock, positions: Sequence[int], types: ColumnTypes, numbers: Floats) -> list[int]:
+    """Return the places among `positions` of the columns that may hold more than their true `numbers` and gaps."""
+    is_unread = np.isnan(numbers)
+    with_gaps = np.flatnonzero(is_unread.any(axis=0)).tolist()
+    places = [place for place in with_gaps if positions[place] not in types.numbers]
+    if mixed := [place for place in places if positions[place] in types.mixed]:
+        is_unread[:, mixed] &= block.filled_cells([positions[place] for place in mixed])[: len(numbers)]
+    has_text = is_unread.any(axis=0)
+    return [place for place in places if has_text[place]]
 
 
 def _coded(column: pl.Series, missing: Sequence[str]) -> CodedText:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import filterfalse
+from itertools import repeat
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ import polars as pl
 from pca_cli.errors import PcaError
 from pca_cli.options import ReadOptions
 from pca_cli.read.formats.raw import TYPED, Footer, RawTable
-from pca_cli.read.formats.typed.loader import TypedLoader, true_numbers
+from pca_cli.read.formats.typed.loader import TypedLoader, columns_with_text, true_numbers
 from pca_cli.read.formats.typed.table import TypedBlock, TypedTable
 from pca_cli.read.formats.typed.vector_columns import with_vectors_expanded
 from pca_cli.table import sizes
@@ -105,7 +105,8 @@ class TypedRows(RawTable):
             return Sample.typed(np.empty((0, len(positions))), {}, self._options)
         matrices = [true_numbers(block, positions, types)[: rows.stop] for block in blocks]
         numbers = (matrices[0] if len(matrices) == 1 else np.vstack(matrices))[rows]
-        others = list(filterfalse(types.numbers.__contains__, positions))
+        with_text = map(columns_with_text, blocks, repeat(positions), repeat(types), matrices)
+        others = sorted(set().union(*with_text))
         texts = {}
         for position, *columns in zip(others, *(block.series(others) for block in blocks if others), strict=True):
             text = pl.concat([as_text(column.head(rows.stop)).alias("") for column in columns])[rows]

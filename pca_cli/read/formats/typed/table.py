@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pca_cli.arrays import Floats, Indices
+from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.errors import PcaError
 from pca_cli.read.formats.text.files import changed
 from pca_cli.table import sizes
@@ -45,6 +45,10 @@ class TypedBlock(ABC):
     @abstractmethod
     def series(self, positions: Sequence[int]) -> list[pl.Series]:
         """Return columns of any kind, in their own types. An ordered category is an Enum."""
+
+    def filled_cells(self, positions: Sequence[int]) -> Mask:
+        """Mark the cells that may hold something. A format that can tell cheaply spares a look at each column."""
+        return np.ones((len(self.lines), len(positions)), np.bool_)
 
     def whole_vector(self, name: str) -> pl.Series:
         """Return a column that was expanded, as it is stored."""
