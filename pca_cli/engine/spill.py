@@ -47,7 +47,9 @@ class Spill:
         # Pickling hands over the contiguous arrays without a copy.
         values = _narrowed(block.values if block.values.flags.forc else block.values.copy("K"))
         arrays: list[pickle.PickleBuffer] = []
-        rest = pickle.dumps(block._replace(values=values, texts={})[1:], 5, buffer_callback=arrays.append)
+        numbers = np.array(list(block.numbers.values()))  # as one matrix, since there may be thousands of columns
+        others = block._replace(values=values, texts={}, numbers={})[1:]
+        rest = pickle.dumps((list(block.numbers), numbers, others), 5, buffer_callback=arrays.append)
         start, spans = self._write([memoryview(rest), *texts, *(array.raw() for array in arrays)])
         assert self._file is not None
         return _Spilled(self._file, start, spans, block.origin, tuple(block.texts), len(texts), offset).load
@@ -91,7 +93,8 @@ class _Spilled(NamedTuple):
         size = max(span.stop for span in self.spans if span.stop > span.start)
         data = shared_file.map_at(self.file.fileno(), self.start, size)
         rest, *buffers = (data[span] for span in self.spans)
-        block = Block(self.origin, *pickle.loads(rest, buffers=buffers[self.text_buffers :]))
+        names, numbers, others = pickle.loads(rest, buffers=buffers[self.text_buffers :])
+        block = Block(self.origin, *others)._replace(numbers=dict(zip(names, numbers, strict=True)))
         unpack = partial(_unpacked, buffers[: self.text_buffers], self.text_offset, block.rows, len(self.text_names))
         values = block.values.astype(np.float64, copy=False)
         return block._replace(values=values, texts=_StoredTexts(self.text_names, unpack))
