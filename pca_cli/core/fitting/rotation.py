@@ -3,6 +3,7 @@
 The functions work on stacks of loadings, (tables, p, k), so that the bootstrap can rotate many resamples at once.
 """
 
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ _TOLERANCE = 1e-11  # in radians
 _SETTLED_TURN, _ROUGHLY_SETTLED_TURN = 1e-8, 1e-3  # in radians
 _MAX_STEPS = 5_000
 _MAX_SWEEPS = 100
+_COLUMNS_AT_A_TIME = 2_000
 _PROMAX_POWER = 4
 _FLAT_GRADIENT, _ROUGHLY_FLAT_GRADIENT = 1e-10, 2e-5
 _ROUNDING = 1e-14  # of the oblimin criterion, which is under 1
@@ -58,14 +60,48 @@ def _varimax_start(loadings: Floats) -> Floats:
     On symmetric loadings this iteration can stall at a minimum, or swing between two points, so it is only a start.
     """
     loadings, rotation = loadings[loadings.any(axis=1)], np.eye(loadings.shape[1])
+    width, k = loadings.shape
+    gradient = _FourthMoments.of(loadings).gradient if k**3 < 4 * width else partial(_varimax_gradient, loadings)
     for _ in range(_MAX_STEPS):
-        turned = loadings @ rotation
-        squares = turned * turned
-        left, _, right = np.linalg.svd(loadings.T @ (turned * (squares - squares.mean(axis=0))))
+        left, _, right = np.linalg.svd(gradient(rotation))
         earlier, rotation = rotation, left @ right
         if np.abs(rotation - earlier).max() < _TOLERANCE:
             break
     return rotation
+
+
+def _varimax_gradient(loadings: Floats, rotation: Floats) -> Floats:
+    turned = loadings @ rotation
+    squares = turned * turned
+    return loadings.T @ (turned * (squares - squares.mean(axis=0)))
+
+
+class _FourthMoments(NamedTuple):
+    """What the varimax gradient needs of the loadings. With many columns, this is far smaller to work through."""
+
+    pairs: tuple[Indices, ...]  # the two components of each pair, in which a component may go with itself
+    # For every two pairs, the centred sum of products of the pairs' products of loadings.
+    moments: Floats
+
+    @classmethod
+    def of(cls, loadings: Floats) -> "_FourthMoments":
+        first, second = pairs = np.triu_indices(loadings.shape[1])
+        means = (loadings.T @ loadings)[pairs] / len(loadings)
+        moments = np.zeros((len(means), len(means)))
+        for start in range(0, len(loadings), _COLUMNS_AT_A_TIME):
+            some = loadings[start : start + _COLUMNS_AT_A_TIME]
+            centred = some[:, first] * some[:, second] - means
+            moments += centred.T @ centred
+        return cls(pairs, moments)
+
+    def gradient(self, rotation: Floats) -> Floats:
+        """Return what `_varimax_gradient` does."""
+        (first, second), k = self.pairs, len(rotation)
+        shares = rotation[first] * rotation[second] * np.where(first == second, 1, 2)[:, None]  # of a squared loading
+        # For each rotated component, the loadings' products with each row weighted by its centred squared loading.
+        weighted = np.empty((k, k, k))
+        weighted[first, second] = weighted[second, first] = self.moments @ shares
+        return np.asarray(np.einsum("abj,bj->aj", weighted, rotation))
 
 
 def _varimax(loadings: Floats, starts: Floats, settled_turn: float) -> tuple[Floats, Mask]:
