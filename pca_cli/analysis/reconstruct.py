@@ -103,10 +103,14 @@ class _Rebuilder(NamedTuple):
         """Return the fitted columns that came with the scores, with the imputed values in their gaps."""
         imputed, recipe = self._rebuilt(block._replace(texts={}), as_imputed=True), self.model.recipe
         number_format = self._number_format
-        filled = {
-            name: _filled(block.texts[name], imputed.values[:, at], number_format)
-            for name, at in self.layout.passed_on.items()
-        }
+        by_type: dict[pl.DataType, list[str]] = {}
+        for name in self.layout.passed_on:
+            by_type.setdefault(block.texts[name].dtype, []).append(name)
+        filled = {}
+        for names in by_type.values():  # end to end, since a call for each of thousands of columns is slow
+            estimates = imputed.values[:, [self.layout.passed_on[name] for name in names]].ravel(order="F")
+            cells = _filled(pl.concat([block.texts[name] for name in names], rechunk=True), estimates, number_format)
+            filled |= {name: cells.slice(at * block.rows, block.rows) for at, name in enumerate(names)}
         if (categorical := recipe.find(Categorical)) is not None:
             for name, fitted in self.layout.passed_on_categories.items():
                 levels = categorical.levels[fitted]
@@ -232,8 +236,9 @@ def _filled(cells: pl.Series, estimates: Floats, number_format: NumberFormat) ->
         values = floats(cells.cast(float))
         blank_out(values, number_format)
         return pl.Series(np.where(np.isnan(values), estimates, values), nan_to_null=True)
-    written = number_text(pl.Series(estimates)).str.replace(".", number_format.decimal or ".", literal=True)
-    return written.zip_with(_is_gap(cells, number_format), as_text(cells))
+    gaps = _is_gap(cells, number_format).arg_true()
+    written = number_text(pl.Series(estimates).gather(gaps))
+    return as_text(cells).clone().scatter(gaps, written.str.replace(".", number_format.decimal or ".", literal=True))
 
 
 def _filled_levels(
