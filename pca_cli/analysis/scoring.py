@@ -52,10 +52,10 @@ def whole_numbers(values: Indices, is_known: Mask) -> pl.Series:
     return pl.Series(values, dtype=pl.Int64).scatter(np.flatnonzero(~is_known), None)
 
 
-def row_names(block: Block, columns: Columns) -> list[str]:
+def row_names(block: Block, columns: Columns, rows: Indices | slice = slice(None)) -> list[str]:
     """Name each of a few rows by --annotate, its keys or its first kept cell. A name is empty if there is none."""
     naming = (
         [columns.annotate] if columns.annotate and columns.annotate in block.texts else columns.keys or columns.kept[:1]
     )
-    cells = [as_text(block.texts[name]).fill_null("").to_list() for name in naming if name in block.texts]
-    return [", ".join(row) for row in zip(*cells, strict=True)] or [""] * block.rows
+    cells = [as_text(block.texts[name][rows]).fill_null("").to_list() for name in naming if name in block.texts]
+    return [", ".join(row) for row in zip(*cells, strict=True)] or [""] * len(block.lines[rows])

@@ -54,7 +54,7 @@ def _rising(run: Run, scorer: Scorer, dataset: Stream, prefix: str, mean_weight:
 
         def gather(block: Block) -> dict[str, NumberSums]:
             result = scorer.score(block)
-            return {name: number_sums(name, mean_weight, result) for name in outside}
+            return {name: number_sums([name], mean_weight, result) for name in outside}
 
         for found in dataset.map(gather):
             sums = {name: sums[name] + each if sums else each for name, each in found.items()}

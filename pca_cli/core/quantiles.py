@@ -15,6 +15,7 @@ _WEIGHTS: Floats = 2 * _VECTORS[0] ** 2
 _EDGES = np.sinh(np.linspace(-6, 6, 481))  # in standard deviations; closer together near the peak
 _OUTWARD_EDGES = _EDGES[240::4]
 _NEWTON_STEPS = 4
+_TAILS_WORTH_SCIPY = 2_000  # so many take as long as its import
 
 
 class _LogF(NamedTuple):
@@ -79,3 +80,12 @@ def f_tail(numerator: float, denominator: float, value: float) -> float:
     log_f, y = _LogF(numerator / 2, denominator / 2), float(np.log(value))
     whole = log_f.area_beyond(0, 1) + log_f.area_beyond(0, -1)
     return log_f.area_beyond(y, 1) / whole if y > 0 else 1 - log_f.area_beyond(y, -1) / whole
+
+
+def f_tails(numerators: Floats, denominators: Floats, values: Floats) -> Floats:
+    """Return `f_tail` for each entry of three arrays of one length."""
+    if len(values) < _TAILS_WORTH_SCIPY:
+        return np.array(list(map(f_tail, numerators, denominators, values)))
+    from scipy.special import fdtrc
+
+    return np.asarray(fdtrc(numerators, denominators, values))

@@ -41,3 +41,9 @@ class Columns(NamedTuple):
     def is_indicator(self) -> Mask:
         """Mark the fitted columns that are indicators. They come last."""
         return np.arange(len(self.fitted)) >= len(self.fitted) - len(self.indicators)
+
+    @property
+    def supplementary_categories(self) -> list[str]:
+        """The supplementary columns that are not amounts."""
+        amounts = set(self.amounts)
+        return [name for name in self.supplementary if name not in amounts]

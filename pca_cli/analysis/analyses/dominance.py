@@ -113,9 +113,9 @@ def _subject(rows: Sequence[str]) -> str:
 def _row_labels(result: ScoredBlock, places: Indices, columns: Columns) -> NDArray[Any]:
     """Return the name and the place of some of a block's fitted rows."""
     fitted, origin = result.fitted, result.block.origin
-    block = result.block.take(places if fitted is None else np.flatnonzero(fitted)[places])
+    rows = places if fitted is None else np.flatnonzero(fitted)[places]
     labels = []
-    for name, line in zip(row_names(block, columns), block.lines.tolist(), strict=True):
+    for name, line in zip(row_names(result.block, columns, rows), result.block.lines[rows].tolist(), strict=True):
         if not name:
             labels.append(origin.within(line))
         elif origin.unit == "group":

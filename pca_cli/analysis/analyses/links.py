@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from pca_cli.core.associations import Level, Supplementary
+import numpy as np
+
+from pca_cli.arrays import Floats, Mask
+from pca_cli.core.associations import Level, Supplementary, p_values_of
 from pca_cli.rounding import SIGNIFICANT, beside, p_value
 from pca_cli.wording import counted, printable
 
@@ -47,26 +50,30 @@ def links(supplementary: Sequence[Supplementary], count: int) -> list[list[Link]
 
     Those are the clear ones. Without any, they are the strongest doubtful one, and the ones that are small but real.
     """
-    p_values = [each.p for each in supplementary]
+    if not supplementary:
+        return [[] for _ in range(count)]
+    r2, p_values = np.array([each.r2 for each in supplementary]), p_values_of(supplementary)
     named = []
     for component in range(count):
-        found = []
-        for each, p in zip(supplementary, p_values, strict=True):
-            if verdict := _verdict(each.r2[component], p[component], len(supplementary)):
-                found.append(_link(each, component, verdict, p[component]))
-        found.sort(key=lambda link: -link.r2)
-        clear, doubtful, small = (
-            [link for link in found if link.verdict == verdict] for verdict in ("clear", "doubtful", "small")
-        )
-        named.append((clear or doubtful[:1] + small)[:_MOST_LINKS])
+        p = p_values[:, component]
+        chosen = _worth_naming(r2[:, component], p)
+        named.append([_link(supplementary[at], component, verdict, p[at]) for at, verdict in chosen])
     return named
 
 
-def _verdict(r2: float, p: float, columns: int) -> Verdict | None:
-    if r2 >= _LEAST_R2:
-        return "clear" if p < SIGNIFICANT else "doubtful"
+def _worth_naming(r2: Floats, p: Floats) -> list[tuple[int, Verdict]]:
+    """Choose among the columns for one component. Return the position and the verdict of each."""
+
+    def strongest(among: Mask, verdict: Verdict) -> list[tuple[int, Verdict]]:
+        places = np.flatnonzero(among)
+        return [(at, verdict) for at in places[np.argsort(-r2[places], kind="stable")[:_MOST_LINKS]]]
+
+    is_strong = r2 >= _LEAST_R2
+    if clear := strongest(is_strong & (p < SIGNIFICANT), "clear"):
+        return clear
     # Among many columns of noise, a few are always significant, so the level is divided among them (Bonferroni).
-    return "small" if p < SIGNIFICANT / columns else None
+    small = strongest(~is_strong & (p < SIGNIFICANT / len(p)), "small")
+    return (strongest(is_strong, "doubtful")[:1] + small)[:_MOST_LINKS]
 
 
 def _link(result: Supplementary, component: int, verdict: Verdict, p: float) -> Link:

@@ -33,7 +33,8 @@ def named_in_options(prepared: Prepared) -> list[str]:
     named = [columns.annotate, columns.color, columns.shape, columns.label, select.weights]
     if columns.time and (select.time if prepared.fitted is None else prepared.run.options.columns.time):
         named.append(columns.time.name)
-    supplementary = [name for name in columns.supplementary if name in select.supplementary]
+    asked_for = set(select.supplementary)
+    supplementary = [name for name in columns.supplementary if name in asked_for]
     return list(dict.fromkeys([*filter(None, named), *supplementary, *columns.categorical]))
 
 
@@ -143,7 +144,7 @@ def _colour_columns(columns: Columns) -> list[str]:
     """List the columns that may colour the points: --color, the label, or else the columns of categories."""
     if (chosen := columns.color or columns.label) is not None:
         return [chosen]
-    categories = [*(name for name in columns.supplementary if name not in columns.amounts), *columns.categorical]
+    categories = [*columns.supplementary_categories, *columns.categorical]
     return [name for name in categories if name != columns.shape][:_MOST_TRIED]
 
 

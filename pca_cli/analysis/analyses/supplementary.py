@@ -11,8 +11,9 @@ from pca_cli.analysis.components import Components
 from pca_cli.analysis.finding import Finding, Section, Table, table_with_test
 from pca_cli.analysis.interface import Analysis, Prepared
 from pca_cli.analysis.scoring import ScoredBlock
+from pca_cli.analysis.writing import added_up
 from pca_cli.arrays import Floats
-from pca_cli.core.associations import LevelSums, NumberSums, Supplementary
+from pca_cli.core.associations import LevelSums, NumberSums, Supplementary, p_values_of
 from pca_cli.core.fit import Fit
 from pca_cli.errors import PcaError
 from pca_cli.recipe.levels import MAX_LEVELS, sorted_levels
@@ -58,15 +59,17 @@ class Associations(Finding, frozen=True):
 
 
 class _Sums(Struct, frozen=True):
-    by_column: dict[str, Any]  # NumberSums or LevelSums
+    numbers: NumberSums | None  # of all the number columns
+    levels: dict[str, LevelSums]
 
     def __add__(self, later: "_Sums") -> "_Sums":
-        return _Sums({name: sums + later.by_column[name] for name, sums in self.by_column.items()})
+        levels = {name: sums + later.levels[name] for name, sums in self.levels.items()}
+        return _Sums(added_up(self.numbers, later.numbers), levels)
 
 
 class SupplementaryAnalysis(Analysis, frozen=True):
-    columns: Sequence[str]
-    amounts: frozenset[str]  # those that hold numbers
+    amounts: Sequence[str]  # the supplementary columns that hold numbers
+    categories: Sequence[str]  # the others
     mean_weight: float
 
     @classmethod
@@ -74,21 +77,23 @@ class SupplementaryAnalysis(Analysis, frozen=True):
         columns = prepared.columns
         if prepared.fitted is None or not columns.supplementary:
             return None
-        return cls(columns.supplementary, frozenset(columns.amounts), prepared.fitted.moments.mean_weight)
+        categories = columns.supplementary_categories
+        return cls(columns.amounts, categories, prepared.fitted.moments.mean_weight)
 
     def gather(self, scored: ScoredBlock) -> _Sums:
-        sums: dict[str, Any] = {}
-        for name in self.columns:
-            add_up = number_sums if name in self.amounts else _level_sums
-            sums[name] = add_up(name, self.mean_weight, scored)
-        return _Sums(sums)
+        numbers = number_sums(self.amounts, self.mean_weight, scored) if self.amounts else None
+        return _Sums(numbers, {name: _level_sums(name, self.mean_weight, scored) for name in self.categories})
 
     def conclude(self, total: _Sums, prepared: Prepared) -> Associations:
         """Pass over a label or a joined column that says nothing. A column that the user named gets a message."""
         named, results = set(prepared.model.recipe.select.supplementary), []
         spent = 0 if prepared.fitted is None else prepared.fitted.moments.spent_freedom
-        for name, sums in total.by_column.items():
-            result = (sums.result(name, spent) or _CONSTANT) if name in self.amounts else _of_levels(name, sums, spent)
+        found = {name: _of_levels(name, sums, spent) for name, sums in total.levels.items()}
+        if total.numbers is not None:
+            for name, each in zip(self.amounts, total.numbers.results(self.amounts, spent), strict=True):
+                found[name] = each or _CONSTANT
+        for name in prepared.columns.supplementary:
+            result = found[name]
             if isinstance(result, Supplementary):
                 results.append(result)
             elif name in named and result != _CONSTANT:
@@ -101,10 +106,12 @@ class SupplementaryAnalysis(Analysis, frozen=True):
         return Associations(results)
 
 
-def number_sums(name: str, mean_weight: float, result: ScoredBlock) -> NumberSums:
-    """Sum a number column with the scores of one block's fitted rows."""
-    column, fitted = result.block.numbers[name], result.fitted
-    return NumberSums.of(result.fitted_scores().weighed_in(mean_weight), column if fitted is None else column[fitted])
+def number_sums(names: Sequence[str], mean_weight: float, result: ScoredBlock) -> NumberSums:
+    """Sum some number columns with the scores of one block's fitted rows."""
+    columns = np.array([result.block.numbers[name] for name in names])
+    if result.fitted is not None:
+        columns = columns[:, result.fitted]
+    return NumberSums.of(result.fitted_scores().weighed_in(mean_weight), columns)
 
 
 def _level_sums(name: str, mean_weight: float, result: ScoredBlock) -> LevelSums:
@@ -133,8 +140,8 @@ def _supplementary_table(associations: Sequence[Supplementary], names: Sequence[
             each.r2[at],
             p,
         )
-        for each in associations
-        for at, (name, p) in enumerate(zip(names, each.p, strict=True))
+        for each, p_values in zip(associations, p_values_of(associations), strict=True)
+        for at, (name, p) in enumerate(zip(names, p_values, strict=True))
     ]
     return _from_rows(["column", "kind", "component"], ["r", "r2", "p"], rows)
 

@@ -28,13 +28,14 @@ def associations(result: Result) -> Sheet:
     rows = int(np.clip((sheet.height - 62) / _LEAST_CELL_HEIGHT, 1, rows))
     k = int(np.clip(0.68 * sheet.width / _LEAST_CELL_WIDTH, 1, k))
 
-    r2, p = np.array([each.r2[:k] for each in found]), np.array([each.p[:k] for each in found])
+    r2 = np.array([each.r2[:k] for each in found])
     order = sorted_columns(np.nan_to_num(r2.T), rows)
+    p = [found[index].p for index in order]
     names, left = bar_names([found[index].column for index in order], 0.28 * sheet.width)
     axes = sheet.panel(Margins(left, max(sheet.width - left - k * _CELL_WIDTH, 14), top=38, bottom=24))
     axes.pcolormesh(np.nan_to_num(r2[order]), cmap="Blues", vmin=-0.03, vmax=1.1, edgecolors="white", linewidth=1.5)
     for (row, column), share in np.ndenumerate(r2[order]):
-        is_significant = p[order[row], column] < SIGNIFICANT
+        is_significant = p[row][column] < SIGNIFICANT
         colour = "white" if share > 0.58 else INK if is_significant or share > 0.25 else MUTED
         style = {"ha": "center", "va": "center_baseline", "weight": "bold" if is_significant else "normal"}
         axes.text(column + 0.5, row + 0.5, "–" if np.isnan(share) else f"{share:.2f}", style, size=SMALL_SIZE, c=colour)

@@ -50,7 +50,7 @@ def loadings_table(result: Result) -> LoadingsTable:
 
 
 def strongest_associations(associations: Sequence[Supplementary]) -> list[Supplementary]:
-    return sorted(associations, key=lambda each: -np.nan_to_num(each.r2).max())[:_MOST_ASSOCIATIONS]
+    return sorted(associations, key=lambda each: -np.fmax.reduce(each.r2, initial=0))[:_MOST_ASSOCIATIONS]
 
 
 def commonest_mistakes(evaluation: Evaluation) -> list[tuple[str, str, int]]:

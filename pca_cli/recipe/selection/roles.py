@@ -43,10 +43,7 @@ class PassThrough(NamedTuple):
 def loaded_for(table: OpenTable, columns: Columns, passing: PassThrough) -> Loaded:
     """List the columns that the run will use, in the forms it needs. Every further column would cost time."""
     texts: list[str | None] = [*columns.kept, columns.time and columns.time.name]
-    levels: list[str | None] = [
-        *columns.categorical,
-        *(name for name in columns.supplementary if name not in columns.amounts),
-    ]
+    levels: list[str | None] = [*columns.categorical, *columns.supplementary_categories]
     numbers = list(columns.amounts)
     for name, is_number in passing.covariates.items():
         if is_number:

@@ -164,7 +164,7 @@ class Select(Step, frozen=True, tag="select"):
         left_out = {name: reason for name, reason in choice.left_out.items() if name not in categorical}
         if time is not None and time.name in left_out:
             left_out[time.name] = "the time"
-        supplementary = []
+        supplementary, asked_for = [], set(self.supplementary)
         if passing.interprets:
             joined = [name for name, reason in choice.left_out.items() if reason == JOINED]
             implied = [label, *joined] if label and label not in categorical else joined
@@ -181,7 +181,7 @@ class Select(Step, frozen=True, tag="select"):
                 name
                 for name in supplementary
                 if name not in choice.supplementary_categories
-                and holds_amounts(table, name, name == label, name in self.supplementary)
+                and holds_amounts(table, name, name == label, name in asked_for)
             ],
             time=time,
             color=_spelled(names, plots.color, "--color"),
