@@ -4,7 +4,6 @@ A function here takes `tail`, the chance that a normal row lies beyond the limit
 """
 
 from collections.abc import Callable
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +76,8 @@ def _saddlepoint(fit: Fit, tails: Floats) -> Floats:
     signed_root = np.sign(doubled) * np.sqrt(doubled * quantiles + np.log(remains) @ counts)
     standardised = doubled / 2 * np.sqrt(2 * (ratios / remains) ** 2 @ counts)
     deviates = signed_root + np.log(standardised / signed_root) / signed_root
+    from statistics import NormalDist  # a plain run needs no limits
+
     wanted = [-NormalDist().inv_cdf(tail) for tail in tails]
     limits: Floats = largest * np.exp(np.interp(wanted, deviates, np.log(quantiles)))
     return limits

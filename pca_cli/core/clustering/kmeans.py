@@ -85,14 +85,16 @@ def improve(centres: Floats, sum_rows: Callable[[Floats], ClusterSums], toleranc
     return Partition(centres, found.weights, found.squares)
 
 
-def from_starts(rows: Rows, count: int, starts: int, random: np.random.Generator, tolerance: float) -> list[Partition]:
+def from_starts(
+    rows: Rows, count: int, starts: int, random: "np.random.Generator", tolerance: float
+) -> list[Partition]:
     """Run k-means from several starts, and return the results, the best first."""
     sum_rows = partial(ClusterSums.of, rows=rows)
     found = [improve(_spread_centres(rows, count, random), sum_rows, tolerance, 100) for _ in range(starts)]
     return sorted(found, key=lambda partition: partition.squares)
 
 
-def _spread_centres(rows: Rows, count: int, random: np.random.Generator) -> Floats:
+def _spread_centres(rows: Rows, count: int, random: "np.random.Generator") -> Floats:
     """Choose rows as first centres. Each is the best of a few, drawn by their squared distance from those before."""
     values = rows.values
     weights = np.ones(len(values)) if rows.weights is None else rows.weights

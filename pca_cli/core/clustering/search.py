@@ -67,7 +67,7 @@ def _samples(scores: ScoreBlocks, variances: Floats) -> tuple[PrioritySample, Pr
     return fair, for_centres
 
 
-def _unrounded(rows: Rows, unit_steps: Floats, random: np.random.Generator) -> Rows:
+def _unrounded(rows: Rows, unit_steps: Floats, random: "np.random.Generator") -> Rows:
     """Spread whole numbers over what rounds to them. The gaps between the points of a rating scale are no valleys."""
     if len(unit_steps) > unit_steps.shape[1] + _FEW_STEPS:
         return rows
@@ -80,7 +80,7 @@ def _count_distinct(values: Floats) -> int:
     return len(np.unique(np.round(values / (_SAME_POINT * np.abs(values).max())) + 0.0, axis=0))
 
 
-def _choose(rows: Rows, most: int, random: np.random.Generator) -> tuple[Floats, int]:
+def _choose(rows: Rows, most: int, random: "np.random.Generator") -> tuple[Floats, int]:
     """Return the centres that find the most separate groups with the fewest clusters to spare, and count the groups."""
     tried = [from_starts(rows, count, _FEWEST_STARTS, random, _ROUGHLY)[0].centres for count in range(2, most + 1)]
     best, best_groups, best_spare, best_silhouette = rows.values[:1], 1, 1, -1.0
@@ -96,7 +96,7 @@ def _choose(rows: Rows, most: int, random: np.random.Generator) -> tuple[Floats,
 
 
 def _best_partition(
-    scores: ScoreBlocks, sample: PrioritySample, count: int, random: np.random.Generator, known: Floats | None = None
+    scores: ScoreBlocks, sample: PrioritySample, count: int, random: "np.random.Generator", known: Floats | None = None
 ) -> Partition:
     """Run k-means from many starts on a few rows, finish the best on the sample, and refine that on every row."""
     few, sum_sample = sample.rows(_FOR_STARTS), partial(ClusterSums.of, rows=sample.rows())

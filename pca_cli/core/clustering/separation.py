@@ -32,7 +32,7 @@ class Separate(NamedTuple):
     clear_groups: int  # those whose valleys are far deeper than chance makes them
 
 
-def count_separate(rows: Rows, partitions: Sequence[Floats], random: np.random.Generator) -> list[Separate]:
+def count_separate(rows: Rows, partitions: Sequence[Floats], random: "np.random.Generator") -> list[Separate]:
     """Count the separate groups that each set of centres finds in the rows."""
     depths = [_valley_depths(rows, centres) for centres in partitions]
     observed = max(map(_deepest_split, depths), default=0)
@@ -41,7 +41,7 @@ def count_separate(rows: Rows, partitions: Sequence[Floats], random: np.random.G
     return [Separate(_count_peaks(each <= limit), _count_peaks(each <= _CLEARLY * limit)) for each in paths]
 
 
-def _chance_depth(rows: Rows, counts: Sequence[int], observed: float, random: np.random.Generator) -> float:
+def _chance_depth(rows: Rows, counts: Sequence[int], observed: float, random: "np.random.Generator") -> float:
     """Return the depth that the deepest valley of one cloud seldom exceeds, or stop early at one above `observed`."""
     centred = rows.values - np.average(rows.values, axis=0, weights=rows.weights)
     shares = np.ones(len(centred)) if rows.weights is None else rows.weights
