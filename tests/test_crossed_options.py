@@ -3,8 +3,10 @@
 Set PCA_CROSSED_SEEDS to a range, such as 100:1000, to try other combinations.
 """
 
+import json
 import os
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,13 +37,32 @@ def arrangement(found, expected, is_rotated):
     return mixture
 
 
+def require_nearest_centres(recipe, reduced, again, scored, scores, later_scores, weights):
+    """Each row, old or new, is in the cluster whose fitted rows' mean is nearest."""
+    clusters, is_fitted = reduced["cluster"].to_numpy(float), (weights > 0).to_numpy()
+    agree(again["cluster"], clusters, "clusters of the training rows")
+    assert recipe["clusters"] in ("auto", np.nanmax(clusters))
+    members = [is_fitted & (clusters == number + 1) for number in range(int(np.nanmax(clusters)))]
+    centres = np.array([np.average(scores[each], axis=0, weights=weights[each]) for each in members])
+    for found, points in ((clusters, scores), (scored["cluster"], later_scores)):
+        nearest = np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1) + 1
+        agree(found, np.where(np.isnan(points[:, 0]), np.nan, nearest), "clusters")
+
+
+def require_ordered_quantiles(recipe, reduced, again, scores):
+    agree(again["quantile"], reduced["quantile"], "quantiles of the training rows")
+    ranked = reduced.assign(first=scores[:, 0]).dropna(subset="rank").sort_values("first")
+    assert ranked["rank"].is_monotonic_decreasing and ranked["quantile"].is_monotonic_increasing
+    assert (ranked["rank"].iloc[-1], ranked["quantile"].iloc[-1]) == (1, recipe["quantiles"])
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_crossed_options(pca, blocks_of, request, seed):
     rng = random.Random(seed)
     recipe, saving, output = random_recipe(rng), Saving(rng), Output(rng)
     blocks_of(block := rng.choice([None, 1500, 4000]))
     request.node.add_report_section("call", "case", f"{recipe}\n{saving}\n{output}\nblocks of {block}")
-    k, reference = recipe["k"], Reference(recipe)
+    k = recipe["k"]
     training, later = random_table(recipe, seed), random_table(recipe, seed + 1)
     training_files, later_files = saving.save(training, "training"), saving.save(later, "later")
 
@@ -51,6 +72,8 @@ def test_crossed_options(pca, blocks_of, request, seed):
     pca("transform", *later_files, "-m", "model.json", *output.options("scored"))
     rebuilt = pca("reconstruct", f"scored{output.suffix}", "-m", "model.json", *output.naming).table
     checked = pca("check", *later_files, "-m", "model.json", status=(0, 3)).table
+    steps = json.loads(Path("model.json").read_text())["steps"]
+    reference = Reference(recipe, next(((s["asymptote"], s["extra"]) for s in steps if s["step"] == "vst"), None))
     (rows, values), (later_rows, later_values) = reference.prepare(training), reference.prepare(later)
 
     def aligned(found, expected):
@@ -76,6 +99,10 @@ def test_crossed_options(pca, blocks_of, request, seed):
     weights = rows["weight"] * rows["scored"]
     if recipe["robust"]:  # the fit is the plain one, of the rows that weren't set aside
         weights *= reduced["set_aside"].astype(str).str.lower() != "true"
+    if recipe["clusters"]:
+        require_nearest_centres(recipe, reduced, again, scored, scores, later_scores, weights)
+    if recipe["quantiles"]:
+        require_ordered_quantiles(recipe, reduced, again, scores)
     reference.fit(values, weights)
     if recipe["missing"] == "impute":
         if values[weights > 0].isna().any(axis=None):
@@ -92,6 +119,7 @@ def test_crossed_options(pca, blocks_of, request, seed):
         fitted = weights > 0
         assert np.cov(scores[fitted, 0], rows["s"][fitted], aweights=weights[fitted])[0, 1] > 0
     agree(later_scores, only_where(later_rows["scored"], reference.scores(later_values)) @ signs, "transform")
-    agree(rebuilt[reference.numbers], only_where(later_rows["scored"], reference.rebuilt(later_values)), "reconstruct")
+    expected = reference.rebuilt(later_values, has_covariates=set(recipe["adjust-for"] or ()) <= set(scored))
+    agree(rebuilt[reference.numbers], only_where(later_rows["scored"], expected), "reconstruct")
     for name, distances in zip(("T2", "Q"), reference.distances(later_values[is_complete]).T, strict=True):
         agree(checked[name][is_complete], distances, f"{name} from check")

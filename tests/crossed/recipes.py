@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-ROLES = ["day", "site", "region", "slot", "kind", "w", "s"]  # the columns beside the id and the measurements
+ROLES = ["day", "site", "region", "slot", "kind", "w", "s", "mood"]  # the columns beside the id and the measurements
+
+
+MOODS = ["low", "so-so", "high"]
 
 
 @dataclass
@@ -57,11 +60,17 @@ def random_recipe(rng: random.Random):
         pass
     elif sometimes(0.25, "derive", "ratio = x1 / x3", "ratio = x2 + (kind == 'a')"):
         columns = [*columns, "ratio"]
+    may_be_counts = not (is_grouped or recipe["savgol"] or recipe["derive"])
+    if may_be_counts and sometimes(0.25, "vst"):
+        pass
+    elif not (recipe["savgol"] or recipe["pivot"]) and sometimes(0.25, "levels", tuple(MOODS)):
+        columns = [*columns, "mood"]
     options["cols"] = tuple(columns)
 
     sometimes(0.25, "max-missing", 0.15)
-    sometimes(0.35, "row-norm", "sum", "l2", "snv", "cpm", "size-factors", "clr", "msc")
-    stays_positive = recipe["row-norm"] not in ("snv", "clr", "msc") and not recipe["savgol"]
+    if not recipe["vst"]:
+        sometimes(0.4, "row-norm", "sum", "l2", "snv", "cpm", "size-factors", "clr", "msc", "hellinger", "hellinger")
+    stays_positive = recipe["row-norm"] not in ("snv", "clr", "msc") and not (recipe["savgol"] or recipe["vst"])
     if stays_positive and sometimes(0.3, "log"):
         sometimes(0.4, "log-base", 2, 10)
         sometimes(0.4, "log-offset", 0, 0.5)
@@ -73,23 +82,29 @@ def random_recipe(rng: random.Random):
     if has_few_complete_rows and not recipe["missing"]:
         options["missing"] = "skip"
     may_lack_a_level = not is_grouped and recipe["missing"] in ("skip", "drop")
-    sometimes(0.25, "categorical", ("region", "kind") if may_lack_a_level else ("region",))
+    if not sometimes(0.25, "categorical", ("region", "kind") if may_lack_a_level else ("region",)):
+        sometimes(0.3, "no-center")
+    covariates = [("s",)] if recipe["categorical"] else [("s",), ("region",), ("region", "s")]
+    sometimes(0.3, "adjust-for", *covariates)
 
     sometimes(0.3, "weights", "w")
     sometimes(0.25, "fit-on", "s > -0.9", "site != 'site 03'")
-    sometimes(0.2, "supplementary", "s")
+    if "s" not in (recipe["adjust-for"] or ()):
+        sometimes(0.2, "supplementary", "s")
     if not (is_grouped or recipe["diff"]):
         sometimes(0.2, "label", "slot")
     if recipe["supplementary"] and not recipe["diff"]:
         sometimes(0.5, "positive", "s")
     sometimes(0.2, "jobs", 1, 3)
-    sometimes(0.5, "scale", "none", "pareto")
+    sometimes(0.5, "scale", "none", "pareto", "standard")
     sometimes(0.4, "convention", "prcomp", "factominer")
     options["k"] = rng.choice([1, 2, 2, 3])
-    if not (options["k"] > 1 and sometimes(0.25, "rotate", "varimax", "promax")):
+    if not (options["k"] > 1 and sometimes(0.25, "rotate", "varimax", "promax", "oblimin", "oblimin")):
         sometimes(0.2, "whiten")
     if not is_grouped:
         sometimes(0.15, "robust")
+    sometimes(0.25, "clusters", 2, 3, "auto")
+    sometimes(0.25, "quantiles", 2, 4)
     return recipe
 
 
@@ -99,6 +114,8 @@ def random_table(recipe, seed):
     patterns = np.random.default_rng(width).normal(size=(5, width)) * 0.7 ** np.arange(5)[:, None]
     signal = rng.normal(size=(rows, 5)) @ patterns + 0.2 * rng.normal(size=(rows, width))
     values = ((5 + 3 * (np.arange(width) % 4)) * np.exp(signal / 8)).round(4)
+    if recipe["vst"]:  # counts whose dispersion falls as their mean rises
+        values = rng.negative_binomial(values, 1 / (1 + values)) + np.round(10 * values)
     if recipe.has_gaps:
         values[rng.choice(rows, 6), rng.choice(width, 6)] = np.nan
         values[rng.choice(rows, rows // 5, replace=False), -1] = np.nan  # enough for --max-missing to drop the column
@@ -113,5 +130,6 @@ def random_table(recipe, seed):
         "kind": pd.Series(rng.choice(["a", "b", "c"], rows)).mask(rng.random(rows) < 0.05),
         "w": rng.uniform(0.5, 3, rows).round(4) * (rng.random(rows) > 0.03),
         "s": rng.normal(size=rows).round(4),
+        "mood": rng.choice(MOODS, rows),
     }
     return pd.DataFrame(roles).join(pd.DataFrame(values, columns=recipe.measurements))
