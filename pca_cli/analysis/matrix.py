@@ -36,7 +36,7 @@ from pca_cli.wording import counted, listing
 # Every other option of `reduce` needs rows.
 _MATRIX_OPTIONS = (
     "encoding sep quote decimal thousands skip_rows header skip_footer na sheet cols exclude k variance scale "
-    "convention rotate matrix positive align prefix precision out_decimal out_sep keep_formulas tables loadings "
+    "convention rotate matrix positive align recipe prefix precision out_decimal out_sep keep_formulas tables loadings "
     "summary save_model report plots plot plot_format axes title plot_size bare jobs quiet"
 )
 

@@ -23,6 +23,10 @@ WHOLE_SPECTRUM = 1_500  # past this size, only the components that are asked for
 FORMED_MATRIX = 6_000  # past this size, the matrix isn't formed unless the whole spectrum is needed
 
 
+def _say_nothing(text: str) -> None:
+    """Stand in for a report of progress. Unlike a lambda, this can be pickled with a result."""
+
+
 class Problem(NamedTuple):
     """What is to be fitted, apart from the rows."""
 
@@ -31,7 +35,7 @@ class Problem(NamedTuple):
     is_indicator: Mask
     require_memory: RequireMemory | None = None
     lowers_k: bool = False  # a k that the table can't give is lowered, not refused
-    progress: Progress = lambda text: None
+    progress: Progress = _say_nothing
     is_draft: bool = False  # a step towards a fit, which needs no discarded eigenvalues
     tolerance: float = lanczos.TOLERANCE
 
