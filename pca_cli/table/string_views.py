@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import nanoarrow
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 _STRING_VIEW = nanoarrow.c_schema(nanoarrow.string_view())
+_VIEW_BYTES, _PREFIX_START = 16, 4
 
 
 def series_of(length: int, buffers: Sequence[Any], offset: int = 0) -> pl.Series:
@@ -24,3 +27,13 @@ def buffers_of(texts: pl.Series) -> tuple[list[memoryview], int]:
     return [
         memoryview(buffer).cast("B") if buffer.size_bytes else memoryview(b"") for buffer in view.buffers
     ], view.offset
+
+
+def first_bytes(texts: pl.Series) -> NDArray[np.uint8]:
+    """Return each text's first byte, which its view holds. It is 0 for an empty text, and anything for a null."""
+    found = [np.zeros(0, np.uint8)]
+    for chunk in nanoarrow.c_array_stream(texts):
+        if (view := chunk.view()).length:
+            views = np.frombuffer(view.buffer(1), np.uint8).reshape(-1, _VIEW_BYTES)
+            found.append(views[view.offset : view.offset + view.length, _PREFIX_START])
+    return np.concatenate(found)

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Indices
+from pca_cli.table.string_views import first_bytes
 from pca_cli.values.text import as_text, is_number_list
 
 _PLAIN_NUMBER = r"^[-+]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?$"
@@ -14,6 +17,9 @@ _LINK = r".*\|.*!|.*['\]][!#]"  # to a program, as in cmd|' /c calc'!A0, or to a
 # Text from the input is changed only if it could do something. Names that pca places are also kept from showing #NAME?.
 HARMFUL = rf"(?s)^\s*(?:=|[-+@](?:{_CALL}|{_LINK}))"
 ANY_FORMULA = r"^\s*[-=+@]"
+# For each byte, whether a match can start with it: a sign, an ASCII space, or the first byte of another space in UTF-8.
+_MAY_START_FORMULA = bytes(byte in b"-=+@\t\n\v\f\r \xc2\xe1\xe2\xe3" for byte in range(256))
+_MANY_COLUMNS = 200  # past this, copying the columns into one costs less than visiting each
 
 
 class Escaped(NamedTuple):
@@ -27,14 +33,25 @@ def escape(columns: Sequence[pl.Series], pattern: str) -> Escaped:
     if not texts:
         return Escaped(list(columns), 0)
     # Polars compiles the pattern in each call, so all the columns are searched in one.
-    cells, count = pl.concat(list(texts.values())), 0
-    if (matches := cells.str.contains(pattern)).any():
-        is_formula = (matches & ~cells.str.contains(_PLAIN_NUMBER)).fill_null(False)
-        cells, count, start = ("'" + cells).zip_with(is_formula, cells), int(is_formula.sum()), 0
+    cells = pl.concat(list(texts.values()), rechunk=len(texts) > _MANY_COLUMNS)
+    formulas = _formula_places(cells, pattern)
+    if len(formulas):
+        cells, start = cells.clone().scatter(formulas, "'" + cells.gather(formulas)), 0
         for place, text in texts.items():
             texts[place] = cells.slice(start, len(text))
             start += len(text)
-    return Escaped([texts.get(place, column) for place, column in enumerate(columns)], count)
+    return Escaped([texts.get(place, column) for place, column in enumerate(columns)], len(formulas))
+
+
+def _formula_places(cells: pl.Series, pattern: str) -> Indices:
+    """Return the positions of the cells to escape. Most cells are ruled out by their first byte, which is quick."""
+    places = np.flatnonzero(np.frombuffer(first_bytes(cells).tobytes().translate(_MAY_START_FORMULA), np.bool_))
+    if not len(places):
+        return places
+    suspects = cells if len(places) == len(cells) else cells.gather(places)
+    if not (matches := suspects.str.contains(pattern)).any():
+        return places[:0]
+    return places[(matches & ~suspects.str.contains(_PLAIN_NUMBER)).fill_null(False).to_numpy()]
 
 
 def _is_text(dtype: pl.DataType) -> bool:
