@@ -66,7 +66,7 @@ class TypedLoader:
 
     def _numbers(self, block: TypedBlock) -> tuple[Floats, BadCells | None, CellPlaces | None]:
         positions, types, number_format = self.request.numbers, self.types, self.origin.number_format
-        numbers = true_numbers(block, positions, types)[: self.rows]
+        numbers = true_numbers(block, positions, types, self.rows)
         is_plain = not (number_format.na or number_format.signs)
         self._is_finite = is_plain and (self._is_finite or bool(np.isfinite(numbers).all()))
         if self._is_finite:
@@ -94,13 +94,13 @@ class TypedLoader:
         return numbers, bad if len(bad.rows) else None, find_censored(*text_cells, number_format)
 
 
-def true_numbers(block: TypedBlock, positions: Sequence[int], types: ColumnTypes) -> Floats:
-    """Return the cells that are numbers by their type, with NaN for the rest."""
+def true_numbers(block: TypedBlock, positions: Sequence[int], types: ColumnTypes, rows: int) -> Floats:
+    """Return the cells of the first `rows` rows that are numbers by their type, with NaN for the rest."""
     if len(positions) and all(map(types.numbers.__contains__, positions)):
-        return block.numbers(positions)
+        return block.numbers(positions)[:rows]
     places = [place for place, position in enumerate(positions) if position in types.numbers or position in types.mixed]
-    groups = [(places, block.numbers([positions[place] for place in places]))] if places else []
-    return side_by_side(len(block.lines), len(positions), groups)
+    groups = [(places, block.numbers([positions[place] for place in places])[:rows])] if places else []
+    return side_by_side(min(rows, len(block.lines)), len(positions), groups)
 
 
 def columns_with_text(block: TypedBlock, positions: Sequence[int], types: ColumnTypes, numbers: Floats) -> list[int]:

@@ -103,7 +103,7 @@ class TypedRows(RawTable):
         types, positions = self._table.types, range(self._width)
         if not blocks:
             return Sample.typed(np.empty((0, len(positions))), {}, self._options)
-        matrices = [true_numbers(block, positions, types)[: rows.stop] for block in blocks]
+        matrices = [true_numbers(block, positions, types, rows.stop) for block in blocks]
         numbers = (matrices[0] if len(matrices) == 1 else np.vstack(matrices))[rows]
         with_text = map(columns_with_text, blocks, repeat(positions), repeat(types), matrices)
         others = sorted(set().union(*with_text))

@@ -21,6 +21,8 @@ from pca_cli.table import sizes
 from pca_cli.table.source import Origin
 from pca_cli.wording import counted, path_text
 
+_COLUMNS_AT_A_TIME = 250
+
 
 class Part(NamedTuple):
     state: FileState
@@ -105,7 +107,11 @@ class _PartReader(NamedTuple):
             own_schema = file.schema_arrow
             is_common = own_schema.equals(self.schema)
             wanted = None if is_common and len(names) == len(own_schema) else names
-            for batch in file.iter_batches(rows, None if group is None else [group], wanted, use_threads=False):
+            if group is None and file.metadata.num_rows <= rows and len(names) > _COLUMNS_AT_A_TIME and is_common:
+                batches = _read_whole(file, names).to_batches()
+            else:
+                batches = file.iter_batches(rows, None if group is None else [group], wanted, use_threads=False)
+            for batch in batches:
                 self.part.state.require_unchanged()
                 if not is_common:
                     batch = self._in_common_schema(batch, first_row)
@@ -133,6 +139,15 @@ class _PartReader(NamedTuple):
                 array = pa.nulls(batch.num_rows, field.type)
             arrays.append(array if array.type == field.type else array.cast(field.type))
         return pa.RecordBatch.from_arrays(arrays, [field.name for field in fields]) if arrays else batch.select([])
+
+
+def _read_whole(file: Any, names: Sequence[str]) -> Any:
+    """Read a wide table, some columns at a time, since pyarrow holds large buffers for each column that it has open."""
+    arrays = []
+    for start in range(0, len(names), _COLUMNS_AT_A_TIME):
+        some = names[start : start + _COLUMNS_AT_A_TIME]
+        arrays += file.read(some).select(some).columns
+    return pa.Table.from_arrays(arrays, names)
 
 
 def _place_in_part(names: Sequence[str], first_rows: Sequence[int], row: int, column: str | None) -> str:
