@@ -6,15 +6,20 @@ Set PCA_CROSSED_SEEDS to a range, such as 100:1000, to try other combinations.
 import json
 import os
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from crossed.files import Output, Saving
 from crossed.recipes import random_recipe, random_table
 from crossed.reference import Reference
+from sklearn.linear_model import LinearRegression
+from support import says, write
 
 SEEDS = range(*map(int, os.environ.get("PCA_CROSSED_SEEDS", "0:40").split(":")))
+STEPS_OF_EACH_ROW = ("cols", "levels", "derive", "row-norm", "savgol", "log", "log-base", "log-offset")
 
 
 def agree(found, expected, what):
@@ -56,6 +61,13 @@ def require_ordered_quantiles(recipe, reduced, again, scores):
     assert (ranked["rank"].iloc[-1], ranked["quantile"].iloc[-1]) == (1, recipe["quantiles"])
 
 
+def test_the_usual_seeds_reach_every_option():
+    recipes = [random_recipe(random.Random(seed)) for seed in range(40)]
+    used = {word for recipe in recipes for word in recipe.arguments}
+    wanted = "--vst hellinger --adjust-for --no-center oblimin --levels --clusters auto --quantiles --bootstrap"
+    assert set(wanted.split()) <= used
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_crossed_options(pca, blocks_of, request, seed):
     rng = random.Random(seed)
@@ -66,7 +78,7 @@ def test_crossed_options(pca, blocks_of, request, seed):
     training, later = random_table(recipe, seed), random_table(recipe, seed + 1)
     training_files, later_files = saving.save(training, "training"), saving.save(later, "later")
 
-    model = ("--save-model", "model.json")
+    model = ("--save-model", "model.json", "--tables", "tables")
     pca("reduce", *training_files, *saving.options, *recipe.arguments, *output.options("reduced"), *model)
     pca("transform", *training_files, "-m", "model.json", *output.options("again"))
     pca("transform", *later_files, "-m", "model.json", *output.options("scored"))
@@ -101,6 +113,11 @@ def test_crossed_options(pca, blocks_of, request, seed):
         weights *= reduced["set_aside"].astype(str).str.lower() != "true"
     if recipe["clusters"]:
         require_nearest_centres(recipe, reduced, again, scored, scores, later_scores, weights)
+    if recipe["bootstrap"]:
+        intervals = pd.read_csv("tables/intervals.csv").pivot(index="column", columns="component")
+        correlations = pd.read_csv("tables/correlations.csv", index_col=0).loc[intervals.index]
+        agree(intervals["estimate"], correlations, "the estimates of the intervals")
+        assert (intervals["low"] <= intervals["high"]).all(axis=None)
     if recipe["quantiles"]:
         require_ordered_quantiles(recipe, reduced, again, scores)
     reference.fit(values, weights)
@@ -123,3 +140,73 @@ def test_crossed_options(pca, blocks_of, request, seed):
     agree(rebuilt[reference.numbers], only_where(later_rows["scored"], expected), "reconstruct")
     for name, distances in zip(("T2", "Q"), reference.distances(later_values[is_complete]).T, strict=True):
         agree(checked[name][is_complete], distances, f"{name} from check")
+
+
+def case(seed):
+    """Return a random recipe, the arguments that name its training files, and the options that read those."""
+    rng = random.Random(seed)
+    recipe, saving = random_recipe(rng), Saving(rng)
+    return recipe, saving.save(random_table(recipe, seed), "training"), saving.options
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_a_refit_by_its_recipe_is_the_same_model(summarised, seed):
+    recipe, files, reading = case(seed)
+    first = summarised("reduce", *files, *reading, *recipe.arguments, "--save-model", "a.json")
+    again = summarised("reduce", *files, "--recipe", "a.json", "--save-model", "b.json")
+    agree(again.table.filter(regex="^[PR]C"), first.table.filter(regex="^[PR]C"), "--recipe")
+    compared = summarised("compare", "a.json", "b.json").summary
+    agree([match["congruence"] for match in compared["matches"]], np.ones(recipe["k"]), "congruences")
+    assert max(compared["angles"]) < 1e-3
+
+
+@pytest.mark.parametrize("criterion", ["auto", "cv"])
+@pytest.mark.parametrize("seed", SEEDS[1::4])
+def test_a_criterion_gives_the_fit_of_the_number_that_it_keeps(summarised, pca, seed, criterion):
+    recipe, files, reading = case(seed)
+    recipe = recipe.without("robust", "clusters", "quantiles", "bootstrap")  # --robust depends on how k is chosen
+    recipe.options["k"] = criterion
+    if criterion == "cv" and recipe["adjust-for"] and recipe.width > recipe.rows:
+        says(pca("reduce", *files, *reading, *recipe.arguments, status=1), "-k cv can't be used", "--adjust-for")
+        return
+    chosen = summarised("reduce", *files, *reading, *recipe.arguments)
+    recipe.options["k"] = chosen.summary["k"]
+    assert max(chosen.summary["criteria"]["cv" if criterion == "cv" else "parallel"], 1) == recipe["k"]
+    given = pca("reduce", *files, *reading, *recipe.arguments)
+    agree(chosen.table.filter(regex="^[PR]C"), given.table.filter(regex="^[PR]C"), f"-k {criterion}")
+
+
+@pytest.mark.parametrize("seed", SEEDS[2::4])
+def test_evaluate_predicts_a_target_as_the_reference_does(summarised, seed):
+    """Rows are left out one at a time, so that the folds need no seed. Every step is learned again in each."""
+    recipe = random_recipe(random.Random(seed))
+    recipe = replace(recipe, rows=24, has_gaps=False).only(*STEPS_OF_EACH_ROW, "top", "scale", "no-center", "k")
+    table = random_table(recipe, seed).fillna({"kind": "b"})
+    table["y"] = table["x1"] + table["s"] / 5
+    options = [write(table), *recipe.arguments]
+    found = summarised("evaluate", *options, "--target", "y", "--folds", len(table)).summary
+    errors = []
+    for row in table.index:
+        reference, training = Reference(recipe), table.drop(row)
+        rows, values = reference.prepare(training)
+        reference.fit(values, rows["weight"])
+        line = LinearRegression().fit(reference.scores(values), training["y"])
+        errors.append(line.predict(reference.scores(reference.prepare(table.loc[[row]])[1]))[0] - table["y"][row])
+    agree(found["rmse"][-1], np.sqrt(np.mean(np.square(errors))), "--target")
+    recalls = summarised("evaluate", *options, "--neighbors", 5).summary["recall"]
+    assert recalls[-1]["k"] == recipe["k"] and 0 < recalls[-1]["euclidean"] <= 1
+
+
+@pytest.mark.parametrize("seed", SEEDS[3::4])
+def test_the_matrix_of_the_prepared_rows_gives_their_loadings(summarised, seed):
+    recipe = random_recipe(random.Random(seed))
+    recipe = replace(recipe, rows=90, has_gaps=False).only(*STEPS_OF_EACH_ROW, "scale", "rotate", "k")
+    recipe.options["convention"], table = "prcomp", random_table(recipe, seed)
+    expected = summarised("reduce", write(table), *recipe.arguments).summary
+    Reference(recipe).prepare(table)[1].cov().to_csv("matrix.csv")
+    fitting = recipe.only("scale", "rotate", "k").arguments
+    agree(
+        summarised("reduce", "matrix.csv", "--matrix", 90, *fitting).summary["components"],
+        expected["components"],
+        "--matrix",
+    )

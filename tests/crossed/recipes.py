@@ -1,7 +1,7 @@
 """Random tables, and random recipes that cross the options which change the numbers."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,12 @@ class Recipe:
 
     def __getitem__(self, name):
         return self.options.get(name)
+
+    def only(self, *names):
+        return replace(self, options={name: value for name, value in self.options.items() if name in names})
+
+    def without(self, *names):
+        return self.only(*self.options.keys() - set(names))
 
     @property
     def measurements(self):
@@ -105,6 +111,7 @@ def random_recipe(rng: random.Random):
         sometimes(0.15, "robust")
     sometimes(0.25, "clusters", 2, 3, "auto")
     sometimes(0.25, "quantiles", 2, 4)
+    sometimes(0.2, "bootstrap", 100)
     return recipe
 
 

@@ -27,7 +27,8 @@ def size_factors(values: Floats, reference: Floats, positive_columns: Sequence[i
     """Return each row's median ratio, over its positive cells. A gap therefore doesn't blank its row."""
     ratios = np.log(take_rows(values.T, np.array(positive_columns)).T, order="C")
     ratios -= reference
-    ratios[np.isinf(ratios)] = np.nan
+    if not np.isfinite(ratios.sum()):
+        ratios[np.isinf(ratios)] = np.nan
     return np.asarray(np.exp(medians_along_rows(ratios)))
 
 

@@ -85,8 +85,9 @@ class Vst(PreparingStep, frozen=True, tag="vst"):
 
 def _with_only_counts(names: Sequence[str], block: Block) -> Block:
     """Return the block as it is, or stop at its first value that is not a count."""
-    is_wrong = np.maximum(np.floor(block.values), 0) != block.values
-    if not is_wrong.any() or not (is_wrong := is_wrong & ~np.isnan(block.values)).any():
+    is_wrong = np.floor(block.values) < block.values
+    is_wrong |= block.values < 0
+    if not is_wrong.any():
         return block
     row, column = np.argwhere(is_wrong)[0]
     value = block.values[row, column]
@@ -102,16 +103,12 @@ def _with_only_counts(names: Sequence[str], block: Block) -> Block:
 
 def _learn_trend(dataset: Dataset, reference: Floats, positive: Sequence[int]) -> Trend:
     """Take one pass to choose genes by their means, and another to estimate how those genes vary."""
-    totals = np.asarray(sum(dataset.map(partial(_normalised_sums, reference, positive))))
-    if (rows := int(totals[0])) < 2:
-        raise PcaError(f"--vst needs 2 rows with counts or more, and has {rows}.\nAdd more samples.")
-    genes = genes_for_trend(totals[1:] / rows)
-    step, seen, chosen = -(-rows // _MOST_TREND_ROWS), 0, []
-    for found in dataset.map(partial(_factors_and_counts, reference, positive, genes)):
-        chosen.append(found[-seen % step :: step].copy())
+    means, factors, stride = _means_and_factors(dataset, reference, positive)
+    seen, chosen = 0, []
+    for found in dataset.map(partial(_counts_of, genes_for_trend(means))):
+        chosen.append(found[-seen % stride :: stride].copy())
         seen += len(found)
-    sample = np.concatenate(chosen)
-    factors, counts = sample[:, 0], sample[:, 1:]
+    factors, counts = factors[~np.isnan(factors)], np.concatenate(chosen)[~np.isnan(factors)]
     counts = counts[:, counts.any(axis=0)]
     dispersions = gene_dispersions(counts, factors)
     if not dispersions.any():
@@ -125,20 +122,27 @@ def _learn_trend(dataset: Dataset, reference: Floats, positive: Sequence[int]) -
     return Trend(float(dispersions[dispersions > 0].mean()), 0.0)
 
 
-def _training_counts(reference: Floats, positive: Sequence[int], block: Block) -> tuple[Floats, Floats]:
-    """Return the size factors and the counts of the training rows that have a size factor."""
+def _means_and_factors(dataset: Dataset, reference: Floats, positive: Sequence[int]) -> tuple[Floats, Floats, int]:
+    """Return the columns' normalised means, and the size factors of every so many training rows, with that stride."""
+    sums, factors, stride, seen, rows = np.zeros(len(dataset.columns.fitted)), np.empty(0), 1, 0, 0
+    for found, block_sums in dataset.map(partial(_factors_and_sums, reference, positive)):
+        sums += block_sums
+        factors = np.append(factors, found[-seen % stride :: stride])
+        seen, rows = seen + len(found), rows + int(np.count_nonzero(~np.isnan(found)))
+        while len(factors) > _MOST_TREND_ROWS:
+            factors, stride = factors[::2], 2 * stride
+    if np.count_nonzero(~np.isnan(factors)) < 2:
+        raise PcaError("--vst needs 2 rows with counts or more.\nAdd more samples.")
+    return sums / rows, factors, stride
+
+
+def _factors_and_sums(reference: Floats, positive: Sequence[int], block: Block) -> tuple[Floats, Floats]:
+    """Return the size factors, and each column's normalised sum. A column with a gap gets NaN, and is never chosen."""
     counts = block.training_rows()[0]
     factors = size_factors(counts, reference, positive)
     is_usable = ~np.isnan(factors)
-    return (factors, counts) if is_usable.all() else (factors[is_usable], take_rows(counts, is_usable))
+    return factors, 1 / factors[is_usable] @ (counts if is_usable.all() else take_rows(counts, is_usable))
 
 
-def _normalised_sums(reference: Floats, positive: Sequence[int], block: Block) -> Floats:
-    """Return the number of rows, followed by each column's sum. A column with a gap gets NaN, and is never chosen."""
-    factors, counts = _training_counts(reference, positive, block)
-    return np.append(len(factors), 1 / factors @ counts)
-
-
-def _factors_and_counts(reference: Floats, positive: Sequence[int], genes: Indices, block: Block) -> Floats:
-    factors, counts = _training_counts(reference, positive, block)
-    return np.column_stack((factors, counts[:, genes]))
+def _counts_of(genes: Indices, block: Block) -> Floats:
+    return block._replace(values=block.values[:, genes]).training_rows()[0]
