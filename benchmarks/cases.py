@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from benchmarks import contenders as c
-from benchmarks import questions, resampling, segments
+from benchmarks import questions, resampling, segments, stabilising
 from benchmarks import tables as t
 from benchmarks.contenders import Contender, Entry
 from benchmarks.inputs import Input
@@ -208,6 +208,7 @@ GROUPS = {
                 Entry(c.R_HUBERT, t.FEWER_WITH_OUTLIERS, answer="hubert"),
             ],
         ),
+        Case("vst", "60,000 genes × 500 samples: --vst, top 500", stabilising.VST),
         Case("cv", "1M × 20, with -k cv", resampling.CV),
         Case("bootstrap", "1M × 20, with --bootstrap 1000", resampling.BOOTSTRAP),
         Case("bootstrap-loops", "2,500 × 25, -k 5, 1,000 resamples", resampling.BOOTSTRAP_LOOPS),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from populations import ONE_ITEM_MOVED, answers
-from support import ROOT, close, framed, says, write
+from support import ROOT, close, framed, process, says, write
 
 import pca_cli
 
@@ -164,3 +164,12 @@ def test_from_python():
     refitted = pca_cli.reduce(month(1), recipe=earlier, k=2)
     same_up_to_signs(refitted.scores, pca_cli.reduce(month(1), exclude="w", log=True).scores)
     assert len(refitted.summary["changes"]["matches"]) == 2
+
+
+def test_a_refit_from_a_pipe_in_small_blocks(pca, blocks_of):
+    pca("reduce", write(month(0)), "--exclude", "w", "--log", "--save-model", "may.json")
+    expected = pca("reduce", write(month(1)), "--recipe", "may.json")
+    piped = process("reduce", "--recipe", "may.json", input=Path("data.csv").read_bytes())
+    assert piped.stdout.decode() == expected.out
+    blocks_of(2000)
+    same_up_to_signs(pca("reduce", "data.csv", "--recipe", "may.json").table, expected.table)

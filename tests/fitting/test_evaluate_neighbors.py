@@ -21,7 +21,7 @@ def recall(rows, scores, metric, neighbors=5):
     return np.mean([len(set(ours) & set(theirs)) for ours, theirs in zip(true, found, strict=True)]) / neighbors
 
 
-@pytest.mark.parametrize(("rows", "width"), [(200, 8), (20, 50)])
+@pytest.mark.parametrize(("rows", "width"), [(205, 8), (20, 50)])
 def test_recall_is_that_of_an_exact_search(summarised, rows, width):
     values = embeddings(rows, width)
     found = summarised("evaluate", write(values), "--neighbors", 5, "--scale", "none").summary["recall"]

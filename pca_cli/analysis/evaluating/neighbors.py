@@ -1,6 +1,8 @@
 """--neighbors: how many of a row's nearest neighbours the scores keep, on a seeded sample of the rows."""
 
 from collections.abc import Iterator
+from functools import partial
+from operator import call
 
 import numpy as np
 
@@ -42,8 +44,15 @@ def measure_recall(prepared: Prepared, neighbors: int, most: int) -> KeptNeighbo
         scores = scores / np.sqrt(wider.eigenvalues[: wider.rank])
     run.progress("Finding the true neighbours")
     rows = (centred + fit.scaling.origin) / fit.scaling.scale
-    searches = [NeighborSearch(rows, queries, weights, neighbors, metric) for metric in METRICS]
-    recalls = recalls_by_k(searches, scores, lambda k: run.progress(f"Searching among {counted(k, 'component')}"))
+    pool = run.reader.engine.pool
+    with pool.blas_threads(1):  # the products are small, so it is the searches that run side by side
+        searches = list(pool.map(lambda metric: NeighborSearch(rows, queries, weights, neighbors, metric), METRICS))
+        recalls = recalls_by_k(
+            searches,
+            scores,
+            partial(pool.map, call),
+            lambda k: run.progress(f"Searching among {counted(k, 'component')}"),
+        )
     is_complete = wider.rank == min(fit.rows - 1, fit.scaling.dimensions) or not wider.discards
     return KeptNeighbors(neighbors, recalls, total, size, len(queries), seed, fit.options, is_complete)
 
