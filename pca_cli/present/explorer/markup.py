@@ -39,7 +39,7 @@ def explorer_markup(exploration: Exploration) -> ExplorerMarkup:
         f"<!-- The explorer draws with BokehJS, which has this licence:\n{licence}\n-->"
     )
     hashes = f"{_hash(library)} {_hash(ours)}"
-    return ExplorerMarkup(*map(Markup, (_read("explorer.css"), _read("explorer.html"), scripts, hashes)))
+    return ExplorerMarkup(*map(Markup, (_read("explorer.css"), _read("explorer.html.j2"), scripts, hashes)))
 
 
 @functools.cache
