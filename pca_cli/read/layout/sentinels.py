@@ -58,7 +58,8 @@ class Sentinels(NamedTuple):
         if len(values) > 4 * _QUICK_ROWS:
             found._measure(values[:: len(values) // _QUICK_ROWS], undecided)
             undecided &= np.isnan(found.runners_up) | found._are_apart()
-        found._measure(values, undecided)
+        if undecided.any():
+            found._measure(values, undecided)
         return found if lines is None else found._replace(lines=lines[rows])
 
     def merge(self, later: "Sentinels") -> "Sentinels":
