@@ -1,8 +1,19 @@
-"""Memory that can be given back to the system a few pages at a time."""
+"""Memory that is not filled in advance, or can be given back to the system a few pages at a time."""
 
+import ctypes
 import mmap
 import sys
 from contextlib import suppress
+
+_bytearray_from = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_char_p, ctypes.c_ssize_t)(
+    ("PyByteArray_FromStringAndSize", ctypes.pythonapi)
+)
+
+
+def unset_bytearray(size: int) -> bytearray:
+    """Return a buffer to read into, with any contents. `bytearray(size)` holds the GIL while it writes its zeros."""
+    buffer: bytearray = _bytearray_from(None, size)
+    return buffer
 
 
 def allocate(size: int) -> mmap.mmap:

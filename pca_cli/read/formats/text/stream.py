@@ -17,7 +17,7 @@ from pca_cli.read.formats.text.cells import UTF8, Buffer
 from pca_cli.read.formats.text.files import guarded
 from pca_cli.read.formats.text.records import count_lines, last_record_end, scan
 from pca_cli.read.formats.text.unreadable import not_text
-from pca_cli.system import pipes
+from pca_cli.system import pages, pipes
 from pca_cli.table import sizes
 from pca_cli.wording import path_text
 
@@ -158,7 +158,7 @@ class TextStream:
             self.fill(wanted)
             return self.pending + loop.SLACK, len(self.pending)
         size = len(left_over)
-        data = bytearray(size + wanted + 1 + len(loop.SLACK))
+        data = pages.unset_bytearray(size + wanted + 1 + len(loop.SLACK))
         data[:size] = left_over
         size += self._read_into(memoryview(data)[size : size + wanted])
         if self.ended:
