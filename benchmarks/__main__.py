@@ -14,6 +14,16 @@ from benchmarks.runner import run_case
 
 CASES = [case for cases in GROUPS.values() for case in cases]
 
+inputs_option = click.option(
+    "--inputs",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    default=Path(__file__).with_name("inputs"),
+    envvar="PCA_BENCH_INPUTS",
+    show_envvar=True,
+    help="Where the inputs are kept between runs.",
+)
+scale_option = click.option("--scale", type=click.FloatRange(0, min_open=True), default=1.0, help="Resize the inputs.")
+
 
 def _names(entry: Entry) -> set[str]:
     return {entry.contender.name, entry.variant} - {""}
@@ -48,16 +58,9 @@ def _pairs(case: Case, environment: Path) -> list[Case]:
 
 @click.command(context_settings={"show_default": True})
 @click.argument("names", metavar="[CASE]...", nargs=-1)
-@click.option(
-    "--inputs",
-    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
-    default=Path(__file__).with_name("inputs"),
-    envvar="PCA_BENCH_INPUTS",
-    show_envvar=True,
-    help="Where the inputs are kept between runs.",
-)
+@inputs_option
 @click.option("--runs", type=click.IntRange(0), default=3, help="Timed runs of each; 0 only checks scores.")
-@click.option("--scale", type=click.FloatRange(0, min_open=True), default=1.0, help="Resize the inputs.")
+@scale_option
 @click.option("--only", metavar="CONTENDER,...", default="", help="Run only these contenders or variants.")
 @click.option(
     "--against",

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from benchmarks import contenders as c
-from benchmarks import questions, resampling, segments, stabilising
+from benchmarks import questions, resampling, segments, stabilising, wide_paths
 from benchmarks import tables as t
 from benchmarks.contenders import Contender, Entry
 from benchmarks.inputs import Input
@@ -176,6 +176,7 @@ GROUPS = {
         ),
         plots(t.TALL),
         plots(t.WIDE),
+        Case("wide-paths", "100 × 20,000, read and analysed in other ways", wide_paths.BESIDE_PLAIN),
         Case("help", "pca --help", [Entry(c.PCA_HELP)]),
     ],
     "methods": [

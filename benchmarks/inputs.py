@@ -54,6 +54,8 @@ class Input:
         match self.suffix:
             case ".xlsx":
                 pl.concat(frames).write_excel(path, float_precision=6)
+            case ".jsonl":
+                pl.concat(frames).write_ndjson(path)
             case ".parquet":
                 first = next(frames).to_arrow()
                 with pq.ParquetWriter(path, first.schema) as writer:
