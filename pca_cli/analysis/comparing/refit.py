@@ -61,9 +61,9 @@ def with_recipe(keywords: Mapping[str, Any]) -> dict[str, Any]:
         # The new table may lack the columns that are excluded, so they are taken out of the model's list here.
         exclude = ColumnOptions.from_keywords(given).exclude
         excluded, given["exclude"] = Names(saved["cols"], "the model").select_known(exclude, "--exclude")
-        if remaining := [name for name in saved["cols"] if name not in set(excluded)]:
-            saved["cols"] = remaining
-        else:
+        unwanted = set(excluded)
+        saved["cols"] = [name for name in saved["cols"] if name not in unwanted]
+        if not saved["cols"]:
             raise PcaError("--exclude leaves none of the model's columns.\nName others with --cols.")
     signs = {} if "positive" in given else {"align": model}
     path = None if isinstance(source, Model) else os.fspath(source)
@@ -145,11 +145,8 @@ class Refit(NamedTuple):
     def _with_roles_in(self, names: Names, given: ColumnOptions, journal: Journal) -> ColumnOptions:
         """Give the unfitted columns the roles that they had. Those that only describe the rows may be absent."""
         recipe, associations = self.model.recipe, self.model.find(Associations)
-        related = (
-            []
-            if associations is None
-            else [each for each in associations.columns if each.column != recipe.select.label]
-        )
+        described = () if associations is None else associations.columns
+        related = [each for each in described if each.column != recipe.select.label]
         absent = []
         if "label" in self.inherited and names.find(self.inherited["label"]) is None:
             given, absent = given.replace(label=None), [self.inherited["label"]]

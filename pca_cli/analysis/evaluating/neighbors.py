@@ -45,14 +45,10 @@ def measure_recall(prepared: Prepared, neighbors: int, most: int) -> KeptNeighbo
     run.progress("Finding the true neighbours")
     rows = (centred + fit.scaling.origin) / fit.scaling.scale
     pool = run.reader.engine.pool
-    with pool.blas_threads(1):  # the products are small, so it is the searches that run side by side
-        searches = list(pool.map(lambda metric: NeighborSearch(rows, queries, weights, neighbors, metric), METRICS))
-        recalls = recalls_by_k(
-            searches,
-            scores,
-            partial(pool.map, call),
-            lambda k: run.progress(f"Searching among {counted(k, 'component')}"),
-        )
+    searches = list(pool.map(lambda metric: NeighborSearch(rows, queries, weights, neighbors, metric), METRICS))
+    recalls = recalls_by_k(
+        searches, scores, partial(pool.map, call), lambda k: run.progress(f"Searching among {counted(k, 'component')}")
+    )
     is_complete = wider.rank == min(fit.rows - 1, fit.scaling.dimensions) or not wider.discards
     return KeptNeighbors(neighbors, recalls, total, size, len(queries), seed, fit.options, is_complete)
 
