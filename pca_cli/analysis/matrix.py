@@ -27,7 +27,7 @@ from pca_cli.read.matrix import as_frame, read_matrix
 from pca_cli.read.sources import Input
 from pca_cli.recipe.reader import Reading
 from pca_cli.recipe.recipe import Recipe
-from pca_cli.recipe.steps.missing import Missing
+from pca_cli.recipe.steps.missing import Missing, RowCounts
 from pca_cli.recipe.steps.select import Select
 from pca_cli.table.columns import Columns
 from pca_cli.table.names import Names
@@ -74,6 +74,7 @@ def analyse_matrix(inputs: Sequence[Input], options: Options, wanted: Wanted, jo
         journal.note("Columns", f"{len(fitted):,} used: {listing(fitted, 30)}")
         _warn_if_impossible(journal, covariances)
         recipe = Recipe(ReadOptions(), Detected(), (Select(fitted, positions), Missing()))
+        run.ledger.add(0, [RowCounts(rows=cases)])  # so that the table of columns counts the cases
         no_rows = Dataset.of_blocks(run.reader.engine, Columns(names, fitted), [])
         prepared = fit_moments(run, recipe, no_rows, _moments(covariances, cases))
         prepared = with_chosen_signs(prepared, None if options.signs.align is None else model_from(options.signs.align))

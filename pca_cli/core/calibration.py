@@ -103,10 +103,13 @@ def cross_validation(fitted: Fitted) -> Callable[[], Calibration]:
     fit = fitted.fit
     tolerance = max(_FOLD_TOLERANCE * fit.eigenvalues[fit.rank - 1] / fit.eigenvalues[0], lanczos.TOLERANCE)
     problem = Problem(fit.options, fitted.columns, fit.scaling.is_indicator).draft(fit.rank, tolerance)
-    return partial(_cross_validated, fit, first_rows(fitted.rows, fit.rows), problem, fitted.missing)
+    # --adjust-for has already seen the held-out rows. It shrank them, and its errors will add to every new row.
+    spent = fitted.moments.spent_freedom
+    inflation = (fit.rows + 1 + spent) / (fit.rows + 1) * (fit.rows - 1) / (fit.rows - 1 - spent)
+    return partial(_cross_validated, fit, first_rows(fitted.rows, fit.rows), problem, fitted.missing, inflation)
 
 
-def _cross_validated(fit: Fit, rows: Rows, problem: Problem, missing: str | None) -> Calibration:
+def _cross_validated(fit: Fit, rows: Rows, problem: Problem, missing: str | None, inflation: float) -> Calibration:
     count, width = rows.values.shape
     is_costly = count >= 100 and count * width * min(count, width) > _COSTLY_FIT
     folds = np.random.default_rng(0).permutation(count) % (_FOLDS_IF_COSTLY if is_costly else _FOLDS)
@@ -126,7 +129,7 @@ def _cross_validated(fit: Fit, rows: Rows, problem: Problem, missing: str | None
         t2[held_out], q[held_out] = _distances(without, rows.values[held_out])
     ranks = _ranks(count)
     places = count - ranks.astype(np.intp)
-    return Calibration(count, True, ranks, np.sort(t2)[places], np.sort(q)[places])
+    return Calibration(count, True, ranks, np.sort(t2)[places] * inflation, np.sort(q)[places] * inflation)
 
 
 def _distances(fit: Fit, values: Floats) -> tuple[Floats, Floats]:

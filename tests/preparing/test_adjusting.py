@@ -149,3 +149,14 @@ def test_the_transformer(pca):
     data = batches()
     model = pca_cli.PCA("all", adjust_for=["batch", "age"]).fit(data)
     close(model.transform(pd.DataFrame(data)), full_svd(adjusted(data, data), 5)[2])
+
+
+@pytest.mark.filterwarnings("ignore::pca_cli.PcaWarning")
+def test_check_allows_for_the_error_in_the_effects():
+    """With four rows in each batch, new rows have two thirds more variance than the adjusted training rows."""
+    shares = []
+    for seed in range(3):
+        data = framed(correlated(640, 60, seed, rank=2, noise=1)).assign(batch=list("abcdefghij") * 64)
+        model = pca_cli.reduce(data[:40], adjust_for="batch").model
+        shares.append(pca_cli.check(data[40:], model).outliers / 600)
+    assert np.mean(shares) < 0.03

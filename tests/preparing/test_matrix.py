@@ -124,7 +124,8 @@ def test_what_needs_rows_is_refused(pca, option):
 
 def test_its_model_can_be_shown_and_aligned_with_but_scores_nothing(pca):
     pca("reduce", write(PRINTED["whole"]), "--matrix", 200, "--save-model", "m.json", "--positive", "read")
-    assert list(pca("show", "m.json", "--table", "loadings").table["column"]) == NAMES
+    shown = pca("show", "m.json", "--table", "columns").table
+    assert list(shown["column"]) == NAMES and (shown["rows"] == 200).all() and shown["mean"].isna().all()
     says(pca("reduce", "data.csv", "--matrix", 200, "--align", "m.json"), "changed sign")
     rows = write("read,spell,add,count,PC1,PC2\n1,2,3,4,0,1\n", "rows.csv")
     for command in ("transform", "check", "reconstruct"):

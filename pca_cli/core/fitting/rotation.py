@@ -73,7 +73,7 @@ def _varimax_start(loadings: Floats) -> Floats:
 def _varimax_gradient(loadings: Floats, rotation: Floats) -> Floats:
     turned = loadings @ rotation
     squares = turned * turned
-    return loadings.T @ (turned * (squares - squares.mean(axis=0)))
+    return np.asarray(loadings.T @ (turned * (squares - squares.mean(axis=0))), np.float64)
 
 
 class _FourthMoments(NamedTuple):
