@@ -46,9 +46,9 @@ def _quote_for_cmd(text: str) -> str:
         part = re.sub(r'\\+(?="|$)', r"\g<0>\g<0>", part)  # Before a quote, a backslash would be an escape.
         return '"' + part.replace('"', '""') + '"'
 
-    # cmd expands %NAME% even in quotes, but only if there is such a variable.
+    # cmd expands %NAME% even in quotes, but only if there is such a variable. Quotes around NAME make it another.
     if any(name in os.environ for name in re.findall("%([^%:]+)", text)):
-        return "^%".join(map(in_quotes, text.split("%")))
+        return "%".join(map(in_quotes, text.split("%")))
     return in_quotes(text)
 
 

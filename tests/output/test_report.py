@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import RAIL, RAIL_PIVOT, SAMPLES, WINE, close, correlated, framed, says, write
+from support import IS_WINDOWS, RAIL, RAIL_PIVOT, SAMPLES, WINE, close, correlated, framed, says, write
 
 from pca_cli.present.report.fragment import fragment
 
@@ -130,8 +130,9 @@ def test_names_stay_text(pca, drawn):
     table = pd.DataFrame(correlated(12, 4), columns=["<b>x</b>", "$a$", "[red]", "_x"])
     table["<i>who"] = np.where(table["$a$"] > 0, "<script>", "</table>")
     options = ["--supplementary", "5", "--annotate", "<i>who", "--title", "</title><img>", "--report", "r.html"]
-    says(pca("reduce", write(table, "<u>.csv"), *options), "<b>x</b>, $a$, [red], _x")
-    for page, name in ((Path("r.html").read_text("utf-8"), "<u>.csv"), (fragment(drawn[0]), "</title><img>")):
+    path = "a&b.csv" if IS_WINDOWS else "<u>.csv"  # Windows allows no < in a name.
+    says(pca("reduce", write(table, path), *options), "<b>x</b>, $a$, [red], _x")
+    for page, name in ((Path("r.html").read_text("utf-8"), path), (fragment(drawn[0]), "</title><img>")):
         assert "<b>x</b>" in words(page)
         assert name in words(page)
         assert not re.search("<b>x|<script>|<i>|<u>|<img>", page)

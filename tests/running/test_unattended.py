@@ -70,8 +70,8 @@ def test_version_and_completion():
 
 
 def test_a_bare_environment():
-    # Windows programs need SYSTEMROOT.
-    least = {"SYSTEMROOT": os.environ["SYSTEMROOT"]} if IS_WINDOWS else {}
+    # On Windows, Python and Polars don't start without these.
+    least = {name: os.environ[name] for name in ("SYSTEMROOT", "PROCESSOR_ARCHITECTURE") if IS_WINDOWS}
     os.mkdir("scratch")
     bare = least | {
         "TMPDIR": os.path.abspath("scratch"),
@@ -234,7 +234,7 @@ def test_limits_are_refused_without_reading_on(rows, case):
     status, said, peak = fed(["reduce"], pieces)
     assert status == 1
     assert phrase in said
-    assert peak < 600
+    assert peak < (800 if IS_WINDOWS else 600)  # reading on would take 2,000 MB
 
 
 def test_a_pivot_past_the_column_limit(pca, monkeypatch):

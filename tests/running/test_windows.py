@@ -156,6 +156,7 @@ def test_arguments_are_quoted_for_powershell(monkeypatch, name):
     assert json.loads(subprocess.check_output(command)) == AWKWARD_ARGUMENTS
 
 
+@pytest.mark.skipif(IS_WINE, reason="Wine 8 doesn't tell psutil the name of another process")
 def test_the_shell_that_started_the_run_is_recognised():
     # A copy of cmd under PowerShell's name stands in for it.
     shutil.copy(os.environ["COMSPEC"], "pwsh.exe")
