@@ -106,7 +106,7 @@ class _Rebuilder(NamedTuple):
         by_type: dict[pl.DataType, list[str]] = {}
         for name in self.layout.passed_on:
             by_type.setdefault(block.texts[name].dtype, []).append(name)
-        filled = {}
+        filled: dict[str, pl.Series] = {}
         for names in by_type.values():  # end to end, since a call for each of thousands of columns is slow
             estimates = imputed.values[:, [self.layout.passed_on[name] for name in names]].ravel(order="F")
             cells = _filled(pl.concat([block.texts[name] for name in names], rechunk=True), estimates, number_format)
