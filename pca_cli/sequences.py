@@ -34,7 +34,7 @@ class Axis(NamedTuple):
 
 
 def positions(names: Sequence[str]) -> Axis | None:
-    """None unless the names say that the columns form a sequence. `ENSG003, ENSG005, …` is in order, but is none."""
+    """Return where each column stands in a sequence, or None if the names form none, as `ENSG003, ENSG005` don't."""
     if len(names) < _FEWEST_COLUMNS or not any(map(str.isdigit, names[0])):
         return None
     if clocks := _match_all(_CLOCK, names):
@@ -60,7 +60,7 @@ def positions(names: Sequence[str]) -> Axis | None:
 
 
 def runs(names: Sequence[str]) -> list[slice]:
-    """The stretches of neighbouring columns. One ends at a gap in the numbers, or where the words around them change.
+    """Split the columns into stretches. One ends at a gap in the numbers, or where the words around them change.
 
     `400, 402, 404, 1100, 1102` has two. Names that aren't numbered make one stretch.
     """
@@ -78,7 +78,7 @@ def runs(names: Sequence[str]) -> list[slice]:
 
 
 def spectra_among_strays(names: Sequence[str]) -> list[slice]:
-    """The long stretches of numbered columns, if they are nearly all of the columns but a few others stand by them."""
+    """Return the long stretches of numbered columns, if they are all but a few of the columns."""
     spectra, start = [], 0
     numbered = (re.fullmatch(_NUMBERED, name) for name in names)
     for words, alike in groupby(numbered, lambda found: found and (found[1], found[3])):
@@ -91,7 +91,7 @@ def spectra_among_strays(names: Sequence[str]) -> list[slice]:
 
 
 def _are_months_to_maturity(numbers: Floats) -> bool:
-    """As in `r1, r3, r6, r12, r36, r60`, where those past a year are whole half years."""
+    """Tell whether the numbers are months to maturity, as in `r1, r3, r6, r12, r36, r60`."""
     long = numbers[numbers > 12]
     return bool(len(long) >= 2 and (np.diff(numbers) > 0).all() and not (long % 6).any())
 
@@ -110,7 +110,7 @@ def _numbers(numbered: list[re.Match[str]]) -> Floats:
 
 
 def _between_gaps(numbers: Floats) -> list[slice]:
-    """A gap is a step backwards, or one much longer than its neighbours, since the spacing itself may drift."""
+    """Split at each step that goes backwards, or is much longer than its neighbours. The spacing itself may drift."""
     steps = np.diff(numbers)
     if len(steps) < 2:
         return [slice(0, len(numbers))]

@@ -38,7 +38,7 @@ class FitRecord(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     unsubtracted_mean: Floats | None = None
 
     def to_fit(self, is_indicator: Mask) -> Fit:
-        """Raises ValueError if the numbers don't make a fit."""
+        """Build the fit. Raise ValueError if the numbers don't make one."""
         for name in ("origin", "offset", "scale", "deviation"):
             require(getattr(self, name).shape == is_indicator.shape, name)
         mean = self.unsubtracted_mean

@@ -114,7 +114,7 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._scores(self._fit(X, sample_weight))
 
     def transform(self, X: Any) -> Any:
-        """The scores. If `filter`, `group_by` or `missing="drop"` changes the rows, a DataFrame says which they are."""
+        """Score the rows. If the recipe filters, groups or drops rows, a DataFrame says which are left."""
         check_is_fitted(self)
         with _as_value_error():
             return self._scores(functions.transform(self._checked(X, reset=False), self.model_, **_ONLY_SCORES))

@@ -42,4 +42,6 @@ def _kind(declared: Declared) -> str:
         return "{" + ", ".join(map(repr, option.choices)) + "}"
     if option.metavar is None:
         return "bool"
-    return "path" if option.is_path else option.metavar + " or a list of them" * declared.repeats
+    if option.is_path:
+        return "path"
+    return f"{option.metavar} or a list of them" if declared.repeats else option.metavar

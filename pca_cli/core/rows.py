@@ -7,7 +7,7 @@ import numpy as np
 
 from pca_cli.arrays import Floats, Indices, Mask
 
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 Progress = Callable[[str], None]  # takes a few words on how far some long work has come
 RequireMemory = Callable[[float, str, str], None]  # takes the bytes, the job and the fix; raises if they aren't free
 
@@ -35,14 +35,14 @@ class Rows(NamedTuple):
 
 
 class RowPass(Protocol):
-    def __call__(self, work: Callable[[Rows], Result], /) -> Iterator[Result]:
+    def __call__(self, work: Callable[[Rows], Outcome], /) -> Iterator[Outcome]:
         """Make one pass over a table, as `RowBlocks.map` does."""
 
 
 class RowBlocks(Protocol):
     """A table that gives the same rows, in the same order, every time. Empty blocks are skipped."""
 
-    def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
+    def map(self, work: Callable[[Rows], Outcome]) -> Iterator[Outcome]:
         """Run `work` on the blocks in parallel, and yield the results in order. `work` may be pickled."""
 
     def local(self) -> "RowBlocks":
@@ -56,7 +56,7 @@ class RowsInMemory:
     def __init__(self, *blocks: Rows) -> None:
         self._blocks = [rows for rows in blocks if len(rows.values)]
 
-    def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
+    def map(self, work: Callable[[Rows], Outcome]) -> Iterator[Outcome]:
         return map(work, self._blocks)
 
     def local(self) -> "RowsInMemory":

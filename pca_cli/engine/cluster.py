@@ -25,7 +25,7 @@ _NO_WORKER_SECONDS = 30
 _POLL_SECONDS = 2
 
 
-def connect(address: str, inputs: Sequence[Input], options: ReadOptions, files: ExitStack) -> "Cluster":
+def connect(address: str, inputs: Sequence[Input], options: ReadOptions, files: ExitStack) -> "DaskCluster":
     if not all(map(can_be_split, inputs)):
         raise UsageError("--scheduler needs files that workers can read from the middle: plain text, or Parquet.")
     if options.transpose:
@@ -45,14 +45,14 @@ def connect(address: str, inputs: Sequence[Input], options: ReadOptions, files: 
         client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise PcaError(f"Can't reach a Dask scheduler at {quoted(address)}: {error}") from error
-    cluster = Cluster(client, f"The scheduler at {quoted(address)}")
+    cluster = DaskCluster(client, f"The scheduler at {quoted(address)}")
     files.callback(cluster.close)
     cluster.require_ready()
     cluster.require_visible(list(map(str, inputs)))
     return cluster
 
 
-class Cluster:
+class DaskCluster:
     def __init__(self, client: Any, name: str) -> None:
         self._client = client
         self._name = name

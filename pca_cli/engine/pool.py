@@ -21,7 +21,7 @@ class Pool:
     """Threads, not processes: Polars and numpy release the GIL, and Polars can deadlock after a fork."""
 
     def __init__(self, jobs: int | None, in_this_thread: bool = False) -> None:
-        """`in_this_thread` is for an input so small that threads would only cost time."""
+        """Use at most `jobs` cores, or no other thread at all for an input so small that threads would cost time."""
         # Polars already heeds the CPU affinity and a container's quota.
         self.cores = min(jobs or pl.thread_pool_size(), pl.thread_pool_size())
         # One thread more than cores fills the gaps in which the others wait for the GIL.
@@ -83,7 +83,7 @@ _BLAS = _Blas()
 
 
 def results_in_order(submit: Callable[[Item], Any], items: Iterable[Item], under_way: int) -> Iterator[Any]:
-    """The results of the futures that `submit` makes.
+    """Submit each item, with at most so many under way, and yield the results in the items' order.
 
     Another thread draws the items, so that results are handed on while a slow pipe is still being read.
     """

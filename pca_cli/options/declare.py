@@ -95,7 +95,7 @@ class OptionGroup(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
         return msgspec.structs.replace(self, **changes)
 
     def given(self) -> dict[str, Any]:
-        """The options that differ from their defaults."""
+        """Return the options that differ from their defaults."""
         values = zip(self.__struct_fields__, msgspec.structs.astuple(self), self.__struct_defaults__, strict=True)
         return {name: value for name, value, default in values if value != default}
 
@@ -117,7 +117,7 @@ def whole_number(least: int, most: int | None = None) -> Callable[[Any], int]:
 
 
 def share(*, zero: bool = False, one: bool = False) -> Callable[[Any], float]:
-    """A fraction or a percentage. The keywords say which ends of the range are allowed."""
+    """Return a parser of fractions and percentages. The keywords say whether 0 and 1 are allowed."""
 
     def parse(value: Any) -> float:
         text = str(value).strip()
@@ -151,5 +151,5 @@ def thousands_mark(value: Any) -> str:
 
 
 def comma_separated(value: Any) -> list[str]:
-    """The items of `2,3`, or of a Python sequence."""
+    """Return the items of `2,3`, or of a Python sequence."""
     return [str(item).strip() for item in (value if isinstance(value, list | tuple) else str(value).split(","))]

@@ -7,7 +7,7 @@ from pca_cli.errors import PcaError
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.formats.raw import TYPED, RawTable
 from pca_cli.read.layout.notation import check_assumed_points, percent_factors, settle
-from pca_cli.read.layout.start import Margins
+from pca_cli.read.layout.start import TableMargins
 from pca_cli.table.names import Names, unique
 from pca_cli.table.source import BlockLoader, ColumnRequest, Notation, Runner, Source, SourceBlock
 from pca_cli.wording import counted, listing
@@ -16,7 +16,7 @@ ROW_NAMES = "row"
 
 
 class FileSource(Source):
-    def __init__(self, table: RawTable, margins: Margins, options: ReadOptions) -> None:
+    def __init__(self, table: RawTable, margins: TableMargins, options: ReadOptions) -> None:
         self.table, self.margins, self._options = table, margins, options
         self.name, self.sample, self.whole = table.name, table.sample, table.whole
         self.declares, self.known_rows, self.preamble = table.declares, table.known_rows, table.preamble

@@ -14,7 +14,7 @@ from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.file_source import FileSource
 from pca_cli.read.formats.text.stream import STDIN, TextStream, display_name, open_bytes
 from pca_cli.read.layout.footers import footer_notes, footer_rule
-from pca_cli.read.layout.start import Margins
+from pca_cli.read.layout.start import TableMargins
 from pca_cli.read.layout.text.rows import lay_out_text
 from pca_cli.system.temporary import temporary_folder
 from pca_cli.table import sizes
@@ -103,7 +103,7 @@ def _typed_source(table: "TypedTable", name: str, options: ReadOptions, detected
     from pca_cli.read.formats.typed.rows import TypedRows
 
     footer = footer_rule(options, detected)
-    margins = Margins(detected, notes=footer_notes(footer, None))
+    margins = TableMargins(detected, notes=footer_notes(footer, None))
     return FileSource(TypedRows(table, name, options, footer), margins, options)
 
 

@@ -71,7 +71,7 @@ class Watch:
     """Looks through each block for cells that cast doubt on how their column is used."""
 
     def __init__(self, source: Source, fitted: Sequence[str], coded: Collection[str], left_out: Sequence[str]) -> None:
-        """`fitted` lead a block's numbers, `coded` are read as categories, and `left_out` began without numbers."""
+        """Watch the `fitted` columns, the `coded` ones, and those `left_out` for having begun without numbers."""
         sample, position = source.sample, source.columns.position
         self._marked = [name for name in left_out if sample.kinds[position(name, "")] == TEXT]
         self._country_codes = []

@@ -31,7 +31,7 @@ from pca_cli.values.text import as_text
 from pca_cli.wording import listing, quoted
 
 if TYPE_CHECKING:
-    from pca_cli.engine.cluster import Cluster
+    from pca_cli.engine.cluster import DaskCluster
 
 
 class Reading(NamedTuple):
@@ -63,7 +63,7 @@ class Reader:
             if isinstance(given, str):
                 require_readable(given)
         self.given = inputs
-        self.cluster: Cluster | None = None
+        self.cluster: DaskCluster | None = None
         if run.scheduler is not None:
             from pca_cli.engine.cluster import connect
 

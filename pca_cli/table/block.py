@@ -63,11 +63,11 @@ class Block(NamedTuple):
         return self.may_fit & self.scored
 
     def column(self, name: str) -> pl.Series:
-        """A column that is loaded as text or as categories. In the second form, missing-value marks are null."""
+        """Return a column that is loaded as text, or as categories, in which missing-value marks are null."""
         return self.coded[name].decoded() if name in self.coded else self.texts[name]
 
     def training_rows(self) -> tuple[Floats, Floats | None]:
-        """The values and the weights of the rows to learn from."""
+        """Return the values and the weights of the rows to learn from."""
         if (fitted := self.fitted) is None or fitted.all():
             return self.values, self.weights
         return take_rows(self.values, fitted), None if self.weights is None else self.weights[fitted]
@@ -113,7 +113,7 @@ class Block(NamedTuple):
 
 
 def concatenate(blocks: Sequence[Block]) -> Block:
-    """The blocks' rows as one block."""
+    """Join the blocks' rows into one block."""
     first = blocks[0]
 
     def joined(name: str, absent: Callable[[Block], Any]) -> Any:
@@ -139,5 +139,5 @@ def concatenate(blocks: Sequence[Block]) -> Block:
 
 
 def has_nan(values: Floats) -> bool:
-    """One NaN makes the maximum NaN, which is found without a temporary array."""
+    """Tell whether any value is NaN. The maximum shows that without a temporary array."""
     return bool(values.size and np.isnan(values.max()))

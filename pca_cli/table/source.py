@@ -18,7 +18,7 @@ from pca_cli.values.numbers import CellPlaces, NumberFormat
 from pca_cli.wording import quoted
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 WIDE = 200  # past this many columns, work by column costs more than work by cell
 
 
@@ -111,7 +111,7 @@ class BlockLoader(Protocol):
 class Runner(Protocol):
     """Threads, or a cluster."""
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         """Apply `work` to each item, and yield the results in the order of the items."""
 
 

@@ -13,7 +13,7 @@ _VIEW_BYTES, _PREFIX_START = 16, 4
 
 
 def series_of(length: int, buffers: Sequence[Any], offset: int = 0) -> pl.Series:
-    """`buffers` are the validity bits, the views, each heap of text, and the heaps' sizes. The text must be UTF-8."""
+    """Make a text column from its validity bits, its views, each heap of UTF-8 text, and the heaps' sizes."""
     validity = buffers[0] if len(buffers[0]) else None
     array = nanoarrow.c_array_from_buffers(
         _STRING_VIEW, length, [validity, *buffers[1:]], offset=offset, validation_level="none"
@@ -22,7 +22,7 @@ def series_of(length: int, buffers: Sequence[Any], offset: int = 0) -> pl.Series
 
 
 def buffers_of(texts: pl.Series) -> tuple[list[memoryview], int]:
-    """The buffers and the offset, as `series_of` takes them. A slice comes with all the heaps of its parent."""
+    """Return the buffers and the offset that `series_of` takes. A slice comes with all the heaps of its parent."""
     view = next(iter(nanoarrow.c_array_stream(texts.rechunk()))).view()
     return [
         memoryview(buffer).cast("B") if buffer.size_bytes else memoryview(b"") for buffer in view.buffers

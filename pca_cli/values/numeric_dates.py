@@ -14,7 +14,7 @@ _USUAL_MINUTES = (1, 5, 10, 15, 30, 60, 180, 240, 360, 720, 1440, 7 * 1440, 14 *
 _FEWEST_ON_A_CALENDAR = 10
 
 
-class Evidence(IntEnum):
+class DateEvidence(IntEnum):
     """What the values of a column say about whether it holds dates, or years."""
 
     NONE = 0  # some value can't be one
@@ -31,77 +31,77 @@ def in_date_range(lows: Floats, highs: Floats) -> Mask:
     return may_be_years | may_be_serial_days | may_end_in_years | may_be_compact_or_unix
 
 
-def evidence_of_dates(column: Floats) -> Evidence:
+def evidence_of_dates(column: Floats) -> DateEvidence:
     """Judge whether a column of numbers, in the rows' order, holds dates. NaN is ignored."""
     column = column[np.isfinite(column)]
     if not len(column):
-        return Evidence.NONE
+        return DateEvidence.NONE
     return max(judge(column) for judge in (_as_year_first, _as_year_last, _as_serial_days, _as_unix_times, _as_others))
 
 
-def evidence_of_years(column: Floats) -> Evidence:
+def evidence_of_years(column: Floats) -> DateEvidence:
     """Judge whether a column of numbers holds years. The evidence is strong if they pass one by one, down the rows."""
     column = column[np.isfinite(column)]
     if not len(column) or column.min() < 1500 or column.max() > 2100:
-        return Evidence.NONE
+        return DateEvidence.NONE
     if len(column) < 6 or column.min() < 1900 or not _are_whole(column):
-        return Evidence.POSSIBLE
+        return DateEvidence.POSSIBLE
     steps = np.abs(np.diff(column))
     return _strong_if(steps.max() == 1 and steps.sum() == np.ptp(column) > 2)
 
 
-def _as_year_first(column: Floats) -> Evidence:
+def _as_year_first(column: Floats) -> DateEvidence:
     """Judge the numbers as 202401, 20240115 or 202401150930."""
     digits = len(f"{column.max():.0f}")
     if digits not in (6, 8, 10, 12, 14) or not _are_whole(column):
-        return Evidence.NONE
+        return DateEvidence.NONE
     year, month = column // 10 ** (digits - 4), column // 10 ** (digits - 6) % 100
     day = column // 10 ** (digits - 8) % 100 if digits > 6 else 1
     if not ((year >= 1800) & (year <= 2100) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all():
-        return Evidence.NONE
+        return DateEvidence.NONE
     fewest = 6 if digits == 6 else 3
     return _strong_if(len(np.unique(column)) >= fewest and np.ptp(column // 10 ** max(0, digits - 8)) > 1)
 
 
-def _as_year_last(column: Floats) -> Evidence:
+def _as_year_last(column: Floats) -> DateEvidence:
     """Judge the numbers as 31122024 or 12312024."""
     first, second, year = column // 10**6, column // 10**4 % 100, column % 10**4
     smaller, larger = np.minimum(first, second), np.maximum(first, second)
     is_valid = (smaller >= 1) & (smaller <= 12) & (larger <= 31) & (year >= 1900) & (year <= 2100)
     if not is_valid.all() or not _are_whole(column):
-        return Evidence.NONE
+        return DateEvidence.NONE
     return _strong_if(len(np.unique(column // 10**4)) >= 6)
 
 
-def _as_serial_days(column: Floats) -> Evidence:
+def _as_serial_days(column: Floats) -> DateEvidence:
     """Judge the numbers as a spreadsheet's days since 1900."""
     if column.min() < _SERIAL_DAYS.start or column.max() >= _SERIAL_DAYS.stop:
-        return Evidence.NONE
+        return DateEvidence.NONE
     return _strong_if(_are_whole(column) and _follow_a_calendar((column - _SERIAL_1970) * 1440))
 
 
-def _as_unix_times(column: Floats) -> Evidence:
+def _as_unix_times(column: Floats) -> DateEvidence:
     """Judge the numbers as seconds, or fractions of a second, since 1970."""
     for unit in _UNIX_UNITS:
         if _UNIX_SECONDS.start < column.min() / unit and column.max() / unit < _UNIX_SECONDS.stop:
             return _strong_if(_follow_a_calendar(column / (60 * unit)))
-    return Evidence.NONE
+    return DateEvidence.NONE
 
 
-def _as_others(column: Floats) -> Evidence:
+def _as_others(column: Floats) -> DateEvidence:
     """Judge the numbers as the kinds of date that no pattern proves, such as 240115 and 2024015."""
     low, high = column.min(), column.max()
     if 10_000 <= low <= high < _SERIAL_DAYS.stop or 2.4e6 <= low <= high < 2.49e6:  # SAS's or R's days; Julian days
-        return Evidence.POSSIBLE
+        return DateEvidence.POSSIBLE
     if low < 10_000 or not _are_whole(column):
-        return Evidence.NONE
+        return DateEvidence.NONE
     first, middle, last = column // 10**4, column // 100 % 100, column % 100
     have_short_years = high < 1e6 and any(
         ((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all()
         for month, day in ((middle, last), (middle, first), (first, middle))
     )
     are_days_of_years = 1_800_001 <= low <= high < 2_101_000 and ((column % 1000 >= 1) & (column % 1000 <= 366)).all()
-    return Evidence.POSSIBLE if have_short_years or are_days_of_years else Evidence.NONE
+    return DateEvidence.POSSIBLE if have_short_years or are_days_of_years else DateEvidence.NONE
 
 
 def _follow_a_calendar(minutes: Floats) -> bool:
@@ -126,5 +126,5 @@ def _are_whole(values: Floats) -> bool:
     return not (values % 1).any()
 
 
-def _strong_if(has_pattern: bool | np.bool_) -> Evidence:
-    return Evidence.STRONG if has_pattern else Evidence.POSSIBLE
+def _strong_if(has_pattern: bool | np.bool_) -> DateEvidence:
+    return DateEvidence.STRONG if has_pattern else DateEvidence.POSSIBLE

@@ -75,7 +75,13 @@ def _standardised(texts: pl.Series, form: str) -> tuple[pl.Series, str]:
 
 
 def _spelled_out(form: str) -> str:
-    return _DIRECTIVE.sub(lambda found: _SHORTHANDS.get(found[1], "." * ("." in found[0]) + f"%{found[1]}"), form)
+    """Replace each shorthand, such as %F, by the directives that it stands for."""
+
+    def spell(directive: re.Match[str]) -> str:
+        point = "." if "." in directive[0] else ""
+        return _SHORTHANDS.get(directive[1], f"{point}%{directive[1]}")
+
+    return _DIRECTIVE.sub(spell, form)
 
 
 def _directives(form: str) -> str:

@@ -9,6 +9,6 @@ _ENCODER = msgspec.json.Encoder(enc_hook=lambda array: array.tolist())
 
 
 def as_json(content: Mapping[str, Any]) -> bytes:
-    """One field a line. A float is written in the shortest form that reads back the same, and NaN as null."""
+    """Encode JSON with one field a line. A float gets the shortest form that reads back the same, and NaN is null."""
     members = (b'  "%s": %s' % (name.encode(), _ENCODER.encode(value)) for name, value in content.items())
     return b"{\n" + b",\n".join(members) + b"\n}\n"

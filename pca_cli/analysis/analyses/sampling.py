@@ -86,7 +86,7 @@ class SampleRule:
     """
 
     def __init__(self, size: int, axes: Sequence[int], series: Sequence[int] = ()) -> None:
-        """`series` has the components that are drawn over time, whose peaks are kept too."""
+        """Plan the sample. `series` has the components that are drawn over time, whose peaks are kept too."""
         self.size = size
         self._components = sorted({*axes, *series})
         self._axes, self._series = ([self._components.index(index) for index in each] for each in (axes, series))

@@ -34,7 +34,7 @@ class Split(NamedTuple):
     test: Indices
 
     def among(self, is_scored: Mask) -> "Split":
-        """A step that learned from the training rows alone may be unable to score a row, as with an unseen level."""
+        """Keep only the rows that could be scored. A level that training never saw leaves a row without a score."""
         split = self._replace(train=self.train[is_scored[self.train]], test=self.test[is_scored[self.test]])
         if not len(split.test):
             raise PcaError("No test row can be scored.\nGive a larger --test-size, or --missing mean.")
@@ -58,7 +58,7 @@ class Split(NamedTuple):
         return float(np.mean(predicted == self.truth[self.test]))
 
     def sweep(self, scores: Floats) -> list[float]:
-        """The accuracy with 1, 2, … components. Each regression starts from the one before, which is much quicker."""
+        """Return the accuracy with 1, 2, … components. Each regression starts from the one before, to be quick."""
         regression, accuracies = LogisticRegression(max_iter=1000, warm_start=True), []
         for k in range(1, scores.shape[1] + 1):
             accuracies.append(self.accuracy(scores[:, :k], regression))
@@ -83,7 +83,7 @@ def require_few_classes(labels: pl.Series, label: str) -> None:
 
 
 def classes_of(labels: pl.Series, is_usable: Mask, label: str) -> tuple[list[str], Indices]:
-    """The classes of the usable rows, and each row's position among them. That is -1 for a row of none."""
+    """Return the classes of the usable rows, and each row's position among them, or -1 for a row of none."""
     require_few_classes(usable := labels.filter(is_usable), label)
     if len(classes := sorted_levels(usable.unique())) < 2:
         raise PcaError(

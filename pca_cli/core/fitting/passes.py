@@ -9,7 +9,7 @@ import numpy as np
 from pca_cli.arrays import Floats, Mask
 from pca_cli.core.gaps import Imputer
 from pca_cli.core.moments import Moments, merged
-from pca_cli.core.rows import Result, RowBlocks, Rows, concatenate
+from pca_cli.core.rows import Outcome, RowBlocks, Rows, concatenate
 from pca_cli.core.scaling import Scaling
 
 GATHERED_BYTES = 8 << 20  # rows or columns that are gathered for one matrix product
@@ -30,7 +30,7 @@ class RowRule(NamedTuple):
             rows = rows.where(self.keeps(rows))
         return rows if self.imputer is None else rows._replace(values=self.imputer.centre_and_fill(rows.values))
 
-    def run(self, work: Callable[[Rows], Result], rows: Rows) -> Result:
+    def run(self, work: Callable[[Rows], Outcome], rows: Rows) -> Outcome:
         return work(self.apply(rows))
 
 
@@ -41,7 +41,7 @@ class FittedRows(NamedTuple):
     rule: RowRule = RowRule()
     on_pass: Callable[[], None] = lambda: None
 
-    def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
+    def map(self, work: Callable[[Rows], Outcome]) -> Iterator[Outcome]:
         """Run `work` on the fitted rows of each block. A block may be empty."""
         self.on_pass()
         return self.table.map(partial(self.rule.run, work))

@@ -181,7 +181,7 @@ def _classes(cells: pl.Series, field: Field) -> list[tuple[str, str]]:
 
 
 def _are_plain_numbers(cells: pl.Series, amounts: NDArray[Any]) -> bool:
-    """Whether the page can read the amounts from the text, so that they need no room."""
+    """Tell whether the page can read the amounts from the text, so that they need no room."""
     plain = cells.cast(pl.Float64, strict=False).to_numpy()
     return amounts.dtype.kind == "f" and np.array_equal(plain, amounts, equal_nan=True)
 
@@ -217,7 +217,7 @@ def _texts(cells: pl.Series) -> Packed:
 
 
 def compressed(kind: str, data: bytes) -> Packed:
-    """`kind` tells the page what the bytes are: "text", "json", or the type of an array's numbers."""
+    """Compress data for the page. `kind` is "text", "json", or the type of an array's numbers."""
     return {"kind": kind, "gzip": base64.b64encode(compress(data, ".gz")).decode()}
 
 

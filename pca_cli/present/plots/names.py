@@ -25,7 +25,7 @@ class Plot(NamedTuple):
 
 
 def _has_few_columns(result: Result) -> bool:
-    """Whether a view of the first two columns says much about them all."""
+    """Tell whether a view of the first two columns says much about them all."""
     return len(result.components.columns) <= _MOST_COLUMNS_FOR_GEOMETRY
 
 

@@ -15,7 +15,7 @@ from pca_cli.sequences import Axis
 _MOST_NAMED, _NAMED_OF_MANY, _MOST_RUNS = 8, 4, 4
 
 
-class Side(NamedTuple):
+class ComponentEnd(NamedTuple):
     """The strong columns of one sign."""
 
     runs: Sequence[tuple[str, ...]]  # the strongest: each is one column, or the first and last of some neighbours
@@ -25,10 +25,10 @@ class Side(NamedTuple):
 class Meaning(NamedTuple):
     name: str
     share: float
-    high: Side
-    low: Side
-    common: Side  # the levels of fitted categories that go with a high score
-    rare: Side
+    high: ComponentEnd
+    low: ComponentEnd
+    common: ComponentEnd  # the levels of fitted categories that go with a high score
+    rare: ComponentEnd
     is_overall: bool  # nearly all columns move together, so that naming a few would mislead
     links: Sequence[Link]
     is_unstable: bool  # under --bootstrap, some resamples give another component
@@ -61,7 +61,7 @@ def _meaning(result: Result, index: int, sequence: Axis | None, linked: Sequence
     return Meaning(components.names[index], share, high, low, common, rare, bool(is_overall), linked, is_unstable)
 
 
-def _side(columns: Sequence[str], weights: Floats, sequence: Axis | None) -> Side:
+def _side(columns: Sequence[str], weights: Floats, sequence: Axis | None) -> ComponentEnd:
     """Describe the columns whose weight is positive."""
     places = np.flatnonzero(weights > 0)
     if sequence and len(places):
@@ -75,4 +75,4 @@ def _side(columns: Sequence[str], weights: Floats, sequence: Axis | None) -> Sid
         most = _MOST_NAMED if len(places) <= _MOST_NAMED else _NAMED_OF_MANY
         runs = [[place] for place in places[np.argsort(-weights[places], kind="stable")[:most]]]
     names = [tuple(columns[place] for place in sorted({run[0], run[-1]})) for run in runs]
-    return Side(names, len(places) - sum(map(len, runs)))
+    return ComponentEnd(names, len(places) - sum(map(len, runs)))

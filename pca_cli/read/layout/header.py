@@ -12,13 +12,13 @@ from pca_cli.values.labels import heads_row_names
 _CHANCE_WIDTH = 16  # no wider row of distinct numbers comes about by chance
 
 
-class Verdict(Enum):
+class HeaderVerdict(Enum):
     HEADER = "header"
     DATA = "data"
     UNSURE = "unsure"
 
 
-def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int, Verdict]:
+def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int, HeaderVerdict]:
     """Return the row that starts the table, and what that row is.
 
     `sample` holds the records that are as wide as the table; titles that a spreadsheet padded are among
@@ -32,11 +32,11 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
         numeric = np.concatenate(([not is_row_numbers], numeric[1:]))
     if not numeric.any():
         counts = filled.sum(axis=1)
-        return int(np.argmax(counts * 2 > counts.max())) if titles else 0, Verdict.HEADER
+        return int(np.argmax(counts * 2 > counts.max())) if titles else 0, HeaderVerdict.HEADER
     numbers = (sample.forms[:, numeric] >= Form.NUMBER).sum(axis=1)
     words = (sample.forms[:, numeric] == Form.TEXT).sum(axis=1)
     if not titles:
-        return 0, Verdict.HEADER if words[0] >= max(1, numbers[0]) else _judge(sample, 0, numeric)
+        return 0, HeaderVerdict.HEADER if words[0] >= max(1, numbers[0]) else _judge(sample, 0, numeric)
 
     usual = np.sort(numbers[sample.rows // 2 :])[(sample.rows - sample.rows // 2) // 2]
     data_rows = np.flatnonzero((numbers > words) & (numbers * 2 > usual))
@@ -53,7 +53,7 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
             first_data = int(data_rows[data_rows > row].min(initial=sample.rows - 1))
     worded = np.flatnonzero(words[:first_data] > 0)
     if first_data == 1 and words[0] == numeric.sum() > 1 and _names_each_column(sample, 0, numeric):
-        return 0, Verdict.HEADER  # the usual case, and quick: one line that names every column
+        return 0, HeaderVerdict.HEADER  # the usual case, and quick: one line that names every column
     verdict = _judge(sample, first_data, numeric)
     if not len(worded):
         return first_data, verdict
@@ -67,10 +67,10 @@ def find_first_row(sample: Sample, follows_gap: Mask, titles: bool) -> tuple[int
     best = max(candidates, key=lambda row: (names(row), not sample.row(row)[0].startswith("#"), filled[row, 1:].sum()))
     named = filled[best, numeric].sum()
     if named * 2 <= numeric.sum():
-        is_title = verdict is Verdict.HEADER or (named == 1 and filled[best].sum() == 1 and filled[best, 0])
-        return (first_data, verdict) if is_title else (best, Verdict.UNSURE)
-    may_name_groups = verdict is Verdict.HEADER and names(best) * 2 <= named
-    return best, Verdict.UNSURE if may_name_groups else Verdict.HEADER
+        is_title = verdict is HeaderVerdict.HEADER or (named == 1 and filled[best].sum() == 1 and filled[best, 0])
+        return (first_data, verdict) if is_title else (best, HeaderVerdict.UNSURE)
+    may_name_groups = verdict is HeaderVerdict.HEADER and names(best) * 2 <= named
+    return best, HeaderVerdict.UNSURE if may_name_groups else HeaderVerdict.HEADER
 
 
 def first_data_row(sample: Sample, row: int) -> int:
@@ -101,7 +101,7 @@ def shape_of(text: str) -> str:
 
 
 @np.errstate(all="ignore")
-def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
+def _judge(sample: Sample, row: int, numeric: Mask) -> HeaderVerdict:
     """Tell whether a line of numbers is the header (years, wavelengths, 0 1 2 …) or the first row of data."""
     forms, values = sample.forms[row], sample.values[row:]
     columns = numeric & ~np.isnan(values[0])
@@ -110,7 +110,7 @@ def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
         below = below[(below != first).any(axis=1)]
     has_words = bool((forms[numeric] == Form.TEXT).any())
     if not len(below) or not len(first):
-        return Verdict.UNSURE if has_words or _is_sequence(first) else Verdict.DATA
+        return HeaderVerdict.UNSURE if has_words or _is_sequence(first) else HeaderVerdict.DATA
     low, high = np.fmin.reduce(below), np.fmax.reduce(below)
     spread = np.where(high > low, high - low, np.abs(high))
     far = np.count_nonzero((first < low - 3 * spread) | (first > high + 3 * spread))
@@ -122,15 +122,15 @@ def _judge(sample: Sample, row: int, numeric: Mask) -> Verdict:
     if _is_sequence(first):
         is_alone = not any(map(_is_sequence, below[:5]))
         is_sure = stands_apart or lacks_corner or (is_alone and len(first) >= (3 if _are_years(first) else 5))
-        return Verdict.HEADER if is_sure else Verdict.UNSURE
+        return HeaderVerdict.HEADER if is_sure else HeaderVerdict.UNSURE
     if stands_apart:
         is_sure = (len(first) > 3 and _is_monotonic(first)) or (is_far and _are_years(first))
-        return Verdict.HEADER if is_sure else Verdict.UNSURE
+        return HeaderVerdict.HEADER if is_sure else HeaderVerdict.UNSURE
     # Five numbers are seldom in order by chance, unless the rows are curves.
     in_order = len(first) >= 5 and _is_monotonic(first) and sum(map(_is_monotonic, below[:20])) * 5 <= len(below[:20])
     is_unusual = len(first) > 2 and (_is_monotonic(first) or np.mean((first < low) | (first > high)) > 0.5)
     has_heading = len(set(first)) == len(first) and _has_heading(sample.from_row(row), numeric, bool(is_unusual))
-    return Verdict.UNSURE if in_order or has_heading else Verdict.DATA
+    return HeaderVerdict.UNSURE if in_order or has_heading else HeaderVerdict.DATA
 
 
 def _has_heading(rows: Sample, numeric: Mask, has_unusual_numbers: bool) -> bool:

@@ -12,7 +12,7 @@ import polars as pl
 from pca_cli.arrays import Floats
 from pca_cli.table.sample import NUMBER, TEXT, Sample
 from pca_cli.table.source import WIDE
-from pca_cli.values.numeric_dates import Evidence, evidence_of_dates, evidence_of_years, in_date_range
+from pca_cli.values.numeric_dates import DateEvidence, evidence_of_dates, evidence_of_years, in_date_range
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 NO_VALUES, IDENTIFIER, DATES, YEARS = "no values", "an identifier", "dates", "years"
@@ -125,9 +125,9 @@ def _shown_by_values(sample: Sample, values: Floats) -> dict[int, str]:
         rising = np.flatnonzero(sample.is_number & may_count)
         shown |= dict.fromkeys(rising[(np.diff(sample.values[:, rising], axis=0) == 1).all(axis=0)].tolist(), COUNTER)
     for at in np.flatnonzero(sample.is_number & in_date_range(np.fmin.reduce(values), np.fmax.reduce(values))).tolist():
-        if evidence_of_years(values[:, at]) == Evidence.STRONG:
+        if evidence_of_years(values[:, at]) == DateEvidence.STRONG:
             shown[at] = YEARS
-        elif evidence_of_dates(values[:, at]) == Evidence.STRONG:
+        elif evidence_of_dates(values[:, at]) == DateEvidence.STRONG:
             shown[at] = DATES
     return shown
 

@@ -7,13 +7,19 @@ from pca_cli.read.formats.workbook.table import SheetTable
 from pca_cli.read.layout.footers import footer_notes, footer_rule
 from pca_cli.read.layout.header import could_be_data
 from pca_cli.read.layout.remembered import MOST_LINES, rows_above
-from pca_cli.read.layout.start import Margins, Top, below_another_table, end_of_other_table, with_skipped_lines
+from pca_cli.read.layout.start import (
+    TableMargins,
+    TableTop,
+    below_another_table,
+    end_of_other_table,
+    with_skipped_lines,
+)
 from pca_cli.table import sizes
 
 _ROWS_OF_TITLES = 30  # These are looked at beyond the usual sample.
 
 
-def lay_out_sheet(sheet: Worksheet, given: ReadOptions, detected: Detected) -> tuple[SheetTable, Margins]:
+def lay_out_sheet(sheet: Worksheet, given: ReadOptions, detected: Detected) -> tuple[SheetTable, TableMargins]:
     """Cut a sheet down to the rows of its table."""
     table, options = SheetTable(sheet, given), given
     if given.skip_rows is None and detected.skipped_above:
@@ -25,7 +31,7 @@ def lay_out_sheet(sheet: Worksheet, given: ReadOptions, detected: Detected) -> t
 
     head = table.rows(0, sizes.head_rows(sheet.cells.numbers.shape[1]) + _ROWS_OF_TITLES)
     numbers = table.row_numbers[: head.rows]
-    start = Top(head, numbers, numbers - 1, table.name, "row").find_start(options, detected)
+    start = TableTop(head, numbers, numbers - 1, table.name, "row").find_start(options, detected)
     under_header = []
     if start.header is not None:
         if options.skip_rows is None and (end := end_of_other_table([*map(head.row, range(start.header))])) is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from pca_cli.arrays import Indices
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, ReadOptions
-from pca_cli.read.layout.header import Verdict, find_first_row, first_data_row
+from pca_cli.read.layout.header import HeaderVerdict, find_first_row, first_data_row
 from pca_cli.read.layout.remembered import fingerprint, is_like_training, words_in
 from pca_cli.read.layout.under_header import count_extra_rows
 from pca_cli.table.sample import Form, Sample
@@ -21,7 +21,7 @@ _ROWS_IN_CHECKSUM = 50
 _TABLE_ROWS = 8  # So many rows of numbers above a header are a table of their own, as are two under names.
 
 
-class Margins(NamedTuple):
+class TableMargins(NamedTuple):
     """What the layout rules found around the rows of a table."""
 
     detected: Detected  # with what a later table should know of this one
@@ -34,11 +34,11 @@ class Margins(NamedTuple):
 class Start(NamedTuple):
     header: int | None  # These two are rows of the sample.
     first_data: int
-    margins: Margins
+    margins: TableMargins
     skip_after_header: int | None = None  # the number that was obeyed, whether given or saved
 
 
-class Top(NamedTuple):
+class TableTop(NamedTuple):
     """The first rows of a file that are as wide as its table, below any --skip-rows."""
 
     sample: Sample
@@ -53,7 +53,7 @@ class Top(NamedTuple):
         above = int(self.lines[first if header is None else header]) - 1
         if header is not None and options.skip_rows:
             detected = detected.replace(skipped_above=(above, fingerprint(self.sample.row(header))))
-        margins = Margins(detected.replace(header=header is not None), self.unit, above)
+        margins = TableMargins(detected.replace(header=header is not None), self.unit, above)
         if header is None:
             return Start(None, first, margins)
         below, distances = self.sample.from_row(first), self.positions[first:] - self.positions[header]
@@ -79,10 +79,13 @@ class Top(NamedTuple):
         row, verdict = find_first_row(sample, follows_gap, titles=options.skip_rows is None)
         has_header = options.header
         if has_header is None:
-            has_header = detected.header if verdict is Verdict.UNSURE else verdict is Verdict.HEADER
+            has_header = detected.header if verdict is HeaderVerdict.UNSURE else verdict is HeaderVerdict.HEADER
         if has_header is None:
             fix, rest = "Say which with --header or --no-header.", sample.from_row(row + 1)
-            if rest.rows > 1 and find_first_row(rest, follows_gap[row + 1 :], titles=False)[1] is not Verdict.DATA:
+            if (
+                rest.rows > 1
+                and find_first_row(rest, follows_gap[row + 1 :], titles=False)[1] is not HeaderVerdict.DATA
+            ):
                 fix += f" If the header is the {self.unit} below, give --skip-rows {self.lines[row + 1] - 1} --header."
             elif rest.rows > 1:
                 fix += f" If it is neither, skip it with --skip-rows {self.lines[row]}."
@@ -95,7 +98,7 @@ class Top(NamedTuple):
             raise PcaError(
                 f"--skip-after-header: {self.name} has no header.\nSkip the first {self.unit}s with --skip-rows."
             )
-        if options.header is False and verdict is not Verdict.DATA:
+        if options.header is False and verdict is not HeaderVerdict.DATA:
             row = int(np.argmax((sample.forms != Form.EMPTY).sum(axis=1) >= min(2, sample.width)))
         return None, first_data_row(sample, row)
 
@@ -118,8 +121,8 @@ class Top(NamedTuple):
                 fix += f", or keep {'it' if is_one else 'them'} with --skip-after-header {distances[worded] - 1}"
             shown = f"{self._place(first + worded)}: {self._shown(first + worded)}"
             raise PcaError(f"{shown} looks like a row of codes, not like the data below it.\n{fix}.")
-        if Verdict.UNSURE in verdicts and detected.words_below_header is None:
-            row = first + known + verdicts.index(Verdict.UNSURE)
+        if HeaderVerdict.UNSURE in verdicts and detected.words_below_header is None:
+            row = first + known + verdicts.index(HeaderVerdict.UNSURE)
             doubt = f"{self._place(row)}: {self._shown(row)} was skipped as more of the header, but may be data."
             return coded, [f"{doubt} Confirm it with --skip-after-header {distances[coded - 1]}."]
         return coded, []
@@ -131,7 +134,9 @@ class Top(NamedTuple):
         return quoted(" | ".join(self.sample.texts((row, slice(40)))).strip(" |"))
 
 
-def with_skipped_lines(start: Start, top: Sequence[str], under_header: Sequence[str], options: ReadOptions) -> Margins:
+def with_skipped_lines(
+    start: Start, top: Sequence[str], under_header: Sequence[str], options: ReadOptions
+) -> TableMargins:
     """Describe and remember the skipped lines. `top` has the first of those that --skip-rows was given for."""
     margins, learned = start.margins, start.margins.detected
     if top and not learned.header:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from pca_cli.arrays import Floats, Mask
-from pca_cli.read.layout.header import Verdict, are_labels, shape_of
+from pca_cli.read.layout.header import HeaderVerdict, are_labels, shape_of
 from pca_cli.table.sample import Form, Sample
 from pca_cli.values import labels
 from pca_cli.values.clocks import clock_literal
@@ -15,43 +15,43 @@ MOST_EXTRA_LINES = 5  # between the header and the data
 _LABEL_COLUMNS, _JUDGED_ROWS, _JUDGED_CELLS = 3, 50, 200
 
 
-def count_extra_rows(below: Sample) -> tuple[list[Verdict], int]:
+def count_extra_rows(below: Sample) -> tuple[list[HeaderVerdict], int]:
     """Return a verdict for each first row of text, such as units, and how many first rows are text or codes."""
-    verdicts: list[Verdict] = []
+    verdicts: list[HeaderVerdict] = []
     if below.options.transpose:  # Such rows then hold the samples' labels.
         return verdicts, 0
     numeric = below.from_row(below.rows // 2).is_number
     for row in range(min(MOST_EXTRA_LINES, below.rows - 1)):
-        if (verdict := _judge_text_row(below.from_row(row), numeric)) is Verdict.DATA:
+        if (verdict := _judge_text_row(below.from_row(row), numeric)) is HeaderVerdict.DATA:
             break
         verdicts.append(verdict)
     body = below.take_rows(slice(len(verdicts), len(verdicts) + _JUDGED_ROWS))
     return verdicts, len(verdicts) + _count_code_rows(body, numeric)
 
 
-def _judge_text_row(rows: Sample, numeric: Mask) -> Verdict:
+def _judge_text_row(rows: Sample, numeric: Mask) -> HeaderVerdict:
     """Tell whether the first row, if it has words where numbers belong, is more of the header or is bad data."""
     is_word = (rows.forms[0] == Form.TEXT) & numeric
     if not is_word.any() or (rows.forms[0, numeric] >= Form.NUMBER).any():
-        return Verdict.DATA
+        return HeaderVerdict.DATA
     data = rows.take_rows(np.flatnonzero((rows.forms[:, numeric] >= Form.NUMBER).any(axis=1)))
     if data.rows and all(len(cell) > 2 and not cell.strip("-=") for cell in rows.row(0)):  # It underlines the header.
-        return Verdict.HEADER
+        return HeaderVerdict.HEADER
     words = rows.texts((0, is_word)).head(_JUDGED_CELLS).to_list()
     recurring = set(data.texts((data.forms == Form.TEXT) & numeric))
     if not data.rows or all(word in recurring or labels.means_no_result(word) for word in words):
-        return Verdict.DATA
+        return HeaderVerdict.DATA
     in_labels = 0, np.flatnonzero((data.forms[0] == Form.TEXT) & ~numeric)[:_JUDGED_CELLS]
     pairs = list(zip(rows.texts(in_labels), data.texts(in_labels), strict=True))
     if any("9" in shape_of(ours) and shape_of(ours) == shape_of(theirs) for ours, theirs in pairs):
-        return Verdict.DATA
+        return HeaderVerdict.DATA
     if any(not ours or ours.endswith(":") or (_is_time(theirs) and not _is_time(ours)) for ours, theirs in pairs[:1]):
-        return Verdict.HEADER
+        return HeaderVerdict.HEADER
     if sum(re.match(r"\W{0,2}\d[\d.,]*(?![\d.,^/])", word) is not None for word in words) * 2 > len(words):
-        return Verdict.DATA  # These are numbers with flags, such as 10.2* or ~10.
+        return HeaderVerdict.DATA  # These are numbers with flags, such as 10.2* or ~10.
     if sum(labels.is_unit(word) or word.endswith("?") for word in words) * 2 >= len(words):
-        return Verdict.HEADER
-    return Verdict.UNSURE if len(set(words)) > 1 else Verdict.DATA
+        return HeaderVerdict.HEADER
+    return HeaderVerdict.UNSURE if len(set(words)) > 1 else HeaderVerdict.DATA
 
 
 def _count_code_rows(body: Sample, numeric: Mask) -> int:

@@ -27,7 +27,7 @@ from pca_cli.wording import argument, counted, listing, quoted
 _EXAMPLES = 5
 
 
-class _Column(NamedTuple):
+class _JoinedColumn(NamedTuple):
     """One entry for each row of the second table, and then an empty one for the rows that have no match."""
 
     own_name: str
@@ -113,7 +113,7 @@ class _Lookup(NamedTuple):
     their_key_name: str
     keys: pl.Series  # sorted, so that a block costs no more with a long table than with a short one
     key_rows: Indices
-    columns: list[_Column]
+    columns: list[_JoinedColumn]
     unmatched_fix: str
 
     def rows_of(self, keys: pl.Series) -> Indices:
@@ -155,7 +155,7 @@ class _Lookup(NamedTuple):
             f"{self.unmatched_fix}"
         )
 
-    def _describe_bad(self, column: _Column, their_rows: Indices, rows: Indices) -> str:
+    def _describe_bad(self, column: _JoinedColumn, their_rows: Indices, rows: Indices) -> str:
         row = int(their_rows[rows[0]])
         problem = not_a_number(as_text(column.texts)[row], None, self.origin.number_format)
         return f"{self.origin.place(int(self.lines[row]), column.own_name)}: {problem}"
@@ -173,7 +173,7 @@ def _fixes_for_second_table() -> Iterator[None]:
         raise PcaError(f"--metadata: {problem}\nSave it as a plain table, with one line of column names.") from error
 
 
-def _unmatched_fix(source: Source, key: str, their_keys: pl.Series, others: Sequence[_Column]) -> str:
+def _unmatched_fix(source: Source, key: str, their_keys: pl.Series, others: Sequence[_JoinedColumn]) -> str:
     """Return the likeliest fix for keys that have no match, judging by the data's first rows."""
     position = source.columns.position(key, "--on")
     keys = _as_keys(source.sample.column(position)).unique()
@@ -223,7 +223,7 @@ def _blocks(table: Source, request: ColumnRequest) -> Iterator[SourceBlock]:
             yield loader.load()
 
 
-def _read(table: Source) -> tuple[Origin, Indices, list[_Column]]:
+def _read(table: Source) -> tuple[Origin, Indices, list[_JoinedColumn]]:
     everything, blocks = range(len(table.columns)), list[SourceBlock]()
     numeric = {at: place for place, at in enumerate(np.flatnonzero(table.sample.is_number).tolist())}
     for block in _blocks(table, ColumnRequest(list(numeric), everything, everything)):
@@ -237,20 +237,20 @@ def _read(table: Source) -> tuple[Origin, Indices, list[_Column]]:
         [each.bad._replace(rows=each.bad.rows + start) for each, start in zip(blocks, starts, strict=False) if each.bad]
     )
 
-    def column(at: int, name: str) -> _Column:
+    def column(at: int, name: str) -> _JoinedColumn:
         texts = pl.concat(block.texts[at] for block in blocks).extend_constant(None, 1).rechunk()
         categories = pl.concat(block.coded[at].decoded() for block in blocks).extend_constant(None, 1).rechunk()
         if at not in numeric or table.sample.zero_padded[at]:
-            return _Column(name, name, texts, categories, None, np.zeros(0, np.intp))
+            return _JoinedColumn(name, name, texts, categories, None, np.zeros(0, np.intp))
         numbers = np.concatenate([*(block.numbers[:, numeric[at]] for block in blocks), [np.nan]])
         bad_rows = np.zeros(0, np.intp) if bad is None else bad.rows[bad.columns == numeric[at]]
-        return _Column(name, name, texts, categories, numbers, bad_rows)
+        return _JoinedColumn(name, name, texts, categories, numbers, bad_rows)
 
     lines = np.concatenate([block.lines for block in blocks])
     return blocks[0].origin, lines, [column(at, name) for at, name in enumerate(table.columns.all)]
 
 
-def _index(key: _Column, origin: Origin, lines: Indices) -> tuple[pl.Series, Indices]:
+def _index(key: _JoinedColumn, origin: Origin, lines: Indices) -> tuple[pl.Series, Indices]:
     """Return the keys in order, and the row of each. Rows without a key are never matched."""
     keys = _as_keys(key.texts)
     rows = keys.arg_sort().to_numpy().astype(np.intp)[int((keys == "").sum()) :]

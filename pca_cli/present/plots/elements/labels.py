@@ -37,7 +37,7 @@ class Labeller:
     """Places names one by one, each in the best free spot. The axes must have their points and final limits."""
 
     def __init__(self, axes: Axes, roominess: float = 1, has_sentences: bool = False) -> None:
-        """A `roominess` of 2 allows twice the usual number of names. Arrows that have sentences get wider names."""
+        """Make room for names: a `roominess` of 2 allows twice the usual number. Sentences get wider names."""
         self._arrow_name_room = name_room(axes) * (_SENTENCE_ROOM if has_sentences else 1)
         self._axes, self._roominess = axes, roominess
         self._to_inches = axes.transData + axes.figure.dpi_scale_trans.inverted()

@@ -55,7 +55,7 @@ def _find_vectors(table: TypedTable) -> dict[int, _Vector]:
     return dict(sorted(vectors.items()))
 
 
-class _Layout(NamedTuple):
+class _VectorPlaces(NamedTuple):
     vectors: dict[int, _Vector]  # by the position of their column in the stored table
     starts: tuple[int, ...]  # where each stored column starts in the expanded table, and then the width
 
@@ -78,7 +78,7 @@ def _by_column(starts: tuple[int, ...], positions: tuple[int, ...]) -> list[tupl
 class _ExpandedTable(TypedTable):
     def __init__(self, table: TypedTable, vectors: dict[int, _Vector]) -> None:
         widths = (vectors[column].length if column in vectors else 1 for column in range(len(table.names)))
-        self._table, self._layout = table, _Layout(vectors, tuple(accumulate(widths, initial=0)))
+        self._table, self._layout = table, _VectorPlaces(vectors, tuple(accumulate(widths, initial=0)))
         self.rows, self.unit, self.locate = table.rows, table.unit, table.locate
         self.names = []
         for column, name in enumerate(table.names):
@@ -117,7 +117,7 @@ class _Unpacked(NamedTuple):
 
 
 class _ExpandedBlock(TypedBlock):
-    def __init__(self, block: TypedBlock, layout: _Layout) -> None:
+    def __init__(self, block: TypedBlock, layout: _VectorPlaces) -> None:
         self._block, self._layout = block, layout
         self._unpacked: dict[int, _Unpacked] = {}
         self.lines = block.lines

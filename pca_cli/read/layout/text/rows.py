@@ -17,7 +17,7 @@ from pca_cli.read.layout.footers import footer_notes, footer_rule
 from pca_cli.read.layout.header import could_be_data
 from pca_cli.read.layout.matrices import MATRIX_FIX
 from pca_cli.read.layout.remembered import MOST_LINES, is_like_training, rows_above
-from pca_cli.read.layout.start import Margins, Top, with_skipped_lines
+from pca_cli.read.layout.start import TableMargins, TableTop, with_skipped_lines
 from pca_cli.read.layout.text.head import first_lines, read_head
 from pca_cli.read.layout.text.titles import lines_of_prose, refuse_changed_width, require_only_titles
 from pca_cli.read.layout.under_header import MOST_EXTRA_LINES
@@ -28,7 +28,7 @@ _PREAMBLE_LINES = 5
 
 def lay_out_text(
     stream: TextStream, given: ReadOptions, detected: Detected, path: str | None = None
-) -> tuple[TextTable, Margins]:
+) -> tuple[TextTable, TableMargins]:
     """Find the table at the start of a stream. `path` is given if the file can be read again."""
     skipped = first_lines(stream, min(given.skip_rows, MOST_LINES)) if given.skip_rows else []
     preamble = stream.pending[:2000].decode(errors="replace").splitlines()[:_PREAMBLE_LINES]
@@ -65,7 +65,7 @@ def _find_rows(
     detected: Detected,
     skipped: Sequence[str],
     path: str | None,
-) -> tuple[TextLayout, Margins]:
+) -> tuple[TextLayout, TableMargins]:
     """Tell the rows of data from the other `records`, and leave the stream at the first of them."""
     name, width, rows_from = stream.name, int(records.widths[full[0]]), partial(count_rows_from, path, given)
     refuse_changed_width(records, int(full[0]), name, stream.line)
@@ -75,7 +75,7 @@ def _find_rows(
         require_width(records, int(records.widths[above[0]]), name, stream.line)
 
     # `header` and `row` count the sample's rows; `top` and `first` are the same two places among the records.
-    start = Top(sample, lines, full, name, "line").find_start(given, detected)
+    start = TableTop(sample, lines, full, name, "line").find_start(given, detected)
     header, row = start.header, start.first_data
     top = first = int(full[row if header is None else header])
     if given.skip_rows is None:

@@ -32,7 +32,7 @@ class Pivot:
     def __init__(
         self, grouping: Grouping, cells: CodedText, spread: Floats, number_format: NumberFormat, saved: PivotPlan | None
     ) -> None:
-        """`cells` has each cell's pivot value, and `spread` has its measures. `saved` comes from a model."""
+        """Take each cell's pivot value from `cells` and its measures from `spread`. `saved` comes from a model."""
         self._grouping, self._spread = grouping, spread
         self._measures = [measure for measure in grouping.measures if measure.is_spread]
         self._is_new = saved is None

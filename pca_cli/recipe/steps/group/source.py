@@ -21,7 +21,7 @@ class GroupedSource(Source):
     in_memory = whole = True
 
     def __init__(self, table: GroupedTable, number_format: NumberFormat, declares: Declarations) -> None:
-        """`declares` describes the input. What it says of the keys still holds."""
+        """Make a source of the groups. `declares` describes the input, and what it says of the keys still holds."""
         self.table = table
         key_names = table.names.all[: len(table.keys)]
         self.declares = Declarations(

@@ -132,7 +132,7 @@ def _without_dictionaries(kind: Any) -> Any:
 
 
 def _polars_has(kind: Any) -> bool:
-    """Whether Polars has this type. It panics at some of the others."""
+    """Tell whether Polars has this type. It panics at some of the others."""
     if pa.types.is_map(kind):
         return not kind.key_type.num_fields and _polars_has(kind.key_type) and _polars_has(kind.item_type)
     if _is_list(kind):

@@ -59,7 +59,7 @@ def from_stata(values: pl.Series, display: str) -> pl.Series:
 
 
 def numbers_periods(display: str) -> bool:
-    """Whether a format's numbers name periods that aren't dates: years, business days, weekdays or months."""
+    """Tell whether a format numbers periods that aren't dates: years, business days, weekdays or months."""
     return bool(re.match(r"%-?t[ybg]|WKDAY|MONTH", display))
 
 
