@@ -26,7 +26,7 @@ from pca_cli.core.clustering.kmeans import nearest
 from pca_cli.core.clustering.profiles import Members
 from pca_cli.core.clustering.search import MOST_TRIED, Segmentation, segment
 from pca_cli.core.fit import Fit
-from pca_cli.core.rows import Result, Rows
+from pca_cli.core.rows import Outcome, Rows
 from pca_cli.engine.stream import Stream
 from pca_cli.errors import PcaError
 from pca_cli.options.output import CLUSTER, MOST_CLUSTERS
@@ -209,11 +209,11 @@ class _FittedScores(NamedTuple):
     scorer: Scorer
     mean_weight: float
 
-    def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
+    def map(self, work: Callable[[Rows], Outcome]) -> Iterator[Outcome]:
         return self.rows.map(partial(_on_scores, work, self.scorer, self.mean_weight))
 
 
-def _on_scores(work: Callable[[Rows], Result], scorer: Scorer, mean_weight: float, block: Block) -> Result:
+def _on_scores(work: Callable[[Rows], Outcome], scorer: Scorer, mean_weight: float, block: Block) -> Outcome:
     return work(scorer.score(block).fitted_scores().weighed_in(mean_weight))
 
 

@@ -12,7 +12,7 @@ from pca_cli.core.clustering.kmeans import ClusterSums, Partition, from_starts, 
 from pca_cli.core.clustering.sampling import PrioritySample
 from pca_cli.core.clustering.separation import count_separate
 from pca_cli.core.clustering.silhouette import silhouettes
-from pca_cli.core.rows import Result, Rows
+from pca_cli.core.rows import Outcome, Rows
 
 MOST_TRIED = 10  # clusters, when their number is chosen
 # The samples' sizes, in rows.
@@ -27,7 +27,7 @@ _SAME_POINT = 1e-9  # of the largest score
 
 
 class ScoreBlocks(Protocol):
-    def map(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
+    def map(self, work: Callable[[Rows], Outcome]) -> Iterator[Outcome]:
         """Run `work` on each block of scores, and yield the results in order."""
 
 

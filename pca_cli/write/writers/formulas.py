@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pca_cli.arrays import Indices
+from pca_cli.arrays import Indices, Mask
 from pca_cli.table.string_views import first_bytes
 from pca_cli.values.text import as_text, is_number_list
 
@@ -51,7 +51,8 @@ def _formula_places(cells: pl.Series, pattern: str) -> Indices:
     suspects = cells if len(places) == len(cells) else cells.gather(places)
     if not (matches := suspects.str.contains(pattern)).any():
         return places[:0]
-    return places[(matches & ~suspects.str.contains(_PLAIN_NUMBER)).fill_null(False).to_numpy()]
+    is_formula: Mask = (matches & ~suspects.str.contains(_PLAIN_NUMBER)).fill_null(False).to_numpy()
+    return places[is_formula]
 
 
 def _is_text(dtype: pl.DataType) -> bool:

@@ -110,7 +110,7 @@ def columns_with_text(block: TypedBlock, positions: Sequence[int], types: Column
     places = [place for place in with_gaps if positions[place] not in types.numbers]
     if mixed := [place for place in places if positions[place] in types.mixed]:
         is_unread[:, mixed] &= block.filled_cells([positions[place] for place in mixed])[: len(numbers)]
-    has_text = is_unread.any(axis=0)
+    has_text = np.asarray(is_unread.any(axis=0))
     return [place for place in places if has_text[place]]
 
 
