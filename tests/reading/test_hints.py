@@ -180,3 +180,10 @@ def test_the_fix_for_a_late_value_works(pca, summarised, blocks_of):
     command = ["reduce", write("day,a,b,c,d\n" + lines(MANY).replace("\n", ",\n") + "end,,,,7\n")]
     fix = printed_fixes(pca(*command, status=1).err)[-1]
     close(summarised(*command, *fix).summary["mean"], VALUES.mean(axis=0))
+
+
+def test_a_column_of_a_few_words_is_pointed_to_levels(pca, summarised):
+    rows = lines(VALUES[:6], "Never") + lines(VALUES[6:9], "Often") + lines(VALUES[9:], "Rarely")
+    command = ["reduce", write("walk,a,b,c\n" + rows), "--cols", "walk:c"]
+    assert "--levels" in pca(*command, status=1).err
+    close(summarised(*command, "--levels", "Never,Rarely,Often").summary["mean"][0], 1.75)

@@ -24,7 +24,7 @@ from pca_cli.wording import argument, either, listing, quoted
 
 _OTHER_FORMATS = (NumberFormat(".", None), NumberFormat(",", None), *map(NumberFormat, ",..,.", ".,  '"))
 _FOOTER_ROWS = 200  # a block's last rows are taken for the file's, since few blocks end so soon after a bad row
-_MOST_MARKS, _MOST_LEVELS = 4, 100
+_MOST_MARKS, _MOST_LEVELS, _MOST_RATINGS = 4, 100, 11
 
 
 def describe_bad_cell(
@@ -43,6 +43,8 @@ def describe_bad_cell(
         has_few_levels = 1 < len(in_column) <= min(len(block.lines) // 2, _MOST_LEVELS)
         fit = f"Fit it as categories with --categorical {argument(name)}" if has_few_levels else "Make it numbers"
         fix = either(fit, exclude) if exclude else "A column of numbers is needed here."
+        if can_exclude and has_few_levels and 2 < len(in_column) <= _MOST_RATINGS:
+            fix += " If its words are ratings, give them to --levels from lowest to highest, between commas."
         return f"{quoted(text)} is not a number, and the column holds only text.\n{fix}"
     if row_fix := _fix_for_row(block, row, text, skip_footer):
         return f"{quoted(text)} is not a number.\n{row_fix}"
