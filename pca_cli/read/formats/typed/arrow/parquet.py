@@ -109,8 +109,10 @@ class _PartReader(NamedTuple):
             wanted = None if is_common and len(names) == len(own_schema) else names
             if group is None and file.metadata.num_rows <= rows and len(names) > _COLUMNS_AT_A_TIME and is_common:
                 batches = _read_whole(file, names).to_batches()
+            elif group is None:
+                batches = file.iter_batches(rows, None, wanted)  # pyarrow's threads decode the columns side by side
             else:
-                batches = file.iter_batches(rows, None if group is None else [group], wanted, use_threads=False)
+                batches = file.iter_batches(rows, [group], wanted, use_threads=False)
             for batch in batches:
                 self.part.state.require_unchanged()
                 if not is_common:
