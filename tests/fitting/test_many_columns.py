@@ -5,7 +5,10 @@ import pytest
 from scipy import stats
 
 from pca_cli.core.associations import NumberSums, p_values_of
+from pca_cli.core.fitting import rotation
+from pca_cli.core.fitting.method import fit_array
 from pca_cli.core.rows import Rows
+from pca_cli.options import FitOptions
 
 
 def columns_with_gaps(random, scores, count):
@@ -49,3 +52,13 @@ def test_weighted_columns_are_tested_as_they_are_alone():
         if alone is not None:
             assert together.r == pytest.approx(alone.r, abs=1e-10)
             assert together.p == pytest.approx(alone.p, rel=1e-8)
+
+
+@pytest.mark.parametrize("method", ["varimax", "oblimin"])
+def test_rotating_by_fourth_moments_matches_rotating_by_columns(method, monkeypatch):
+    random = np.random.default_rng(2)
+    values = random.normal(size=(40, 4)) @ random.normal(size=(4, 2100)) ** 3 + random.normal(size=(40, 2100))
+    problem = Rows(values), FitOptions(k=4, rotate=method), list(map(str, range(2100)))
+    by_moments = fit_array(*problem).fit.rotation
+    monkeypatch.setattr(rotation, "_FEW_COLUMNS", 10_000)
+    assert by_moments == pytest.approx(fit_array(*problem).fit.rotation, abs=1e-7)

@@ -3,6 +3,7 @@
 The functions work on stacks of loadings, (tables, p, k), so that the bootstrap can rotate many resamples at once.
 """
 
+from collections.abc import Callable
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
@@ -17,7 +18,7 @@ _TOLERANCE = 1e-11  # in radians
 _SETTLED_TURN, _ROUGHLY_SETTLED_TURN = 1e-8, 1e-3  # in radians
 _MAX_STEPS = 5_000
 _MAX_SWEEPS = 100
-_COLUMNS_AT_A_TIME = 2_000
+_FEW_COLUMNS, _COLUMNS_AT_A_TIME = 500, 2_000
 _PROMAX_POWER = 4
 _FLAT_GRADIENT, _ROUGHLY_FLAT_GRADIENT = 1e-10, 2e-5
 _ROUNDING = 1e-14  # of the oblimin criterion, which is under 1
@@ -32,7 +33,7 @@ def rotated(fit: Fit) -> tuple[Fit, bool]:
         rotations = rotations @ _promax(loadings @ rotations)
     elif fit.options.rotate == "oblimin":
         # SPSS and R start from the unrotated components, which can be a saddle point, so varimax is a second start.
-        found = _oblimin(normalised[[0, 0]], np.stack((np.eye(fit.k), rotations[0])), _FLAT_GRADIENT)
+        found = _oblimin(normalised, np.stack((np.eye(fit.k), rotations[0])), _FLAT_GRADIENT)
         best = found.among(np.array([int(found.criterion[1] < found.criterion[0] - 1e3 * _ROUNDING)]))
         rotations, has_converged = best.rotations, best.slope < 1e3 * _FLAT_GRADIENT
     order = np.argsort(-replace(fit, rotation=rotations[0]).component_shares.round(12), kind="stable")
@@ -60,8 +61,9 @@ def _varimax_start(loadings: Floats) -> Floats:
     On symmetric loadings this iteration can stall at a minimum, or swing between two points, so it is only a start.
     """
     loadings, rotation = loadings[loadings.any(axis=1)], np.eye(loadings.shape[1])
-    width, k = loadings.shape
-    gradient = _FourthMoments.of(loadings).gradient if k**3 < 4 * width else partial(_varimax_gradient, loadings)
+    gradient = (
+        _FourthMoments.of(loadings).varimax_gradient if _is_long(loadings) else partial(_varimax_gradient, loadings)
+    )
     for _ in range(_MAX_STEPS):
         left, _, right = np.linalg.svd(gradient(rotation))
         earlier, rotation = rotation, left @ right
@@ -76,12 +78,19 @@ def _varimax_gradient(loadings: Floats, rotation: Floats) -> Floats:
     return np.asarray(loadings.T @ (turned * (squares - squares.mean(axis=0))), np.float64)
 
 
-class _FourthMoments(NamedTuple):
-    """What the varimax gradient needs of the loadings. With many columns, this is far smaller to work through."""
+def _is_long(loadings: Floats) -> bool:
+    """Tell whether a table of loadings, (p, k), takes longer to work through than its fourth moments do."""
+    width, k = loadings.shape
+    return bool(width > max(_FEW_COLUMNS, k**3 / 4))
 
+
+class _FourthMoments(NamedTuple):
+    """All that the criteria need of one table of loadings. Its size doesn't depend on the number of columns."""
+
+    width: int
     pairs: tuple[Indices, ...]  # the two components of each pair, in which a component may go with itself
-    # For every two pairs, the centred sum of products of the pairs' products of loadings.
-    moments: Floats
+    means: Floats  # for each pair, the mean product of its loadings
+    moments: Floats  # for every two pairs, the centred sum of products of those products
 
     @classmethod
     def of(cls, loadings: Floats) -> "_FourthMoments":
@@ -92,16 +101,31 @@ class _FourthMoments(NamedTuple):
             some = loadings[start : start + _COLUMNS_AT_A_TIME]
             centred = some[:, first] * some[:, second] - means
             moments += centred.T @ centred
-        return cls(pairs, moments)
+        return cls(len(loadings), pairs, means, moments)
 
-    def gradient(self, rotation: Floats) -> Floats:
+    def varimax_gradient(self, rotation: Floats) -> Floats:
         """Return what `_varimax_gradient` does."""
-        (first, second), k = self.pairs, len(rotation)
-        shares = rotation[first] * rotation[second] * np.where(first == second, 1, 2)[:, None]  # of a squared loading
-        # For each rotated component, the loadings' products with each row weighted by its centred squared loading.
-        weighted = np.empty((k, k, k))
-        weighted[first, second] = weighted[second, first] = self.moments @ shares
-        return np.asarray(np.einsum("abj,bj->aj", weighted, rotation))
+        return self._applied(self.moments @ self._shares(rotation), rotation)
+
+    def oblimin_products(self, rotations: Floats) -> Floats:
+        """Return what `_oblimin_products` does, for several rotations of this one table."""
+        found = []
+        for rotation in rotations:
+            of_others = self._shares(rotation) @ (1 - np.eye(len(rotation)))
+            means = self.moments @ of_others / self.width + np.outer(self.means, self.means @ of_others)
+            found.append(self._applied(means, rotation).T @ rotation)
+        return np.array(found)
+
+    def _shares(self, rotation: Floats) -> Floats:
+        """Return how much of each pair's product goes into each rotated component's squared loading."""
+        first, second = self.pairs
+        return np.asarray(rotation[first] * rotation[second] * np.where(first == second, 1, 2)[:, None])
+
+    def _applied(self, by_pair: Floats, rotation: Floats) -> Floats:
+        """Multiply each column of the rotation by the symmetric matrix whose entries that column of `by_pair` holds."""
+        (first, second), matrices = self.pairs, np.empty((len(rotation),) * 3)
+        matrices[first, second] = matrices[second, first] = by_pair
+        return np.asarray(np.einsum("abj,bj->aj", matrices, rotation))
 
 
 def _varimax(loadings: Floats, starts: Floats, settled_turn: float) -> tuple[Floats, Mask]:
@@ -152,12 +176,10 @@ class _ObliqueAxes(NamedTuple):
     slope: Floats  # (tables,) the gradient's length
 
     @classmethod
-    def of(cls, loadings: Floats, axes: Floats) -> "_ObliqueAxes":
+    def of(cls, products_for: Callable[[Floats], Floats], axes: Floats) -> "_ObliqueAxes":
         axes = axes / np.linalg.norm(axes, axis=1, keepdims=True)
         rotations = np.linalg.inv(axes).mT
-        pattern = loadings @ rotations
-        of_others = (pattern * pattern) @ (1 - np.eye(axes.shape[1]))
-        products = (pattern * of_others).mT @ pattern / pattern.shape[1]
+        products = products_for(rotations)
         gradient = -rotations @ products
         gradient -= axes * (axes * gradient).sum(axis=1, keepdims=True)
         return cls(
@@ -168,14 +190,31 @@ class _ObliqueAxes(NamedTuple):
         return _ObliqueAxes(*(field[tables] for field in self))
 
 
+def _oblimin_products(loadings: Floats, rotations: Floats) -> Floats:
+    """Return the pattern's mean products, with each row weighted by its squared loadings on the other components."""
+    pattern = loadings @ rotations
+    of_others = (pattern * pattern) @ (1 - np.eye(rotations.shape[1]))
+    return np.asarray((pattern * of_others).mT @ pattern / pattern.shape[1])
+
+
 def _oblimin(loadings: Floats, starts: Floats, flat_gradient: float) -> _ObliqueAxes:
-    """Follow the projected gradient of the oblimin criterion to a minimum (Jennrich, 2002)."""
-    found, steps = _ObliqueAxes.of(loadings, starts), np.ones(len(starts))
+    """Follow the projected gradient of the oblimin criterion to a minimum (Jennrich, 2002).
+
+    `loadings` has a table for each start, or one table for them all.
+    """
+    moments = _FourthMoments.of(loadings[0]) if len(loadings) == 1 and _is_long(loadings[0]) else None
+
+    def judged(tables: Indices, axes: Floats) -> _ObliqueAxes:
+        if moments is not None:
+            return _ObliqueAxes.of(moments.oblimin_products, axes)
+        return _ObliqueAxes.of(partial(_oblimin_products, loadings if len(loadings) == 1 else loadings[tables]), axes)
+
+    found, steps = judged(np.arange(len(starts)), starts), np.ones(len(starts))
     for _ in range(4 * _MAX_STEPS):
         if not len(moving := np.flatnonzero((found.slope >= flat_gradient) & (steps >= _ROUNDING))):
             break
         current, step = found.among(moving), steps[moving]
-        trial = _ObliqueAxes.of(loadings[moving], current.axes - step[:, None, None] * current.gradient)
+        trial = judged(moving, current.axes - step[:, None, None] * current.gradient)
         gain = current.criterion - trial.criterion
         # Near the minimum the gain is lost in rounding, but the gradient still shows progress.
         is_better = np.where(np.abs(gain) > _ROUNDING, gain > step * current.slope**2 / 2, trial.slope < current.slope)
