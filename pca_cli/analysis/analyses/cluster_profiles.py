@@ -1,7 +1,7 @@
 """Describing each cluster in the table's own columns."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -38,11 +38,12 @@ class ColumnProfile(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
 class ProfileSums(Struct, frozen=True):
     fitted: ColumnSums
-    supplementary: dict[str, Any]  # ColumnSums or LevelCounts
+    amounts: ColumnSums  # of the supplementary number columns
+    categories: dict[str, LevelCounts]  # for each of the other supplementary columns
 
     def __add__(self, later: "ProfileSums") -> "ProfileSums":
-        added = {name: sums + later.supplementary[name] for name, sums in self.supplementary.items()}
-        return ProfileSums(self.fitted + later.fitted, added)
+        added = {name: counts + later.categories[name] for name, counts in self.categories.items()}
+        return ProfileSums(self.fitted + later.fitted, self.amounts + later.amounts, added)
 
 
 class Profiler(NamedTuple):
@@ -62,14 +63,13 @@ class Profiler(NamedTuple):
         values = block.values
         if self.log is not None:
             values = np.where(self.columns.is_indicator, values, self.log.invert(block).values)
-        supplementary: dict[str, Any] = {}
-        for name in self.columns.supplementary:
-            if name in self.columns.amounts:
-                supplementary[name] = ColumnSums.of(members, block.numbers[name][:, None])
-            else:
-                codes, levels = block.coded[name]
-                supplementary[name] = LevelCounts.of(members, codes, levels.to_list(), MAX_LEVELS)
-        return ProfileSums(ColumnSums.of(members, values), supplementary)
+        categories = {}
+        for name in self.columns.supplementary_categories:
+            codes, levels = block.coded[name]
+            categories[name] = LevelCounts.of(members, codes, levels.to_list(), MAX_LEVELS)
+        names = self.columns.amounts
+        amounts = np.reshape([block.numbers[name] for name in names], (len(names), block.rows)).T
+        return ProfileSums(ColumnSums.of(members, values), ColumnSums.of(members, amounts), categories)
 
     def profiles(self, sums: ProfileSums) -> list[ColumnProfile]:
         """Profile the fitted columns, and then the supplementary columns."""
@@ -79,13 +79,14 @@ class Profiler(NamedTuple):
             for name in self.columns.fitted
         ]
         found = _by_column(sums.fitted.profile(self.columns.is_indicator), names, is_supplementary=False)
-        for name, each in sums.supplementary.items():
-            if isinstance(each, ColumnSums):
-                found += _by_column(each.profile(np.zeros(1, np.bool_)), [(name, None)], is_supplementary=True)
-            elif _classes_rows(each):
-                levels = sorted_levels(each.levels)
-                found += _by_column(each.profile(levels), [(name, level) for level in levels], is_supplementary=True)
-        return found
+        amounts = [(name, None) for name in self.columns.amounts]
+        others = _by_column(sums.amounts.profile(np.zeros(len(amounts), np.bool_)), amounts, is_supplementary=True)
+        for name, each in sums.categories.items():
+            if _classes_rows(each):
+                levels = sorted_levels(each.levels or {})
+                others += _by_column(each.profile(levels), [(name, level) for level in levels], is_supplementary=True)
+        place = {name: at for at, name in enumerate(self.columns.supplementary)}
+        return found + sorted(others, key=lambda each: place[each.column])
 
 
 def _classes_rows(counts: LevelCounts) -> bool:
