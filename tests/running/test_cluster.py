@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import RAIL, RAIL_DAY, WINE, close, correlated, framed, says, write
+from support import RAIL, RAIL_DAY, WINE, close, correlated, framed, not_on_windows, says, write
 
 from pca_cli.core.fitting import decompose
 from pca_cli.engine.ledger import Ledger
@@ -130,9 +130,10 @@ def test_a_worker_killed_in_mid_run(pca, cluster, table, monkeypatch):
 
     monkeypatch.setattr(Ledger, "add", kill_once_under_way)
     same(pca("reduce", "data.csv", "--skip-footer", 1, "--scheduler", cluster[0]).table, local)
-    assert worker.wait(10) < 0
+    assert worker.wait(10) != 0
 
 
+@not_on_windows("/dev/fd, which names a different file in each process")
 def test_a_file_that_workers_cannot_see(pca, cluster):
     with open(WINE) as file:  # this name means another file, or none, in any other process
         says(
@@ -140,6 +141,9 @@ def test_a_file_that_workers_cannot_see(pca, cluster):
             "doesn't see",
         )
     os.close(900)
+
+
+def test_a_compressed_file_cannot_be_split(pca, cluster):
     says(pca("reduce", write(b"", "d.csv.gz"), "--scheduler", cluster[0], status=2), "plain text, or Parquet")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from support import close, correlated, fault, framed, says, write
 
@@ -111,7 +112,8 @@ SPELLINGS = ["%Y-%m-%d", "%d/%m/%Y", "%-m/%-d/%y", "%d-%b-%Y", "%Y-%m-%dT%H:%M:%
 def spelled(days, spelling, name):
     if spelling == "typed":
         return saved(long_table(days), f"{name}.parquet")
-    return write(long_table(days.strftime(spelling)), f"{name}.csv")
+    texts = pl.Series(days.to_numpy()).dt.strftime(spelling)  # On Windows, pandas doesn't know %-m.
+    return write(long_table(pd.Index(texts.to_list())), f"{name}.csv")
 
 
 @pytest.mark.parametrize("first", range(len(SPELLINGS)))
