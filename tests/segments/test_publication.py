@@ -1,6 +1,8 @@
 """The publication table, variable labels, and tables that are set for reading."""
 
 import json
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,7 @@ import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
-from support import ROOT, SAMPLES, close, write
+from support import ROOT, SAMPLES, close, correlated, write
 
 ALPHAS = json.loads((ROOT / "tests/reference/segments.json").read_text())["alphas"]
 SURVEY = pd.read_csv(SAMPLES / "questionnaire_synthetic.csv", na_values=["9"]).iloc[:, 3:]
@@ -86,8 +88,31 @@ def test_documents_are_set_for_a_paper(pca, labelled):
     markdown, latex = Path("t.md").read_text(), Path("t.tex").read_text()
     assert f"| **{loading:.2f}** |" in markdown
     assert "\n\nPrincipal component analysis, n = " in markdown
-    assert latex.startswith(r"\begin{tabular}{lp{")
+    assert r"\begin{tabular}{lp{" in latex
     assert all(part in latex for part in (rf"\textbf{{{loading:.2f}}}", r"100\% fair", r"{2}{l}{Variance}"))
+
+
+@pytest.mark.skipif(shutil.which("pdflatex") is None, reason="LaTeX is not installed")
+@pytest.mark.parametrize(
+    ("items", "k", "name", "label"),
+    [
+        (25, 5, "A{}", "Find it difficult to approach others."),
+        (26, 5, "How accurate is this? [Make friends easily, item {}]", None),
+        (25, 5, "WORK_LIFE_{}", None),
+        (12, 8, "q{}", None),
+        (90, 4, "q{}", "Am exacting in my work."),
+    ],
+)
+def test_the_latex_fits_the_page_of_an_article(pca, items, k, name, label):
+    table = pd.DataFrame(correlated(200, items, rank=k), columns=list(map(name.format, range(items))))
+    if label:
+        pyreadstat.write_sav(table, "data.sav", column_labels=[label] * items)
+    pca("reduce", "data.sav" if label else write(table), "-k", k, "--rotate", "promax", "--save-model", "m.json")
+    pca("show", "m.json", "--table", "publication", "-o", "t.tex")
+    packages = r"\usepackage{longtable}" if items > 60 else ""
+    Path("paper.tex").write_text(r"\documentclass{article}" + packages + r"\begin{document}\input{t}\end{document}")
+    log = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper"], capture_output=True, text=True, check=True)
+    assert "Overfull" not in log.stdout
 
 
 def test_the_workbook_is_formatted_and_holds_every_digit(pca, labelled):

@@ -4,16 +4,14 @@ import math
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from pca_cli.values.text import as_text
 from pca_cli.wording import printable
 from pca_cli.write.files import Target
 from pca_cli.write.writers.base import Encoder, OutputBlock, TableWriter
+from pca_cli.write.writers.latex_layout import Layout, TextColumn, lay_out
 
 _DEFAULT_PLACES = 4
-# LaTeX's widths, in ems: of a character, around a cell, of the narrowest usual line, and of a column that wraps.
-_CHARACTER, _PADDING, _LINE, _WRAPPED, _NARROWEST = 0.52, 1.2, 34, 14, 6
 _RULE, _END_OF_ROW = "\\hline\n", " \\\\\n"
 # An underscore between two letters or digits means nothing in Markdown.
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&~$^@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -25,16 +23,11 @@ _LATEX_ESCAPES = str.maketrans(
 )
 
 
-class _Column(NamedTuple):
-    is_number: bool = False
-    longest: int = 0  # the characters in its name or its longest cell, leaving out the footer
-
-
 class _DocumentWriter(TableWriter):
     def __init__(self, target: Target, precision: int | None, decimal: str) -> None:
         self._target, self._precision, self._decimal = target, precision, decimal
         self._names: Sequence[str] = ()
-        self._columns: Sequence[_Column] = ()  # known once the header has been written
+        self._columns: Sequence[TextColumn] = ()  # known once the header has been written
         self._note = ""
 
     def start(self, names: Sequence[str]) -> Encoder:
@@ -53,7 +46,7 @@ class _DocumentWriter(TableWriter):
                 is_verdict = place >= frame.width - len(block.verdicts)  # such as p, which --precision leaves alone
                 texts = [self._number(cell, None if is_verdict else places) for cell in column]
                 marked_up = list(map(self._set_number, texts))
-            columns.append(_Column(column.dtype.is_numeric(), max(map(len, [self._names[place], *texts[:body]]))))
+            columns.append(TextColumn(column.dtype.is_numeric(), [self._names[place], *texts[:body]], texts[body:]))
             cells.append(
                 [self._bold(cell) if block.is_bold(row, place) else cell for row, cell in enumerate(marked_up)]
             )
@@ -63,10 +56,10 @@ class _DocumentWriter(TableWriter):
         self._note = self._text(style.note)
 
     def finish(self) -> None:
-        self._write_header([_Column()] * len(self._names))
+        self._write_header([TextColumn(False, [name]) for name in self._names])
         self._target.write(self._ending().encode())
 
-    def _write_header(self, columns: Sequence[_Column]) -> None:
+    def _write_header(self, columns: Sequence[TextColumn]) -> None:
         if not self._columns:
             self._columns = columns
             self._target.write(self._header(list(map(self._text, self._names))).encode())
@@ -125,27 +118,28 @@ class MarkdownWriter(_DocumentWriter):
 
 
 class LatexWriter(_DocumentWriter):
-    """A tabular environment that needs no package. If the table would be too wide, its longest text wraps."""
+    """A table that is set to fit the page: see `latex_layout`."""
 
-    _wrapped: int | None = None  # the position of that column
+    _layout: Layout
 
     def _escape(self, text: str) -> str:
         return re.sub("-(?=-)", "-{}", text.translate(_LATEX_ESCAPES))  # two hyphens would become a dash
 
     def _row(self, cells: Sequence[str]) -> str:
         # In the last column, \raggedright would change the meaning of the \\ that ends the row.
-        ragged = [rf"\raggedright {cell}" if at == self._wrapped else cell for at, cell in enumerate(cells[:-1])]
+        wrapped = self._layout.wrapped
+        ragged = [rf"\raggedright {cell}" if at == wrapped else cell for at, cell in enumerate(cells[:-1])]
         return " & ".join([*ragged, cells[-1]]) + _END_OF_ROW
 
     def _header(self, names: Sequence[str]) -> str:
+        self._layout = layout = lay_out(self._columns)
         alignments = ["r" if column.is_number else "l" for column in self._columns]
-        widths = [_CHARACTER * column.longest + _PADDING for column in self._columns]
-        widest = widths.index(max(widths))
-        if alignments[widest] == "l" and widths[widest] > _WRAPPED and sum(widths) > _LINE:
-            self._wrapped, others = widest, sum(widths) - widths[widest] + _PADDING
-            room = rf"\dimexpr\linewidth-{others:.1f}em\relax" if _LINE - others > _NARROWEST else f"{_WRAPPED}em"
-            alignments[widest] = f"p{{{room}}}"
-        return f"\\begin{{tabular}}{{{''.join(alignments)}}}\n{_RULE}{self._row(names)}{_RULE}"
+        if layout.wrapped is not None:
+            alignments[layout.wrapped] = f"p{{{layout.wrapped_width}}}"
+        opening = f"\\begin{{{layout.environment}}}{{{''.join(alignments)}}}\n{_RULE}{self._row(names)}{_RULE}"
+        if layout.environment == "longtable":
+            opening = f"% This table needs \\usepackage{{longtable}}.\n{opening}\\endhead\n"
+        return f"{{{layout.small_type}\n{opening}" if layout.small_type else opening
 
     def _footer_rows(self, rows: Sequence[Sequence[str]]) -> str:
         """Set the rows under a rule. The first cell of each spans the columns of text."""
@@ -159,11 +153,11 @@ class LatexWriter(_DocumentWriter):
         return rf"\textbf{{\boldmath {cell}}}" if "$" in cell else rf"\textbf{{{cell}}}"
 
     def _ending(self) -> str:
-        if not self._note:
-            return _RULE + "\\end{tabular}\n"
-        width = min(_LINE, sum(_CHARACTER * column.longest + _PADDING for column in self._columns)) - _PADDING
-        note = rf"\multicolumn{{{len(self._columns)}}}{{p{{{width:.1f}em}}}}{{\footnotesize {self._note}}}"
-        return _RULE + note + _END_OF_ROW + "\\end{tabular}\n"
+        layout, note = self._layout, ""
+        if self._note:
+            text = self._note if layout.small_type else rf"\footnotesize {self._note}"
+            note = rf"\multicolumn{{{len(self._columns)}}}{{p{{{layout.note_width}}}}}{{{text}}}" + _END_OF_ROW
+        return f"{_RULE}{note}\\end{{{layout.environment}}}{'}' if layout.small_type else ''}\n"
 
     def _set_number(self, text: str) -> str:
         return text.replace("-", "$-$")  # a minus sign, and not a hyphen
