@@ -101,3 +101,17 @@ def test_from_python_with_a_list_of_words():
     numbers = ratings()
     scores = pca_cli.PCA(levels=OFTEN).fit_transform(in_words(numbers).astype("category"))
     close(scores, full_svd(numbers.to_numpy(float))[2])
+
+
+def test_ratings_that_are_left_out_beside_a_number_get_a_warning(pca):
+    data = in_words(ratings()).assign(age=np.random.default_rng(0).normal(40, 9, 80))
+    data.loc[3, "b"], data["c"] = "Prefer not to say", data["c"].replace("Never", "Rarely")
+    says(pca("reduce", write(data)), "warning: Left out as text: 4 columns", "--levels")
+    says(pca("reduce", write(data), "-k", 3, status=1), "--levels")
+    assert "give them to --levels" not in pca("reduce", write(data), *LEVELS, "--na", "Prefer not to say").err
+    measures = pd.DataFrame(correlated(80, 4), columns=list("wxyz"))
+    assert "--levels" not in pca("reduce", write(data.join(measures))).err
+
+
+def test_a_rating_in_a_named_column_points_to_levels(pca):
+    says(pca("reduce", write(in_words(ratings())), "--cols", "a,b", status=1), "is not a number", "--levels")

@@ -1,8 +1,10 @@
 """Which of the input's columns go into the fit, and why the others don't."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+import polars as pl
 
 from pca_cli import sequences
 from pca_cli.errors import PcaError
@@ -12,12 +14,15 @@ from pca_cli.read.layout.identifiers import NO_VALUES
 from pca_cli.recipe.doubts import marked_columns, repeated_name_doubts, warnings_of
 from pca_cli.recipe.query import OpenTable
 from pca_cli.recipe.selection.default import unsuitable_columns
-from pca_cli.table.sample import EMPTY, TEXT
+from pca_cli.table.sample import EMPTY, TEXT, Form
+from pca_cli.table.source import Source
 from pca_cli.wording import argument, by_reason, listing, quoted
 
 EXCLUDED, JOINED = "excluded", "from --metadata, so supplementary"
 NO_WEIGHTS = "none"  # as the value of --weights
 _MOST_RATINGS = 11
+_FEWEST_ITEMS = 4  # fewer columns that share their words are common in ordinary tables
+_MOST_SCALES = 20  # the sets of words that are tried
 _PERSONAL = "from --metadata, and may name individuals"
 _DECLARED_WEIGHTS = f"the weights that the file declares, which --weights {NO_WEIGHTS} turns off"
 
@@ -57,6 +62,7 @@ def choose(table: OpenTable, options: Options, exclude: Sequence[str], joined: S
     if (declared := source.declares.weights) is not None:
         unwanted[declared] = _DECLARED_WEIGHTS if weights == declared else "the file's weights, which aren't used"
 
+    as_text: list[int] = []
     marked: list[int] = []
     if given.cols:
         candidates: Sequence[str] = selected(table, given.cols, "--cols")
@@ -74,6 +80,7 @@ def choose(table: OpenTable, options: Options, exclude: Sequence[str], joined: S
         marked = marked_columns(source.sample, as_text) if as_text else []
 
     fitted = [name for name in candidates if name not in left_out]
+    warnings += _ratings_warnings(source, as_text, len(fitted))
     if options.output.save_model is not None:
         warnings += warnings_of(repeated_name_doubts(source, fitted))
     left_out = {name: left_out[name] for name in names.all if name in left_out and name not in source.index_columns}
@@ -98,20 +105,48 @@ def require_something_to_fit(table: OpenTable, choice: Choice, options: Options)
     if not table.source.sample.rows:
         raise PcaError(f"{table.source.name} has a header, but no rows.")
     fix = "Name the columns with --cols, or see how the file is read with pca peek."
-    if words := _shared_words(table):
-        fix = f"If {listing(words)} are ratings, give them to --levels from lowest to highest, between commas."
+    texts = [at for at, kind in enumerate(table.source.sample.kinds) if kind == TEXT]
+    if words := _ratings_in_words(table.source, texts)[1]:
+        fix = _levels_fix(words)
     raise PcaError(
         f"{table.source.name} has no number column to fit: {by_reason(choice.left_out)}.\n"
         + " ".join([*table.source.warnings, *choice.warnings, fix])
     )
 
 
-def _shared_words(table: OpenTable) -> list[str]:
-    """Return a few words that are all that several columns hold, as the answers to a questionnaire are."""
-    sample = table.source.sample
-    columns = (sample.column(at) for at, kind in enumerate(sample.kinds) if kind == TEXT)
-    counts = Counter(frozenset(column.unique()) - {""} for column in columns if column.n_unique() <= _MOST_RATINGS)
-    return next((sorted(words) for words, count in counts.most_common(1) if count > 1 and len(words) > 2), [])
+def _ratings_in_words(source: Source, positions: Iterable[int]) -> tuple[list[str], list[str]]:
+    """Find the most columns that share a few words, as the items of a questionnaire do. Return them and the words."""
+    sample, words_of = source.sample, dict[str, frozenset[str]]()
+    for at in positions:
+        words = sample.column(at).filter(pl.Series(sample.forms[:, at] == Form.TEXT)).unique()
+        if len(words) <= _MOST_RATINGS:
+            words_of[source.columns.all[at]] = frozenset(words)
+    # An item may lack an answer that nobody chose, or have one more, such as "Prefer not to say".
+    scales = [words for words, _ in Counter(words_of.values()).most_common(_MOST_SCALES) if len(words) > 2]
+    groups = [[name for name, own in words_of.items() if 2 * len(own & each) > len(own | each)] for each in scales]
+    if len(names := max(groups, key=len, default=[])) < 2:
+        return [], []
+    return names, sorted({word for name in names for word in words_of[name]})
+
+
+def _levels_fix(words: Sequence[str]) -> str:
+    return (
+        f"If {listing(words)} are ratings, give them to --levels from lowest to highest, between commas, and give any "
+        "that means no answer to --na."
+    )
+
+
+def _ratings_warnings(source: Source, as_text: Sequence[int], fitted: int) -> list[str]:
+    """Warn if several of the columns that are left out as text look like ratings, and outnumber the fitted ones."""
+    if not 0 < fitted < len(as_text):
+        return []
+    names, words = _ratings_in_words(source, as_text)
+    if len(names) <= fitted or len(names) < _FEWEST_ITEMS:
+        return []
+    return [
+        f"Left out as text: {len(names):,} columns that share a few words, such as {quoted(names[0])}. "
+        f"{_levels_fix(words)} Otherwise, name the columns to fit with --cols."
+    ]
 
 
 def require_spectrum_alone(table: OpenTable, choice: Choice, options: Options) -> None:
