@@ -121,3 +121,12 @@ def test_hellinger(pca):
     close(run.scores, [full_svd(roots, scale="none")[2][0], [np.nan] * 2])
     says(run, "no result for 1 row")
     says(pca("transform", write(-later), "-m", "m.json", status=1), "line 2", "is negative")
+
+
+@pytest.mark.parametrize("option", [["--vst"], ["--row-norm", "size-factors"]])
+def test_a_table_with_its_genes_in_rows_is_told_to_transpose(pca, option):
+    counts = np.random.default_rng(0).poisson(20, (300, 6))
+    np.fill_diagonal(counts, 0)
+    fix = pca("reduce", write(counts), *option, status=1).err.splitlines()[-1]
+    assert fix.index("--transpose") < fix.index("--row-norm cpm")
+    assert "--transpose" not in pca("reduce", write(counts[:12]), *option, status=1).err

@@ -10,6 +10,9 @@ from pca_cli.engine.dataset import Dataset
 from pca_cli.errors import PcaError
 from pca_cli.recipe.steps.step import column_sums
 from pca_cli.table.block import Block, has_nan
+from pca_cli.wording import counted
+
+_FAR_TALLER = 10  # rows for each column, as when a table of counts has its samples in columns
 
 
 def learn_reference(dataset: Dataset, option: str, fix: str) -> tuple[Floats, list[int]]:
@@ -18,6 +21,11 @@ def learn_reference(dataset: Dataset, option: str, fix: str) -> tuple[Floats, li
         sums, counts = np.asarray(sum(dataset.map(_log_sums)))
         means: Floats = sums / counts
     if not len(positive := np.flatnonzero(np.isfinite(means))):
+        if (rows := counts.max()) >= _FAR_TALLER * len(means):
+            fix = (
+                f"The table has {rows:,.0f} rows and only {counted(len(means), 'column')}. If its rows are genes, give "
+                f"--transpose. If they are samples, {fix[0].lower()}{fix[1:]}"
+            )
         raise PcaError(f"{option} needs a column with no count of 0, and every column has one.\n{fix}")
     return means[positive], positive.tolist()
 
