@@ -82,6 +82,7 @@ class Run(NamedTuple):
             plots,
             draws=self.wanted.plots,
             names_rows=self.wanted.plots,
+            needs_index="clusters" in self.options.output.given() and list(self.options.output.keep) != ["none"],
             # A model keeps the time's name and format, and the bootstrap draws blocks of it.
             needs_time=self.wanted.saved_model or self.options.bootstrap.bootstrap is not None,
         )

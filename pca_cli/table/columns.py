@@ -24,6 +24,7 @@ class Columns(NamedTuple):
     fitted: Sequence[str]  # those of `Block.values`
     kept: Sequence[str] = ()  # written beside the scores
     keys: Sequence[str] = ()  # they name a row: the group keys, or else the row names or a text column
+    index_levels: Sequence[str] = ()  # a DataFrame's index, if it is loaded to name the typical rows of clusters
     label: str | None = None
     categorical: Sequence[str] = ()
     supplementary: Sequence[str] = ()

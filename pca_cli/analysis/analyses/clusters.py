@@ -156,7 +156,9 @@ class ClusterAnalysis(Analysis, frozen=True):
         require_room(run, "--clusters", CLUSTER)
         mean_weight = prepared.fitted.moments.mean_weight
         found = _find(prepared, None if option == "auto" else int(option), mean_weight)
-        namings = ways_of_naming(prepared.columns, model.recipe.select.weights, run.wanted.plots)
+        namings = ways_of_naming(
+            prepared.columns, model.recipe.select.weights, run.wanted.plots, prepared.columns.index_levels
+        )
         return cls(found.centres, _Training(found, Profiler.of(model.recipe, prepared.columns), namings, mean_weight))
 
     @property

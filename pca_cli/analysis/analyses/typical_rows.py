@@ -59,13 +59,14 @@ class TypicalRows(Struct, frozen=True):
         ]
 
 
-def ways_of_naming(columns: Columns, weights: str | None, draws: bool) -> list[list[str]]:
-    """List the sets of columns that may name a row. Each is kept, or is the --annotate of a run that draws."""
+def ways_of_naming(columns: Columns, weights: str | None, draws: bool, index: Sequence[str]) -> list[list[str]]:
+    """List the sets of columns that may name a row: kept ones, a DataFrame's `index`, or a drawn --annotate."""
     if columns.annotate is not None and (draws or columns.annotate in columns.kept):
         return [[columns.annotate]]
     measures = {*columns.fitted, *columns.amounts, weights}
     single = [[name] for name in columns.kept if name not in measures][:_MOST_TRIED]
-    return [list(columns.keys), *single] if columns.keys and set(columns.keys) <= set(columns.kept) else single
+    keys = columns.keys if set(columns.keys) <= set(columns.kept) else ()
+    return [list(naming) for naming in (index, keys, *single) if naming]
 
 
 def _nearest_among(members: Indices, squares: Floats) -> Indices:

@@ -26,6 +26,7 @@ class PassThrough(NamedTuple):
     plots: PlotOptions = PlotOptions()
     draws: bool = False
     names_rows: bool = False  # by their keys and their time
+    needs_index: bool = False  # a DataFrame's, though it isn't kept
     needs_time: bool = False  # even if the rows are not named
     orders_rows: bool = False  # for a new --diff, which must not overlook a column of times
     interprets: bool = False  # with the supplementary columns
@@ -42,7 +43,7 @@ class PassThrough(NamedTuple):
 
 def loaded_for(table: OpenTable, columns: Columns, passing: PassThrough) -> Loaded:
     """List the columns that the run will use, in the forms it needs. Every further column would cost time."""
-    texts: list[str | None] = [*columns.kept, columns.time and columns.time.name]
+    texts: list[str | None] = [*columns.kept, *columns.index_levels, columns.time and columns.time.name]
     levels: list[str | None] = [*columns.categorical, *columns.supplementary_categories]
     numbers = list(columns.amounts)
     for name, is_number in passing.covariates.items():

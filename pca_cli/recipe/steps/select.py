@@ -174,6 +174,7 @@ class Select(Step, frozen=True, tag="select"):
             fitted=choice.fitted,
             kept=kept_columns(table, choice, passing.keep, {*categorical, *hidden}),
             keys=choice.keys or (naming_columns(table, choice, label, time) if passing.names_rows else []),
+            index_levels=[name for name in table.source.index_columns if passing.needs_index and name in names.all],
             label=label,
             categorical=categorical,
             supplementary=supplementary,
