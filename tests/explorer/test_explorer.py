@@ -139,6 +139,30 @@ def test_what_sets_a_selection_apart_is_exact_when_the_components_hold_everythin
     assert "noise" not in reader.text("#contrast")
 
 
+def test_one_row_shows_its_own_values_where_the_page_has_them_and_calls_the_rest_implied(explored):
+    values = correlated(100, 4, noise=1).round(2)
+    values[7], values[9, 0] = [-6, 5, 4, -5], -99
+    table = framed(values).assign(name=[f"person {at:03}" for at in range(100)])
+    for keep, held in (("name", []), ("name,x0", [0]), ("all", [0, 1, 2, 3])):
+        reader, _ = explored("reduce", write(table), "--na", -99, "--missing", "mean", "--keep", keep)
+        reader.frame.fill("#search", "person 007")
+        reader.press("Enter")
+        known = np.where(values == -99, np.nan, values)
+        own = (known[7] - np.nanmean(np.delete(known, 7, axis=0), axis=0)) / np.nanstd(known, axis=0)
+        expected = {f"x{at}": f"{abs(own[at]):.1f} SD {'higher' if own[at] > 0 else 'lower'}" for at in held}
+        assert reader.bars("own") == expected
+        implied = reader.bars("implied")
+        assert bool(implied) == (len(held) < 4) == ("the components imply" in reader.text("#contrast"))
+        assert all(name not in expected and text.startswith("implied: ") for name, text in implied.items())
+        assert ("What sets it apart" in reader.text("#contrast")) == bool(held)
+
+
+def test_the_map_of_columns_drops_a_shared_stem(explored):
+    names = [f"How much do you agree with this? [{item}]" for item in ("Pay", "Hours", "Team")]
+    reader, _ = explored("reduce", write(framed(correlated(50, 3, noise=1)).set_axis(names, axis=1)))
+    assert "…[Pay]" in reader.texts("#column-map .name")
+
+
 def test_it_works_with_the_keyboard_alone(explored):
     reader, run = explored(*OF_ATHLETES)
     scores = run.table.set_index("athlete")
@@ -260,7 +284,7 @@ def test_a_column_that_the_output_adds_can_colour_the_points(explored):
     values[:5] += 30
     reader, run = explored("reduce", write(values), "--robust")
     reader.choose("colour", "set_aside")
-    assert reader.texts("#legend small") == [str(count) for count in run.table.set_aside.value_counts().sort_index()]
+    assert reader.texts("#legend small") == [f"({count})" for count in run.table.set_aside.value_counts().sort_index()]
 
 
 def test_clusters_colour_the_points_unasked(explored):

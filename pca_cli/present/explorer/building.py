@@ -5,14 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from pca_cli.analysis.analyses.explored_rows import ExploredRows
 from pca_cli.analysis.analyses.plot_columns import Shown
 from pca_cli.analysis.analyses.points import OUTLIER
 from pca_cli.analysis.result import Result
 from pca_cli.present.colours import BLUE, RED, class_colours
-from pca_cli.present.explorer.data import ColumnMap, ControlChart, Exploration, Field
+from pca_cli.present.explorer.data import ColumnMap, ControlChart, Exploration, Field, FittedValues
 from pca_cli.present.loadings import score_covariance
+from pca_cli.values.numbers import as_numbers, blank_out
 from pca_cli.wording import counted
 
 
@@ -22,7 +24,10 @@ def exploration(result: Result, rows: ExploredRows) -> Exploration:
     added = {name: cells for name, cells in rows.added.items() if name not in rows.cells}
     naming = [name for name in ([columns.annotate] if columns.annotate else columns.keys) if name in rows.cells]
     shown = Shown(columns, {**rows.cells, **rows.levels, **added}, result.points.number_format, added)
-    kept = [_field(result, rows, shown, name, cells) for name, cells in rows.cells.items()]
+    kept = [
+        replace(_field(result, rows, shown, name, cells), fitted=_fitted_values(result, name, cells))
+        for name, cells in rows.cells.items()
+    ]
     time = next((field for field in kept if columns.time and field.name == columns.time.name), None)
     colour = OUTLIER if rows.blamed else None
     if result.points.colour is not None and result.points.colour.column in shown.cells:
@@ -56,6 +61,15 @@ def _field(result: Result, rows: ExploredRows, shown: Shown, name: str, cells: p
     if printed is not None and name == printed.column and isinstance(printed.values, list):
         return Field(name, cells, levels=levels, colours=class_colours(Counter(printed.values)))
     return Field(name, cells, shown.scale(name), levels)
+
+
+def _fitted_values(result: Result, name: str, cells: pl.Series) -> FittedValues | None:
+    """Return the numbers of a kept column, if it was fitted and holds numbers."""
+    if name not in result.columns.fitted or cells.dtype.is_temporal():
+        return None
+    values = as_numbers(cells, result.points.number_format).copy()
+    blank_out(values, result.points.number_format)
+    return None if np.isnan(values).all() else FittedValues(list(result.columns.fitted).index(name), values)
 
 
 def _column_map(result: Result, chosen: Sequence[int]) -> ColumnMap:

@@ -1,6 +1,6 @@
 """What the explorer shows, of n rows, p fitted columns and k components.
 
-It holds no value of a fitted column. The page estimates those from the scores when it describes a selection.
+It holds a fitted column's values only if that column is also a field. The page estimates the others from the scores.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,6 +15,13 @@ from pca_cli.analysis.analyses.explored_rows import Blamed
 from pca_cli.arrays import Floats
 
 
+class FittedValues(Struct, frozen=True, eq=False):
+    """The numbers of a field that is also a fitted column."""
+
+    column: int  # its position among the fitted columns
+    values: Floats  # (n,) NaN where a cell is missing
+
+
 class Field(Struct, frozen=True, eq=False):
     """A column that the reader can see, colour by and download. It has text, amounts, or both."""
 
@@ -23,6 +30,7 @@ class Field(Struct, frozen=True, eq=False):
     amounts: NDArray[Any] | None = None  # (n,) numbers, dates or times of day, if it is coloured on a scale
     levels: pl.Series | None = None  # (n,) the classes, if they may be spelled otherwise than the cells
     colours: Mapping[str, str] = {}  # of the classes that already have one in the printed plots
+    fitted: FittedValues | None = None
 
 
 class ColumnMap(Struct, frozen=True, eq=False):

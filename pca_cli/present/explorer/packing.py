@@ -18,6 +18,7 @@ from pca_cli.compression import compress
 from pca_cli.present import colours
 from pca_cli.present.explorer.data import ControlChart, Exploration, Field
 from pca_cli.present.plots.wording import percent
+from pca_cli.stems import without_stems
 from pca_cli.values.text import as_text
 from pca_cli.wording import counted, listing
 from pca_cli.write.writers.formulas import HARMFUL, escape
@@ -29,6 +30,7 @@ _ROOM_FOR_A_FIELD = 1_500_000
 _LONGEST_CELLS = (2000, 200, 60, 24)  # a field's cells are cut to the first of these lengths at which it fits
 _FIRST_COMPONENTS = 5  # these get room before the kept columns do
 _MOST_COLUMNS = 50_000
+_LONGEST_LABEL = 28  # past this, the page is likely to cut a column's name
 _MOST_EXACT = 5000  # a longer list of numbers is held to seven digits
 _PALETTE = {
     "plain": colours.BLUE,
@@ -51,10 +53,12 @@ def packed(exploration: Exploration) -> str:
         notes.append(
             f"The explorer holds the {len(columns):,} strongest of the {len(exploration.columns.names):,} columns."
         )
-    chart = exploration.control_chart
+    chart, names = exploration.control_chart, [exploration.columns.names[at][:200] for at in columns]
+    short_names = without_stems(names, lambda name: len(name) > _LONGEST_LABEL)
     document = {
         "rows": _numbers(np.diff(exploration.rows, prepend=0).astype(np.int32)),  # the steps compress far better
-        "columns": _texts(pl.Series(exploration.columns.names, dtype=pl.String).gather(columns).str.slice(0, 200)),
+        "columns": _texts(pl.Series(names, dtype=pl.String)),
+        "shortColumns": None if short_names == names else _texts(pl.Series(short_names)),
         "fitted": int(np.count_nonzero(columns < exploration.columns.fitted)),
         "naming": exploration.naming,
         "colour": exploration.colour,
@@ -93,6 +97,9 @@ def _what_fits(exploration: Exploration, columns: Indices, room: int) -> tuple[d
             packed_part = _component(exploration, part, columns)
         else:
             packed_part = _field(fields[part], exploration.keeps_formulas)
+            if (fitted := fields[part].fitted) is not None and fitted.column in columns:
+                place = int(np.searchsorted(columns, fitted.column))
+                packed_part["fitted"] = {"column": place, "values": _floats(fitted.values)}
         if (room := room - _size(packed_part)) < 0:
             break
         if isinstance(part, int):

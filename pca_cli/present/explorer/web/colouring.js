@@ -44,7 +44,7 @@ function byClass(data, field, onChange) {
       each.isShown = box.checked;
       onChange();
     };
-    return make("label", {}, box, userText(each.name), make("small", {}, thousands(each.rows.length)));
+    return make("label", {}, box, userText(each.name), make("small", {}, `(${thousands(each.rows.length)})`));
   });
   // Grey points and the largest classes go underneath, where they can't hide the others.
   const layers = [others, missing, ...[...classes.values()].sort((a, b) => b.rows.length - a.rows.length)];

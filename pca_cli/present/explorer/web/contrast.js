@@ -17,6 +17,12 @@ function mean(values, rows) {
   return { value: sum / count, count };
 }
 
+function deviationOf(values) {
+  const known = values.filter(Number.isFinite);
+  const overall = mean(known, known.keys()).value;
+  return Math.sqrt(known.reduce((sum, value) => sum + (value - overall) ** 2, 0) / known.length);
+}
+
 /** Return the v-test of two groups whose means lie `difference` standard deviations apart. */
 function vTest(difference, count, otherCount) {
   const all = count + otherCount;
@@ -25,18 +31,33 @@ function vTest(difference, count, otherCount) {
 
 /**
  * Estimate how far the rows lie from the others in each fitted column, in that column's standard deviations.
- * The page doesn't hold those columns, so each one is regressed on the scores. With no others, 0 is the fit's mean.
+ * Each column is regressed on the scores. With no others, 0 is the fit's mean. `measured` columns are left out.
  */
-export function fittedDifferences(data, rows, others) {
+export function fittedDifferences(data, rows, others, measured = []) {
   const shifts = data.components.map(({ scores }) => mean(scores, rows).value - (mean(scores, others).value || 0));
   const differences = new Float64Array(data.fitted);
   data.components.forEach(({ correlations }, component) => {
     const factor = shifts.reduce((sum, shift, index) => sum + shift * data.regression[index][component], 0);
     for (let column = 0; column < data.fitted; column++) differences[column] += factor * correlations[column];
   });
-  return highest(differences.keys(), (column) => Math.abs(differences[column]), MOST_LISTED)
-    .filter((column) => Math.abs(differences[column]) >= LEAST_DIFFERENCE)
-    .map((column) => ({ column, difference: differences[column] }));
+  for (const { column } of measured) differences[column] = 0;
+  return largest(Array.from(differences, (difference, column) => ({ column, difference })));
+}
+
+/** Measure how far the rows lie from the others in each fitted column whose values the page holds. */
+export function measuredDifferences(data, rows, others) {
+  const held = data.kept.map((field) => field.fitted).filter(Boolean);
+  return held
+    .map(({ column, values }) => {
+      return { column, difference: (mean(values, rows).value - mean(values, others).value) / deviationOf(values) };
+    })
+    .filter(({ difference }) => Number.isFinite(difference));
+}
+
+/** Return the few differences that are worth listing, the largest first. */
+export function largest(differences) {
+  const size = ({ difference }) => Math.abs(difference);
+  return highest(differences, size, MOST_LISTED).filter((each) => size(each) >= LEAST_DIFFERENCE);
 }
 
 /** List the fields in which the rows clearly differ from the others: by their mean, or by one class's share. */
@@ -51,10 +72,7 @@ export function fieldDifferences(data, rows, others) {
 function amountDifference(field, rows, others) {
   if (field.scale !== "number") return null;
   const [inside, outside] = [mean(field.amounts, rows), mean(field.amounts, others)];
-  const known = field.amounts.filter(Number.isFinite);
-  const overall = mean(known, known.keys()).value;
-  const deviation = Math.sqrt(known.reduce((sum, value) => sum + (value - overall) ** 2, 0) / known.length);
-  const difference = (inside.value - outside.value) / deviation;
+  const difference = (inside.value - outside.value) / deviationOf(field.amounts);
   if (Math.abs(difference) < LEAST_DIFFERENCE) return null;
   return { field, inside: inside.value, outside: outside.value, vTest: vTest(difference, inside.count, outside.count) };
 }

@@ -15,6 +15,7 @@ export async function loadData() {
     component.decimals = decimalsFor(component.scores);
     component.correlations = Float32Array.from(component.correlations, (thousandths) => thousandths / 1000);
   }
+  data.shortColumns ??= data.columns;
   data.fields = [...data.kept, ...data.added];
   for (const field of data.fields) {
     if (field.scale) field.amounts ??= Float64Array.from(field.cells, (cell) => (cell ? Number(cell) : Number.NaN));

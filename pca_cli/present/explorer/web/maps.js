@@ -71,7 +71,7 @@ export class ColumnMap extends Chart {
         make("b", {}, data.columns[column]),
         pairs(this.components.map(({ name, correlations }) => [`r with ${name}`, fixed(correlations[column], 2)])),
       ],
-      name: (column) => data.columns[column],
+      name: (column) => data.shortColumns[column],
       importance: (column) => this.components.reduce((sum, each) => sum + each.correlations[column] ** 2, 0),
     });
     this.data = data;

@@ -1,6 +1,6 @@
 // The search box, and the panel that lists the selected rows and says what sets them apart.
 
-import { causes, fieldDifferences, fittedDifferences } from "./contrast.js";
+import { causes, fieldDifferences, fittedDifferences, largest, measuredDifferences } from "./contrast.js";
 import { cellText, counted, fixed, percent, rounded, rowName, thousands } from "./data.js";
 import { button, byId, make, pairs, userText } from "./elements.js";
 
@@ -77,9 +77,12 @@ export function showSelection(data, rows, pointAt) {
   const chosen = new Set(rows);
   const others = data.everyRow.filter((row) => !chosen.has(row));
   const blamed = data.controlChart && causes(data, rows);
-  const parts = [make("h4", {}, `What sets ${rows.length > 1 ? "them" : "it"} apart`)];
+  const heading = make("h4", {}, `What sets ${rows.length > 1 ? "them" : "it"} apart`);
+  const parts = [];
   // A fault that breaks the model's pattern leaks into the scores, which would then point to the wrong columns.
-  parts.push(blamed?.rows ? causeList(data, rows, blamed) : differenceList(data, rows, others));
+  if (blamed?.rows) parts.push(heading, causeList(data, rows, blamed));
+  else if (rows.length > 1) parts.push(heading, differenceList(data, rows, others));
+  else parts.push(...ownAndImplied(data, rows, others, heading));
   if (blamed?.rows === 0) parts.push(hint(`${rows.length > 1 ? "None is" : "This row is not"} beyond a limit.`));
   if (rows.length > 1) parts.push(make("ul", {}, ...fieldDifferences(data, rows, others).map(fieldFact)));
   byId("contrast").replaceChildren(...parts);
@@ -120,25 +123,56 @@ function bars(entries) {
 
 function causeList(data, rows, blamed) {
   const entries = blamed.columns.map(({ column, share }) => {
-    return { name: data.columns[column], size: share, colour: data.palette.alert, text: percent(share) };
+    return { name: data.shortColumns[column], size: share, colour: data.palette.alert, text: percent(share) };
   });
   const whose = rows.length > 1 ? `the ${counted(blamed.rows, "row")} beyond a limit` : "this row";
   return make("div", { id: "causes" }, bars(entries), hint(`Each column's share of the blame for ${whose}.`));
 }
 
-function differenceList(data, rows, others) {
-  const entries = fittedDifferences(data, rows, others).map(({ column, difference }) => ({
-    name: data.columns[column],
+function differenceBars(data, differences, prefix = "") {
+  const entries = differences.map(({ column, difference }) => ({
+    name: data.shortColumns[column],
     size: Math.abs(difference),
     colour: difference > 0 ? data.palette.plain : data.palette.lower,
-    text: `${fixed(Math.abs(difference), 1)} SD ${difference > 0 ? "higher" : "lower"}`,
+    text: `${prefix}${fixed(Math.abs(difference), 1)} SD ${difference > 0 ? "higher" : "lower"}`,
   }));
-  const rest = others.length ? `the other ${counted(others.length, "row")}` : "the average of the fitted rows";
+  return bars(entries);
+}
+
+function theRest(others) {
+  return others.length ? `the other ${counted(others.length, "row")}` : "the average of the fitted rows";
+}
+
+function differenceList(data, rows, others) {
+  const differences = fittedDifferences(data, rows, others);
   const source = `as estimated from ${counted(data.components.length, "component")}`;
-  const note = entries.length
-    ? `In standard deviations from ${rest}, ${source}.`
-    : `No fitted column differs much from ${rest}, ${source}.`;
-  return make("div", { id: "differences" }, bars(entries), hint(note));
+  const note = differences.length
+    ? `In standard deviations from ${theRest(others)}, ${source}.`
+    : `No fitted column differs much from ${theRest(others)}, ${source}.`;
+  return make("div", { id: "differences" }, differenceBars(data, differences), hint(note));
+}
+
+/** Describe one row: by its own values where the page holds them, and by what its scores imply elsewhere. */
+function ownAndImplied(data, rows, others, heading) {
+  const measured = measuredDifferences(data, rows, others);
+  const parts = [];
+  if (measured.length) {
+    const own = largest(measured);
+    const note = own.length
+      ? `Its own values, in standard deviations from ${theRest(others)}.`
+      : `None of its values in this page differs much from ${theRest(others)}.`;
+    parts.push(heading, make("div", { id: "own" }, differenceBars(data, own), hint(note)));
+  }
+  if (measured.length < data.fitted) {
+    const implied = fittedDifferences(data, rows, others, measured);
+    const expected = `Rows with its scores on ${counted(data.components.length, "component")}`;
+    const note = implied.length
+      ? `These are not this row's values. ${expected} tend to differ so from ${theRest(others)}.`
+      : `${expected} tend to be like ${theRest(others)}, though this row's own values may not be.`;
+    const list = make("div", { id: "implied" }, differenceBars(data, implied, "implied: "), hint(note));
+    parts.push(make("h4", {}, "The pattern that the components imply"), list);
+  }
+  return parts;
 }
 
 function fieldFact({ field, level, inside, outside }) {
