@@ -11,7 +11,7 @@ from pca_cli.core.fitting.passes import first_rows
 from pca_cli.options import CONVENTIONS
 from pca_cli.present.terminal import Screen
 from pca_cli.rounding import digits
-from pca_cli.wording import printable
+from pca_cli.stems import cut_to_length
 
 _ROWS, _COLUMNS = 12, 6
 
@@ -27,10 +27,10 @@ def explain(screen: Screen, fitted: Fitted, components: Components) -> None:
         screen.heading(title)
         shown = numbers[:_ROWS, :_COLUMNS]
         cells = [
-            (printable(name, 24), *(digits(value, 9) for value in row))
-            for name, row in zip(down, shown.tolist(), strict=False)
+            (name, *(digits(value, 9) for value in row))
+            for name, row in zip(cut_to_length(down[:_ROWS], 24), shown.tolist(), strict=False)
         ]
-        screen.table(("", *(printable(name, 24) for name in across[:_COLUMNS])), cells, "<>")
+        screen.table(("", *cut_to_length(across[:_COLUMNS], 24)), cells, "<>")
         if shown.shape != (size := (count or len(down), len(across))):
             screen.line((f"  the first {shown.shape[0]} × {shown.shape[1]} of {size[0]:,} × {size[1]:,}", "dim"))
 

@@ -11,7 +11,8 @@ from pca_cli.formats import Format, output_type
 from pca_cli.options import OutputOptions, as_typed
 from pca_cli.present.results import show_loadings, show_variance
 from pca_cli.present.terminal import Screen
-from pca_cli.wording import listing, printable
+from pca_cli.stems import cut_to_length
+from pca_cli.wording import listing
 from pca_cli.write.files import STDOUT, Outputs
 from pca_cli.write.writers.tables import open_table, write_sheets, write_whole
 
@@ -39,14 +40,14 @@ def show_model(screen: Screen, model: Model) -> None:
         return
     screen.heading(f"Columns and {components.loadings_title}")
     columns = zip(
-        model.columns,
+        cut_to_length(model.columns, 28),
         model.fit.scaling.mean,
         model.fit.scaling.scale,
         components.fit.reported_loadings.T,
         strict=True,
     )
     rows = [
-        [printable(name, 40), f"{mean:.6g}", f"{scale:.6g}", *(f"{loading:+.4f}" for loading in loadings)]
+        [name, f"{mean:.6g}", f"{scale:.6g}", *(f"{loading:+.4f}" for loading in loadings)]
         for name, mean, scale, loadings in columns
     ]
     screen.grid(["", "mean", "scale", *components.names], rows, "<>")

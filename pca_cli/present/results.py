@@ -11,6 +11,7 @@ from pca_cli.analysis.components import Components
 from pca_cli.analysis.finding import Section
 from pca_cli.analysis.result import Result
 from pca_cli.present.terminal import Commentary, Screen
+from pca_cli.stems import cut_to_length
 from pca_cli.wording import counted, printable
 
 _BAR_WIDTH = 24
@@ -73,10 +74,13 @@ def show_variance(screen: Screen, components: Components) -> None:
 
 def show_loadings(screen: Screen, components: Components) -> None:
     screen.heading(f"Strongest {components.loadings_title}")
+    shown = components.fit.reported_loadings[:_MOST_LOADINGS]
+    strongest = np.argsort(-np.abs(shown).round(9), kind="stable")[:, :4].tolist()
+    named = [at for each in strongest for at in each]
+    columns = dict(zip(named, cut_to_length([components.columns[at] for at in named], 40), strict=True))
     rows = []
-    for name, loadings in zip(components.names[:_MOST_LOADINGS], components.fit.reported_loadings, strict=False):
-        strongest = np.argsort(-np.abs(loadings).round(9), kind="stable")[:4].tolist()
-        cells = (f"{loadings[at]:+.3f} {printable(components.columns[at], 40)}" for at in strongest)
+    for name, loadings, positions in zip(components.names, shown, strongest, strict=False):
+        cells = (f"{loadings[at]:+.3f} {columns[at]}" for at in positions)
         rows.append((name, "   ".join(cells)))
     screen.table((), rows, "<")
 

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from pca_cli.analysis.result import Result
 from pca_cli.arrays import Floats
 from pca_cli.present.colours import BLUE, GREEN, GREY, INK, MUTED, RED
-from pca_cli.present.loadings import strongest
+from pca_cli.present.loadings import sequence_of, sorted_columns, strongest
 from pca_cli.present.plots.elements.bars import BAR_HEIGHT, LEAST_BAR_HEIGHT, bar_names, ranked_bars
 from pca_cli.present.plots.elements.labels import Labeller, name_room
 from pca_cli.present.plots.elements.markers import dots
@@ -36,7 +36,11 @@ def circle(result: Result) -> Sheet:
 
     count, is_level = len(fitted_tips), components.fit.scaling.is_indicator
     room = roominess(result.options)
-    chosen = longest_arrows(fitted_tips, count if count <= _MOST_ARROWS * room else int(_ARROWS_OF_MANY * room))
+    most = count if count <= _MOST_ARROWS * room else int(_ARROWS_OF_MANY * room)
+    if most < count and sequence_of(components) is None:
+        chosen = sorted_columns(fitted_tips.T, most).tolist()
+    else:
+        chosen = longest_arrows(fitted_tips, most)
     extra = longest_arrows(other_tips, int(_MOST_SUPPLEMENTARY * room))
     tips = np.vstack([fitted_tips[chosen], other_tips[extra]])
     names = [*(components.columns[index] for index in chosen), *(list(others)[index] for index in extra)]

@@ -11,7 +11,7 @@ from pca_cli.present.plots.elements.markers import Look, Markers, dots, opacity
 from pca_cli.present.plots.elements.plane import frame, plane_panel, sample_note, spread, title_axes
 from pca_cli.present.plots.elements.sheet import Sheet
 from pca_cli.present.plots.elements.style import TEXT_SIZE
-from pca_cli.present.plots.elements.text import fitted
+from pca_cli.present.plots.elements.text import fitted, without_stems_to_fit
 from pca_cli.present.plots.wording import percent
 from pca_cli.wording import counted
 
@@ -67,7 +67,8 @@ def reconstruction(result: Result) -> Sheet:
 
 def _titles(result: Result, sheet: Sheet, unit: str = "") -> list[str]:
     room = max(min(sheet.width, sheet.height) - 60 - 5.5 * len(unit), 40)
-    return [fitted(column, room, TEXT_SIZE) + unit for column in result.components.columns[:2]]
+    names = without_stems_to_fit(result.components.columns[:2], room, TEXT_SIZE)
+    return [fitted(name, room, TEXT_SIZE) + unit for name in names]
 
 
 def _columns_note(result: Result) -> str:

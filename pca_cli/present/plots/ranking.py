@@ -1,19 +1,34 @@
 """The rows by name, from the highest score to the lowest."""
 
+from itertools import pairwise
+from typing import Any
+
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.transforms import blended_transform_factory
 
 from pca_cli.analysis.analyses.points import EXTREMES, Points
+from pca_cli.analysis.analyses.quantiles import Quantiles
 from pca_cli.analysis.result import Result
+from pca_cli.arrays import Floats, Indices
+from pca_cli.core.ranking import quantile_groups
 from pca_cli.present.colours import MUTED
 from pca_cli.present.plots.elements.bars import LEAST_BAR_HEIGHT, named_rows
 from pca_cli.present.plots.elements.markers import Markers
 from pca_cli.present.plots.elements.sheet import Margins, Sheet
 from pca_cli.present.plots.elements.style import SMALL_SIZE, TINY_SIZE
-from pca_cli.present.plots.elements.text import component_name, component_title, fitted, text_width, widest
+from pca_cli.present.plots.elements.text import (
+    component_name,
+    component_title,
+    fitted,
+    size_in_points,
+    text_width,
+    widest,
+)
 from pca_cli.wording import counted
 
 _MOST_ROWS, _ROW_HEIGHT = 2 * EXTREMES + 1, 12
+_DIVIDER: dict[str, Any] = {"color": MUTED, "linewidth": 0.6, "linestyle": (0, (4, 3)), "zorder": 1}
 _SMALL_PRINT = {"va": "center", "size": TINY_SIZE, "color": MUTED}
 
 
@@ -25,8 +40,12 @@ def ranking(result: Result) -> Sheet:
     caption = f"The {counted(total, 'row')}, from the highest score to the lowest. Zero is the fitted average."
     marks = _marks(points)
     note = "Brackets mark a row that lacks half of its values or more, and say how many it has. Its place is uncertain."
+    notes = [note] if any(marks) else []
+    quantiles = result.find(Quantiles) if index == 0 else None
+    if quantiles is not None:
+        notes.append(f"Dashed lines divide the {len(quantiles.rows):,} quantiles. Quantile 1 has the lowest scores.")
     height = 56 + max(_ROW_HEIGHT * min(total, _MOST_ROWS), 140)
-    sheet = Sheet(result.options, title, caption, [note * any(marks)], height)
+    sheet = Sheet(result.options, title, caption, notes, height)
     markers = Markers(sheet, len(scores), points.colour, points.shape)
 
     # A sample is sure to hold only the extremes.
@@ -63,7 +82,22 @@ def ranking(result: Result) -> Sheet:
     axes.hlines(places, 0, scores[order], colors=markers.colours[order].tolist(), linewidth=1.6, alpha=0.5)
     markers.draw(axes, np.column_stack([scores[order], places]), order, crowd=70, alpha=1)
     axes.set_xlabel(component_title(components, index, "" if sheet.is_narrow else " of the variance"))
+    if quantiles is not None:
+        _divide(axes, quantiles.cuts, scores[order], places)
     return sheet
+
+
+def _divide(axes: Axes, cuts: Floats, scores: Floats, places: Indices) -> None:
+    """Draw lines at the cut points and between the quantiles' rows, and number each band that has room."""
+    parts_here = (np.diff(quantile_groups(cuts, scores)) != 0) & (np.diff(places) == 1)
+    axes.hlines(places[:-1][parts_here] + 0.5, 0, 1, transform=axes.get_yaxis_transform(), gid="rows", **_DIVIDER)
+    (low, high), upwards = axes.get_xlim(), axes.get_xaxis_transform()
+    axes.vlines(cuts, 0, 1, transform=upwards, gid="cuts", **_DIVIDER)
+    axes.set_xlim(low, high)
+    points_per_unit = size_in_points(axes)[0] / (high - low)
+    for number, (start, end) in enumerate(pairwise([low, *cuts.clip(low, high), high]), 1):
+        if (end - start) * points_per_unit > TINY_SIZE * len(str(number)):
+            axes.text((start + end) / 2, 1, str(number), _SMALL_PRINT, ha="center", va="bottom", transform=upwards)
 
 
 def _marks(points: Points) -> list[str]:

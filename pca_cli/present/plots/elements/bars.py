@@ -9,14 +9,14 @@ from matplotlib.axes import Axes
 from pca_cli.arrays import Floats
 from pca_cli.present.colours import BLUE, FAINT, GREY, INK, RED
 from pca_cli.present.plots.elements.style import SMALL_SIZE
-from pca_cli.present.plots.elements.text import fitted, size_in_points, widest
+from pca_cli.present.plots.elements.text import fitted, size_in_points, widest, without_stems_to_fit
 
 BAR_HEIGHT, LEAST_BAR_HEIGHT = 15, 10  # in points, with the space between bars
 
 
 def bar_names(names: Sequence[str], room: float) -> tuple[list[str], float]:
     """Cut the names to fit the room, and return them with the left margin that they need."""
-    texts = [fitted(name, room) for name in names]
+    texts = [fitted(name, room) for name in without_stems_to_fit(names, room)]
     return texts, widest(texts) + 18
 
 

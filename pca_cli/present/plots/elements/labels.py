@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pca_cli.arrays import Floats, Mask
 from pca_cli.present.colours import INK, MUTED
 from pca_cli.present.plots.elements.style import SMALL_SIZE, TINY_SIZE
-from pca_cli.present.plots.elements.text import fitted, size_in_points, text_width
+from pca_cli.present.plots.elements.text import fitted, size_in_points, text_width, without_stems_to_fit
 
 # Lengths are in points on the page.
 _ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
@@ -69,7 +69,7 @@ class Labeller:
         spans = shafts[:, 1] - shafts[:, 0]
         lengths = np.linalg.norm(spans, axis=1)
         size = SMALL_SIZE if name_room(self._axes) > 90 else TINY_SIZE
-        named = 0
+        names, named = without_stems_to_fit(names, self._arrow_name_room, size), 0
         for index, (name, style) in enumerate(zip(names, styles, strict=True)):
             colour = style.get("color", INK)
             if lengths[index] > 1:

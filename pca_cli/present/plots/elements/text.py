@@ -12,6 +12,7 @@ from pca_cli.analysis.components import Components
 from pca_cli.arrays import Floats
 from pca_cli.present.plots.elements.style import SMALL_SIZE
 from pca_cli.present.plots.wording import percent, shortened
+from pca_cli.stems import without_stems
 
 
 def size_in_points(axes: Axes) -> Floats:
@@ -32,6 +33,11 @@ def fitted(name: str, room: float, size: float = SMALL_SIZE) -> str:
     while (width := text_width(text := shortened(name, longest), size)) > room and longest > 1:
         longest = max(1, min(longest - 1, round(longest * room / width)))
     return text
+
+
+def without_stems_to_fit(names: Sequence[str], room: float, size: float = SMALL_SIZE) -> list[str]:
+    """Drop the words that the names share, if a name is wider than the room."""
+    return without_stems(names, lambda name: text_width(shortened(name, 120), size) > room)
 
 
 def wrapped(text: str, room: float, size: float) -> list[str]:
