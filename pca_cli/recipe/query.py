@@ -194,7 +194,9 @@ class Query:
 
         def fault(column: int, cells: Indices) -> Fault:
             def describe(row: int) -> str:
-                text = describe_bad_cell(read, row, column, names[column], self._is_new_recipe, self._skip_footer)
+                # --exclude only keeps a column out of the fit. A target, a weight or the like would still be read.
+                can_exclude = self._is_new_recipe and column < len(self.parsed)
+                text = describe_bad_cell(read, row, column, names[column], can_exclude, self._skip_footer)
                 if self._is_transposed:
                     text += " If that column of the file is not a sample, name the samples with --samples."
                 return text

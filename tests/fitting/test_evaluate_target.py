@@ -139,3 +139,21 @@ def test_bad_input(pca):
     says(pca("evaluate", data, "--label", "kind", "--folds", 5, status=2), "--target")
     says(pca("evaluate", data, "--target", "y", "--sweep", status=2), "--sweep")
     says(pca("evaluate", data, status=2), "--label", "--target", "--neighbors")
+
+
+@pytest.mark.parametrize("rows", [30, 150])
+def test_a_label_of_measurements_suggests_a_target(pca, rows):
+    values, target = problem(rows)
+    data = write(framed(values).assign(y=target, name=[f"n{row}" for row in range(rows)]))
+    says(pca("evaluate", data, "--label", "y", status=1), "--target y")
+    assert "--target" not in pca("evaluate", data, "--label", "name", status=1).err
+
+
+@pytest.mark.parametrize(("column", "can_exclude"), [("y", False), ("x1", True)])
+def test_only_a_fitted_column_with_a_bad_cell_is_to_be_excluded(pca, column, can_exclude):
+    values, target = problem()
+    table = framed(values).assign(y=target).astype(object)
+    table.loc[40, column] = "lost"
+    result = pca("evaluate", write(table), "--target", "y", status=1)
+    says(result, "--na lost")
+    assert ("--exclude" in result.err) == can_exclude

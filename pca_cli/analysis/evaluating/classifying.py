@@ -14,7 +14,8 @@ from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.errors import PcaError
 from pca_cli.options import EvaluateOptions
 from pca_cli.recipe.levels import sorted_levels
-from pca_cli.wording import counted, listing, quoted
+from pca_cli.values.numbers import NumberFormat, to_numbers
+from pca_cli.wording import argument, counted, listing, quoted
 
 MAX_CLASSES = 100
 
@@ -78,7 +79,7 @@ def require_few_classes(labels: pl.Series, label: str) -> None:
     if (count := labels.drop_nulls().n_unique()) > MAX_CLASSES:
         raise PcaError(
             f"--label {quoted(label)} has at least {count:,} different values; the limit is {MAX_CLASSES} classes.\n"
-            "Name a column of classes, or make one with --derive."
+            + _with_target_fix("Name a column of classes, or make one with --derive.", labels, label)
         )
 
 
@@ -93,9 +94,18 @@ def classes_of(labels: pl.Series, is_usable: Mask, label: str) -> tuple[list[str
     if lone := [classes[at] for at in np.flatnonzero(np.bincount(truth[is_usable]) == 1)]:
         raise PcaError(
             f"--label {quoted(label)} has classes with one row, which can't be both learned and tested: "
-            f"{listing(lone)}.\nDrop them with --filter."
+            f"{listing(lone)}.\n{_with_target_fix('Drop them with --filter.', usable, label)}"
         )
     return classes, truth
+
+
+def _with_target_fix(fix: str, labels: pl.Series, label: str) -> str:
+    """Suggest --target before the fix, if the labels are numbers."""
+    texts = labels.drop_nulls().unique().cast(pl.String)
+    if any(not len(to_numbers(texts, NumberFormat(mark, None))[1]) for mark in ".,"):
+        target = f"To predict it as a number, give --target {argument(label)} in place of --label."
+        return f"{target} Otherwise, {fix[0].lower()}{fix[1:]}"
+    return fix
 
 
 def split_rows(
