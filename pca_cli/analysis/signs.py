@@ -89,9 +89,12 @@ def _aligned(run: Run, fit: Fit, columns: Columns, prefix: str, earlier: Model) 
     evidence[: min(cosines.shape)] = cosines.diagonal()
     matches = match_components(cosines)
     alike = {match.component: match for match in matches if abs(match.congruence) >= LEAST_CONGRUENCE}
+    # A refit that is asked to rotate fewer components has no place for the last ones, and its comparison says so.
+    is_k_given = is_refit and refit is not None and not refit.inherited.keys() & {"k", "variance"}
+    places = fit.k if is_k_given and fit.rotation is not None else earlier.fit.k
     for component, counterpart, congruence in alike.values():
         evidence[component] = congruence
-        if counterpart != component:
+        if counterpart != component and counterpart < places:
             moved.append(
                 f"{prefix}{component + 1} is the earlier {earlier.prefix}{counterpart + 1} "
                 f"(congruence {abs(congruence):.2f})"

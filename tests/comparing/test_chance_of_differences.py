@@ -36,9 +36,11 @@ def heavy_tailed(random, rows, loadings):
     [
         pytest.param(simple_structure(12, [0.8, 0.6, 0.6]), 200, answers, 2, False, id="a tie with a discarded one"),
         pytest.param(simple_structure(10, [0.0]), 150, answers, 2, False, id="noise"),
+        pytest.param(simple_structure(12, [0.75] * 3), 300, answers, 1, False, id="a tie among all"),
         pytest.param(THREE_FACTORS, 300, heavy_tailed, 3, False, id="heavy tails"),
         pytest.param(THREE_FACTORS, 300, answers, 3, True, id="uneven weights"),
         pytest.param(simple_structure(200, [0.8, 0.5]), 40, answers, 3, False, id="wide"),
+        pytest.param(simple_structure(100, [0.3, 0.25]), 400, answers, 3, False, id="many weak items"),
     ],
 )
 def test_samples_of_one_population_are_not_called_different(loadings, rows, draw, k, is_weighted):
@@ -51,6 +53,13 @@ def test_samples_of_one_population_are_not_called_different(loadings, rows, draw
     assert sum(each.verdict == Verdict.DIFFERENT for each in found) <= 1
     # The usual rule of thumb would have called most of these different.
     assert sum(min(pair.likeness.cosine for pair in each.pairs) < 0.95 for each in found) >= 8
+
+
+def test_weak_components_of_many_columns_are_not_called_different():
+    random, loadings = np.random.default_rng(4), simple_structure(300, [0.12, 0.1])
+    fits = [fitted(answers(random, 3000, loadings), k=2) for _ in range(4)]
+    found = [compared(*pair) for pair in itertools.pairwise(fits)]
+    assert all(each.space.cosine < 0.95 and each.verdict != Verdict.DIFFERENT for each in found)
 
 
 def test_the_limit_is_near_the_lowest_that_real_samples_give():

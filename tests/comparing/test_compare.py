@@ -1,6 +1,7 @@
 """pca compare, from the command line and from Python."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -79,7 +80,37 @@ def test_tied_components_are_judged_by_their_space(models, summarised):
 def test_components_of_noise_decide_nothing(models, summarised):
     result = summarised("compare", *models(answers(0, 200), answers(1, 200), "-k", 5))
     assert result.summary["verdict"] == "undecided"
-    assert "don't show whether" in result.out
+    assert "can't tell whether that is chance" in result.out
+    # No limit is known for these two, so nothing may be said of what chance gives.
+    assert [each["by_chance"] for each in result.summary["matches"][3:]] == [None, None]
+    assert result.summary["angle_by_chance"] is None
+    assert not re.search("may be chance|differ as much|any angle|None of these", result.out)
+
+
+def test_two_items_that_swap_factors_are_found_though_no_component_is_pinned_down(models, summarised):
+    loadings = simple_structure(25, [0.7, 0.6, 0.55, 0.5, 0.45])
+    second = answers(1, 400, loadings)
+    second[:, [2, 3]] = second[:, [3, 2]]
+    result = summarised("compare", *models(answers(0, 200, loadings), second, "-k", 6))
+    assert result.summary["angle_by_chance"] is None
+    assert (result.summary["verdict"], result.summary["spaces_differ"]) == ("different", True)
+    assert "Taken as wholes, the spaces differ by more than chance" in result.out
+
+
+def test_a_large_change_of_spread_is_in_the_headline(pca, models):
+    first, second = answers(0, 400), answers(1, 400)
+    assert "much changed" not in pca("compare", *models(first, second, *ROTATED)).out
+    second[:, 4] *= 1.6 * first[:, 4].std() / second[:, 4].std()
+    headline = pca("compare", *models(first, second, *ROTATED)).out.splitlines()[-1]
+    assert "same structure" in headline
+    assert "much changed in B for x4 (+60%); that is not tested" in headline
+    few = (answers(seed, 15, simple_structure(100, [0.7])) for seed in (0, 1))
+    assert "much changed" not in pca("compare", *models(*few)).out
+
+
+def test_an_option_in_the_report_stays_on_one_line(pca, models):
+    pca("compare", *models(answers(0, 60), answers(1, 60), *ROTATED), "--report", "report.html")
+    assert '<span class="option">--rotate</span> varimax' in Path("report.html").read_text()
 
 
 def test_rows_that_follow_one_another_count_as_fewer(models, summarised):
@@ -143,7 +174,7 @@ def test_other_fits_of_one_population(models, summarised, options):
 
     summary = summarised("compare", *models(table(0), table(1), *options.split())).summary
     assert summary["verdict"] != "different"
-    assert all(each["by_chance"] is not None for each in summary["matches"])
+    assert not any("not judged against chance" in warning for warning in summary["warnings"])
 
 
 def test_a_model_is_the_same_as_itself_in_every_format(summarised):

@@ -1,13 +1,14 @@
 """pca reduce --recipe: fitting anew with a model's options."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from populations import ONE_ITEM_MOVED, answers
+from populations import ONE_ITEM_MOVED, answers, simple_structure
 from support import ROOT, close, framed, process, says, write
 
 import pca_cli
@@ -17,7 +18,6 @@ OLD_RECIPES = {
     f"{version}/{name}": arguments
     for version in ("v1", "v2")
     for name, arguments in json.loads((REFERENCE / version / "recipes.json").read_text()).items()
-    if name != "pivot_with_gaps"  # whose absent prices were 0, and are missing in a new fit
 }
 
 
@@ -118,6 +118,25 @@ def test_a_month_like_the_last_gets_no_warning_and_the_same_signs(pca):
     assert pca("reduce", write(answers(1, 300)), "--recipe", "may.json", "--save-model", "june.json", "-q").err == ""
     may, june = (pca_cli.load_model(name).fit.directions for name in ("may.json", "june.json"))
     assert (may * june).sum(axis=1).min() > 0.95
+
+
+def test_a_refit_that_rotates_fewer_components(pca):
+    # The first two factors are so alike that they merge, and the weakest moves up from the third place.
+    loadings = simple_structure(12, [0.7, 0.7, 0.7])
+    loadings[:2] += 0.35 * loadings[1::-1]
+    data = write(answers(0, 2000, loadings * [[1.1], [1.1], [0.95]]))
+    pca("reduce", data, "-k", 3, "--rotate", "varimax", "--save-model", "three.json")
+    result = pca("reduce", data, "--recipe", "three.json", "-k", 2)
+    says(result, "2 components of this fit lies inside that of the 3", "not estimated")
+    assert re.search(r"RC3 \(.*\) +RC[12] \(", result.err)
+    assert not re.search("changed places|same space|shown to be", result.err)
+
+
+def test_the_refit_of_an_old_pivot_counts_as_fitted_alike(pca):
+    model = REFERENCE / "v2/pivot_with_gaps/model.json"
+    result = pca("reduce", REFERENCE / "v2/sales.csv", "--recipe", model)
+    says(result, "--agg sum")
+    assert "not fitted alike" not in result.err
 
 
 def test_the_model_can_be_replaced_by_its_refit(pca):

@@ -106,6 +106,8 @@ def compare_models(first: Named, second: Named, journal: Journal) -> Comparison 
     if not (shared := _shared(first.model.columns, second.model.columns)):
         return None
     keywords = [keywords_of_model(model) for model in models]
+    for each in keywords:  # sum is the default, so naming it makes no difference between the models
+        each["agg"] = [function for function in each.get("agg", ()) if function != "sum"] or None
     unlike_values = _differences(keywords, _CHANGE_VALUES)
     persistences = [found for model in models if (found := model.find(Persistence))]
     serial_correlation = float(np.mean([each.components for each in persistences] or [0]))

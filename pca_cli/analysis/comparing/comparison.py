@@ -10,6 +10,7 @@ from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.core.comparing.structure import Structures
 
 MOST_LISTED = 5  # columns, of those that differ most
+_LARGE_RATIO = 1.25  # of two deviations
 
 
 class Side(NamedTuple):
@@ -45,10 +46,15 @@ class Shifts(NamedTuple):
         is_real = np.zeros(len(self.of_means), np.bool_) if self.is_beyond_chance is None else self.is_beyond_chance
         return list(np.lexsort((-np.abs(self.of_means), ~is_real))[:MOST_LISTED].tolist())
 
+    def deviations_beyond(self, least: float) -> list[int]:
+        """List the columns whose deviations differ by a factor of `least` or more, from the largest factor."""
+        with np.errstate(divide="ignore"):
+            factors = np.maximum(self.ratios, 1 / self.ratios)
+        return list(np.argsort(-factors, kind="stable")[: np.count_nonzero(factors >= least)].tolist())
+
     @property
     def largest_of_deviations(self) -> list[int]:
-        with np.errstate(divide="ignore"):
-            return list(np.argsort(-np.abs(np.log(self.ratios)), kind="stable")[:MOST_LISTED].tolist())
+        return self.deviations_beyond(1)[:MOST_LISTED]
 
 
 class Comparison(NamedTuple):
@@ -84,6 +90,19 @@ class Comparison(NamedTuple):
         return [divmod(place, sizes.shape[1]) for place in largest if sizes.flat[place] >= 0]
 
     @property
+    def much_changed_deviations(self) -> list[int]:
+        """The columns whose change of spread belongs in the headline.
+
+        With few rows or many columns, the bar rises past what normal data often give. That is no test, since heavy
+        tails give more.
+        """
+        if self.shifts is None:
+            return []
+        variance = sum(0.5 / max(side.components.fit.effective_rows - 1, 1) for side in (self.first, self.second))
+        usual = np.exp(np.sqrt(2 * variance * np.log(100 * len(self.columns))))
+        return self.shifts.deviations_beyond(max(_LARGE_RATIO, usual))
+
+    @property
     def summary(self) -> dict[str, Any]:
         first, second, structures, shifts = self.first, self.second, self.structures, self.shifts
         pair_names = self.pair_names
@@ -99,6 +118,7 @@ class Comparison(NamedTuple):
             ],
             "angles": structures.angles.tolist(),
             "angle_by_chance": structures.space.angle_by_chance,
+            "spaces_differ": structures.spaces_differ,
             "loadings": [
                 {"component": pair_names[pair][0], **of_column(at, first.loadings[pair], second.loadings[pair])}
                 for pair, at in self.largest_of_loadings

@@ -20,6 +20,8 @@ def keywords_of_model(model: Model) -> dict[str, Any]:
     keywords |= model.analysis_keywords
     if model.prefix != default_prefix(model.fit):
         keywords["prefix"] = model.prefix
+    if _is_older_pivot_of_sums(model):
+        keywords["agg"] = [*keywords["agg"], "sum"]
     keywords["exclude"] = _excluded_after_pivot(model)
     return {name: value for name, value in keywords.items() if is_given(value)}
 
@@ -40,6 +42,14 @@ def _fit_keywords(options: FitOptions) -> dict[str, Any]:
     given = options.given()
     implied = FitOptions.from_keywords(given).given()
     return {name: getattr(options, name) for name in (*given, *implied)}
+
+
+def _is_older_pivot_of_sums(model: Model) -> bool:
+    """Tell whether a pivot of format 1 or 2 summed by default. Its absent cells were 0, as under --agg sum now."""
+    group = model.recipe.find(Group)
+    if group is None or group.pivot is None or group.keeps_zeros:  # which only the later formats do
+        return False
+    return all(column is not None for column, _ in group.aggregations)
 
 
 def _excluded_after_pivot(model: Model) -> list[str]:

@@ -1,5 +1,7 @@
 """A comparison in words and small tables, which claim a difference only where chance can't explain it."""
 
+from math import isfinite
+
 from pca_cli.analysis.comparing.comparison import MOST_LISTED, Comparison, Shifts
 from pca_cli.analysis.finding import Section
 from pca_cli.core.comparing.chance import CONFIDENCE
@@ -12,8 +14,12 @@ _NOTABLE_PERSISTENCE = 0.3
 
 
 def headline(comparison: Comparison) -> str:
-    """Say in a sentence or two whether the structure is the same."""
-    structures, obstacle = comparison.structures, comparison.obstacle
+    """Say whether the structure is the same, and name any large change in the columns' spread."""
+    return " ".join([_of_structure(comparison), *_of_spread(comparison)])
+
+
+def _of_structure(comparison: Comparison) -> str:
+    structures = comparison.structures
     both = f"{comparison.first.phrase} and {comparison.second.phrase}"
     both = both[0].upper() + both[1:]
     angle = f"{structures.angles[-1]:.0f}°"
@@ -21,20 +27,38 @@ def headline(comparison: Comparison) -> str:
         lowest = beside(min(pair.likeness.cosine for pair in structures.pairs), EQUAL)
         extent = " in the components that both keep" if _unmatched(comparison) else ""
         return f"{both} have the same structure{extent}: the lowest congruence is {lowest}."
+    if different := _pairs_judged(comparison, Verdict.DIFFERENT):
+        return f"{both} differ by more than chance, in {listing(different, 6)}."
+    unequal = listing(_pairs_judged(comparison, Verdict.UNDECIDED), 6)
     if structures.verdict == Verdict.DIFFERENT:
-        if different := _pairs_judged(comparison, Verdict.DIFFERENT):
-            return f"{both} differ by more than chance, in {listing(different, 6)}."
-        return f"{both} differ by more than chance: the spaces that their components span are {angle} apart."
+        sentence = f"{both} differ by more than chance: the spaces that their components span are {angle} apart."
+        return f"{sentence} The two are not equal in {unequal}." if unequal else sentence
     if structures.verdict == Verdict.SAME_SPACE:
-        reason = "" if obstacle else ", though by no more than chance allows"
-        return f"{both} span the same space, to within {angle}. Their components are turned differently in it{reason}."
-    unlike = listing(_pairs_judged(comparison, Verdict.UNDECIDED), 6)
-    if obstacle:
-        return f"{both} are not equal in {unlike}. That may or may not be chance."
-    return (
-        f"{both} don't show whether the structure is the same. They are not equal in {unlike}, but two samples of "
-        "one population can differ as much."
-    )
+        fewer, more = sorted((comparison.first, comparison.second), key=lambda side: side.components.fit.rank)
+        if (inner := fewer.components.fit.rank) == (outer := more.components.fit.rank):
+            return f"{both} span the same space, to within {angle}. Their components are turned differently in it."
+        return (
+            f"The space of the {counted(inner, 'component')} of {fewer.phrase} lies inside that of the {outer} of "
+            f"{more.phrase}, to within {angle}. The two are not equal in {unequal}."
+        )
+    if comparison.obstacle:
+        return f"{both} are not equal in {unequal}. Whether that is chance was not tested."
+    if all(pair.likeness.by_chance is not None for pair in structures.pairs if pair.likeness.cosine < EQUAL):
+        return f"{both} are not equal in {unequal}, but simulated samples of one population differ as much."
+    return f"{both} are not equal in {unequal}. These rows can't tell whether that is chance."
+
+
+def _of_spread(comparison: Comparison) -> list[str]:
+    if comparison.shifts is None or not (changed := comparison.much_changed_deviations):
+        return []
+    ratios = comparison.shifts.ratios
+    changes = [
+        f"{printable(comparison.columns[at], 40)} ({f'{ratios[at] - 1:+,.0%}' if isfinite(ratios[at]) else 'from 0'})"
+        for at in changed
+    ]
+    return [
+        f"The deviation is much changed in {comparison.second.phrase} for {listing(changes, 4)}; that is not tested."
+    ]
 
 
 def sections(comparison: Comparison) -> list[Section]:
@@ -57,9 +81,14 @@ def method(comparison: Comparison) -> list[str]:
         sentences.append(
             "The limits of chance come from simulated pairs of samples of these sizes, drawn from one population "
             f"like each model's and fitted in the same way. {CONFIDENCE:.0%} of the pairs stay within all the limits "
-            'at once. Uneven weights, filled gaps and heavy tails each count as fewer rows. A limit of "any" means '
-            "that these rows don't pin the component down, usually because its eigenvalue is near another."
+            'at once. Uneven weights, filled gaps and heavy tails each count as fewer rows. A limit is "unknown" '
+            "where these rows don't pin the component down, usually because its eigenvalue is near another."
         )
+        if comparison.structures.weighted_space.by_chance is not None:
+            sentences.append(
+                "The two spaces are also tested as wholes, against the same samples. In that test a component counts "
+                "for more, the farther its eigenvalue stands above the discarded ones, so it holds despite near ties."
+            )
         sentences.append(
             "Rows that resemble the row before them count as fewer too, as in a first-order autoregression. Otherwise "
             "the rows are taken to be independent, so any clustering, as of pupils in schools, isn't allowed for."
@@ -80,8 +109,8 @@ def _components(comparison: Comparison) -> Section:
             f"{our_name} ({ours[pair.first]:.1%})",
             f"{their_name} ({theirs[pair.second]:.1%})",
             congruence_text(pair.likeness),
-            _limit(pair.likeness),
-            _reading(pair.likeness),
+            _limit(pair.likeness, comparison),
+            _reading(pair.likeness, comparison),
         ]
         for (our_name, their_name), pair in zip(comparison.pair_names, structures.pairs[:_MOST_PAIRS], strict=False)
     ]
@@ -120,18 +149,18 @@ def congruence_text(likeness: Likeness) -> str:
     return beside(likeness.cosine, EQUAL, SIMILAR, decimals=3)
 
 
-def _limit(likeness: Likeness) -> str:
+def _limit(likeness: Likeness, comparison: Comparison) -> str:
     if likeness.by_chance is None:
-        return "-"
-    return f"{likeness.by_chance:.3f}" if likeness.by_chance else "any"
+        return "-" if comparison.obstacle else "unknown"
+    return f"{likeness.by_chance:.3f}"
 
 
-def _reading(likeness: Likeness) -> str:
+def _reading(likeness: Likeness, comparison: Comparison) -> str:
     if likeness.verdict == Verdict.SAME:
         return "equal, with a small but real difference" if likeness.is_beyond_chance else "equal"
     size = "fairly similar" if likeness.cosine >= SIMILAR else "unlike"
     if likeness.by_chance is None:
-        return size
+        return size if comparison.obstacle else f"{size}; not tested alone"
     return f"{size}; differs by more than chance" if likeness.is_beyond_chance else f"{size}; may be chance"
 
 
@@ -157,9 +186,13 @@ def _angles(comparison: Comparison) -> str:
     sentence = f"The angles between the two spaces are {listing(angles, 8)}"
     if len(angles) == 1:
         sentence = f"The angle between the two spaces is {angles[0]}"
-    if (limit := structures.space.angle_by_chance) is None:
-        return f"{sentence}."
-    return f"{sentence}; chance gives {f'up to {limit:.1f}°' if structures.space.by_chance else 'any angle'}."
+    if (limit := structures.space.angle_by_chance) is not None:
+        sentence += f"; chance gives up to {limit:.1f}°"
+    elif not comparison.obstacle:
+        sentence += "; the largest that chance gives is unknown"
+    if structures.weighted_space.verdict == Verdict.DIFFERENT and not structures.space.is_beyond_chance:
+        return f"{sentence}. Taken as wholes, the spaces differ by more than chance."
+    return f"{sentence}."
 
 
 def _loadings(comparison: Comparison) -> Section:
@@ -173,10 +206,8 @@ def _loadings(comparison: Comparison) -> Section:
         rows.append([printable(comparison.columns[at], 40), pair_name(names[pair]), *numbers])
     if any(pair.likeness.is_beyond_chance for pair in structures.pairs):
         sentence = "These are in the components that differ by more than chance. Single loadings are not tested."
-    elif structures.space.is_beyond_chance:
-        sentence = "The components differ together, but none is shown to differ alone, so these are only hints."
     else:
-        sentence = "None of these is shown to be more than chance."
+        sentence = "These are not tested."
     header = ["column", "component", first.heading, second.heading, "difference"]
     return Section("Loadings that differ most", [sentence], rows, header, "<<>")
 

@@ -20,15 +20,47 @@ CONFIDENCE = 0.99  # that a pair of samples stays within all the limits at once
 MOST_COMPONENTS = 30
 _DRAWS, _PAIRINGS = 40, 10  # samples of each size, and the partners of each sample
 _MOST_DISCARDED = 30  # the discarded components that are simulated one by one. The rest act as noise on them
+_MOST_GAIN = 10  # of the noise, for a component that hardly stands above it
+_DEVIATIONS_OUT = 3.0  # of the limit of the weighted turn's logarithm
 _POWER_OF_DEVIATION = {"standard": 1.0, "pareto": 0.5, "none": 0.0}
+_LEAST_DISCARDED = 1e-12  # of the largest eigenvalue. A smaller one is rounding error
 _TINY = 1e-16
 
 
 class Spread(NamedTuple):
-    """The limits that two samples' fits stay within, each as the squared sine of an angle."""
+    """The limits that two samples' fits stay within."""
 
-    components: Floats  # (k,) between a component and its counterpart
-    space: float  # the largest angle between the spaces that the kept components span
+    components: Floats  # (k,) the squared sine of the angle between a component and its counterpart
+    space: float  # that of the largest angle between the spaces that the kept components span
+    weighted_turn: float
+
+
+class KeptSpace(NamedTuple):
+    """A fit's unrotated components, and how firmly its rows hold each of them in the kept space."""
+
+    basis: Floats  # (k, p) orthonormal
+    firmness: Floats  # (k,)
+
+    @classmethod
+    def of(cls, basis: Floats, eigenvalues: Floats) -> "KeptSpace":
+        """Take the firmness from each eigenvalue's gap to the largest discarded one. It is 0 if that is unknown.
+
+        By Anderson (1963), an eigenvector's turn towards another has the variance λμ / (λ − μ)², over the rows.
+        """
+        kept, discarded = eigenvalues[: len(basis)] / eigenvalues[0], eigenvalues[len(basis) :] / eigenvalues[0]
+        if not len(discarded) or discarded[0] < _LEAST_DISCARDED:
+            return cls(basis, np.zeros(len(basis)))
+        return cls(basis, (kept - discarded[0]) ** 2 / (kept * discarded[0]))
+
+
+def weighted_turn(first: KeptSpace, second: KeptSpace) -> float:
+    """Add up the squared sine of each component's angle with the other fit's space, times the component's firmness.
+
+    A component that is nearly tied with a discarded one can turn anywhere, and counts for little. So this sum, unlike
+    an angle, has much the same limit however narrow the population's gaps really are.
+    """
+    squares = (first.basis @ second.basis.T) ** 2
+    return max(float(first.firmness @ (1 - squares.sum(axis=1)) + second.firmness @ (1 - squares.sum(axis=0))), 0.0)
 
 
 def equivalent_rows(fit: Fit, calibration: Calibration | None, missing_share: float) -> float:
@@ -58,7 +90,8 @@ def spread_by_chance(fit: Fit, sizes: Sequence[float], on_draw: Callable[[], Non
     mean, deviation = logs.mean(axis=0), np.maximum(logs.std(axis=0), _TINY)
     reach = np.quantile(((logs - mean) / deviation).max(axis=1), CONFIDENCE)
     limits = np.minimum(np.exp(mean + reach * deviation), 1)
-    return Spread(limits[:-1], float(limits[-1]))
+    turns = np.log([max(weighted_turn(ours.space, theirs.space), _TINY) for ours, theirs in pairs])
+    return Spread(limits[:-1], float(limits[-1]), float(np.exp(turns.mean() + _DEVIATIONS_OUT * turns.std())))
 
 
 def _relative_square(calibration: Calibration, distances: Floats) -> float:
@@ -93,6 +126,17 @@ class _Population(NamedTuple):
         noise = unexplained * remaining / max(unexplained.sum(), _TINY)
         return cls(fit, axes, eigenvalues, noise, np.sqrt(2 / max(fit.effective_rows, 2)))
 
+    @property
+    def _noise_gains(self) -> Floats:
+        """(k,) How much farther the noise turns each kept component than the drawn columns alone would show.
+
+        The turn is inversely proportional to the eigenvalue's gap to the noise, and not to the eigenvalue itself. A
+        sample overstates that gap, so the noise's level is its mean eigenvalue plus their standard deviation.
+        """
+        dimensions = max(len(self.axes) - len(self.eigenvalues), 1)
+        level = self.noise.sum() / dimensions * (1 + np.sqrt(dimensions / self.fit.effective_rows))
+        return np.asarray(1 / np.maximum(1 - level / self.eigenvalues[: self.fit.rank], 1 / _MOST_GAIN))
+
     def draw(self, rows: int, random: np.random.Generator) -> Floats:
         """Return F, (p, m or fewer), such that F Fᵀ is the leading part of a sample's scaled covariance matrix.
 
@@ -104,6 +148,7 @@ class _Population(NamedTuple):
         triangle = np.tril(random.normal(size=(len(self.eigenvalues), count)), -1)
         triangle[range(count), range(count)] = np.sqrt(random.chisquare(rows - np.arange(count)))
         noise = random.normal(size=(width, count)) * np.sqrt(self.noise)[:, None]
+        noise[:, : self.fit.rank] *= self._noise_gains
         factor = noise + self.axes @ (np.sqrt(eigenvalues)[:, None] * triangle - self.axes.T @ noise)
         squares = (factor**2).sum(axis=1) + self.noise * random.gamma((rows - count) / 2, 2, width)
         expected = rows * (self.axes**2 @ eigenvalues + self.noise)
@@ -113,7 +158,7 @@ class _Population(NamedTuple):
 
 class _SampleFit(NamedTuple):
     directions: Floats  # (k, p) rotated as the model's were, and in their order
-    basis: Floats  # (k, p) orthonormal
+    space: KeptSpace
 
 
 def _fit_of_sample(
@@ -122,18 +167,21 @@ def _fit_of_sample(
     on_draw()
     fit, k = population.fit, population.fit.rank
     factor = population.draw(max(round(size) - 1, k), random)
-    values, mixes = np.linalg.eigh(factor.T @ factor)
-    values = np.maximum(values[::-1][:k], _TINY)
+    ascending, mixes = np.linalg.eigh(factor.T @ factor)
+    eigenvalues = np.maximum(ascending[::-1], _TINY)
+    values = eigenvalues[:k]
     directions = basis = (factor @ mixes[:, ::-1][:, :k] / np.sqrt(values)).T
     if fit.rotation is not None:
         unrotated = replace(fit, loadings=basis, eigenvalues=values * fit.eigenvalues[0], rotation=None)
         directions = rotated(unrotated)[0].directions
         directions = directions[[match.counterpart for match in match_components(fit.directions @ directions.T)]]
-    return _SampleFit(directions, basis)
+    # Sampling has already spread the fit's discarded eigenvalues. Spread twice, they would narrow the gaps too much.
+    discarded = np.minimum(eigenvalues[k:], population.eigenvalues[k : k + 1])[:1]
+    return _SampleFit(directions, KeptSpace.of(basis, np.append(values, discarded)))
 
 
 def _squared_sines(first: _SampleFit, second: _SampleFit) -> Floats:
     """Measure the angle of each matched pair of components, and then the largest angle between the two spaces."""
     cosines = [match.congruence for match in match_components(first.directions @ second.directions.T)]
-    cosines.append(np.linalg.svd(first.basis @ second.basis.T, compute_uv=False)[-1])
+    cosines.append(np.linalg.svd(first.space.basis @ second.space.basis.T, compute_uv=False)[-1])
     return 1 - np.square(cosines)

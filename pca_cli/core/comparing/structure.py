@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.arrays import Floats
-from pca_cli.core.comparing.chance import MOST_COMPONENTS, spread_by_chance
+from pca_cli.core.comparing.chance import MOST_COMPONENTS, KeptSpace, spread_by_chance, weighted_turn
 from pca_cli.core.fit import Fit
 from pca_cli.core.matching import match_components
 
@@ -29,7 +29,7 @@ class Likeness(NamedTuple):
     """How near two directions or two spaces are, and how near two samples of one population would be."""
 
     cosine: float
-    by_chance: float | None  # the lowest cosine of such samples: 0 if they may give any, and None if it isn't known
+    by_chance: float | None  # the lowest cosine of such samples, or None if it isn't known
 
     @property
     def angle_by_chance(self) -> float | None:
@@ -60,14 +60,20 @@ class Structures(NamedTuple):
     pairs: list[Pair]  # in the first fit's order
     angles: Floats  # the principal angles in degrees, from the smallest
     space: Likeness  # of the largest angle
+    weighted_space: Likeness  # of all the angles, weighted by the components' firmness
     is_whole_space: bool  # a fit keeps every dimension, so the angles are 0 whatever the data
+
+    @property
+    def spaces_differ(self) -> bool:
+        """Whether the spaces are unlike, and by more than chance."""
+        return Verdict.DIFFERENT in (self.space.verdict, self.weighted_space.verdict)
 
     @property
     def verdict(self) -> Verdict:
         verdicts = {pair.likeness.verdict for pair in self.pairs}
         if verdicts == {Verdict.SAME}:
             return Verdict.SAME
-        if Verdict.DIFFERENT in (*verdicts, self.space.verdict):
+        if Verdict.DIFFERENT in verdicts or self.spaces_differ:
             return Verdict.DIFFERENT
         if self.space.verdict == Verdict.SAME and not self.is_whole_space:
             return Verdict.SAME_SPACE
@@ -89,6 +95,7 @@ def compare_structures(
     theirs = _unit_rows(second.directions[: second.rank, list(shared.values())])
     matches, angles = match_components(ours @ theirs.T), principal_angles(ours, theirs)
     limits: list[float | None] = [None] * (len(matches) + 1)
+    most_turn = None
     if sizes is not None and max(first.rank, second.rank) <= MOST_COMPONENTS:
         around_first, around_second = (spread_by_chance(fit, sizes, on_draw) for fit in (first, second))
         squared_sines = [
@@ -100,12 +107,18 @@ def compare_structures(
             around_second.space if second.rank <= first.rank else around_first.space,
         )
         limits = [_lowest_cosine(each, sizes) for each in (*squared_sines, of_spaces)]
+        if first.rank == second.rank:
+            most_turn = _combined((around_first.weighted_turn, around_second.weighted_turn), sizes)
     pairs = [
         Pair(component, counterpart, -1.0 if cosine < 0 else 1.0, Likeness(min(abs(cosine), 1.0), limit))
         for (component, counterpart, cosine), limit in zip(matches, limits, strict=False)
     ]
     is_whole_space = not (first.discards and second.discards)
-    return Structures(pairs, np.degrees(angles), Likeness(float(np.cos(angles[-1])), limits[-1]), is_whole_space)
+    space = Likeness(float(np.cos(angles[-1])), limits[-1])
+    weighted = _weighted_likeness(
+        _kept_space(first, list(shared)), _kept_space(second, list(shared.values())), most_turn
+    )
+    return Structures(pairs, np.degrees(angles), space, weighted, is_whole_space)
 
 
 def principal_angles(first: Floats, second: Floats) -> Floats:
@@ -122,7 +135,27 @@ def _unit_rows(rows: Floats) -> Floats:
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300))
 
 
-def _lowest_cosine(squared_sines: tuple[float, float], sizes: tuple[float, float]) -> float:
+def _kept_space(fit: Fit, columns: list[int]) -> KeptSpace:
+    return KeptSpace.of(fit.loadings[: fit.rank, columns], fit.eigenvalues)
+
+
+def _weighted_likeness(first: KeptSpace, second: KeptSpace, most_turn: float | None) -> Likeness:
+    """Express the spaces' weighted turn, and its limit, as the cosine of a mean angle."""
+    firmness = first.firmness.sum() + second.firmness.sum()
+
+    def cosine(turn: float) -> float:
+        return float(np.sqrt(max(1 - turn / firmness, 0))) if firmness else 1.0
+
+    limit = cosine(most_turn) if most_turn is not None and first.firmness.any() and second.firmness.any() else None
+    return Likeness(cosine(weighted_turn(first, second)), limit)
+
+
+def _combined(limits: tuple[float, float], sizes: tuple[float, float]) -> float:
     """Combine the limits that were simulated around the two fits. The larger sample says more about the population."""
-    cosine = float(np.sqrt(1 - np.exp(np.average(np.log(squared_sines), weights=sizes))))
-    return cosine if cosine >= _LEAST_LIMIT else 0.0
+    return float(np.exp(np.average(np.log(limits), weights=sizes)))
+
+
+def _lowest_cosine(squared_sines: tuple[float, float], sizes: tuple[float, float]) -> float | None:
+    """Turn the two fits' limits into one cosine, or into None if that is too low to be trusted."""
+    cosine = float(np.sqrt(1 - _combined(squared_sines, sizes)))
+    return cosine if cosine >= _LEAST_LIMIT else None

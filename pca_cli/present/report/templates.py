@@ -2,9 +2,10 @@
 
 import functools
 import math
+import re
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from pca_cli.analysis.analyses.adequacy import ColumnQuality
 from pca_cli.analysis.analyses.outliers import OFF_THE_SCALE
@@ -52,7 +53,7 @@ def environment() -> jinja2.Environment:
     )
     environment.filters.update(counted=counted, percent=percent, number=number, name=shortened, thousands="{:,}".format)
     environment.filters.update(distance=_distance, fixed=_fixed, like=_like, kmo=_kmo, kmo_grade=_kmo_grade)
-    environment.filters.update(beside=beside, p_value=p_value)
+    environment.filters.update(beside=beside, p_value=p_value, whole_options=_whole_options)
     return environment
 
 
@@ -60,6 +61,13 @@ def _tamed(value: object) -> object:
     """Cut a text short and spell out its control characters. Every text on the page passes through here."""
     is_plain = isinstance(value, str) and not isinstance(value, Markup)
     return printable(str(value), _LONGEST_LINE) if is_plain else value
+
+
+def _whole_options(text: str) -> Markup:
+    """Keep each option's name on one line. A browser would break it after a hyphen."""
+    return Markup(
+        re.sub(r"(?<!\S)--[a-z][a-z-]{0,30}", r'<span class="option">\g<0></span>', str(escape(_tamed(text))))
+    )
 
 
 def _fixed(value: float, decimals: int = 2) -> str:
