@@ -134,6 +134,12 @@ def test_a_matrix_is_not_a_table_of_cases(pca, kind, part):
         close(pca("reduce", path, "--skip-footer", 0).scores, full_svd(matrix.to_numpy())[2])
 
 
+@pytest.mark.parametrize("shape", [(8, 8), (9, 7), (5, 30)])
+def test_readings_far_from_zero_are_no_matrix(pca, shape):
+    values = correlated(*shape) + 101_325
+    close(pca("reduce", write(values)).scores, full_svd(values)[2], within=1e-8)
+
+
 def test_square_tables_of_cases_are_fitted(pca):
     random = np.random.default_rng(0)
     points = random.normal(size=(6, 2))
