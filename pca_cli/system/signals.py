@@ -55,15 +55,21 @@ else:
 
         from pca_cli.system import temporary
 
+        received: set[int] = set()  # A signal that the thread has taken is no longer pending.
+
         def stop_if_signalled() -> None:
-            for number in signal.sigpending() & heeded:
+            for number in (signal.sigpending() & heeded) | received:
                 _stop(number)
+
+        def wait_and_stop() -> None:
+            received.add(number := signal.sigwait(heeded))
+            _stop(number)
 
         temporary.stop_if_signalled = stop_if_signalled
         if heeded:
             usual_stack = _thread.stack_size(_STACK_BYTES)
             try:
-                _thread.start_new_thread(lambda: _stop(signal.sigwait(heeded)), ())
+                _thread.start_new_thread(wait_and_stop, ())
             finally:
                 _thread.stack_size(usual_stack)
 

@@ -17,14 +17,14 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's /p
 with_signals = not_on_windows("signals; test_windows.py presses Ctrl-C")
 
 _RUN = """
-import ctypes, os, signal, sys, weakref
+import ctypes, os, signal, sys, time, weakref
 from pca_cli.system import signals
 signals.watch()
 import polars  # it installs its own handler for Ctrl-C
 from pca_cli.system import temporary
 from pca_cli.write.files import Outputs
 class Thing: pass
-def send(*_): os.kill(os.getpid(), {number})
+def send(*_): os.kill(os.getpid(), {number}); time.sleep(0.2)  # the pause lets the waiting thread run
 with Outputs([]) as outputs, temporary.temporary_folder():
     outputs.make_folder("plots/new")
     for name in ("a", "b", "plots/new/c"):
