@@ -61,7 +61,7 @@ class ModelRecord(FitRecord, frozen=True):
     statistics: StatisticsRecord
     runs: TrainingRuns | None
     findings: tuple[AnyFinding, ...]
-    descriptions: dict[str, str] = {}
+    descriptions: dict[str, str]
     written_by: Any = None
 
 

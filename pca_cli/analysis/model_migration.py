@@ -35,8 +35,8 @@ class _ChangedFields(msgspec.Struct):
 
 
 def from_version_2(content: dict[str, Any]) -> dict[str, Any]:
-    """Add the list of findings. The other fields that format 3 added have defaults that mean what format 2 did."""
-    return content | {"version": 3, "findings": []}
+    """Add the findings and the descriptions. The other new fields have defaults that mean what format 2 did."""
+    return content | {"version": 3, "findings": [], "descriptions": {}}
 
 
 def from_version_1(content: dict[str, Any]) -> dict[str, Any]:
