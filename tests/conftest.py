@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import IS_WINDOWS, Result
+from threadpoolctl import threadpool_limits
 
 from pca_cli.cli.main import main
 from pca_cli.table import sizes
@@ -15,6 +16,13 @@ def windows_environment():
     if IS_WINDOWS:
         # The tests read their own files in UTF-8 mode, but the commands that they start get the code page, as users do.
         os.environ.pop("PYTHONUTF8", None)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_blas_thread():
+    """Keep the tests' linear algebra on one thread, since BLAS's threads spin while other workers hold the cores."""
+    with threadpool_limits(1, user_api="blas"):
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -22,6 +22,7 @@ from pca_cli.arrays import Floats
 from pca_cli.core.comparing.chance import CONFIDENCE, MOST_COMPONENTS, equivalent_rows
 from pca_cli.core.comparing.structure import compare_structures
 from pca_cli.core.quantiles import f_quantile
+from pca_cli.engine.pool import Pool
 from pca_cli.errors import PcaError
 from pca_cli.options import PlotOptions, PrepareOptions, as_typed
 from pca_cli.recipe.selection.time_column import FILE_ORDER
@@ -129,9 +130,14 @@ def compare_models(first: Named, second: Named, journal: Journal) -> Comparison 
     sizes, draws = None, count(1)
     if not obstacle:
         sizes = _equivalent_rows(first.model, serial_correlation), _equivalent_rows(second.model, serial_correlation)
-    structures = compare_structures(
-        first.model.fit, second.model.fit, shared, sizes, lambda: journal.progress(f"Simulating sample {next(draws)}")
-    )
+    with Pool(jobs=1).blas_threads(1):  # The simulated fits are small, and BLAS's threads would only slow them.
+        structures = compare_structures(
+            first.model.fit,
+            second.model.fit,
+            shared,
+            sizes,
+            lambda: journal.progress(f"Simulating sample {next(draws)}"),
+        )
     journal.end_progress()
 
     # Rotated loadings are correlations, so the unrotated ones beside them must be correlations too.
