@@ -114,8 +114,8 @@ def test_crossed_options(pca, blocks_of, request, seed):
     if recipe["clusters"]:
         require_nearest_centres(recipe, reduced, again, scored, scores, later_scores, weights)
     if recipe["bootstrap"]:
-        intervals = pd.read_csv("tables/intervals.csv").pivot(index="column", columns="component")
-        correlations = pd.read_csv("tables/correlations.csv", index_col=0).loc[intervals.index]
+        intervals = output.read_text("tables/intervals.csv").pivot(index="column", columns="component")
+        correlations = output.read_text("tables/correlations.csv").set_index("column").loc[intervals.index]
         agree(intervals["estimate"], correlations, "the estimates of the intervals")
         assert (intervals["low"] <= intervals["high"]).all(axis=None)
     if recipe["quantiles"]:

@@ -110,7 +110,10 @@ class Output:
             return pd.read_json(name, lines=True, precise_float=True, dtype=False)
         if reader := {".parquet": pd.read_parquet, ".arrow": pd.read_feather, ".xlsx": read_workbook}.get(self.suffix):
             return reader(name)
-        sep = "\t" if self.suffix == ".tsv" else ";" if self.decimal == "," else ","
+        return self.read_text(name)
+
+    def read_text(self, name):
+        sep = "\t" if name.endswith(".tsv") else ";" if self.decimal == "," else ","
         return pd.read_csv(name, sep=sep, decimal=self.decimal, skip_blank_lines=False)
 
     def scores(self, table, k):
