@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from crossed.files import Output, Saving
 from crossed.recipes import random_recipe, random_table
