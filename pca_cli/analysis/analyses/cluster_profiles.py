@@ -155,6 +155,8 @@ def _strongest(profiles: Sequence[ColumnProfile], cluster: int, chance: float) -
 
 def _compared(mean: float, overall: float) -> str:
     """Write two numbers with three digits of the larger, or with as many more as it takes to tell them apart."""
+    # A mean such as 7.255 is common, and the last bits of its sum would round it differently on different systems.
+    mean, overall = float(f"{mean:.13g}"), float(f"{overall:.13g}")
     size, difference = max(abs(mean), abs(overall)), abs(mean - overall)
     if not (1e-4 < size < 1e12 and difference):
         return f"{mean:.3g} vs {overall:.3g}"
