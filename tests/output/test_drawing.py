@@ -1,6 +1,7 @@
 """The plots and the report, drawn straight from a result."""
 
 import io
+import os
 import pickle
 import re
 import subprocess
@@ -119,7 +120,7 @@ def test_the_bytes_ignore_the_clock_and_the_users_settings(format: str, tmp_path
     run = subprocess.run(
         [sys.executable, "-c", script, format],
         input=pickle.dumps(findings),
-        env=environment,
+        env=os.environ | environment,
         cwd=tmp_path,
         capture_output=True,
     )

@@ -14,7 +14,7 @@ VALUES = correlated(600, 3).round(3)
 def test_numbers_after_a_start_of_marks(pca, blocks_of, start, options):
     blocks_of(2000)
     table = framed(VALUES).assign(site=[f"s{at % 9}" for at in range(600)])
-    path = write(table.assign(lead=[*np.resize(start, 400), *np.abs(VALUES[400:, 0])]))
+    path = write(table.assign(lead=[*np.resize(start, 400), *np.abs(VALUES[400:, 0])]), lineterminator="\n")
     says(pca("reduce", path, "-q", *options), "In lead,", "other rows hold numbers")
     assert "lead" not in pca("reduce", path, "-q", "--exclude", "lead", *options).err
 
@@ -30,7 +30,7 @@ def test_the_key_of_namibia(pca, blocks_of, role):
     table = framed(VALUES).assign(country=np.repeat(["AO", "BW", "MZ", "NA"], 150))
     assert "Namibia" not in pca("reduce", write(table), role, "country").err
     table.iloc[3, 0] = np.nan
-    text = table.to_csv(index=False, na_rep="NA")
+    text = table.to_csv(index=False, na_rep="NA", lineterminator="\n")
     says(pca("reduce", write(text), role, "country", "-q"), "In country, NA counts as missing")
     assert "Namibia" not in pca("reduce", "data.csv", role, "country", "--na", "NA").err
     run = pca("reduce", write(text.replace(",NA\n", ',"NA"\n')), role, "country")
