@@ -162,7 +162,8 @@ def test_any_field_of_the_wrong_kind_is_an_error(pca, model):
     for holder, name in places:
         sound, holder[name] = holder[name], [[None]]
         says(pca("show", write(json.dumps(model), "bad.json"), status=1), "bad.json is")
-        if holder is model and sound is not None:  # an option that is absent wasn't given
+        # An option that is absent wasn't given, and only a --no-center model needs its mean.
+        if holder is model and name != "unsubtracted_mean":
             del holder[name]
             says(pca("show", write(json.dumps(model), "bad.json"), status=1), "bad.json is")
         holder[name] = sound

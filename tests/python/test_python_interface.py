@@ -64,6 +64,7 @@ def test_arrays_and_frames(convert):
 def test_tables_plots_and_the_notebook_view(pca):
     result = pickle.loads(pickle.dumps(pca_cli.reduce(WINE, label="class", title="Wine <b>")))
     pca("reduce", WINE, "--label", "class", "--tables", "tables")
+    assert len(result.tables) == 9
     assert {f"{name}.csv" for name in result.tables} == set(os.listdir("tables"))
     for name, table in result.tables.items():
         written = pd.read_csv(f"tables/{name}.csv", dtype={"level": str})
