@@ -38,10 +38,6 @@ class Fitted(NamedTuple):
     later_eigenvalues: LaterEigenvalues | None  # those that `fit` still lacks
     before_imputing: tuple[Fit, Moments]
 
-    def with_all_eigenvalues(self) -> "Fitted":
-        later = self.later_eigenvalues
-        return self if later is None else self._replace(fit=later.add_to(self.fit), later_eigenvalues=None)
-
     @property
     def k_reason(self) -> str:
         """How the number of components was chosen, as a phrase."""
