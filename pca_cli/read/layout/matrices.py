@@ -13,14 +13,15 @@ _MARGIN, _MOST_WITH_MARGINS = 3, 200  # A printed matrix may have rows or column
 @np.errstate(all="ignore")
 def _is_matrix(square: Floats) -> bool:
     """Say whether a square holds correlations or covariances, or a triangle of them."""
+    if len(square) < 3:
+        return False
     filled = np.nan_to_num(square)
     lower, upper, diagonal = np.tril(filled, -1), np.triu(filled, 1).T, np.diag(filled)
     is_triangle = not (lower.any() and upper.any())
     half = lower if lower.any() else upper
-    spread = np.ptp(filled) if filled.size else 0.0
-    # Readings far from zero all agree to three digits, so the halves must also agree beside the values' range.
-    is_symmetric = np.allclose(lower, upper, 1e-3) and np.abs(lower - upper).max(initial=0) <= 1e-3 * spread
-    if len(square) < 3 or np.count_nonzero(half) < len(square) or not (is_triangle or is_symmetric):
+    # Readings far from zero all agree to three digits, so the halves must also differ by little of the values' range.
+    is_symmetric = np.allclose(lower, upper, 1e-3) and np.abs(lower - upper).max() <= 1e-3 * np.ptp(filled)
+    if np.count_nonzero(half) < len(square) or not (is_triangle or is_symmetric):
         return False
     if is_triangle and not diagonal.any() and (half % 1).any():  # A triangle of correlations often omits its ones.
         diagonal = np.ones(len(square))
