@@ -47,7 +47,7 @@ def analyse(prepared: Prepared, writers: Sequence[TableWriter] = ()) -> Result:
     def add(parts: list[Any]) -> None:
         totals[:] = map(added_up, totals, parts)
 
-    written = write_rows(run, prepared.rows, writers, scoring.names, scoring.run, add)
+    written = write_rows(run, prepared.rows, writers, scoring.names, scoring.run, add, takes_float32=True)
     if prepared.fitted is None:  # new rows have only now been read
         describe_input(run, model.recipe.steps, columns)
         judge_gaps(run, model.recipe.missing, columns)
@@ -87,6 +87,8 @@ class _Scoring(NamedTuple):
     def run(self, block: Block) -> tuple[OutputBlock, list[Any]]:
         """Score a block, and return its output with each analysis's part."""
         scored, added = self.scorer.score(block), dict[str, pl.Series]()
+        if any(analysis.reads_values for analysis in self.analyses):
+            scored = scored._replace(block=block.in_float64())
         for analysis in self.analyses:
             added.update(zip(analysis.added_names, analysis.added_columns(scored), strict=True))
         scored, numbers = scored._replace(added=added), scored.scored.scores

@@ -13,6 +13,7 @@ from pca_cli.analysis.run import Run
 from pca_cli.analysis.signs import with_chosen_signs
 from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.method import Fitted, fit_rows
+from pca_cli.core.fitting.precision import is_precise_enough
 from pca_cli.core.moments import Moments, measure
 from pca_cli.engine.dataset import Dataset
 from pca_cli.errors import PcaError
@@ -67,7 +68,8 @@ def _announce_rows(run: Run) -> None:
 
 def fit_components(run: Run, steps: Sequence[Step], dataset: Dataset, notes_k: bool = True) -> Prepared:
     """Fit the prepared rows, and note how. The input is described here too, since this may be its first pass."""
-    columns, moments = dataset.columns, measure(dataset.training_rows())
+    columns = dataset.columns
+    moments = measure(dataset.training_rows(takes_float32=not run.options.fit.robust))
     recipe = new_recipe(run.reader, steps)
     describe_input(run, steps, columns)
     judge_gaps(run, recipe.missing, columns)
@@ -79,13 +81,33 @@ def fit_components(run: Run, steps: Sequence[Step], dataset: Dataset, notes_k: b
 
 def fit_moments(run: Run, recipe: Recipe, dataset: Dataset, moments: Moments, notes_k: bool = True) -> Prepared:
     """Fit the rows that have these moments, and note how."""
-    columns, rows, pool = dataset.columns, dataset.training_rows(), run.reader.engine.pool
+    fitted = _fit_rows(run, recipe, dataset, moments)
+    if not is_precise_enough(fitted.fit, moments):
+        in_float64 = measure(dataset.training_rows())
+        assert in_float64 is not None
+        fitted = _fit_rows(run, recipe, dataset, in_float64)
+    run.journal.end_progress()
+    route = "" if fitted.route == "covariance" else f"; {fitted.route} route"
+    if fitted.moments.rounding is not None:
+        route += "; products in float32"
+    run.journal.note("Method", method_of(fitted.fit) + route)
+    if notes_k:
+        run.journal.note("Kept", fitted.k_reason)
+    _describe_iterations(run, fitted)
+    for warning in fitted.warnings:
+        run.journal.warn(warning)
+    prefix = default_prefix(fitted.fit) if run.options.output.prefix is None else run.options.output.prefix
+    return Prepared(run, Model(recipe, list(dataset.columns.fitted), prefix, fitted.fit), dataset, fitted)
+
+
+def _fit_rows(run: Run, recipe: Recipe, dataset: Dataset, moments: Moments) -> Fitted:
+    columns, pool = dataset.columns, run.reader.engine.pool
     smaller, larger = sorted((moments.rows, len(columns.fitted)))
     # Products that the first pass took are not taken again.
     work = smaller**2 * (larger if moments.products is None else smaller)
     with pool.blas_threads(pool.cores if work > _WORK_FOR_THREADS else 1):
-        fitted = fit_rows(
-            rows,
+        return fit_rows(
+            dataset.training_rows(),
             moments,
             run.options.fit,
             columns.fitted,
@@ -94,16 +116,6 @@ def fit_moments(run: Run, recipe: Recipe, dataset: Dataset, moments: Moments, no
             run.journal.progress,
             memory.require,
         )
-    run.journal.end_progress()
-    route = "" if fitted.route == "covariance" else f"; {fitted.route} route"
-    run.journal.note("Method", method_of(fitted.fit) + route)
-    if notes_k:
-        run.journal.note("Kept", fitted.k_reason)
-    _describe_iterations(run, fitted)
-    for warning in fitted.warnings:
-        run.journal.warn(warning)
-    prefix = default_prefix(fitted.fit) if run.options.output.prefix is None else run.options.output.prefix
-    return Prepared(run, Model(recipe, list(columns.fitted), prefix, fitted.fit), dataset, fitted)
 
 
 def _describe_iterations(run: Run, fitted: Fitted) -> None:

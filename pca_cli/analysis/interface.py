@@ -62,6 +62,7 @@ class Analysis(Struct, frozen=True):
     """Work that is fed by the scoring pass. Its fields are all that `gather` needs, since a cluster gets a copy."""
 
     needs_rows: ClassVar[bool] = True  # False if it also works under --matrix, which has no rows
+    reads_values: ClassVar[bool] = True  # False spares it the conversion of a block's float32 values to float64
 
     @classmethod
     def observe(cls, rows: Stream, run: Run) -> Stream:

@@ -43,7 +43,8 @@ class Scorer(NamedTuple):
         set_aside = None
         if self.is_outlying is not None:
             set_aside, fitted = np.zeros(block.rows, np.bool_), block.fitted
-            set_aside[slice(None) if fitted is None else fitted] = self.is_outlying(block.training_rows()[0])
+            offered, _ = block.in_float64().training_rows()
+            set_aside[slice(None) if fitted is None else fitted] = self.is_outlying(offered)
         return ScoredBlock(block, self.fit.score(block.values, self.missing.rule), set_aside)
 
 

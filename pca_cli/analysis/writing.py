@@ -48,6 +48,7 @@ def write_rows(
     names: Sequence[str],
     compute: Callable[[Block], tuple[OutputBlock, Part]],
     take: Callable[[Part], None] = lambda part: None,
+    takes_float32: bool = False,
 ) -> int:
     """Compute each block's output and hand it to the writers. Return the number of rows that they were given.
 
@@ -60,7 +61,7 @@ def write_rows(
         output, part = compute(block)
         return len(output.numbers), [encode(output, block.number) for encode in encoders], part
 
-    for count, encoded, part in rows.map(work):
+    for count, encoded, part in rows.map(work, takes_float32):
         if count or not written:
             for writer, each in zip(writers, encoded, strict=True):
                 writer.write(each)

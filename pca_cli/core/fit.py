@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pca_cli.arrays import Floats, Indices
+from pca_cli.arrays import Floats, Indices, Singles
 from pca_cli.core.gaps import MOST_WEIGHT, Imputer
-from pca_cli.core.rows import has_no_values, take_rows
+from pca_cli.core.rows import as_float32, has_no_values, take_rows
 from pca_cli.core.scaling import Scaling
 from pca_cli.options import CONVENTIONS, FitOptions
 
@@ -17,6 +17,9 @@ from pca_cli.options import CONVENTIONS, FitOptions
 NO_VARIANCE = 1e-12
 # A mean within this many deviations of 0 can be subtracted after the projection, at a cost of two digits at most.
 _NEAR_ZERO = 100
+# A float32 sum is precise enough while its terms are at most so many times as large as the scores.
+_FLOAT32_TERMS = 5
+_FLOAT32_TERMS_OF_SMALL_SCORES = 1_000  # for the scores of a lesser component, which T² divides by their deviation
 
 
 class Distances(NamedTuple):
@@ -168,11 +171,12 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
 
         "impute" works for any fit, and gives a row's T² and Q from the cells that it has.
         """
+        centred = None
         if self._mean_projection is None:
             centred = self.scaling.centre(values)
             projected = self.project(centred)
         else:
-            centred, projected = None, self.project(values)
+            projected = self._project_uncentred(values)
             projected -= self._mean_projection
         # BLAS may skip a zero loading, and the NaN beside it.
         if not (np.isnan(projected.sum()) or np.isnan(values[:, self._unloaded].sum())):
@@ -192,6 +196,14 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
         """Project centred rows on the loadings. The result is (n, k), before any whitening or rotation."""
         # Computed as (k, n), so that each component's scores lie together, as a column of the output does.
         return (self._projector @ centred.T).T
+
+    def _project_uncentred(self, values: Floats) -> Floats:
+        """Project rows as they are. Float32 rows are multiplied in float32, unless that would lose too much."""
+        if (singles := as_float32(values)) is not None and self._float32_projector is not None:
+            projected = (singles @ self._float32_projector).astype(np.float64, order="F")
+            if np.isfinite(projected.sum()):
+                return projected
+        return self.project(values.astype(np.float64, copy=False))
 
     def scores(self, projected: Floats) -> Floats:
         if self.rotation is None and not self.options.whiten:
@@ -243,6 +255,18 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def _projector(self) -> Floats:
         return self.loadings / self.scaling.scale
+
+    @cached_property
+    def _float32_projector(self) -> Singles | None:
+        """(p, k), or None if some component's scores are small differences of large terms."""
+        terms = np.linalg.norm(self._projector * np.hypot(self.scaling.mean, self.scaling.deviation), axis=1)
+        deviations = np.sqrt(self.eigenvalues[: self.k])
+        has_unit_variance = self.rotation is not None or self.options.whiten
+        own_limit = _FLOAT32_TERMS if has_unit_variance else _FLOAT32_TERMS_OF_SMALL_SCORES
+        is_in_range = deviations[-1] > 1e-15 and deviations[0] < 1e15 and np.abs(self._projector).max() < 1e15
+        if is_in_range and (terms <= np.minimum(_FLOAT32_TERMS * deviations[0], own_limit * deviations)).all():
+            return self._projector.T.astype(np.float32, order="C")
+        return None
 
     @cached_property
     def _unloaded(self) -> Indices:

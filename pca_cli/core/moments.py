@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.arrays import Floats
-from pca_cli.core.rows import RowBlocks, Rows, small_product, zero_gaps
+from pca_cli.arrays import Floats, Singles
+from pca_cli.core import centring
+from pca_cli.core.rows import RowBlocks, Rows, as_float32, small_product, zero_gaps
 
 EAGER_COLUMNS = 1_024  # up to here, each block's products are taken as it is read
+_FLOAT32_COLUMNS = 2_048  # the same for float32 blocks, whose products take half the time and memory
 # A mean within this many deviations of 0 can be subtracted after a product, at a cost of two digits at most.
 _NEAR_ZERO = 8
 _PROBED_ROWS = 32
+_FLOAT32_SQUARES = 1e-20, 1e30  # outside this range, a block's products could underflow or overflow
 _BAND = 128
 _PENDING_CORRECTIONS = 64
 _HEAVIEST_ROWS = 200
@@ -39,6 +42,8 @@ class Moments(NamedTuple):
     corrections: tuple[tuple[float, Floats], ...] = ()
     heaviest: Floats = np.empty(0)  # the largest weights, if the rows are weighted
     spent_freedom: int = 0  # the degrees of freedom that --adjust-for took from each column. `merge` doesn't keep it
+    # (p,) how far float32 products missed the sums of squares, which are known exactly; None if all were float64.
+    rounding: Floats | None = None
 
     @classmethod
     def of(cls, block: Rows, with_products: bool = True) -> "Moments | None":
@@ -46,7 +51,31 @@ class Moments(NamedTuple):
         values, weights = block.with_weight()
         # `Scaling` refuses a column that overflows. As a decorator, this would stop the method from being pickled.
         with np.errstate(all="ignore"):
-            return cls._of(values, weights, with_products) if len(values) else None
+            if not len(values):
+                return None
+            if with_products and weights is None and (moments := cls._in_float32(as_float32(values))) is not None:
+                return moments
+            return cls._of(values.astype(np.float64, copy=False), weights, with_products)
+
+    @classmethod
+    def _in_float32(cls, values: Singles | None) -> "Moments | None":
+        """Measure a block with float32 products. Return None if it doesn't suit them, as with gaps or huge values."""
+        if values is None or values.shape[1] > _FLOAT32_COLUMNS or not centring.IS_COMPILED:
+            return None
+        rows, width = values.shape
+        origin = values[:: max(1, rows // _PROBED_ROWS)].mean(axis=0, dtype=np.float64).astype(np.float32)
+        centred, sums, squares = np.empty_like(values), np.zeros(width), np.zeros(width)
+        centring.centre(values.data, origin.data, centred.data, sums.data, squares.data)
+        if not ((squares == 0) | ((squares > _FLOAT32_SQUARES[0]) & (squares < _FLOAT32_SQUARES[1]))).all():
+            return None
+        products = (centred.T @ centred).astype(np.float64)
+        rounding = products.diagonal() - squares
+        np.fill_diagonal(products, squares)
+        excess = sums / math.sqrt(rows)
+        counts, corrections = np.full(width, float(rows)), ((-1, excess),)
+        centre = origin.astype(np.float64), sums / rows
+        moments = cls(rows, 0, rows, math.sqrt(rows), counts, *centre, squares - excess**2, products, corrections)
+        return moments._replace(rounding=rounding)
 
     @classmethod
     def _of(cls, values: Floats, given_weights: Floats | None, with_products: bool) -> "Moments":
@@ -100,8 +129,11 @@ class Moments(NamedTuple):
         if self.products is None or other.products is None:
             return merged
         np.add(self.products, other.products, out=self.products)
+        roundings = [each.rounding for each in (self, other) if each.rounding is not None]
         merged = merged._replace(
-            products=self.products, corrections=(*self.corrections, *other.corrections, (1, shift))
+            products=self.products,
+            corrections=(*self.corrections, *other.corrections, (1, shift)),
+            rounding=np.sum(roundings, axis=0) if roundings else None,
         )
         if len(merged.corrections) < _PENDING_CORRECTIONS:
             return merged

@@ -41,19 +41,20 @@ class Dataset(Stream):
         """Return all the rows, with only those that `choose` marks allowed to teach the steps and the fit."""
         return self.then(partial(_fitting_only, choose))
 
-    def training_rows(self) -> "TrainingRows":
-        return TrainingRows(self)
+    def training_rows(self, takes_float32: bool = False) -> "TrainingRows":
+        return TrainingRows(self, takes_float32)
 
 
 class TrainingRows:
     """A dataset's rows to fit, in the form that the mathematics takes: see `core.rows.RowBlocks`."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
+    def __init__(self, dataset: Dataset, takes_float32: bool = False) -> None:
+        self._dataset, self._takes_float32 = dataset, takes_float32
         self._local: TrainingRows | None = None
 
     def map(self, work: Callable[[Rows], Outcome]) -> Iterator[Outcome]:
-        return (result for results in self._dataset.map(partial(_on_training_rows, work)) for result in results)
+        by_block = self._dataset.map(partial(_on_training_rows, work), self._takes_float32)
+        return (result for results in by_block for result in results)
 
     def local(self) -> "TrainingRows":
         if self._local is None:
@@ -63,7 +64,7 @@ class TrainingRows:
     def blocks(self, columns: slice = slice(None)) -> Iterator[Rows]:
         for load in self._dataset.loaders():
             block = load()
-            rows = Rows(*block._replace(values=block.values[:, columns]).training_rows())
+            rows = Rows(*block._replace(values=block.values[:, columns]).in_float64().training_rows())
             if len(rows.values):
                 yield rows
 
@@ -72,11 +73,11 @@ def _stored_here(dataset: Dataset) -> Dataset:
     """Return the numbers alone, on this machine and with every step done, so that a block loads at once."""
     if dataset.supply.holds_every_block and not dataset.steps:
         return dataset
-    numbers: Stream = dataset.then(_without_other_columns, is_costly=True)
+    numbers: Stream = dataset.then(_without_other_columns, is_costly=True, takes_float32=True)
     if dataset.cluster is not None:
         numbers = numbers.in_order(itself)
     stored = Dataset.of(numbers)
-    for _ in stored.map(lambda block: None):  # so that the blocks are stored in parallel
+    for _ in stored.map(lambda block: None, takes_float32=True):  # so that the blocks are stored in parallel
         pass
     return stored
 

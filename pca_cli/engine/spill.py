@@ -49,7 +49,9 @@ class Spill:
         arrays: list[pickle.PickleBuffer] = []
         numbers = np.array(list(block.numbers.values()))  # as one matrix, since there may be thousands of columns
         others = block._replace(values=values, texts={}, numbers={})[1:]
-        rest = pickle.dumps((list(block.numbers), numbers, others), 5, buffer_callback=arrays.append)
+        rest = pickle.dumps(
+            (list(block.numbers), numbers, block.values.dtype, others), 5, buffer_callback=arrays.append
+        )
         start, spans = self._write([memoryview(rest), *texts, *(array.raw() for array in arrays)])
         assert self._file is not None
         return _Spilled(self._file, start, spans, block.origin, tuple(block.texts), len(texts), offset).load
@@ -93,10 +95,10 @@ class _Spilled(NamedTuple):
         size = max(span.stop for span in self.spans if span.stop > span.start)
         data = shared_file.map_at(self.file.fileno(), self.start, size)
         rest, *buffers = (data[span] for span in self.spans)
-        names, numbers, others = pickle.loads(rest, buffers=buffers[self.text_buffers :])
+        names, numbers, value_type, others = pickle.loads(rest, buffers=buffers[self.text_buffers :])
         block = Block(self.origin, *others)._replace(numbers=dict(zip(names, numbers, strict=True)))
         unpack = partial(_unpacked, buffers[: self.text_buffers], self.text_offset, block.rows, len(self.text_names))
-        values = block.values.astype(np.float64, copy=False)
+        values = block.values.astype(value_type, copy=False)
         return block._replace(values=values, texts=_StoredTexts(self.text_names, unpack))
 
 
@@ -126,6 +128,8 @@ def _unpacked(buffers: list[memoryview], offset: int | None, rows: int, count: i
 
 def _narrowed(values: Floats) -> NDArray[Any]:
     """Return the values as float32 if that loses nothing, as with counts, and otherwise as they are."""
+    if values.dtype != np.float64:
+        return values
     bits = values.view(np.uint64)
     if any(np.bitwise_or.reduce(rows, axis=None) & _EXTRA_DIGITS for rows in (bits[:1], bits)):
         return values

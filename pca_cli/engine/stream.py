@@ -76,6 +76,7 @@ class Stream:
     """The columns of a table, its blocks, and the steps to run on each block when it is loaded.
 
     A stream and those that are made from it share one pass between them. `Dataset.of` makes one repeatable.
+    A large table of float32 values stays in that type only as far as each step, and then the work, `takes_float32`.
     """
 
     engine: Engine
@@ -85,12 +86,14 @@ class Stream:
     steps: tuple[BlockStep, ...] = ()
     has_costly_step: bool = False
 
-    def then(self, step: BlockStep, columns: Columns | None = None, is_costly: bool = False) -> Self:
+    def then(
+        self, step: BlockStep, columns: Columns | None = None, is_costly: bool = False, takes_float32: bool = False
+    ) -> Self:
         """Return these rows with `step` run on each block. This costs no pass."""
         return replace(
             self,
             columns=self.columns if columns is None else columns,
-            steps=(*self.steps, step),
+            steps=(*self.steps, step) if takes_float32 else (*self.steps, Block.in_float64, step),
             has_costly_step=self.has_costly_step or is_costly,
         )
 
@@ -111,11 +114,12 @@ class Stream:
         """Record a warning, which is given when the input is described."""
         self.engine.ledger.warnings.append(text)
 
-    def map(self, work: Callable[[Block], Outcome]) -> Iterator[Outcome]:
+    def map(self, work: Callable[[Block], Outcome], takes_float32: bool = False) -> Iterator[Outcome]:
         """Make one pass. `work` runs on several blocks at a time, and its results come back in order."""
         ledger, runner = self.engine.ledger, self.cluster or self.engine.pool
         run = partial(_run, work, ledger.last_counted())
-        for number, (counts, result) in enumerate(runner.map(run, self.loaders())):
+        rows = self if takes_float32 else self.then(Block.in_float64, takes_float32=True)
+        for number, (counts, result) in enumerate(runner.map(run, rows.loaders())):
             ledger.add(number, counts)
             self.supply.counted(number)
             yield result

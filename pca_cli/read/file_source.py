@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, ReadOptions
 from pca_cli.read.formats.raw import TYPED, RawTable
@@ -117,6 +119,6 @@ class _Rescaler(NamedTuple):
 
     def load(self) -> SourceBlock:
         block = self.loader.load()
-        numbers = block.numbers.copy(order="K")
+        numbers = block.numbers.astype(np.float64)
         numbers[:, list(self.factors)] *= list(self.factors.values())
         return block._replace(numbers=numbers)

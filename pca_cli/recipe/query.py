@@ -105,6 +105,7 @@ class Query:
         needs |= {need for term in (*self._coded.values(), *self._derived_texts.values()) for need in term.coded_needs}
         self.parsed = [name for name in loaded.values if name not in self._computed]  # they lead a block's numbers
         self._number_places = _places([*self.parsed, *sorted(name for name, form in needs if form == NUMBER)])
+        self._takes_float32 = not self._computed and all(form != NUMBER for _, form in needs)
         self._vectors = [name for name in loaded.texts if name in source.vectors and name not in compiler.columns.all]
         stored = (name for name in loaded.texts if name not in compiler.derived and name not in self._vectors)
         self._coded_places = _places(sorted(name for name, form in needs if form == CODED))
@@ -118,7 +119,7 @@ class Query:
     def request(self, columns: Names) -> ColumnRequest:
         places = (self._number_places, self._text_places, self._coded_places)
         numbers, texts, coded = (columns.positions(each, "Each file needs the columns of the first") for each in places)
-        return ColumnRequest(numbers, texts, coded, vectors=self._vectors)
+        return ColumnRequest(numbers, texts, coded, vectors=self._vectors, takes_float32=self._takes_float32)
 
     def run(self, read: SourceBlock) -> tuple[Block, Filtered]:
         """Return the rows that pass the filters, and what the filters did."""

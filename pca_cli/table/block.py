@@ -32,7 +32,7 @@ class Block(NamedTuple):
 
     origin: Origin
     lines: Indices  # where each row stands in its input
-    values: Floats  # (rows, fitted columns); NaN where missing
+    values: Floats  # (rows, fitted columns); NaN where missing. Only work that `takes_float32` is ever given float32
     # The other columns, by name, in the forms that their roles need.
     texts: Mapping[str, pl.Series] = {}  # as they were written
     numbers: Mapping[str, Floats] = {}
@@ -61,6 +61,9 @@ class Block(NamedTuple):
         if self.may_fit is None or self.scored is None:
             return self.scored if self.may_fit is None else self.may_fit
         return self.may_fit & self.scored
+
+    def in_float64(self) -> "Block":
+        return self if self.values.dtype == np.float64 else self._replace(values=self.values.astype(np.float64))
 
     def column(self, name: str) -> pl.Series:
         """Return a column that is loaded as text, or as categories, in which missing-value marks are null."""

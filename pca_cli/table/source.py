@@ -31,6 +31,7 @@ class ColumnRequest(NamedTuple):
     # Which rows of bare separators count as rows: none, those with data somewhere below them, or all.
     empty_rows: Literal["none", "between_rows", "all"] = "none"
     vectors: Sequence[str] = ()  # names in `Source.vectors`, to pass through whole
+    takes_float32: bool = False  # the numbers may stay in that type, if the table has them so
 
 
 class BadCells(NamedTuple):

@@ -57,7 +57,7 @@ class CalibrationAnalysis(Analysis, frozen=True):
 
     @classmethod
     def observe(cls, rows: Stream, run: Run) -> Stream:
-        return rows.then(_counting_runs) if run.wanted.model else rows
+        return rows.then(_counting_runs, takes_float32=True) if run.wanted.model else rows
 
     @classmethod
     def plan(cls, prepared: Prepared) -> Self | None:

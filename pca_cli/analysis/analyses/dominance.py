@@ -53,6 +53,8 @@ class LargestScores(Struct, frozen=True):
 
 
 class DominanceAnalysis(Analysis, frozen=True):
+    reads_values = False
+
     columns: Columns
 
     @classmethod

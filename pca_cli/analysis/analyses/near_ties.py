@@ -25,6 +25,8 @@ class NearTies(Finding, frozen=True):
 class NearTiesAnalysis(Analysis, frozen=True):
     needs_rows = False
 
+    reads_values = False
+
     @classmethod
     def plan(cls, prepared: Prepared) -> Self | None:
         return None if prepared.fitted is None else cls()

@@ -49,7 +49,7 @@ class Missing(PreparingStep, frozen=True, tag="missing"):
         return self.rule in FILLING_RULES
 
     def attach(self, rows: Stream) -> Stream:
-        return rows.then(partial(self._apply, rows.columns), rows.columns, self.is_costly)
+        return rows.then(partial(self._apply, rows.columns), rows.columns, self.is_costly, takes_float32=True)
 
     def keywords(self) -> dict[str, Any]:
         return {"missing": self.rule}

@@ -66,7 +66,10 @@ class TypedLoader:
 
     def _numbers(self, block: TypedBlock) -> tuple[Floats, BadCells | None, CellPlaces | None]:
         positions, types, number_format = self.request.numbers, self.types, self.origin.number_format
-        numbers = true_numbers(block, positions, types, self.rows)
+        if self.request.takes_float32:
+            numbers = block.numbers(positions)[: self.rows]
+        else:
+            numbers = true_numbers(block, positions, types, self.rows)
         is_plain = not (number_format.na or number_format.signs)
         self._is_finite = is_plain and (self._is_finite or bool(np.isfinite(numbers).all()))
         if self._is_finite:
@@ -76,7 +79,7 @@ class TypedLoader:
         if is_plain and not to_parse:
             return numbers, None, None
 
-        numbers = numbers.copy(order="K")
+        numbers = numbers.astype(np.float64)
         rows, places, cells = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)], [pl.Series(dtype=pl.String)]
         for place, column in zip(to_parse, self._series(block, [positions[place] for place in to_parse]), strict=True):
             if column.dtype == pl.Boolean:
@@ -97,10 +100,10 @@ class TypedLoader:
 def true_numbers(block: TypedBlock, positions: Sequence[int], types: ColumnTypes, rows: int) -> Floats:
     """Return the cells of the first `rows` rows that are numbers by their type, with NaN for the rest."""
     if len(positions) and all(map(types.numbers.__contains__, positions)):
-        return block.numbers(positions)[:rows]
+        return block.numbers(positions)[:rows].astype(np.float64, copy=False)
     places = [place for place, position in enumerate(positions) if position in types.numbers or position in types.mixed]
     groups = [(places, block.numbers([positions[place] for place in places])[:rows])] if places else []
-    return side_by_side(min(rows, len(block.lines)), len(positions), groups)
+    return side_by_side(min(rows, len(block.lines)), len(positions), groups).astype(np.float64, copy=False)
 
 
 def columns_with_text(block: TypedBlock, positions: Sequence[int], types: ColumnTypes, numbers: Floats) -> list[int]:

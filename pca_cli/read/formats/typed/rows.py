@@ -20,6 +20,8 @@ from pca_cli.values.numbers import NumberFormat
 from pca_cli.values.text import as_text
 from pca_cli.wording import counted
 
+_FLOAT32_ROWS, _FLOAT32_COLUMNS = 20_000, 32
+
 
 class TypedRows(RawTable):
     dialect = TYPED
@@ -70,7 +72,13 @@ class TypedRows(RawTable):
         self, request: ColumnRequest, number_format: NumberFormat, blocks: Iterator[TypedBlock]
     ) -> Iterator[BlockLoader]:
         origin, types = Origin(self.name, self._table.unit, number_format, locate=self._table.locate), self._table.types
+        request = request._replace(takes_float32=request.takes_float32 and self._gains_by_float32(request.numbers))
         return (TypedLoader(origin, request, types, block, rows) for block, rows in self._without_footer(blocks))
+
+    def _gains_by_float32(self, positions: Sequence[int]) -> bool:
+        """Tell whether the columns are float32, and are so many and so long that their products take much time."""
+        is_large = len(positions) >= _FLOAT32_COLUMNS and (self._table.rows or 0) >= _FLOAT32_ROWS
+        return is_large and self.single_precision >= set(positions)
 
     def _positions(self, request: ColumnRequest) -> Sequence[int]:
         if self._footer.judge is not None:  # any column may hold the word Total

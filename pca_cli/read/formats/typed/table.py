@@ -3,10 +3,11 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pca_cli.arrays import Floats, Indices, Mask
 from pca_cli.errors import PcaError
@@ -40,7 +41,10 @@ class TypedBlock(ABC):
 
     @abstractmethod
     def numbers(self, positions: Sequence[int]) -> Floats:
-        """Return number columns and mixed ones, with NaN where a cell is not a number. The result may be a view."""
+        """Return number columns and mixed ones, with NaN where a cell is not a number.
+
+        The result may be a view, and may be float32 if every column is.
+        """
 
     @abstractmethod
     def series(self, positions: Sequence[int]) -> list[pl.Series]:
@@ -128,6 +132,12 @@ def as_slice(positions: Sequence[int]) -> slice | list[int]:
     if listed and listed == list(range(listed[0], listed[0] + len(listed))):
         return slice(listed[0], listed[-1] + 1)
     return listed
+
+
+def as_floats(numbers: NDArray[Any]) -> Floats:
+    """Convert numbers to the type that `TypedBlock.numbers` gives."""
+    is_single = numbers.dtype.kind == "f" and numbers.dtype.itemsize <= 4
+    return numbers.astype(np.float32 if is_single else np.float64, copy=False)
 
 
 def side_by_side(rows: int, width: int, groups: Sequence[tuple[Sequence[int], Floats]]) -> Floats:

@@ -134,7 +134,7 @@ class _ExpandedBlock(TypedBlock):
                 plain.update(dict.fromkeys(places, column))
         if plain:
             groups.append((list(plain), self._block.numbers(list(plain.values()))))
-        return side_by_side(len(self.lines), len(positions), groups).astype(np.float64, copy=False)
+        return side_by_side(len(self.lines), len(positions), groups)
 
     def series(self, positions: Sequence[int]) -> list[pl.Series]:
         found, plain = dict[int, pl.Series](), dict[int, int]()

@@ -13,7 +13,7 @@ from pca_cli.errors import PcaError
 from pca_cli.formats import Format
 from pca_cli.read.formats.typed.arrow import columns
 from pca_cli.read.formats.typed.arrow.pandas_notes import UNNAMED_INDEX, PandasNotes
-from pca_cli.read.formats.typed.table import ColumnTypes, FileState, TypedBlock, side_by_side
+from pca_cli.read.formats.typed.table import ColumnTypes, FileState, TypedBlock, as_floats, side_by_side
 from pca_cli.table.declarations import Declarations
 from pca_cli.table.source import WIDE
 from pca_cli.wording import printable
@@ -85,7 +85,7 @@ class ArrowBlock(TypedBlock):
                     groups.append(
                         ([place], columns.to_series(batch.column(place)).cast(pl.Float64).to_numpy()[:, None])
                     )
-        return side_by_side(len(self.lines), len(positions), groups).astype(np.float64, copy=False)
+        return as_floats(side_by_side(len(self.lines), len(positions), groups))
 
     def series(self, positions: Sequence[int]) -> list[pl.Series]:
         batch = self._batch.select([self._index_of[position] for position in positions])

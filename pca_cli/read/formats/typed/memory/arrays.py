@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pca_cli.arrays import Floats
-from pca_cli.read.formats.typed.table import ColumnTypes, TypedBlock, TypedTable, as_slice
+from pca_cli.read.formats.typed.table import ColumnTypes, TypedBlock, TypedTable, as_floats, as_slice
 
 NUMBER_KINDS = "biuf"
 
@@ -19,7 +19,7 @@ class ArrayBlock(TypedBlock):
         self.lines = range(first_row, first_row + len(array))
 
     def numbers(self, positions: Sequence[int]) -> Floats:
-        return self._array[:, as_slice(positions)].astype(np.float64, copy=False)
+        return as_floats(self._array[:, as_slice(positions)])
 
     def series(self, positions: Sequence[int]) -> list[pl.Series]:
         return number_series(self._array[:, as_slice(positions)])
