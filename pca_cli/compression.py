@@ -32,7 +32,7 @@ def decompressing(file: BinaryIO, suffix: str) -> BinaryIO:
     return stream
 
 
-def compress(data: bytes, suffix: str) -> bytes:
+def compress(data: bytes | bytearray, suffix: str) -> bytes:
     library = importlib.import_module(_MODULES[suffix])
     options: dict[str, Any] = {}
     if suffix == ".gz":

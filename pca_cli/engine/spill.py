@@ -1,4 +1,4 @@
-"""Keeping blocks for a later pass: in memory up to a budget, and then in a temporary file that has no name."""
+"""Keeping blocks for a later pass: in memory up to a budget, and then in temporary files that have no names."""
 
 import io
 import mmap
@@ -31,8 +31,8 @@ class Spill:
         self._files = files
         self._lock = threading.Lock()
         self._bytes_in_memory = 0
-        self._file: IO[bytes] | None = None
-        self._file_size = 0
+        # Writers to one file wait for each other, so a thread that finds every file in use opens another.
+        self._idle_files: list[tuple[IO[bytes], int]] = []  # each with its size
 
     def put(self, block: Block) -> Callable[[], Block]:
         """Keep a block, and return the function that loads it again. Several threads may call this at once."""
@@ -52,12 +52,11 @@ class Spill:
         rest = pickle.dumps(
             (list(block.numbers), numbers, block.values.dtype, others), 5, buffer_callback=arrays.append
         )
-        start, spans = self._write([memoryview(rest), *texts, *(array.raw() for array in arrays)])
-        assert self._file is not None
-        return _Spilled(self._file, start, spans, block.origin, tuple(block.texts), len(texts), offset).load
+        file, start, spans = self._write([memoryview(rest), *texts, *(array.raw() for array in arrays)])
+        return _Spilled(file, start, spans, block.origin, tuple(block.texts), len(texts), offset).load
 
-    def _write(self, buffers: Sequence[memoryview]) -> tuple[int, list[slice]]:
-        """Append buffers to the file. Return where the first starts, and where each lies from there."""
+    def _write(self, buffers: Sequence[memoryview]) -> tuple[IO[bytes], int, list[slice]]:
+        """Append buffers to a file. Return the file, where the first buffer starts, and where each lies from there."""
         import tempfile
 
         spans, size = [], 0
@@ -67,18 +66,20 @@ class Spill:
         folder = os.environ.get("TMPDIR") or None
         try:
             with self._lock:
-                if self._file is None:
-                    self._file = self._files.enter_context(tempfile.TemporaryFile(buffering=0, dir=folder))  # noqa: SIM115
-                start = self._file_size
-                self._file_size += size + -size % mmap.ALLOCATIONGRANULARITY
+                if self._idle_files:
+                    file, start = self._idle_files.pop()
+                else:
+                    file, start = self._files.enter_context(tempfile.TemporaryFile(buffering=0, dir=folder)), 0  # noqa: SIM115
             for buffer, span in zip(buffers, spans, strict=True):
-                shared_file.write_at(self._file.fileno(), buffer, start + span.start)
+                shared_file.write_at(file.fileno(), buffer, start + span.start)
         except OSError as error:
             raise PcaError(
                 f"Can't keep the rows in a temporary file in {folder or 'the temporary folder'}: {error.strerror}.\n"
                 "Set TMPDIR to a folder with room for 8 bytes a number, and the kept text."
             ) from error
-        return start, spans
+        with self._lock:
+            self._idle_files.append((file, start + size + -size % mmap.ALLOCATIONGRANULARITY))
+        return file, start, spans
 
 
 class _Spilled(NamedTuple):

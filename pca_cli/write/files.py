@@ -30,7 +30,7 @@ class Target:
         self._file: io.FileIO | None = None
         self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
 
-    def write(self, data: bytes | memoryview) -> None:
+    def write(self, data: bytes | bytearray | memoryview) -> None:
         with self.failing():
             if self._file is None:  # only now, because opening a named pipe waits for its reader
                 self._file = self._open()
@@ -63,7 +63,7 @@ class Target:
             return open(self._descriptor, "wb", buffering=0, closefd=False)
         return open(files.open_for_writing(self.path), "wb", buffering=0)
 
-    def _without_escapes(self, data: bytes | memoryview) -> bytes:
+    def _without_escapes(self, data: bytes | bytearray | memoryview) -> bytes:
         """Spell out control characters, so that a table's text can't steer the terminal that shows it."""
         return re.sub("[^\t\n]+", lambda found: printable(found[0]), self._decoder.decode(data)).encode()
 
@@ -110,7 +110,7 @@ class Staged(Target):
             if not self._is_new:
                 files.copy_permissions(self.final, self.staging)
 
-    def write(self, data: bytes | memoryview) -> None:
+    def write(self, data: bytes | bytearray | memoryview) -> None:
         super().write(data)
         self._written += memoryview(data).nbytes
         waiting = self._written - self._sent_to_disk

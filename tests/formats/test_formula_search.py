@@ -12,8 +12,9 @@ from pca_cli.write.writers import formulas
 def test_any_first_character(pattern):
     characters = [chr(code) for code in range(sys.maxunicode // 16) if not 0xD800 <= code < 0xE000]
     cells = pl.Series([None, "", *(f"{character}=SUM(A1) and a long tail" for character in characters), "=1"])
-    columns = [cells[3:], pl.concat([cells[:50], cells[50:]]), cells[:0]]
-    escaped = formulas.escape(columns, pattern)
-    for column, written in zip(columns, escaped.columns, strict=True):
-        assert written.equals(("'" + column).zip_with(column.str.contains(pattern).fill_null(False), column))
-    assert escaped.cells == sum(column.str.contains(pattern).sum() for column in columns) > 50
+    for column in (cells[3:], pl.concat([cells[:50], cells[50:]]), cells[:0]):
+        written, changed = formulas.escape(column, pattern)
+        is_formula = column.str.contains(pattern).fill_null(False)
+        assert written.equals(("'" + column).zip_with(is_formula, column))
+        assert changed == is_formula.sum()
+    assert formulas.escape(cells, pattern).changed > 20

@@ -168,13 +168,13 @@ def _cells(cells: pl.Series, keeps_formulas: bool) -> Packed:
             texts = _texts(cells)
             if _size(texts) <= _ROOM_FOR_A_FIELD:
                 break
-    escaped = cells if keeps_formulas else escape([cells], HARMFUL).columns[0]
+    escaped = cells if keeps_formulas else escape(cells, HARMFUL).cells
     return {"cells": texts, "isCut": is_long.any(), "formulas": (escaped != cells).arg_true().to_list()}
 
 
 def _heading(name: str, keeps_formulas: bool) -> str:
     """Return the name as a CSV's header has it."""
-    return name if keeps_formulas else str(escape([pl.Series([name])], HARMFUL).columns[0][0])
+    return name if keeps_formulas else str(escape(pl.Series([name]), HARMFUL).cells[0])
 
 
 def _classes(cells: pl.Series, field: Field) -> list[tuple[str, str]]:

@@ -1,6 +1,5 @@
 """Keeping text in a CSV from being run as a formula. A spreadsheet runs no cell that starts with an apostrophe."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,28 +18,21 @@ HARMFUL = rf"(?s)^\s*(?:=|[-+@](?:{_CALL}|{_LINK}))"
 ANY_FORMULA = r"^\s*[-=+@]"
 # For each byte, whether a match can start with it: a sign, an ASCII space, or the first byte of another space in UTF-8.
 _MAY_START_FORMULA = bytes(byte in b"-=+@\t\n\v\f\r \xc2\xe1\xe2\xe3" for byte in range(256))
-_MANY_COLUMNS = 200  # past this, copying the columns into one costs less than visiting each
 
 
 class Escaped(NamedTuple):
-    columns: list[pl.Series]
-    cells: int  # how many got an apostrophe
+    cells: pl.Series
+    changed: int  # how many got an apostrophe
 
 
-def escape(columns: Sequence[pl.Series], pattern: str) -> Escaped:
+def escape(cells: pl.Series, pattern: str) -> Escaped:
     """Put an apostrophe before each text cell that matches `pattern`, unless the cell is a plain number."""
-    texts = {place: as_text(column) for place, column in enumerate(columns) if _is_text(column.dtype)}
-    if not texts:
-        return Escaped(list(columns), 0)
-    # Polars compiles the pattern in each call, so all the columns are searched in one.
-    cells = pl.concat(list(texts.values()), rechunk=len(texts) > _MANY_COLUMNS)
-    formulas = _formula_places(cells, pattern)
-    if len(formulas):
-        cells, start = cells.clone().scatter(formulas, "'" + cells.gather(formulas)), 0
-        for place, text in texts.items():
-            texts[place] = cells.slice(start, len(text))
-            start += len(text)
-    return Escaped([texts.get(place, column) for place, column in enumerate(columns)], len(formulas))
+    if not _is_text(cells.dtype):
+        return Escaped(cells, 0)
+    cells = as_text(cells)
+    if len(formulas := _formula_places(cells, pattern)):
+        cells = cells.clone().scatter(formulas, "'" + cells.gather(formulas))
+    return Escaped(cells, len(formulas))
 
 
 def _formula_places(cells: pl.Series, pattern: str) -> Indices:

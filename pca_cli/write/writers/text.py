@@ -9,10 +9,10 @@ from pca_cli.write.writers.base import Encoder, OutputBlock, TableWriter
 
 
 class EncodedText(NamedTuple):
-    data: bytes
+    data: bytes | bytearray
     escaped_formulas: int = 0  # cells from the input that got an apostrophe
 
-    def compressed(self, suffix: str) -> bytes:
+    def compressed(self, suffix: str) -> bytes | bytearray:
         """Compress this piece alone. In all four formats, streams that follow one another are read as one."""
         return compress(self.data, suffix) if suffix else self.data
 
@@ -33,13 +33,13 @@ class TextWriter(TableWriter):
         self._names = names  # the header waits for the first block, so that a failure there prints nothing
         text_format, compression = self._format, self._compression
 
-        def encode(block: OutputBlock, _: int) -> tuple[bytes, int, Sequence[int]]:
+        def encode(block: OutputBlock, _: int) -> tuple[bytes | bytearray, int, Sequence[int]]:
             rows = text_format.rows(names, block)
             return rows.compressed(compression), rows.escaped_formulas, block.input_positions()
 
         return encode
 
-    def write(self, encoded: tuple[bytes, int, Sequence[int]], /) -> None:
+    def write(self, encoded: tuple[bytes | bytearray, int, Sequence[int]], /) -> None:
         rows, escaped_formulas, from_input = encoded
         self._write_header(from_input)
         self._target.write(rows)
