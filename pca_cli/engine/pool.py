@@ -88,15 +88,17 @@ def results_in_order(submit: Callable[[Item], Any], items: Iterable[Item], under
     Another thread draws the items, so that results are handed on while a slow pipe is still being read.
     """
     futures: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    room, stopped = threading.Semaphore(under_way), threading.Event()
+    room, stopped = threading.Semaphore(under_way - 1), threading.Event()
 
     def feed() -> None:
         try:
             for item in items:
-                room.acquire()
                 if stopped.is_set():
                     return
                 futures.put(submit(item))
+                room.acquire()  # before the next item is drawn, since that may read a block
+                if stopped.is_set():
+                    return
             futures.put(None)
         except BaseException as error:  # raised in its turn, after the results of the items before it
             failed: Future[None] = Future()

@@ -2,7 +2,6 @@
 
 import io
 import mmap
-import os
 import pickle
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,8 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pca_cli.arrays import Floats
-from pca_cli.errors import PcaError
-from pca_cli.system import shared_file
+from pca_cli.system import shared_file, temporary
 from pca_cli.table import sizes
 from pca_cli.table.block import Block
 from pca_cli.table.source import Origin
@@ -57,26 +55,17 @@ class Spill:
 
     def _write(self, buffers: Sequence[memoryview]) -> tuple[IO[bytes], int, list[slice]]:
         """Append buffers to a file. Return the file, where the first buffer starts, and where each lies from there."""
-        import tempfile
-
         spans, size = [], 0
         for buffer in buffers:
             spans.append(slice(size, size + len(buffer)))
             size += len(buffer) + -len(buffer) % _ALIGNMENT
-        folder = os.environ.get("TMPDIR") or None
-        try:
+        with temporary.needing_room("the rows"):
             with self._lock:
-                if self._idle_files:
-                    file, start = self._idle_files.pop()
-                else:
-                    file, start = self._files.enter_context(tempfile.TemporaryFile(buffering=0, dir=folder)), 0  # noqa: SIM115
+                if not self._idle_files:
+                    self._idle_files.append((self._files.enter_context(temporary.unnamed_file()), 0))
+                file, start = self._idle_files.pop()
             for buffer, span in zip(buffers, spans, strict=True):
                 shared_file.write_at(file.fileno(), buffer, start + span.start)
-        except OSError as error:
-            raise PcaError(
-                f"Can't keep the rows in a temporary file in {folder or 'the temporary folder'}: {error.strerror}.\n"
-                "Set TMPDIR to a folder with room for 8 bytes a number, and the kept text."
-            ) from error
         with self._lock:
             self._idle_files.append((file, start + size + -size % mmap.ALLOCATIONGRANULARITY))
         return file, start, spans

@@ -6,6 +6,9 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import IO
+
+from pca_cli.errors import PcaError
 
 _MOST_DESCRIPTORS = 2048  # far more than a run opens
 
@@ -76,6 +79,26 @@ def publishing() -> Iterator[None]:
     stop_if_signalled()
     with lock:
         yield
+
+
+def unnamed_file() -> IO[bytes]:
+    """Open an unbuffered file in TMPDIR, which the system removes when it is closed."""
+    import tempfile
+
+    return tempfile.TemporaryFile(buffering=0, dir=os.environ.get("TMPDIR") or None)
+
+
+@contextmanager
+def needing_room(what: str) -> Iterator[None]:
+    """Turn the failure to make or write a temporary file into a message."""
+    try:
+        yield
+    except OSError as error:
+        folder = os.environ.get("TMPDIR") or "the temporary folder"
+        raise PcaError(
+            f"Can't keep {what} in a temporary file in {folder}: {error.strerror}.\n"
+            "Set TMPDIR to a folder with room for 8 bytes a number, and the kept text."
+        ) from error
 
 
 @contextmanager

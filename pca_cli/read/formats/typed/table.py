@@ -109,12 +109,17 @@ class TypedTable(ABC):
 
     def head(self, rows: int) -> list[TypedBlock]:
         """Return opened blocks with every column, which hold at least the first `rows` rows, if there are as many."""
-        blocks = []
-        for block in self.blocks(range(len(self.names)), rows):
-            blocks.append(block.opened())
-            if (rows := rows - len(block.lines)) <= 0:
-                break
-        return blocks
+        return first_blocks(self.blocks(range(len(self.names)), rows), rows)
+
+
+def first_blocks(blocks: Iterator[TypedBlock], rows: int) -> list[TypedBlock]:
+    """Open blocks until they hold so many rows."""
+    opened = []
+    for block in blocks:
+        opened.append(block.opened())
+        if (rows := rows - len(block.lines)) <= 0:
+            break
+    return opened
 
 
 def rows_for_columnar(rows: int) -> int:

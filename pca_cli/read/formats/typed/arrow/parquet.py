@@ -15,13 +15,19 @@ import pyarrow.parquet as pq
 from pca_cli.formats import Format
 from pca_cli.read.formats.typed.arrow.columns import range_array
 from pca_cli.read.formats.typed.arrow.pandas_notes import PandasNotes, RangeIndex
+from pca_cli.read.formats.typed.arrow.row_groups import RowGroups, decoded
 from pca_cli.read.formats.typed.arrow.table import ArrowColumns, reading
-from pca_cli.read.formats.typed.table import FileState, TypedBlock, TypedTable, UnreadBlock, rows_for_columnar
+from pca_cli.read.formats.typed.table import (
+    FileState,
+    TypedBlock,
+    TypedTable,
+    UnreadBlock,
+    first_blocks,
+    rows_for_columnar,
+)
 from pca_cli.table import sizes
 from pca_cli.table.source import Origin
 from pca_cli.wording import counted, path_text
-
-_COLUMNS_AT_A_TIME = 250
 
 
 class Part(NamedTuple):
@@ -55,6 +61,7 @@ class ParquetTable(TypedTable):
         indexes = [noted.range_index for noted in notes if noted.range_index is not None]
         ranges = dict.fromkeys(index.name for index in indexes if not index.only_counts)
         self._schema, keys = _common_schema(schemas, list(ranges), parts)
+        self._is_common = self._schema is schemas[0]
         index_columns = set(ranges).difference(*(schema.names for schema in schemas))
         index_columns.update(*(noted.index_columns for noted in notes))
         common_notes = notes[0]._replace(index_columns=index_columns)
@@ -73,17 +80,23 @@ class ParquetTable(TypedTable):
             self._whole = list(self.blocks(range(len(self.names)), max(1, self.rows)))
             self.in_memory = True
 
-    def blocks(self, positions: Sequence[int], rows: int) -> Iterator[TypedBlock]:
+    def blocks(self, positions: Sequence[int], rows: int, is_head: bool = False) -> Iterator[TypedBlock]:
         if self._whole is not None:
             yield from self._whole
             return
-        for part, first_row in zip(self._parts, self._first_rows, strict=False):
-            reader = _PartReader(part, first_row, self._schema, self._columns, positions)
-            yield from reader.blocks(self._block_rows(rows), first_row, None, self._metadata)
+        for part, first_row, group_rows in zip(self._parts, self._first_rows, self._group_rows, strict=False):
+            reader = _PartReader(part, first_row, self._schema, self._is_common, self._columns, positions)
+            with _opened(part.state, self._metadata) as file:
+                again = partial(_opened, part.state, file.metadata)
+                groups = RowGroups(file, again, group_rows, reader.stored_names(file))
+                yield from reader.blocks(groups.batches(self._block_rows(rows), is_head), first_row)
+
+    def head(self, rows: int) -> list[TypedBlock]:
+        return first_blocks(self.blocks(range(len(self.names)), rows, is_head=True), rows)
 
     def remote_blocks(self, positions: Sequence[int]) -> Iterator[TypedBlock]:
         for part, first_row, group_rows in zip(self._parts, self._first_rows, self._group_rows, strict=False):
-            reader = _PartReader(part, first_row, self._schema, self._columns, positions)
+            reader = _PartReader(part, first_row, self._schema, self._is_common, self._columns, positions)
             for group, rows in enumerate(group_rows):
                 if rows:
                     lines = range(first_row, first_row + rows)
@@ -98,32 +111,26 @@ class _PartReader(NamedTuple):
     part: Part
     first_row: int  # the number of the part's first row in the whole table
     schema: Any  # of the whole table
+    is_common: bool  # every part has that schema
     columns: ArrowColumns
     positions: Sequence[int]
 
-    def blocks(self, rows: int, first_row: int, group: int | None, metadata: Any = None) -> Iterator[TypedBlock]:
+    def stored_names(self, file: Any) -> list[str]:
+        """Return the names of the wanted columns that this part stores."""
         names = [self.columns.names[position] for position in self.positions]
-        with _opened(self.part.state, metadata) as file:
-            own_schema = file.schema_arrow
-            is_common = own_schema.equals(self.schema)
-            wanted = None if is_common and len(names) == len(own_schema) else names
-            if group is None and file.metadata.num_rows <= rows and len(names) > _COLUMNS_AT_A_TIME and is_common:
-                batches = _read_whole(file, names).to_batches()
-            elif group is None:
-                batches = file.iter_batches(rows, None, wanted)  # pyarrow's threads decode the columns side by side
-            else:
-                batches = file.iter_batches(rows, [group], wanted, use_threads=False)
-            for batch in batches:
-                self.part.state.require_unchanged()
-                if not is_common:
-                    batch = self._in_common_schema(batch, first_row)
-                elif wanted is not None:
-                    batch = batch.select(names)  # a name with a dot can bring in a nested column too
-                yield self.columns.block(batch, self.positions, first_row)
-                first_row += batch.num_rows
+        stored = set(names if self.is_common else file.schema_arrow.names)
+        return [name for name in names if name in stored]
+
+    def blocks(self, batches: Iterator[Any], first_row: int) -> Iterator[TypedBlock]:
+        for batch in batches:
+            self.part.state.require_unchanged()
+            common = batch if self.is_common else self._in_common_schema(batch, first_row)
+            yield self.columns.block(common, self.positions, first_row)
+            first_row += batch.num_rows
 
     def row_group(self, group: int, lines: range) -> TypedBlock:
-        (block,) = self.blocks(len(lines), lines.start, group)
+        with _opened(self.part.state) as file:
+            (block,) = self.blocks(decoded(file, [group], self.stored_names(file), len(lines)), lines.start)
         return block
 
     def _in_common_schema(self, batch: Any, first_row: int) -> Any:
@@ -141,15 +148,6 @@ class _PartReader(NamedTuple):
                 array = pa.nulls(batch.num_rows, field.type)
             arrays.append(array if array.type == field.type else array.cast(field.type))
         return pa.RecordBatch.from_arrays(arrays, [field.name for field in fields]) if arrays else batch.select([])
-
-
-def _read_whole(file: Any, names: Sequence[str]) -> Any:
-    """Read a wide table, some columns at a time, since pyarrow holds large buffers for each column that it has open."""
-    arrays = []
-    for start in range(0, len(names), _COLUMNS_AT_A_TIME):
-        some = names[start : start + _COLUMNS_AT_A_TIME]
-        arrays += file.read(some).select(some).columns
-    return pa.Table.from_arrays(arrays, names)
 
 
 def _place_in_part(names: Sequence[str], first_rows: Sequence[int], row: int, column: str | None) -> str:
