@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pca_cli.arrays import Floats, Indices, Mask, Singles
 
+Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 Progress = Callable[[str], None]  # takes a few words on how far some long work has come
 RequireMemory = Callable[[float, str, str], None]  # takes the bytes, the job and the fix; raises if they aren't free
@@ -52,6 +53,9 @@ class RowBlocks(Protocol):
     def blocks(self, columns: slice = ...) -> Iterator[Rows]:
         """Yield each block in the calling thread, cut down to `columns`. Call this only on the result of `local()`."""
 
+    def in_parallel(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+        """Run any work on this machine's threads, and yield the results in order."""
+
 
 class RowsInMemory:
     def __init__(self, *blocks: Rows) -> None:
@@ -65,6 +69,9 @@ class RowsInMemory:
 
     def blocks(self, columns: slice = slice(None)) -> Iterator[Rows]:
         return (rows._replace(values=rows.values[:, columns]) for rows in self._blocks)
+
+    def in_parallel(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+        return map(work, items)
 
 
 def concatenate(blocks: Iterable[Rows]) -> Rows:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from pca_cli.arrays import Mask
-from pca_cli.core.rows import Rows
+from pca_cli.core.rows import Item, Rows
 from pca_cli.engine.cache import Cache
 from pca_cli.engine.stream import Engine, OneShot, Outcome, Stream, itself
 from pca_cli.table.block import Block
@@ -67,6 +67,9 @@ class TrainingRows:
             rows = Rows(*block._replace(values=block.values[:, columns]).in_float64().training_rows())
             if len(rows.values):
                 yield rows
+
+    def in_parallel(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+        return self._dataset.engine.pool.map(work, items)
 
 
 def _stored_here(dataset: Dataset) -> Dataset:

@@ -24,21 +24,19 @@ class Pool:
         """Use at most `jobs` cores, or no other thread at all for an input so small that threads would cost time."""
         # Polars already heeds the CPU affinity and a container's quota.
         self.cores = min(jobs or pl.thread_pool_size(), pl.thread_pool_size())
-        # One thread more than cores fills the gaps in which the others wait for the GIL.
-        self._threads = self.cores + (jobs is None)
         self._in_this_thread = in_this_thread
 
     def map(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-        if self._in_this_thread or self._threads == 1:
+        if self._in_this_thread or self.cores == 1:
             with self.blas_threads(1):
                 yield from map(work, items)
             return
-        threads = min(self._threads, MAX_THREADS)
+        threads = min(self.cores, MAX_THREADS)
         # Every thread has a block of its own, so BLAS's threads would only get in their way.
         with self.blas_threads(1):
             executor = ThreadPoolExecutor(threads)
             try:
-                yield from results_in_order(lambda item: executor.submit(work, item), items, threads + 1)
+                yield from results_in_order(lambda item: executor.submit(work, item), items, threads + 2)
             finally:
                 executor.shutdown(cancel_futures=True)
 

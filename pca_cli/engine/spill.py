@@ -21,6 +21,7 @@ from pca_cli.table.source import Origin
 from pca_cli.table.string_views import buffers_of, series_of
 
 _ALIGNMENT = 64
+_WIDEST_NARROWED = 2_000  # A wider table may be read a few columns at a time, and each time would widen all of it.
 _EXTRA_DIGITS = np.uint64((1 << 29) - 1)  # the bits that a float64 has beyond those of a float32
 
 
@@ -118,7 +119,7 @@ def _unpacked(buffers: list[memoryview], offset: int | None, rows: int, count: i
 
 def _narrowed(values: Floats) -> NDArray[Any]:
     """Return the values as float32 if that loses nothing, as with counts, and otherwise as they are."""
-    if values.dtype != np.float64:
+    if values.dtype != np.float64 or values.shape[1] > _WIDEST_NARROWED:
         return values
     bits = values.view(np.uint64)
     if any(np.bitwise_or.reduce(rows, axis=None) & _EXTRA_DIGITS for rows in (bits[:1], bits)):

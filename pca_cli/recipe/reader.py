@@ -22,7 +22,6 @@ from pca_cli.recipe.expr.compiler import Compiler
 from pca_cli.recipe.expr.filters import Filter, Filtered
 from pca_cli.recipe.query import Loaded, OpenTable, Query
 from pca_cli.recipe.read_counts import ReadCounts
-from pca_cli.table import sizes
 from pca_cli.table.block import Block
 from pca_cli.table.censored import Censored
 from pca_cli.table.columns import Columns
@@ -81,8 +80,6 @@ class Reader:
         )
         self.source = source = self.inputs.first
         is_small = source.whole and source.sample.rows * len(source.columns) < 200_000 and not self.inputs.are_several
-        if len(source.columns) > sizes.MANY_COLUMNS:
-            pool = Pool(pool.cores)  # with no spare thread, which would hold one more block
         self.engine = Engine(Pool(run.jobs, in_this_thread=True) if is_small else pool, ledger, files)
         self.compiler = Compiler(source, self._saved)
 

@@ -85,8 +85,8 @@ class CentredRows:
             total += result
         return total
 
-    def column_blocks(self) -> Iterator[tuple[slice, Floats]]:
-        """Yield every row, a few columns at a time. The caller may overwrite each block."""
+    def by_columns(self, work: Callable[[slice, Floats], Floats], result_bytes: int) -> Iterator[Floats]:
+        """Run `work` on every row, a few columns at a time, and yield the results. It may overwrite each block."""
         self._rows.on_pass()
         table, rule = self._rows.table.local(), self._rows.rule
         # What needs a whole row is worked out first. It is small beside the n × n matrix that these blocks make.
@@ -96,7 +96,8 @@ class CentredRows:
             coefficients = np.concatenate(list(table.map(lambda rows: imputer.coefficients(rows.values))))
             coefficients = coefficients[np.concatenate(keeps)]
         step = max(GATHERED_BYTES // (8 * row_count), row_count // 4, 1)
-        for start in range(0, self._width, step):
+
+        def run(start: int) -> Floats:
             columns = slice(start, min(start + step, self._width))
             gathered, used = np.empty((row_count, columns.stop - start)), 0
             for block, keep in zip(table.blocks(columns), keeps, strict=True):
@@ -106,7 +107,11 @@ class CentredRows:
                     estimates = imputer.estimates(coefficients[place], columns)
                     values = np.where(np.isnan(values), estimates, imputer.scaling.centre(values, columns))
                 self._centre(Rows(values, weights), columns, gathered[place])
-            yield columns, gathered
+            return work(columns, gathered)
+
+        # A large result is made once at a time, with the cores sharing each product.
+        starts = range(0, self._width, step)
+        return table.in_parallel(run, starts) if result_bytes <= GATHERED_BYTES else map(run, starts)
 
     def _gathered(self, size: int) -> Iterator[Floats]:
         """Yield blocks of about `size` bytes. The blocks share a buffer, so use each before asking for the next."""

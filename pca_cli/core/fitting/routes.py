@@ -63,15 +63,18 @@ def covariance(table: CentredRows, multipliers: Floats, products: Floats | None)
 
 
 def by_gram(table: CentredRows, multipliers: Floats, rows: int, solve: Callable[[Floats], Spectrum]) -> Spectrum:
-    matrix = np.zeros((rows, rows))
-    for columns, block in table.column_blocks():
+    def products_of(columns: slice, block: Floats) -> Floats:
         block *= multipliers[columns]
-        matrix += block @ block.T
+        return block @ block.T
+
+    matrix = np.zeros((rows, rows))
+    for products in table.by_columns(products_of, matrix.nbytes):
+        matrix += products
     of_rows = solve(matrix)
 
     def vectors(k: int) -> Floats:
         mixes = np.ascontiguousarray(of_rows.vectors(k))
-        directions = np.hstack([mixes @ block for _, block in table.column_blocks()]) * multipliers
+        directions = np.hstack(list(table.by_columns(lambda _, block: mixes @ block, matrix.nbytes))) * multipliers
         return _orthonormal(directions[:, multipliers > 0])
 
     return of_rows._replace(vectors=vectors)

@@ -6,7 +6,7 @@ Surveys use several codes side by side, such as 98 and 99, so each such family c
 """
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,9 +49,7 @@ class Sentinels(NamedTuple):
     def of(cls, values: Floats, origin: Origin | None = None, lines: Indices | None = None) -> "Sentinels":
         """Measure the ends of one block's columns. `values` has NaN where a cell is missing."""
         ends = np.array([-np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)], np.float64)
-        origins, (rows, repeats, members) = np.empty(ends.shape, object), np.zeros((3, *ends.shape), np.intp)
-        origins.fill(origin)
-        found = cls(len(values), ends, ends.copy(), origins, rows, np.full(ends.shape, np.nan), repeats, members)
+        found = cls._unmeasured(len(values), ends, origin)
         if not (undecided := _could_be_code(ends)).any():
             return found
         found.codes[undecided] = np.fmax(ends[undecided], _family_of(ends[undecided])[:, 0])
@@ -60,9 +58,32 @@ class Sentinels(NamedTuple):
             undecided &= np.isnan(found.runners_up) | found._are_apart()
         if undecided.any():
             found._measure(values, undecided)
-        return found if lines is None else found._replace(lines=lines[rows])
+        return found if lines is None else found._replace(lines=lines[found.lines])
 
     def merge(self, later: "Sentinels") -> "Sentinels":
+        """Combine two blocks' ends. In a wide table few were measured, so only those are compared in full."""
+        merged = Sentinels._unmeasured(self.rows + later.rows, np.fmax(self.extremes, later.extremes), None)
+        at = np.flatnonzero(self._are_measured() | later._are_measured())
+        ours, theirs = (Sentinels(each.rows, *(field.take(at) for field in each._arrays)) for each in (self, later))
+        for field, measured in zip(merged._arrays, ours._merged_in_full(theirs)._arrays, strict=True):
+            field.put(at, measured)
+        return merged
+
+    @classmethod
+    def _unmeasured(cls, rows: int, ends: Floats, origin: Origin | None) -> "Sentinels":
+        origins, (lines, repeats, members) = np.empty(ends.shape, object), np.zeros((3, *ends.shape), np.intp)
+        if origin is not None:
+            origins.fill(origin)
+        return cls(rows, ends, ends.copy(), origins, lines, np.full(ends.shape, np.nan), repeats, members)
+
+    @property
+    def _arrays(self) -> tuple[NDArray[Any], ...]:
+        return self[1:]
+
+    def _are_measured(self) -> Mask:
+        return np.asarray((self.repeats > 0) | ~np.isnan(self.runners_up))
+
+    def _merged_in_full(self, later: "Sentinels") -> "Sentinels":
         extremes = np.fmax(self.extremes, later.extremes)
         codes = np.where(self.extremes == extremes, self.codes, later.codes)
         ours, theirs = self.codes == codes, later.codes == codes
