@@ -1,5 +1,6 @@
 """Paths, made-up tables and the outside reference that the tests share."""
 
+import importlib.util
 import io
 import json
 import os
@@ -135,3 +136,11 @@ def wait_until(condition):
 
 def process(*arguments, **settings):
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, timeout=120, **settings)
+
+
+def plain_form(module):
+    """Load a compiled module's source as plain Python."""
+    path = Path(module.__file__).with_name(module.__name__.rpartition(".")[2] + ".py")
+    source = importlib.util.spec_from_file_location(f"plain_{path.stem}", path)
+    source.loader.exec_module(plain := importlib.util.module_from_spec(source))
+    return plain

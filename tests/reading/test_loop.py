@@ -1,6 +1,5 @@
 """The reading loop, against Python's float() and a simple reference reader, both compiled and as plain Python."""
 
-import importlib.util
 import math
 import os
 import random
@@ -8,12 +7,11 @@ import re
 import shutil
 import struct
 from decimal import Decimal
-from pathlib import Path
 
 import numpy as np
 import pytest
 import reference_reader as reference
-from support import correlated, says, write
+from support import correlated, plain_form, says, write
 
 from pca_cli import compiled
 from pca_cli.read.formats.text import cells, loader, loop, records, stream
@@ -24,8 +22,7 @@ from pca_cli.table.source import ColumnRequest
 @pytest.fixture(params=["compiled", "plain"])
 def form(request, monkeypatch):
     if request.param == "plain":
-        source = importlib.util.spec_from_file_location("plain_loop", Path(loop.__file__).with_name("loop.py"))
-        source.loader.exec_module(plain := importlib.util.module_from_spec(source))
+        plain = plain_form(loop)
         for module in (cells, loader, records, stream):
             monkeypatch.setattr(module, "loop", plain)
     return request.param

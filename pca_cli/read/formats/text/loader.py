@@ -1,6 +1,7 @@
 """Loading a block of text: running the loop over it, and making its results into a `SourceBlock`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 
 from pca_cli.arrays import Floats, Indices
 from pca_cli.errors import PcaError
-from pca_cli.read.formats.text import loop
+from pca_cli.read.formats.text import loop, marked
 from pca_cli.read.formats.text.cells import (
     UTF8,
     Spans,
@@ -25,7 +26,7 @@ from pca_cli.read.formats.text.stream import Text, record_too_long
 from pca_cli.read.formats.text.widths import footer_option, require_width
 from pca_cli.table import sizes
 from pca_cli.table.source import WIDE, BadCells, ColumnRequest, Origin, SourceBlock, table_of
-from pca_cli.values.numbers import CellPlaces, fill_numbers, find_censored
+from pca_cli.values.numbers import CellPlaces, blank_out, fill_numbers, find_censored
 from pca_cli.wording import quoted
 
 _NO_CELLS = pl.Series(dtype=pl.String)
@@ -166,15 +167,42 @@ class TextLoader(NamedTuple):
         if repeats is not None:
             chosen, columns = np.nonzero(columns[:, None] == repeats)
             numbers, rows, spans = numbers[:, repeats], rows[chosen], spans[chosen]
-        numbers = table_of(numbers)
+        numbers, marked_cells = table_of(numbers), None
+        if len(spans) and (values := self._marked_numbers(spans, columns, encoding)) is not None:
+            is_read = ~np.isnan(values) & (rows < len(numbers))
+            blank_out(values, number_format)
+            marked_cells = (
+                (rows, columns, values) if is_read.all() else (rows[is_read], columns[is_read], values[is_read])
+            )
+            rows, columns, spans = rows[~is_read], columns[~is_read], spans[~is_read]
         if len(spans):
             codes, distinct = find_distinct(self.text.data, spans)
-            values = texts_of(self.text.data, distinct, self.dialect.quote, encoding)
-            is_missing = values.str.to_lowercase().is_in(number_format.missing_texts).fill_null(True).to_numpy()
+            texts = texts_of(self.text.data, distinct, self.dialect.quote, encoding)
+            is_missing = texts.str.to_lowercase().is_in(number_format.missing_texts).fill_null(True).to_numpy()
             chosen = np.flatnonzero(~is_missing[codes] & (rows < len(numbers)))
-            rows, columns, cells = rows[chosen], columns[chosen], values.gather(codes[chosen])
+            rows, columns, cells = rows[chosen], columns[chosen], texts.gather(codes[chosen])
         bad = BadCells(*fill_numbers(numbers, rows, columns, cells, number_format))
+        if marked_cells is not None:  # only now, or they would be taken for numbers that lack their column's sign
+            numbers[marked_cells[:2]] = marked_cells[2]
         return numbers, bad if len(bad.rows) else None, find_censored(rows, columns, cells, number_format)
+
+    def _marked_numbers(self, spans: Spans, columns: Indices, encoding: str) -> Floats | None:
+        """Read the cells that have thousands marks or their column's sign. Return None if the file has neither."""
+        marks = self.dialect.origin.number_format
+        if not (marks.thousands or marks.signs) or (marks.signs and marks.na):  # --na may name a cell such as -99%
+            return None
+        signs = np.full(len(self.columns.request.numbers), "", object)
+        for place, sign in marks.signs:
+            signs[place] = sign
+        values = np.full(len(spans), np.nan)
+        for sign in set(signs):
+            with suppress(UnicodeEncodeError):  # A model's file may have had another encoding.
+                as_bytes = sign.encode(encoding), (marks.thousands or "").encode(encoding)
+                is_wanted = (signs == sign)[columns].view(np.uint8)
+                marked.read_marked(
+                    self.text.data, spans.data, is_wanted.data, *as_bytes, mark_code(marks.decimal), values.data
+                )
+        return values
 
     def _refuse_faults(self, faulty_line: int) -> None:
         """Scan the block again, to say what is wrong with it. `faulty_line` is where the loop stopped, or 0."""
