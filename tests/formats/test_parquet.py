@@ -18,6 +18,7 @@ from support import close, correlated, framed, full_svd, says, write
 
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, ReadOptions
+from pca_cli.read.formats.typed.arrow import row_groups
 from pca_cli.read.sources import open_source
 from pca_cli.table.source import ColumnRequest
 
@@ -237,3 +238,29 @@ def test_a_saved_footer_rule_skips_only_totals(pca, blocks_of, block):
     for path in ("totalled.parquet", "plain.parquet"):
         close(pca("transform", path, "-m", "m.json").scores, expected)
         close(pca("transform", path, "-m", "m.json", "--keep", "none").scores, expected)
+
+
+@pytest.mark.parametrize("group_rows", [7, 130, 1_000])
+@pytest.mark.parametrize("has_threads", [False, True])
+def test_columns_that_are_decoded_a_few_at_a_time(pca, blocks_of, monkeypatch, group_rows, has_threads):
+    values = correlated(400, 9)
+    frame = framed(values).assign(name=[f"row {at}" if at % 9 else None for at in range(400)])
+    frame["kind"] = pd.Categorical(np.resize(["a", "b", "c"], 400))
+    frame.to_parquet("d.parquet", row_group_size=group_rows)
+    together = pca("reduce", "d.parquet")
+
+    blocks_of(500)
+    monkeypatch.setattr(row_groups, "_FEW_COLUMNS_BYTES", 0)
+    monkeypatch.setattr(row_groups, "_MOST_OPEN_COLUMNS", 2)
+    monkeypatch.setattr(row_groups, "_ROWS_FOR_THREADS", 0 if has_threads else 10_000)
+    result = pca("reduce", "d.parquet")
+    close(result.scores, full_svd(values)[2])
+    assert result.cells[["name", "kind"]].equals(together.cells[["name", "kind"]])
+
+
+def test_no_room_for_a_row_group(pca, blocks_of, monkeypatch):
+    framed(correlated(400, 9)).to_parquet("d.parquet")
+    blocks_of(500)
+    monkeypatch.setattr(row_groups, "_FEW_COLUMNS_BYTES", 0)
+    monkeypatch.setenv("TMPDIR", "absent")
+    says(pca("reduce", "d.parquet", status=1), "a row group of the Parquet file in a temporary file in absent")

@@ -11,7 +11,7 @@ from pca_cli.core.fit import Fit
 from pca_cli.core.moments import Moments
 
 TOLERANCE = 1e-5  # as a share of the largest score
-_STANDARD_ERRORS = 3
+_STANDARD_ERRORS = 2  # In simulations, the estimate itself is about twice the true error.
 _TERMS_IN_A_SUM = 256  # BLAS adds about so many terms one after another
 _CLEAR_OF_ROUNDING = 1e4  # a kept eigenvalue must be this many times its error
 

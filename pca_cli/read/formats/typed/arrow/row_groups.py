@@ -4,11 +4,10 @@ pyarrow holds up to 4 MB of pages for each column that it has open. So the colum
 those of a long row group wait for each other in temporary files.
 """
 
-import io
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
-from typing import Any, BinaryIO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
@@ -67,7 +66,7 @@ class RowGroups(NamedTuple):
         threads = min(pa.cpu_count(), _MOST_THREADS, len(shares)) if length >= _ROWS_FOR_THREADS else 1
         with ExitStack() as opened:
             with temporary.needing_room("a row group of the Parquet file"):
-                stores = [opened.enter_context(io.BufferedRandom(temporary.unnamed_file())) for _ in range(threads)]
+                stores = [opened.enter_context(temporary.unnamed_file(is_buffered=True)) for _ in range(threads)]
 
             def store(thread: int) -> list[tuple[int, int]]:
                 with self.open_again() as file:
@@ -97,7 +96,7 @@ def _columns_within(page_bytes: int, rows: int) -> int:
     return min(_MOST_OPEN_COLUMNS, page_bytes // min(_MOST_PAGE_BYTES, _PAGE_BYTES_PER_ROW * rows + 1))
 
 
-def _stored(batches: Iterator[Any], store: BinaryIO) -> tuple[int, int]:
+def _stored(batches: Iterator[Any], store: IO[bytes]) -> tuple[int, int]:
     """Append batches to a temporary file, and return where they start and how many bytes they take."""
     start, writer = store.tell(), None
     for batch in batches:
