@@ -18,6 +18,7 @@ from pca_cli.api import functions
 from pca_cli.api.calling import calling
 from pca_cli.api.collector import Collector
 from pca_cli.api.keywords import keywords_of, with_parameters
+from pca_cli.api.one_row import plain_row_scores
 from pca_cli.errors import PcaError
 from pca_cli.recipe.recipe import new_reading
 from pca_cli.recipe.steps.filter import Filters
@@ -117,7 +118,11 @@ class PCA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Score the rows. If the recipe filters, groups or drops rows, a DataFrame says which are left."""
         check_is_fitted(self)
         with _as_value_error():
-            return self._scores(functions.transform(self._checked(X, reset=False), self.model_, **_ONLY_SCORES))
+            data = self._checked(X, reset=False)
+            scores = plain_row_scores(data, self.model_)
+            if scores is not None and self.model_.recipe.missing.rule != "drop":
+                return scores
+            return self._scores(functions.transform(data, self.model_, **_ONLY_SCORES))
 
     def inverse_transform(self, X: Any) -> Any:
         """Rebuild `columns_`, undoing each step that can be undone. With `categorical`, return a DataFrame."""

@@ -20,6 +20,7 @@ from pca_cli.api.calling import calling
 from pca_cli.api.collector import Collector
 from pca_cli.api.comparison import ModelComparison
 from pca_cli.api.keywords import takes_options
+from pca_cli.api.one_row import plain_row_scores
 from pca_cli.api.results import Checked, Reduction, plain
 from pca_cli.options import Options
 from pca_cli.present.destinations import open_destinations
@@ -87,6 +88,8 @@ def transform(data: Data, model: Model | Path, **options: Any) -> pd.DataFrame:
     >>> pca_cli.transform(pd.DataFrame({"a": [3.5], "b": [7]}), model)["PC1"].abs().round(2).tolist()
     [0.0]
     """
+    if isinstance(model, Model) and not options and (scores := plain_row_scores(data, model)) is not None:
+        return pd.DataFrame(scores, data.index if isinstance(data, pd.DataFrame) else None, model.components.names)
     rows, _ = _with_model("transform", data, model, options, reading_of_new_rows, _transform)
     return rows
 
