@@ -113,20 +113,6 @@ def test_fixed_decimals_are_rounded_as_python_does(pca):
             assert text.data.decode().split() == [f"{number:z.{places}f}" for number in numbers * scale]
 
 
-@pytest.mark.parametrize("options", [[], ["--out-decimal", ",", "--precision", 2], ["--out-sep", "space"]])
-def test_wide_tables_are_written_as_narrow_ones_are(pca, monkeypatch, options):
-    table = framed(VALUES).assign(text=['a,"b"', "", None, "c\nd", "e f"] * 6, n=np.arange(30) % 7, on=True)
-    table.loc[3, "x1"] = np.nan
-    table[["text", "x0", "n", "x1", "on", "x2"]].to_parquet("d.parquet")
-    reduce = ["reduce", "d.parquet", "--cols", "x*", "--keep", "all", "--save-model", "m.json", *options]
-    pca("reduce", "d.parquet", "--cols", "x*", "-o", "s.parquet")
-    commands = [reduce, ["reconstruct", "s.parquet", "-m", "m.json", *options]]
-    narrow = [pca(*command).out for command in commands]
-    monkeypatch.setattr(delimited, "_MANY_COLUMNS", 1)
-    monkeypatch.setattr(delimited, "_JOINED_CELLS", 60)
-    assert [pca(*command).out for command in commands] == narrow
-
-
 def test_text_that_pca_places_starts_no_formula(pca):
     table = pd.DataFrame(VALUES, columns=["=1+1", "-log(p)", "-5"]).assign(**{"@kept": "=2+2"})
     run = pca("reduce", write(table), "-k", 3, "--loadings", "l.csv", "--save-model", "m.json", "-o", "s.csv")

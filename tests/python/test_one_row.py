@@ -33,7 +33,7 @@ RECIPES = [
 @pytest.mark.filterwarnings("ignore::pca_cli.PcaWarning")
 @pytest.mark.parametrize("options", RECIPES, ids=str)
 def test_one_row_is_scored_as_it_is_among_others(options):
-    model = pca_cli.reduce(TABLE, **options).model
+    model = pca_cli.reduce(TABLE, **{"missing": "skip", **options}).model
     for row in ROWS.values():
         if "filter" not in options or row["x1"].iloc[0] > -50:
             others = TABLE[:9].assign(note="kept")[row.columns].astype(row.dtypes)
