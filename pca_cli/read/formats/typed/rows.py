@@ -59,8 +59,8 @@ class TypedRows(RawTable):
         rows = sizes.rows_per_block(self._width)
         if self.in_memory and self._width <= sizes.MANY_COLUMNS:
             rows *= 2  # With nothing to parse, a block's fixed costs would keep the threads waiting for the GIL.
-        if request.takes_float32 and self._gains_by_float32(request.numbers):
-            rows *= 2
+        elif self._width > sizes.MANY_COLUMNS and request.takes_float32 and self._gains_by_float32(request.numbers):
+            rows *= 4  # Otherwise, adding up the blocks' large matrices would take as long as their products.
         return self._loaders(request, number_format, self._table.blocks(self._positions(request), rows))
 
     def remote_loaders(

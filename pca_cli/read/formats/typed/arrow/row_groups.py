@@ -4,10 +4,13 @@ pyarrow holds up to 4 MB of pages for each column that it has open. So the colum
 those of a long row group wait for each other in temporary files.
 """
 
+import math
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
-from typing import IO, Any, NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -19,6 +22,8 @@ _MOST_OPEN_COLUMNS = 250
 _FEW_COLUMNS_BYTES = 16 << 20  # columns whose pages take no more are all decoded together
 _ROWS_FOR_THREADS = 10_000  # in shorter columns, threads mostly wait for each other to allocate memory
 _MOST_THREADS = 8
+_DECODED_ROWS = 1 << 16  # at a time, on their way into a file
+_STORED = "a row group of the Parquet file"
 
 
 class RowGroups(NamedTuple):
@@ -42,11 +47,11 @@ class RowGroups(NamedTuple):
                 tables = (self.file.read_row_groups(groups, some, use_threads=False).select(some) for some in shares)
                 columns = [column for table in tables for column in table.columns]
                 yield from pa.Table.from_arrays(columns, self.names).to_batches()
-            elif is_head:
-                yield self._joined([next(decoded(self.file, groups, some, rows)) for some in shares])
-                return
             else:
-                yield from self._through_files(groups, shares, -(-length // -(-length // rows)), length)
+                even_rows = rows if is_head else math.ceil(length / math.ceil(length / rows))
+                yield from self._through_files(groups, shares, even_rows, is_head)
+                if is_head:
+                    return
 
     def _runs(self, rows: int) -> Iterator[list[int]]:
         """Yield each row group that is longer than `rows` alone, and shorter ones together, up to `rows` rows."""
@@ -61,25 +66,27 @@ class RowGroups(NamedTuple):
             yield run
 
     def _through_files(
-        self, groups: list[int], shares: Sequence[Sequence[str]], rows: int, length: int
+        self, groups: list[int], shares: Sequence[Sequence[str]], rows: int, is_head: bool
     ) -> Iterator[Any]:
-        threads = min(pa.cpu_count(), _MOST_THREADS, len(shares)) if length >= _ROWS_FOR_THREADS else 1
+        """Decode each share of the columns into a temporary file, and then yield their batches side by side."""
+        is_long = self.group_rows[groups[0]] >= _ROWS_FOR_THREADS
+        threads = min(pa.cpu_count(), _MOST_THREADS, len(shares)) if is_long else 1
+        at_a_time, most_batches = (rows, 1) if is_head else (rows * max(1, _DECODED_ROWS // rows), None)
         with ExitStack() as opened:
-            with temporary.needing_room("a row group of the Parquet file"):
-                stores = [opened.enter_context(temporary.unnamed_file(is_buffered=True)) for _ in range(threads)]
+            with temporary.needing_room(_STORED):
+                folder = opened.enter_context(temporary.temporary_folder())
+            paths = [os.path.join(folder, str(thread)) for thread in range(threads)]
 
             def store(thread: int) -> list[tuple[int, int]]:
                 with self.open_again() as file:
-                    return [
-                        _stored(decoded(file, groups, some, rows), stores[thread]) for some in shares[thread::threads]
-                    ]
+                    by_share = (decoded(file, groups, some, at_a_time) for some in shares[thread::threads])
+                    return [_append(paths[thread], islice(batches, most_batches), rows) for batches in by_share]
 
             with ThreadPoolExecutor(threads) as executor:
                 spans = list(executor.map(store, range(threads)))
-            readers = [pa.PythonFile(each, "r") for each in stores]
-            parts = (readers[at % threads].get_stream(*spans[at % threads][at // threads]) for at in range(len(shares)))
-            streams = list(map(pa.ipc.open_stream, parts))
-            yield from map(self._joined, zip(*streams, strict=True))
+            files = [opened.enter_context(pa.OSFile(os.fsencode(path))) for path in paths]
+            parts = (files[at % threads].get_stream(*spans[at % threads][at // threads]) for at in range(len(shares)))
+            yield from map(self._joined, zip(*map(pa.ipc.open_stream, parts), strict=True))
 
     def _joined(self, batches: Sequence[Any]) -> Any:
         return pa.RecordBatch.from_arrays([column for batch in batches for column in batch.columns], self.names)
@@ -96,12 +103,14 @@ def _columns_within(page_bytes: int, rows: int) -> int:
     return min(_MOST_OPEN_COLUMNS, page_bytes // min(_MOST_PAGE_BYTES, _PAGE_BYTES_PER_ROW * rows + 1))
 
 
-def _stored(batches: Iterator[Any], store: IO[bytes]) -> tuple[int, int]:
-    """Append batches to a temporary file, and return where they start and how many bytes they take."""
-    start, writer = store.tell(), None
-    for batch in batches:
-        with temporary.needing_room("a row group of the Parquet file"):
-            writer = writer or pa.ipc.new_stream(store, batch.schema)
-            writer.write_batch(batch)
-            store.flush()
-    return start, store.tell() - start
+def _append(path: str, batches: Iterator[Any], rows: int) -> tuple[int, int]:
+    """Append batches to a file, cut to `rows` rows. Return where they start, and how many bytes they take."""
+    with ExitStack() as opened:
+        writer = None
+        for batch in batches:
+            with temporary.needing_room(_STORED):
+                if writer is None:
+                    file = opened.enter_context(pa.OSFile(os.fsencode(path), "ab"))
+                    start, writer = os.path.getsize(path), pa.ipc.new_stream(file, batch.schema)
+                writer.write_table(pa.Table.from_batches([batch]), max_chunksize=rows)
+    return start, os.path.getsize(path) - start
