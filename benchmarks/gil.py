@@ -4,6 +4,7 @@ Run `python -m benchmarks.gil` on a quiet machine: a thread that waits for a cor
 """
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -35,8 +36,8 @@ def _gil_seconds_in_passes(words: list[str], stacks: Path) -> float:
     # py-spy's status isn't checked, since it may report an error when the process that it watches ends.
     subprocess.run([*py_spy, *options, "--", sys.executable, *words], capture_output=True, env=ENVIRONMENT)
     samples = 0
-    for line in stacks.read_text().splitlines():
-        stack, count = line.rsplit(" ", 1)
+    # A stack that was read while it changed may hold any bytes, line ends among them.
+    for stack, count in re.findall(r"(?m)^(.*) ([0-9]+)$", stacks.read_text(errors="replace")):
         is_in_pass = any(name in stack for name in ("engine/pool.py", "engine/stream.py", "write_rows", "futures/"))
         if is_in_pass and "_find_and_load" not in stack:
             samples += int(count)

@@ -22,8 +22,8 @@ def refuse_many_columns(count: int, table: str) -> None:
 
 
 def text_block_bytes(cells_per_byte: float, columns: int) -> int:
-    """Return the size of a block of text. Short cells grow when they are read, so fewer bytes of them make a block."""
-    room = 1.5 * BLOCK_BYTES if columns > MANY_COLUMNS else 2 * BLOCK_BYTES
+    """Return the size of a block of text. Short cells grow when they are loaded, so fewer bytes of them make a block."""
+    room = 1.5 * BLOCK_BYTES if columns > MANY_COLUMNS else 2.5 * BLOCK_BYTES
     return max(1, min(2 * BLOCK_BYTES, int(room / (1 + 6 * min(cells_per_byte, 1)))))
 
 

@@ -678,6 +678,20 @@ def survey(data: cython.const[cython.uchar][::1], size: Index) -> tuple[Index, c
     return lines, bits < 0x80
 
 
+def last_place(data: cython.const[cython.uchar][::1], size: Index, byte: cython.uchar) -> Index:
+    """Return where a byte last stands, or -1. Unlike `bytes.rfind`, this lets other threads run."""
+    at: Index
+    found: cython.uchar = 0
+    with cython.nogil:
+        while size > 0 and not found:
+            for at in range(max(size - 240, 0), size):
+                found += data[at] == byte
+            size -= 0 if found else 240
+        while found and data[size - 1] != byte:
+            size -= 1
+    return size - 1 if found else -1
+
+
 def find_distinct(
     data: cython.const[cython.uchar][::1],
     spans: cython.const[cython.ulonglong][::1],

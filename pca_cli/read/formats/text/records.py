@@ -77,7 +77,7 @@ def last_record_end(data: Buffer, size: int, sep: str, quote: str | None) -> int
     stop = size - data.endswith(b"\r", 0, size)  # Its line feed may be still to come.
     feed = data.rfind(b"\n", 0, stop)
     stop = max(feed, data.rfind(b"\r", feed + 1, stop)) + 1
-    if quote is None or (last_quote := data.rfind(quote.encode(), 0, stop)) < 0:
+    if quote is None or (last_quote := loop.last_place(data, stop, ord(quote))) < 0:
         return stop
     # Whatever came before it, the text is outside quotes after a lone quote that can't open a cell.
     marks = re.escape(quote.encode()), re.escape(sep.encode())
