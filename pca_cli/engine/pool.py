@@ -36,7 +36,7 @@ class Pool:
         with self.blas_threads(1):
             executor = ThreadPoolExecutor(threads)
             try:
-                yield from results_in_order(lambda item: executor.submit(work, item), items, threads + 2)
+                yield from results_in_order(lambda item: executor.submit(work, item), items, threads + 1)
             finally:
                 executor.shutdown(cancel_futures=True)
 
