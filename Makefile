@@ -40,6 +40,7 @@ fuzz: install-dev
 bench:
 	$(PYTHON) tasks.py install bench
 	$(BIN)/python -m benchmarks $(CASES)
+	$(if $(CASES),,$(BIN)/python -m benchmarks.gil)
 
 # After an edit to a compiled module, this is quicker than installing again.
 compile:

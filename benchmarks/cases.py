@@ -59,8 +59,8 @@ def vectors(source: Input, recipe: str) -> list[Entry]:
     entry = partial(Entry, input=source, k=10, recipe=recipe, output=f"scores{source.suffix}")
     return [
         entry(c.PCA, options="--vector vector" if source.as_vectors else ""),
-        entry(c.SKLEARN_VECTORS, variant="float32"),
-        entry(c.SKLEARN_VECTORS, variant="float64", options="float64"),
+        entry(c.SKLEARN_VECTORS),
+        entry(c.BY_HAND_VECTORS),
     ]
 
 
@@ -105,6 +105,7 @@ GROUPS = {
                 dialect("crlf", line_terminator="\r\n"),
                 dialect("decimal-comma", separator=";", decimal_comma=True),
                 dialect("spaced", spaced=True),
+                Entry(c.PCA, replace(t.TALL, name="tall-percent", sign="%"), "percent"),
                 with_gaps("missing", ""),
                 with_gaps("missing-na", "NA"),
             ],
@@ -112,7 +113,9 @@ GROUPS = {
         Case("small-files", "3,000 files of 100 × 10", race(t.SMALL_FILES, c.PANDAS, c.BY_HAND)),
     ],
     "formats": [
-        Case("parquet", "tall, as Parquet", race(t.PARQUET, c.PANDAS, c.BY_HAND)),
+        Case("parquet", "tall, as Parquet", race(t.PARQUET, c.PANDAS, *POLARS_PEERS)),
+        Case("parquet-columns", "200k × 200, as Parquet", race(replace(t.COUNTS, suffix=".parquet"), *POLARS_PEERS)),
+        Case("json-lines", "500k × 20, as JSON Lines", race(t.JSON_LINES, *POLARS_PEERS)),
         Case("wide-parquet", "200 × 20,000, as Parquet", race(t.WIDE_PARQUET, *POLARS_PEERS)),
         Case("keep-all", "wide-parquet, with --keep all", race(t.WIDE_PARQUET, *POLARS_PEERS, recipe="keep-all")),
         Case("gzip", "tall, gzipped", race(t.GZIP, c.PANDAS, c.BY_HAND)),
@@ -154,6 +157,7 @@ GROUPS = {
         Case("python", "one call on a 2M × 20 DataFrame; MB include loading it", calls(t.PARQUET)),
         Case("python-small", "one call on 1,000 × 768", calls(t.SMALL_EMBEDDINGS)),
         Case("python-row", "transform of one row of 768", calls(t.SMALL_EMBEDDINGS, options="one-row")),
+        Case("python-array-row", "the same row, as an array", calls(t.SMALL_EMBEDDINGS, options="one-row array")),
         Case("python-keep", 'keep="all" on 300 × 20,000', calls(replace(t.WIDE, suffix=".parquet"), recipe="keep-all")),
     ],
     "jobs": [
@@ -220,6 +224,7 @@ GROUPS = {
         tenfold(t.TALL),
         tenfold(t.EMBEDDINGS),
         tenfold(t.WIDE),
+        tenfold(replace(t.PARQUET, name="parquet")),
         tenfold(t.GROUPED, recipe="rail"),
         Case("huge", "20,000 × 20,000, -k 10", race(t.HUGE, c.POLARS, k=10)),
         Case("huge-flat", "huge, of noise alone", race(t.HUGE_FLAT, c.POLARS, k=10), flat=True),

@@ -120,6 +120,7 @@ BY_HAND_SAVED = Contender(
 SKLEARN_CALL = Contender("sklearn", _peer("in_memory", "sklearn"), is_inexact=True, times_itself=True)
 SKLEARN_SWEEP = Contender("polars-sklearn", _peer("sweep"), writes_scores=False)
 SKLEARN_VECTORS = Contender("numpy-sklearn", _peer("vectors"), is_inexact=True)
+BY_HAND_VECTORS = Contender("polars-numpy", _peer("vectors_numpy"), is_inexact=True)
 PANDAS_GENES = Contender("pandas-sklearn", _peer("gene_counts"))
 NUMPY_IMPUTE = Contender("numpy-loop", _peer("impute"), is_inexact=True)
 

@@ -21,6 +21,7 @@ class Input:
     suffix: str = ".csv"
     dialect: dict[str, Any] = field(default_factory=dict)  # options of Polars' write_csv
     spaced: bool = False
+    sign: str = ""  # after each number
     encoding: str = "utf-8"
     times: int = 1  # multiplies the rows
     files: int = 0  # if given, the rows are dealt into a folder of so many files
@@ -69,6 +70,8 @@ class Input:
                         file.write(self._encode(frame, header=number == 0))
 
     def _encode(self, frame: pl.DataFrame, header: bool) -> bytes:
+        if self.sign:
+            frame = frame.with_columns(pl.col(pl.Float64).cast(pl.String) + self.sign)
         options: dict[str, Any] = {"float_precision": 6, **self.dialect}
         text: str = frame.write_csv(include_header=header, **options)
         return (text.replace(",", ", ") if self.spaced else text).encode(self.encoding)

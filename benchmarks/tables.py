@@ -23,6 +23,7 @@ HUGE = Input("huge", Signal(20_000, 20_000))
 HUGE_FLAT = Input("huge-flat", Signal(20_000, 20_000, rank=0))
 
 PARQUET = replace(TALL, suffix=".parquet")
+JSON_LINES = Input("json-lines", Signal(500_000, 20), ".jsonl")
 GZIP = replace(TALL, suffix=".csv.gz")
 WORKBOOK = Input("workbook", Signal(50_000, 20), ".xlsx")
 SMALL_FILES = Input("small-files", Signal(300_000, 10), files=3_000)

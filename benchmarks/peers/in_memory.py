@@ -1,4 +1,7 @@
-"""Prints the seconds of one call on a DataFrame. Own arguments: pca|sklearn, then one-row to score a single row."""
+"""Prints the seconds of one call on a DataFrame.
+
+Own arguments: pca|sklearn, then one-row to score a single row, and array to give numpy arrays.
+"""
 
 import statistics
 import sys
@@ -13,7 +16,7 @@ import polars as pl
 from benchmarks.peers import polars_io, task
 
 
-def pca_call(frame: pd.DataFrame, row: pd.DataFrame | None) -> Callable[[], Any]:
+def pca_call(frame: Any, row: Any) -> Callable[[], Any]:
     sys.path.pop(0)  # so that the environment's own pca is timed, and not the one in the working folder
     import pca_cli
 
@@ -22,7 +25,7 @@ def pca_call(frame: pd.DataFrame, row: pd.DataFrame | None) -> Callable[[], Any]
     return lambda: pca_cli.reduce(frame, k=task.k, keep="all" if task.recipe == "keep-all" else "none").scores
 
 
-def sklearn_call(frame: pd.DataFrame, row: pd.DataFrame | None) -> Callable[[], Any]:
+def sklearn_call(frame: Any, row: Any) -> Callable[[], Any]:
     from benchmarks.peers.sklearn_fit import pipeline
 
     steps = pipeline(task.k, keep_input=True)
@@ -34,8 +37,9 @@ def sklearn_call(frame: pd.DataFrame, row: pd.DataFrame | None) -> Callable[[], 
 
 
 frame = pd.read_parquet(task.source).set_index("id")
-row = frame.head(1) if "one-row" in task.extra else None
-call = (pca_call if task.extra[0] == "pca" else sklearn_call)(frame, row)
+data = frame.to_numpy() if "array" in task.extra else frame
+row = data[:1] if "one-row" in task.extra else None
+call = (pca_call if task.extra[0] == "pca" else sklearn_call)(data, row)
 scores = pd.DataFrame(call()).iloc[:, -task.k :]  # this first call also does any lazy imports
 seconds: list[float] = []
 while sum(seconds) < 0.3:  # a quick call is repeated

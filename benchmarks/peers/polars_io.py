@@ -15,6 +15,8 @@ from benchmarks.peers.task import NETWORK, PASSENGERS, SLOT
 def parse() -> pl.DataFrame:
     if task.source.endswith(".parquet"):
         return pl.read_parquet(task.source)
+    if task.source.endswith(".jsonl"):
+        return pl.read_ndjson(task.source)
     if os.path.isdir(task.source):
         return pl.scan_csv(f"{task.source}/*.csv").collect()
     # Unless it has gaps, the first row shows every type. Inferring from more is most of the time on a wide file.

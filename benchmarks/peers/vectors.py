@@ -1,7 +1,4 @@
-"""scikit-learn on 32-bit vectors, from .npy or a Parquet list column, and written back in the same form.
-
-The extra argument `float64` has it compute in 64 bits, as pca does.
-"""
+"""scikit-learn on 32-bit vectors, from .npy or a Parquet list column, and written back in the same form."""
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -11,7 +8,6 @@ from benchmarks.peers import task
 
 
 def fit_transform(vectors):
-    vectors = vectors.astype(np.float64 if "float64" in task.extra else np.float32, copy=False)
     if task.recipe == "plain":
         vectors = StandardScaler(copy=False).fit_transform(vectors)
     return PCA(task.k, copy=False, random_state=0).fit_transform(vectors).astype(np.float32)
