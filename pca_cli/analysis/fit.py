@@ -22,8 +22,10 @@ from pca_cli.recipe.stage import Stage
 from pca_cli.recipe.steps.adjust import Adjust
 from pca_cli.recipe.steps.missing import RowCounts
 from pca_cli.recipe.steps.order import PREPARING_STEPS, SHAPING_STEPS
+from pca_cli.recipe.steps.select import Select
 from pca_cli.recipe.steps.step import Step
 from pca_cli.system import memory
+from pca_cli.table import sizes
 from pca_cli.table.columns import Columns
 from pca_cli.wording import counted, quoted
 
@@ -68,8 +70,8 @@ def _announce_rows(run: Run) -> None:
 
 def fit_components(run: Run, steps: Sequence[Step], dataset: Dataset, notes_k: bool = True) -> Prepared:
     """Fit the prepared rows, and note how. The input is described here too, since this may be its first pass."""
-    columns = dataset.columns
-    moments = measure(dataset.training_rows(takes_float32=not run.options.fit.robust))
+    columns, in_float32 = dataset.columns, _allows_float32(run, steps, dataset)
+    moments = measure(dataset.training_rows(takes_float32=in_float32), in_float32=in_float32)
     recipe = new_recipe(run.reader, steps)
     describe_input(run, steps, columns)
     judge_gaps(run, recipe.missing, columns)
@@ -79,13 +81,20 @@ def fit_components(run: Run, steps: Sequence[Step], dataset: Dataset, notes_k: b
     return fit_moments(run, recipe, dataset, moments, notes_k)
 
 
+def _allows_float32(run: Run, steps: Sequence[Step], dataset: Dataset) -> bool:
+    """Tell whether the input is float32, and large enough to gain by float32 products."""
+    is_float32 = any(isinstance(step, Select) and step.single_precision for step in steps)
+    is_large = sizes.gains_by_float32(run.reader.source.known_rows, len(dataset.columns.fitted))
+    return is_float32 and is_large and not run.options.fit.robust
+
+
 def fit_moments(run: Run, recipe: Recipe, dataset: Dataset, moments: Moments, notes_k: bool = True) -> Prepared:
     """Fit the rows that have these moments, and note how."""
     fitted = _fit_rows(run, recipe, dataset, moments)
     if not is_precise_enough(fitted.fit, moments):
         in_float64 = measure(dataset.training_rows())
         assert in_float64 is not None
-        fitted = _fit_rows(run, recipe, dataset, in_float64)
+        fitted = _fit_rows(run, recipe, dataset, in_float64._replace(spent_freedom=moments.spent_freedom))
     run.journal.end_progress()
     route = "" if fitted.route == "covariance" else f"; {fitted.route} route"
     if fitted.moments.rounding is not None:

@@ -1,4 +1,4 @@
-"""Centring a block of float32 values. Cython compiles this file, and it also runs as plain Python."""
+"""Centring a block into float32. Cython compiles this file, and it also runs as plain Python."""
 
 import cython
 
@@ -6,7 +6,7 @@ IS_COMPILED = bool(cython.compiled)
 
 
 def centre(
-    values: cython.const[cython.float][:, ::1],
+    values: cython.const[cython.floating][:, ::1],
     origin: cython.const[cython.float][::1],
     centred: cython.float[:, ::1],
     sums: cython.double[::1],

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pca_cli.arrays import Floats, Indices, Singles
 from pca_cli.core.gaps import MOST_WEIGHT, Imputer
-from pca_cli.core.rows import as_float32, has_no_values, take_rows
+from pca_cli.core.rows import has_no_values, take_rows
 from pca_cli.core.scaling import Scaling
 from pca_cli.options import CONVENTIONS, FitOptions
 
@@ -199,8 +199,8 @@ class Fit(Struct, frozen=True, eq=False, dict=True):
 
     def _project_uncentred(self, values: Floats) -> Floats:
         """Project rows as they are. Float32 rows are multiplied in float32, unless that would lose too much."""
-        if (singles := as_float32(values)) is not None and self._float32_projector is not None:
-            projected = (singles @ self._float32_projector).astype(np.float64, order="F")
+        if values.dtype == np.float32 and self._float32_projector is not None:
+            projected = (values @ self._float32_projector).astype(np.float64, order="F")
             if np.isfinite(projected.sum()):
                 return projected
         return self.project(values.astype(np.float64, copy=False))

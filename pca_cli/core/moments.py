@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_cli.arrays import Floats, Singles
+from pca_cli.arrays import Floats
 from pca_cli.core import centring
-from pca_cli.core.rows import RowBlocks, Rows, as_float32, small_product, zero_gaps
+from pca_cli.core.rows import RowBlocks, Rows, small_product, zero_gaps
 
 EAGER_COLUMNS = 1_024  # up to here, each block's products are taken as it is read
 _FLOAT32_COLUMNS = 2_048  # the same for float32 blocks, whose products take half the time and memory
@@ -46,26 +46,26 @@ class Moments(NamedTuple):
     rounding: Floats | None = None
 
     @classmethod
-    def of(cls, block: Rows, with_products: bool = True) -> "Moments | None":
-        """Measure one block. Return None if no row has any weight."""
+    def of(cls, block: Rows, with_products: bool = True, in_float32: bool = False) -> "Moments | None":
+        """Measure one block. Return None if no row has any weight. `in_float32` allows float32 products."""
         values, weights = block.with_weight()
         # `Scaling` refuses a column that overflows. As a decorator, this would stop the method from being pickled.
         with np.errstate(all="ignore"):
             if not len(values):
                 return None
-            if with_products and weights is None and (moments := cls._in_float32(as_float32(values))) is not None:
+            if in_float32 and weights is None and (moments := cls._in_float32(values)) is not None:
                 return moments
             return cls._of(values.astype(np.float64, copy=False), weights, with_products)
 
     @classmethod
-    def _in_float32(cls, values: Singles | None) -> "Moments | None":
+    def _in_float32(cls, values: Floats) -> "Moments | None":
         """Measure a block with float32 products. Return None if it doesn't suit them, as with gaps or huge values."""
-        if values is None or values.shape[1] > _FLOAT32_COLUMNS or not centring.IS_COMPILED:
+        if values.shape[1] > _FLOAT32_COLUMNS or not centring.IS_COMPILED:
             return None
         rows, width = values.shape
         origin = values[:: max(1, rows // _PROBED_ROWS)].mean(axis=0, dtype=np.float64).astype(np.float32)
-        centred, sums, squares = np.empty_like(values), np.zeros(width), np.zeros(width)
-        centring.centre(values.data, origin.data, centred.data, sums.data, squares.data)
+        centred, sums, squares = np.empty(values.shape, np.float32), np.zeros(width), np.zeros(width)
+        centring.centre(np.ascontiguousarray(values).data, origin.data, centred.data, sums.data, squares.data)
         if not ((squares == 0) | ((squares > _FLOAT32_SQUARES[0]) & (squares < _FLOAT32_SQUARES[1]))).all():
             return None
         products = (centred.T @ centred).astype(np.float64)
@@ -176,9 +176,9 @@ class Moments(NamedTuple):
         return round(self.effective_rows) < self.rows
 
 
-def measure(table: RowBlocks, with_products: bool = True) -> Moments | None:
+def measure(table: RowBlocks, with_products: bool = True, in_float32: bool = False) -> Moments | None:
     """Take the first pass, and return the table's moments, or None if there is no row to fit."""
-    return merged(table.map(partial(Moments.of, with_products=with_products)))
+    return merged(table.map(partial(Moments.of, with_products=with_products, in_float32=in_float32)))
 
 
 def merged(blocks: Iterable[Moments | None]) -> Moments | None:

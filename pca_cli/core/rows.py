@@ -1,12 +1,11 @@
 """The rows to fit, as the mathematics sees them: blocks of numbers that can be read again and again."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pca_cli.arrays import Floats, Indices, Mask, Singles
+from pca_cli.arrays import Floats, Indices, Mask
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -88,11 +87,6 @@ def take_rows(values: Floats, chosen: Mask | Indices) -> Floats:
     if values.strides[0] < values.strides[1]:
         return values.T.take(rows, axis=1).T
     return values.take(rows, axis=0)
-
-
-def as_float32(values: NDArray[Any]) -> Singles | None:
-    """Return a block's values in row order if they are float32, and otherwise None."""
-    return np.ascontiguousarray(values) if values.dtype == np.float32 else None
 
 
 def small_product(left: Floats, right: Floats) -> Floats:

@@ -76,6 +76,8 @@ class Scaling(NamedTuple):
         return int(np.count_nonzero(self.varies)) - category_count
 
     def centre(self, values: Floats, columns: slice = slice(None), out: Floats | None = None) -> Floats:
+        if out is None and values.dtype != np.float64:  # numpy is slow to convert and subtract in one call
+            values = out = values.astype(np.float64)
         centred: Floats = np.subtract(values, self.origin[columns], out=out)
         if (np.abs(self.offset[columns]) > 1e-13 * self.deviation[columns]).any():
             centred -= self.offset[columns]

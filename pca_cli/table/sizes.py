@@ -22,7 +22,7 @@ def refuse_many_columns(count: int, table: str) -> None:
 
 
 def text_block_bytes(cells_per_byte: float, columns: int) -> int:
-    """Return the size of a block of text. Short cells grow when they are loaded, so fewer bytes of them make a block."""
+    """Return the size of a block of text. Short cells grow when they are read, so fewer bytes of them make a block."""
     room = 1.5 * BLOCK_BYTES if columns > MANY_COLUMNS else 2.5 * BLOCK_BYTES
     return max(1, min(2 * BLOCK_BYTES, int(room / (1 + 6 * min(cells_per_byte, 1)))))
 
@@ -30,6 +30,11 @@ def text_block_bytes(cells_per_byte: float, columns: int) -> int:
 def rows_per_block(columns: int) -> int:
     """Return the size of a block, for tables that are cut by rows and not by bytes."""
     return max(1, BLOCK_BYTES // (8 * max(columns, 1)))
+
+
+def gains_by_float32(rows: int | None, columns: int) -> bool:
+    """Tell whether a table is known to be so large that float32 products would save much time."""
+    return (rows or 0) >= 20_000 and columns >= 32
 
 
 def head_rows(columns: int) -> int:

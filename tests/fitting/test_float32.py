@@ -87,7 +87,9 @@ def test_a_dependent_column_still_has_no_variance(summarised):
 @pytest.mark.parametrize(
     "options",
     [
-        "--row-norm l2",
+        "--row-norm l2 --no-center",
+        "--log --log-offset 1000",
+        "--adjust-for c1",
         "--whiten --diagnostics",
         "--rotate varimax --prefix PC",
         "--no-center",
@@ -140,7 +142,7 @@ def test_by_simulation_that_no_imprecise_fit_is_accepted():
         for seed in range(4):
             values = make(seed).astype(np.float32)
             exact = RowsInMemory(Rows(values.astype(np.float64)))
-            both = measure(RowsInMemory(*map(Rows, np.split(values, 5)))), measure(exact)
+            both = measure(RowsInMemory(*map(Rows, np.split(values, 5))), in_float32=True), measure(exact)
             for options in (FitOptions(k=20, scale="none"), FitOptions(k=20, whiten=True)):
                 rounded, expected = (fit_rows(exact, each, options, ["x"] * COLUMNS).fit for each in both)
                 is_precise = is_within_tolerance(

@@ -74,13 +74,14 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
     def attach(self, rows: Stream) -> Stream:
         if self.method == "hellinger":
             rows = rows.then(partial(_without_negatives, rows.columns.fitted))
-        return super().attach(rows)
+        # Dividing by the lengths again in each pass is quicker than storing a large table of embeddings.
+        return rows.then(self.apply, self.output_columns(rows.columns), is_costly=self.method != "l2")
 
     @np.errstate(all="ignore")
     def apply(self, block: Block) -> Block:
         block = block.with_gaps_marked()
         values = self._normalised(block.values)
-        if not has_nan(values):
+        if not has_nan(values[:, 0]):  # a row with no result is NaN throughout
             return block._replace(values=values)
         undefined = np.isnan(values).all(axis=1) & ~np.isnan(block.values).any(axis=1)
         gaps = block.gaps

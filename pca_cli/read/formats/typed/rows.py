@@ -20,8 +20,6 @@ from pca_cli.values.numbers import NumberFormat
 from pca_cli.values.text import as_text
 from pca_cli.wording import counted
 
-_FLOAT32_ROWS, _FLOAT32_COLUMNS = 20_000, 32
-
 
 class TypedRows(RawTable):
     dialect = TYPED
@@ -59,7 +57,7 @@ class TypedRows(RawTable):
         rows = sizes.rows_per_block(self._width)
         if self.in_memory and self._width <= sizes.MANY_COLUMNS:
             rows *= 2  # With nothing to parse, a block's fixed costs would keep the threads waiting for the GIL.
-        elif self._width > sizes.MANY_COLUMNS and request.takes_float32 and self._gains_by_float32(request.numbers):
+        elif self._width > sizes.MANY_COLUMNS and self._stays_float32(request):
             rows *= 4  # Otherwise, adding up the blocks' large matrices would take as long as their products.
         return self._loaders(request, number_format, self._table.blocks(self._positions(request), rows))
 
@@ -74,13 +72,12 @@ class TypedRows(RawTable):
         self, request: ColumnRequest, number_format: NumberFormat, blocks: Iterator[TypedBlock]
     ) -> Iterator[BlockLoader]:
         origin, types = Origin(self.name, self._table.unit, number_format, locate=self._table.locate), self._table.types
-        request = request._replace(takes_float32=request.takes_float32 and self._gains_by_float32(request.numbers))
+        request = request._replace(takes_float32=self._stays_float32(request))
         return (TypedLoader(origin, request, types, block, rows) for block, rows in self._without_footer(blocks))
 
-    def _gains_by_float32(self, positions: Sequence[int]) -> bool:
-        """Tell whether the columns are float32, and are so many and so long that their products take much time."""
-        is_large = len(positions) >= _FLOAT32_COLUMNS and (self._table.rows or 0) >= _FLOAT32_ROWS
-        return is_large and self.single_precision >= set(positions)
+    def _stays_float32(self, request: ColumnRequest) -> bool:
+        is_large = sizes.gains_by_float32(self._table.rows, len(request.numbers))
+        return request.takes_float32 and is_large and self.single_precision >= set(request.numbers)
 
     def _positions(self, request: ColumnRequest) -> Sequence[int]:
         if self._footer.judge is not None:  # any column may hold the word Total
