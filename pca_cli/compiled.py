@@ -10,7 +10,7 @@ def slow_build_note() -> str | None:
     if any(os.path.exists(loop + suffix) for suffix in EXTENSION_SUFFIXES):
         return None
     return (
-        "pca was installed without a C compiler, so it reads and writes text hundreds of times more slowly. For the fast build, "
-        "install one of its wheels. Or install a C compiler and Python's headers, and repeat the pip install with "
-        "--force-reinstall --no-cache-dir."
+        "pca was installed without a C compiler, so it reads and writes text hundreds of times more slowly. For the "
+        "fast build, install one of its wheels. Or install a C compiler and Python's headers, and repeat the pip "
+        "install with --force-reinstall --no-cache-dir."
     )

@@ -1,7 +1,7 @@
 """The one loop that reads delimited text. Cython compiles this file, and it also runs as plain Python.
 
 It works on the bytes of UTF-8 or of a one-byte encoding, eight at a time (a "word"). Callers allocate every
-buffer, and must put `SLACK` after the text. docs/reading-loop.md describes the design.
+buffer, and must put `SLACK` after the text. docs/compiled-loops.md describes the design.
 """
 
 from array import array
