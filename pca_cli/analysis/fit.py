@@ -90,8 +90,14 @@ def _allows_float32(run: Run, steps: Sequence[Step], dataset: Dataset) -> bool:
 
 def fit_moments(run: Run, recipe: Recipe, dataset: Dataset, moments: Moments, notes_k: bool = True) -> Prepared:
     """Fit the rows that have these moments, and note how."""
-    fitted = _fit_rows(run, recipe, dataset, moments)
-    if not is_precise_enough(fitted.fit, moments):
+    try:
+        fitted = _fit_rows(run, recipe, dataset, moments)
+        is_settled = is_precise_enough(fitted.fit, moments)
+    except PcaError:
+        if moments.rounding is None:
+            raise
+        is_settled = False  # Rounding may have caused the error, or the numbers in its message.
+    if not is_settled:
         in_float64 = measure(dataset.training_rows())
         assert in_float64 is not None
         fitted = _fit_rows(run, recipe, dataset, in_float64._replace(spent_freedom=moments.spent_freedom))

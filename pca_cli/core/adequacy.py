@@ -10,7 +10,6 @@ from pca_cli.core.noise_tables import noise_factors
 from pca_cli.core.quantiles import chi2_tail
 
 _SINGULAR = 1e12  # a variance inflation factor this large means that a column follows from the others
-_SINGULAR_IN_FLOAT32 = 1e5
 _BUDGET = 2e9  # in operations, for the noise that a weighted table is compared with
 _DRAWS = 20, 1_000
 
@@ -40,8 +39,7 @@ def adequacy(correlations: Floats, moments: Moments) -> Adequacy | None:
         inverse = np.linalg.inv(correlations)
     except np.linalg.LinAlgError:
         return None
-    singular = _SINGULAR if moments.rounding is None else _SINGULAR_IN_FLOAT32
-    if not 0 < inverse.diagonal().min() <= inverse.diagonal().max() < singular:
+    if not 0 < inverse.diagonal().min() <= inverse.diagonal().max() < _SINGULAR:
         return None
     squares = (correlations**2).sum(axis=0) - 1
     partial_squares = (inverse**2 / np.outer(inverse.diagonal(), inverse.diagonal())).sum(axis=0) - 1

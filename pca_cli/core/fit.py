@@ -324,7 +324,8 @@ class Scored:
             q = np.square(cells, out=cells) @ fit.scaling.scale**-2 - held
             q[np.isinf(held)] = np.inf
             # The difference is quick, but has no digits left where the components hold nearly all of a row.
-            if len(close := np.flatnonzero(q < 1e-4 * held)):
+            least_share = 1e-2 if self._values.dtype == np.float32 else 1e-4
+            if len(close := np.flatnonzero(q < least_share * held)):
                 residuals = fit.residuals(self.centred_cells(close), projected[close])
                 q[close] = np.einsum("ij,ij->i", residuals, residuals)
         if fit.options.no_center:  # the scores then have a mean, and are correlated about it

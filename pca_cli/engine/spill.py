@@ -63,7 +63,7 @@ class Spill:
         with temporary.needing_room("the rows"):
             with self._lock:
                 if not self._idle_files:
-                    self._idle_files.append((self._files.enter_context(temporary.unnamed_file()), 0))
+                    self._idle_files.append((self._files.enter_context(temporary.unnamed_file(is_buffered=False)), 0))
                 file, start = self._idle_files.pop()
             for buffer, span in zip(buffers, spans, strict=True):
                 shared_file.write_at(file.fileno(), buffer, start + span.start)

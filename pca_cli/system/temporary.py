@@ -81,11 +81,11 @@ def publishing() -> Iterator[None]:
         yield
 
 
-def unnamed_file() -> IO[bytes]:
-    """Open an unbuffered file in TMPDIR, which the system removes when it is closed."""
+def unnamed_file(is_buffered: bool) -> IO[bytes]:
+    """Open a file in TMPDIR, which the system removes when it is closed."""
     import tempfile
 
-    return tempfile.TemporaryFile(buffering=0, dir=os.environ.get("TMPDIR") or None)
+    return tempfile.TemporaryFile(buffering=-1 if is_buffered else 0, dir=os.environ.get("TMPDIR") or None)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 
 from pca_cli.errors import PcaError
-from pca_cli.system.ulimits import memory_ulimits
+from pca_cli.system.ulimits import cores_within_open_files, memory_ulimits
 
 _THREAD_SETTINGS = ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
@@ -20,8 +20,9 @@ def tune(jobs: int | None) -> None:
         # Polars panics on 0, warns of a word, and starts as many threads as it is told to.
         if not ((value := os.environ.get(name, "")).isdecimal() and len(value) < 9 and 0 < int(value) <= 8 * cores):
             os.environ.pop(name, None)
-    if (affordable := _cores_within_memory_ulimits()) is not None:
-        jobs = min(jobs or cores, affordable)
+    for affordable in (_cores_within_memory_ulimits(), cores_within_open_files()):
+        if affordable is not None:
+            jobs = min(jobs or cores, affordable)
     if jobs is not None and jobs < cores:
         os.environ.update({name: str(min(jobs, int(os.environ.get(name, jobs)))) for name in _THREAD_SETTINGS})
     # Arrow's own allocator reserves a gigabyte, and holds on to more of what is freed.

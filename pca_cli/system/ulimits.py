@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pca_cli.errors import PcaError
 
+_OPEN_FILES_PER_CORE = 5  # temporary files, and the maps of blocks in them
 _FEWEST_OPEN_FILES, _ENOUGH_OPEN_FILES = 20, 256
 
 
@@ -28,6 +29,16 @@ def memory_ulimits() -> list[MemoryUlimit]:
             if (allowed := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
                 limits.append(MemoryUlimit(flag, allowed, counted_as, megabytes << 20))
     return limits
+
+
+def cores_within_open_files() -> int | None:
+    """Return how many cores the limit on open files leaves room for, or None if there is no such limit."""
+    if sys.platform != "win32":
+        import resource
+
+        if (allowed := resource.getrlimit(resource.RLIMIT_NOFILE)[0]) >= 0:
+            return 1 + max(0, allowed - _FEWEST_OPEN_FILES) // _OPEN_FILES_PER_CORE
+    return None
 
 
 def require_open_files() -> None:

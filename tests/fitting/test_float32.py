@@ -84,6 +84,29 @@ def test_a_dependent_column_still_has_no_variance(summarised):
     assert result.summary.get("kmo") is None
 
 
+def of_low_rank(noise):
+    random = np.random.default_rng(0)
+    return random.normal(size=(ROWS, 3)) @ random.normal(size=(3, COLUMNS)) + noise * random.normal(
+        size=(ROWS, COLUMNS)
+    )
+
+
+@pytest.mark.parametrize("noise", [0, 1e-3, 0.02, 0.1])
+def test_q_its_limit_and_kmo_are_as_in_float64(summarised, noise):
+    np.save("double.npy", saved(of_low_rank(noise)))
+    found = []
+    for name in ("data.npy", "double.npy"):
+        fitted = summarised("reduce", name, "-k", 3, "--diagnostics", "--save-model", "model.json")
+        limit = summarised("check", name, "-m", "model.json", "-o", "rows.csv", status=(0, 3)).summary["q_limit"]
+        found.append([limit, fitted.summary.get("kmo") or 0, *fitted.table["Q"]])
+    np.testing.assert_allclose(*found, rtol=5e-4, atol=1e-10)
+
+
+def test_an_error_names_the_true_rank(pca):
+    saved(of_low_rank(0))
+    says(pca("reduce", "data.npy", "-k", 30, "--whiten", status=1), "Keep 3 at most")
+
+
 @pytest.mark.parametrize(
     "options",
     [

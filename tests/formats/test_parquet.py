@@ -14,7 +14,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import close, correlated, framed, full_svd, says, write
+from support import IS_WINDOWS, close, correlated, framed, full_svd, says, write
 
 from pca_cli.errors import PcaError
 from pca_cli.options import Detected, ReadOptions
@@ -264,3 +264,15 @@ def test_no_room_for_a_row_group(pca, blocks_of, monkeypatch):
     monkeypatch.setattr(row_groups, "_FEW_COLUMNS_BYTES", 0)
     monkeypatch.setenv("TMPDIR", "absent")
     says(pca("reduce", "d.parquet", status=1), "a row group of the Parquet file in a temporary file in absent")
+
+
+def test_an_error_leaves_no_row_group_behind(pca, blocks_of, monkeypatch):
+    values = correlated(400, 9)
+    values[100, 3] = np.inf
+    framed(values).to_parquet("d.parquet")
+    blocks_of(500)
+    monkeypatch.setattr(row_groups, "_FEW_COLUMNS_BYTES", 0)
+    os.mkdir("temporary")
+    monkeypatch.setenv("TMPDIR", "temporary")
+    says(pca("reduce", "d.parquet", status=1), "row 101")
+    assert not os.listdir("temporary") or IS_WINDOWS  # There, an open file has a name until it is closed.

@@ -12,6 +12,7 @@ from pca_cli.core.criteria.choice import Choice
 from pca_cli.core.fit import Fit
 from pca_cli.core.fitting.decompose import LaterEigenvalues, Problem, decompose
 from pca_cli.core.fitting.passes import CentredRows, FittedRows, RowRule
+from pca_cli.core.fitting.precision import is_nearly_singular
 from pca_cli.core.moments import EAGER_COLUMNS, Moments, measure
 from pca_cli.core.rows import Progress, RequireMemory, RowBlocks, Rows, RowsInMemory
 from pca_cli.core.signs import with_largest_positive
@@ -60,13 +61,14 @@ class Fitted(NamedTuple):
     def correlation_matrix(self) -> Callable[[], Floats] | None:
         """Return a function that gives the correlations of the varying columns, or None if wide or uncentred.
 
-        Call this while the rows can still be read, since gaps call for another pass. Means fill the gaps, because
-        imputed values correlate even in noise.
+        Call this while the rows can still be read, since gaps or float32 products may call for another pass.
+        Means fill the gaps, because imputed values correlate even in noise.
         """
         varying, (start, moments) = np.flatnonzero(self.fit.scaling.varies), self.before_imputing
         if len(self.columns) > EAGER_COLUMNS or len(varying) >= self.fit.rows or self.fit.options.no_center:
             return None
-        if moments.products is None:
+        is_blurred = moments.rounding is not None and is_nearly_singular(_correlations(moments, varying))
+        if moments.products is None or is_blurred:
             rows = CentredRows(self.rows.without_imputing(), start.scaling, moments.gaps > 0)
             products = rows.total(lambda centred: centred.T @ centred, 8 * len(self.columns) ** 2)
             moments = moments._replace(products=products, corrections=())

@@ -1,7 +1,8 @@
 """Whether a fit from float32 products is as good as one from float64 products.
 
 Rounding adds a small error to each product. To the first order, that turns a component towards each of the others by
-the error between the two, over the gap between their eigenvalues. So only nearly tied or tiny components are at risk.
+the error between the two, over the gap between their eigenvalues. So only nearly tied or tiny components are at risk,
+and the limit of Q if the discarded components are tiny.
 """
 
 import numpy as np
@@ -13,7 +14,8 @@ from pca_cli.core.moments import Moments
 TOLERANCE = 1e-5  # as a share of the largest score
 _STANDARD_ERRORS = 2  # In simulations, the estimate itself is about twice the true error.
 _TERMS_IN_A_SUM = 256  # BLAS adds about so many terms one after another
-_CLEAR_OF_ROUNDING = 1e4  # a kept eigenvalue must be this many times its error
+_SMALL_EIGENVALUE = 1e-3  # of a correlation matrix
+_CLEAR_OF_ROUNDING = 1e4  # an eigenvalue that is used must be this many times its error
 
 
 def is_precise_enough(fit: Fit, moments: Moments) -> bool:
@@ -23,7 +25,10 @@ def is_precise_enough(fit: Fit, moments: Moments) -> bool:
 
 @np.errstate(all="ignore")
 def score_error(fit: Fit, moments: Moments) -> float:
-    """Estimate the standard error that float32 products give the worst component, as a share of the largest scores."""
+    """Estimate the standard error that float32 products give the worst component, as a share of the largest scores.
+
+    It is infinite if rounding blurs a kept eigenvalue, or the mean of the discarded ones.
+    """
     k, multipliers = fit.k, fit.scaling.varies / fit.scaling.scale
     products = (moments.about_zero() if fit.options.no_center else moments).all_products()
     assert products is not None
@@ -34,8 +39,11 @@ def score_error(fit: Fit, moments: Moments) -> float:
         eigenvalues = np.maximum(np.linalg.eigvalsh(products)[::-1], 0)
 
     weights = fit.loadings**2
-    between_kept = 2 * weights @ _error_variances(moments, multipliers) @ weights.T
+    error_variances = _error_variances(moments, multipliers)
+    between_kept = 2 * weights @ error_variances @ weights.T
     if not (eigenvalues[:k] > _CLEAR_OF_ROUNDING * np.sqrt(between_kept.diagonal())).all():
+        return np.inf
+    if len(eigenvalues) > k and eigenvalues[k:].mean() <= _CLEAR_OF_ROUNDING * np.sqrt(2 * error_variances.mean()):
         return np.inf
     # The directions of the discarded components aren't known. Those that matter are like their kept neighbours.
     between = np.repeat(between_kept.diagonal()[:, None], len(eigenvalues), axis=1)
@@ -44,6 +52,15 @@ def score_error(fit: Fit, moments: Moments) -> float:
     np.fill_diagonal(squared_turns, 0)
     has_unit_variance = fit.options.whiten or fit.rotation is not None
     return float(np.sqrt(squared_turns @ eigenvalues / eigenvalues[: k if has_unit_variance else 1]).max())
+
+
+def is_nearly_singular(correlations: Floats) -> bool:
+    """Tell whether the matrix has an eigenvalue so small that float32 products would spoil its inverse."""
+    try:
+        np.linalg.cholesky(correlations - _SMALL_EIGENVALUE * np.eye(len(correlations)))
+    except np.linalg.LinAlgError:
+        return True
+    return False
 
 
 def _error_variances(moments: Moments, multipliers: Floats) -> Floats:

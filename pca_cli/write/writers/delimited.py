@@ -98,7 +98,7 @@ class Delimited(NamedTuple):
             views.heap_starts.data,
             spare_cell,
             sep=sep,
-            other_sep=ord(",") if has_vectors else sep,  # A vector's commas must not be taken for separators.
+            other_sep=ord("," if has_vectors else self.sep),  # A vector's commas must not be taken for separators.
             point=ord(self.decimal),
             shows_empty_cells=len(layout) == 1 or self.sep == " ",  # Several spaces are read as one separator.
             out=memoryview(text),

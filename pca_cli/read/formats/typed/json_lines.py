@@ -103,7 +103,7 @@ class _JsonBlock(TypedBlock):
     ) -> None:
         self._name, self._dtypes, self._texts, self.lines, self._takes_all = name, dtypes, texts, lines, takes_all
         self._keys = list(dtypes)
-        self._has_only_known_keys = False  # as far as is known
+        self._has_only_known_keys = False  # `numbers` may find that it has, which spares `refusals` a look
 
     def with_records(self, records: list[_Record]) -> "_JsonBlock":
         self._records = records

@@ -61,7 +61,7 @@ class ParquetTable(TypedTable):
         indexes = [noted.range_index for noted in notes if noted.range_index is not None]
         ranges = dict.fromkeys(index.name for index in indexes if not index.only_counts)
         self._schema, keys = _common_schema(schemas, list(ranges), parts)
-        self._is_common = self._schema is schemas[0]
+        self._is_common = len(schemas) == 1 and not keys and not ranges
         index_columns = set(ranges).difference(*(schema.names for schema in schemas))
         index_columns.update(*(noted.index_columns for noted in notes))
         common_notes = notes[0]._replace(index_columns=index_columns)

@@ -5,12 +5,11 @@ those of a long row group wait for each other in temporary files.
 """
 
 import math
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
@@ -23,6 +22,7 @@ _FEW_COLUMNS_BYTES = 16 << 20  # columns whose pages take no more are all decode
 _ROWS_FOR_THREADS = 10_000  # in shorter columns, threads mostly wait for each other to allocate memory
 _MOST_THREADS = 8
 _DECODED_ROWS = 1 << 16  # at a time, on their way into a file
+_WRITTEN_BYTES = 1 << 17
 _STORED = "a row group of the Parquet file"
 
 
@@ -74,17 +74,16 @@ class RowGroups(NamedTuple):
         at_a_time, most_batches = (rows, 1) if is_head else (rows * max(1, _DECODED_ROWS // rows), None)
         with ExitStack() as opened:
             with temporary.needing_room(_STORED):
-                folder = opened.enter_context(temporary.temporary_folder())
-            paths = [os.path.join(folder, str(thread)) for thread in range(threads)]
+                stores = [opened.enter_context(temporary.unnamed_file(is_buffered=True)) for _ in range(threads)]
 
             def store(thread: int) -> list[tuple[int, int]]:
                 with self.open_again() as file:
                     by_share = (decoded(file, groups, some, at_a_time) for some in shares[thread::threads])
-                    return [_append(paths[thread], islice(batches, most_batches), rows) for batches in by_share]
+                    return [_append(stores[thread], islice(batches, most_batches), rows) for batches in by_share]
 
             with ThreadPoolExecutor(threads) as executor:
                 spans = list(executor.map(store, range(threads)))
-            files = [opened.enter_context(pa.OSFile(os.fsencode(path))) for path in paths]
+            files = [pa.PythonFile(each, "r") for each in stores]
             parts = (files[at % threads].get_stream(*spans[at % threads][at // threads]) for at in range(len(shares)))
             yield from map(self._joined, zip(*map(pa.ipc.open_stream, parts), strict=True))
 
@@ -103,14 +102,15 @@ def _columns_within(page_bytes: int, rows: int) -> int:
     return min(_MOST_OPEN_COLUMNS, page_bytes // min(_MOST_PAGE_BYTES, _PAGE_BYTES_PER_ROW * rows + 1))
 
 
-def _append(path: str, batches: Iterator[Any], rows: int) -> tuple[int, int]:
+def _append(store: IO[bytes], batches: Iterator[Any], rows: int) -> tuple[int, int]:
     """Append batches to a file, cut to `rows` rows. Return where they start, and how many bytes they take."""
-    with ExitStack() as opened:
-        writer = None
-        for batch in batches:
-            with temporary.needing_room(_STORED):
-                if writer is None:
-                    file = opened.enter_context(pa.OSFile(os.fsencode(path), "ab"))
-                    start, writer = os.path.getsize(path), pa.ipc.new_stream(file, batch.schema)
-                writer.write_table(pa.Table.from_batches([batch]), max_chunksize=rows)
-    return start, os.path.getsize(path) - start
+    # Unbuffered, pyarrow would call into Python several times for each batch.
+    start, writer, buffered = store.tell(), None, pa.BufferedOutputStream(pa.PythonFile(store, "w"), _WRITTEN_BYTES)
+    for batch in batches:
+        with temporary.needing_room(_STORED):
+            writer = writer or pa.ipc.new_stream(buffered, batch.schema)
+            writer.write_table(pa.Table.from_batches([batch]), max_chunksize=rows)
+    with temporary.needing_room(_STORED):
+        buffered.detach()
+        store.flush()
+    return start, store.tell() - start
