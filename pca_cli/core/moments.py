@@ -8,15 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_cli.arrays import Floats
-from pca_cli.core import centring
+from pca_cli.core import float32
 from pca_cli.core.rows import RowBlocks, Rows, small_product, zero_gaps
 
 EAGER_COLUMNS = 1_024  # up to here, each block's products are taken as it is read
-_FLOAT32_COLUMNS = 2_048  # the same for float32 blocks, whose products take half the time and memory
 # A mean within this many deviations of 0 can be subtracted after a product, at a cost of two digits at most.
 _NEAR_ZERO = 8
 _PROBED_ROWS = 32
-_FLOAT32_SQUARES = 1e-20, 1e30  # outside this range, a block's products could underflow or overflow
 _BAND = 128
 _PENDING_CORRECTIONS = 64
 _HEAVIEST_ROWS = 200
@@ -42,8 +40,7 @@ class Moments(NamedTuple):
     corrections: tuple[tuple[float, Floats], ...] = ()
     heaviest: Floats = np.empty(0)  # the largest weights, if the rows are weighted
     spent_freedom: int = 0  # the degrees of freedom that --adjust-for took from each column. `merge` doesn't keep it
-    # (p,) how far float32 products missed the sums of squares, which are known exactly; None if all were float64.
-    rounding: Floats | None = None
+    rounding: float32.Rounding | None = None  # None if all the products were float64
 
     @classmethod
     def of(cls, block: Rows, with_products: bool = True, in_float32: bool = False) -> "Moments | None":
@@ -53,29 +50,16 @@ class Moments(NamedTuple):
         with np.errstate(all="ignore"):
             if not len(values):
                 return None
-            if in_float32 and weights is None and (moments := cls._in_float32(values)) is not None:
-                return moments
+            if in_float32 and weights is None and (rounded := float32.products_of(values)) is not None:
+                return cls._of_rounded(rounded, len(values))
             return cls._of(values.astype(np.float64, copy=False), weights, with_products)
 
     @classmethod
-    def _in_float32(cls, values: Floats) -> "Moments | None":
-        """Measure a block with float32 products. Return None if it doesn't suit them, as with gaps or huge values."""
-        if values.shape[1] > _FLOAT32_COLUMNS or not centring.IS_COMPILED:
-            return None
-        rows, width = values.shape
-        origin = values[:: max(1, rows // _PROBED_ROWS)].mean(axis=0, dtype=np.float64).astype(np.float32)
-        centred, sums, squares = np.empty(values.shape, np.float32), np.zeros(width), np.zeros(width)
-        centring.centre(np.ascontiguousarray(values).data, origin.data, centred.data, sums.data, squares.data)
-        if not ((squares == 0) | ((squares > _FLOAT32_SQUARES[0]) & (squares < _FLOAT32_SQUARES[1]))).all():
-            return None
-        products = (centred.T @ centred).astype(np.float64)
-        rounding = products.diagonal() - squares
-        np.fill_diagonal(products, squares)
-        excess = sums / math.sqrt(rows)
-        counts, corrections = np.full(width, float(rows)), ((-1, excess),)
-        centre = origin.astype(np.float64), sums / rows
-        moments = cls(rows, 0, rows, math.sqrt(rows), counts, *centre, squares - excess**2, products, corrections)
-        return moments._replace(rounding=rounding)
+    def _of_rounded(cls, block: float32.Products, rows: int) -> "Moments":
+        counts, offset, excess = np.full(len(block.sums), float(rows)), block.sums / rows, block.sums / math.sqrt(rows)
+        squares = block.products.diagonal() - excess**2
+        moments = cls(rows, 0, rows, math.sqrt(rows), counts, block.origin, offset, squares, block.products)
+        return moments._replace(corrections=((-1, excess),), rounding=block.rounding)
 
     @classmethod
     def _of(cls, values: Floats, given_weights: Floats | None, with_products: bool) -> "Moments":
@@ -129,11 +113,11 @@ class Moments(NamedTuple):
         if self.products is None or other.products is None:
             return merged
         np.add(self.products, other.products, out=self.products)
-        roundings = [each.rounding for each in (self, other) if each.rounding is not None]
+        ours, theirs = self.rounding, other.rounding
         merged = merged._replace(
             products=self.products,
             corrections=(*self.corrections, *other.corrections, (1, shift)),
-            rounding=np.sum(roundings, axis=0) if roundings else None,
+            rounding=ours + theirs if ours and theirs else ours or theirs,
         )
         if len(merged.corrections) < _PENDING_CORRECTIONS:
             return merged

@@ -150,7 +150,13 @@ def test_a_small_table_is_fitted_in_float64(pca):
     close(pca("reduce", "data.npy").scores, full_svd(values)[2], 1e-11)
 
 
+def in_sorted_clusters(seed):
+    random = np.random.default_rng(seed)
+    return random.normal(size=(6, COLUMNS))[np.sort(random.integers(6, size=ROWS))] + 0.5 * embeddings(seed)
+
+
 KINDS = {
+    "sorted clusters": in_sorted_clusters,
     "embeddings": embeddings,
     "noise": lambda seed: embeddings(seed, decay=0),
     "signs": lambda seed: 0.0731 * np.sign(embeddings(seed)),  # Repeated values round the same way each time.
@@ -174,5 +180,5 @@ def test_by_simulation_that_no_imprecise_fit_is_accepted():
                 is_accepted = is_precise_enough(rounded, both[0])
                 assert is_precise or not is_accepted
                 accepted, imprecise = accepted + is_accepted, imprecise + (not is_precise)
-    assert accepted >= 10
+    assert accepted >= 5
     assert imprecise >= 1

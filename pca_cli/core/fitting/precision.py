@@ -9,18 +9,20 @@ import numpy as np
 
 from pca_cli.arrays import Floats
 from pca_cli.core.fit import Fit
+from pca_cli.core.float32 import probed_columns
 from pca_cli.core.moments import Moments
 
 TOLERANCE = 1e-5  # as a share of the largest score
-_STANDARD_ERRORS = 2  # In simulations, the estimate itself is about twice the true error.
-_TERMS_IN_A_SUM = 256  # BLAS adds about so many terms one after another
+# Two standard errors, times three for a first component whose largest score is few deviations out, as with clusters.
+_MARGIN = 6
+_LEAST_SHARE = 1 / 256  # of the squares' error variance, for uncorrelated columns whose sums are random walks
 _SMALL_EIGENVALUE = 1e-3  # of a correlation matrix
 _CLEAR_OF_ROUNDING = 1e4  # an eigenvalue that is used must be this many times its error
 
 
 def is_precise_enough(fit: Fit, moments: Moments) -> bool:
     """Tell whether the rounding of `moments` leaves the scores of their fit within `TOLERANCE`."""
-    return moments.rounding is None or _STANDARD_ERRORS * score_error(fit, moments) <= TOLERANCE
+    return moments.rounding is None or _MARGIN * score_error(fit, moments) <= TOLERANCE
 
 
 @np.errstate(all="ignore")
@@ -64,13 +66,18 @@ def is_nearly_singular(correlations: Floats) -> bool:
 
 
 def _error_variances(moments: Moments, multipliers: Floats) -> Floats:
-    """Estimate the variance of each scaled product's error, from the known errors of the sums of squares."""
-    products = moments.all_products()
-    assert products is not None and moments.rounding is not None
-    varies = moments.squares > 0
-    relative = np.abs(moments.rounding) / np.where(varies, moments.squares, 1)
-    relative = np.maximum(relative, np.sqrt(np.mean(relative[varies] ** 2)))  # one error may be small by chance
-    # Rounding grows with the running sum: steadily for correlated columns, and as a random walk for the others.
-    sizes = products**2 + np.outer(moments.squares, moments.squares) / _TERMS_IN_A_SUM
-    factors = relative * multipliers**2
-    return np.asarray(sizes * np.outer(factors, factors))
+    """Estimate the variance of each scaled product's error, from the errors that are known."""
+    products, rounding = moments.all_products(), moments.rounding
+    assert products is not None and rounding is not None
+    squares = np.where(moments.squares > 0, moments.squares, np.inf)
+    relative = np.abs(rounding.squares) / squares
+    errors = np.maximum(relative, np.sqrt(np.mean(relative**2))) * moments.squares  # One may be small by chance.
+    # Rounding grows with the running sum, so the product of correlated columns is nearly as far out as their squares.
+    squared_correlations = products**2 / np.outer(squares, squares)
+    # The probed columns show how far out the others are. That is more if the rows are sorted into clusters.
+    probed = errors[probed_columns(len(errors))]
+    shares = np.nan_to_num(rounding.probed**2 / np.outer(probed, probed), posinf=0)[np.triu_indices(len(probed), 1)]
+    scaled = errors * multipliers**2
+    variances = np.maximum(squared_correlations, max(shares.mean(), _LEAST_SHARE)) * np.outer(scaled, scaled)
+    np.fill_diagonal(variances, 0)
+    return np.asarray(variances)
