@@ -24,7 +24,7 @@ OTHER_MARKS = SPACE_MARKS + APOSTROPHES  # the thousands marks besides the point
 SIGN, _EXPONENT = "^[-+−]?", "(?:[eE][-+−]?[0-9]+)?$"
 # These are meant as numbers, so they make a number column with errors, not a text column.
 _BROKEN = r"^(?:\([0-9][0-9.,]*\)|[0-9][0-9.,]*-|#[A-Z/0]+[!?]|[-+]?(?i-u:inf|infinity))$"
-_MAY_BE_NUMBER = r"^[^a-zA-Z0-9]{0,4}[0-9]|^[A-Z]{1,2}\$|^(?:USD|EUR|GBP|CHF|JPY) |^#|^[-+]?[iI][nN][fF]"
+_MAY_BE_NUMBER = r"^[^a-zA-Z0-9]{0,4}[0-9]|^[-+−(]?(?:[A-Z]{1,2}\$|(?:USD|EUR|GBP|CHF|JPY) )|^#|^[-+]?[iI][nN][fF]"
 
 
 class Form(IntEnum):

@@ -22,10 +22,13 @@ SUFFIXED = (
     r"(?:\s*[(\[±].*|\s*[^0-9\s.,+\-/:][^0-9]{0,11}(?:[\pL^]-?[123])?|\s+\p{Ll}\S{0,11}|\s*\+)$"
 )
 BEYOND_LIMIT = r"^[<>≤≥]=?\s*"
-# The next two are for Python's `re`, and are rough: they serve to find the separator, before any marks are known.
+# The next three are for Python's `re`, and are rough: they serve to find the separator, before any marks are known.
+_ROUGH_SIGN = r"(?:[A-Z]{0,2}\$|[¢-¥₠-₿%‰]|USD|EUR|GBP|CHF|JPY)"
 LIKE_A_NUMBER = (
-    r"[-+−<>]?[$£€¥]? ?[-+−]?(?:[0-9]{1,3}(?:[\s'’][0-9]{3})+(?:[.,][0-9]+)?|[0-9.,]*[0-9])"
-    r"(?:[eE][-+]?[0-9]+)?\s?[%€]?"
+    rf"[-+−<>]?{_ROUGH_SIGN}?\s?[-+−]?"
+    r"(?:[0-9]{1,3}(?:[\s'’][0-9]{3})+(?:[.,][0-9]+)?|[0-9.,]*[0-9])(?:[eE][-+]?[0-9]+)?"
+    rf"(?:\s?{_ROUGH_SIGN})?"
+    r"|[-+−]?[0-9][0-9.\s]*,[0-9]{1,2}\s[^\W\d]{1,3}\.?"  # 1,50 kr, whose comma parts no cells
 )
 NUMBER_WITH_COMMA = r"[-+]?(?:[0-9]+(?:[.\xa0][0-9]{3})*,[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9]+(?:,[0-9]{3})+(?:\.[0-9]+)?)"
 _PROVES_POINT = r"^[-+−]?(?:[0-9]*\.(?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})\.[0-9]+)$"
@@ -211,7 +214,7 @@ def _to_signed_numbers(cells: pl.Series, sign: str, number_format: NumberFormat)
     turned = cells.str.replace_many([minus + sign for minus in "-−+"], [sign + minus for minus in "--+"])
     bare = turned.str.strip_prefix(sign).str.strip_suffix(sign)
     is_signed = (bare.str.len_bytes() < turned.str.len_bytes()).to_numpy()
-    values, bad = to_numbers(bare.str.strip_chars(), number_format)
+    values, bad = to_numbers(bare.str.replace(r"^([-+])\s+", "$1").str.strip_chars(), number_format)  # -R$ 2,25
     is_bad = ~is_signed & (np.abs(values) > 0)
     is_bad[bad] = True
     is_bad |= is_signed & _is_missing(bare.str.strip_chars(), NumberFormat())  # an accountant's "$ -" means zero

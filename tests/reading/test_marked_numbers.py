@@ -17,7 +17,9 @@ def spellings(sign, thousands, decimal):
     for _ in range(3_000):
         digits = f"{draw.random() * 10 ** draw.randrange(15):,.{draw.randrange(4)}f}"
         digits = digits.translate({ord(","): thousands, ord("."): decimal})
-        pieces = list(draw.choice(["{}{}", "-{}{}", "{} {}", "{}-{}", "{1}{0}", "-{1} {0}"]).format(sign, digits))
+        pieces = list(
+            draw.choice(["{}{}", "-{} {}", "-{}{}", "{} {}", "{}-{}", "{1}{0}", "-{1} {0}"]).format(sign, digits)
+        )
         if draw.random() < 0.5:
             at = draw.randrange(len(pieces))
             pieces[at : at + draw.randrange(2)] = draw.choice(["", *"0-., e", sign, thousands])
@@ -55,3 +57,17 @@ def test_columns_with_different_signs(pca, blocks_of, encoding):
         frame[name] = frame[name].map(spelling.format)
     path = write(frame.to_csv(index=False).encode(encoding))
     close(pca("reduce", path, "--encoding", encoding).scores, full_svd(values)[2])
+
+
+@pytest.mark.parametrize("sign", ["R$ ", "R$\u00a0", "€ ", "USD ", "R$"])
+def test_a_minus_before_the_sign(pca, sign):
+    values = (correlated(40, 3) - 1).round(2)
+    frame = framed(values).map(lambda value: f"{'-' if value < 0 else ''}{sign}{abs(value):.2f}".replace(".", ","))
+    close(pca("reduce", write(frame, sep=";")).scores, full_svd(values)[2])
+
+
+@pytest.mark.parametrize("unit", ["kr", "zł", "EUR", "₽"])
+def test_a_unit_after_every_number_does_not_hide_the_separator(pca, unit):
+    values = correlated(40, 3).round(2)
+    frame = framed(values).map(lambda value: f"{value:.2f} {unit}".replace(".", ","))
+    close(pca("reduce", write(frame, sep=";"), "--ignore-suffix").scores, full_svd(values)[2])

@@ -12,6 +12,7 @@ from pca_cli.table.sample import Form, Sample
 from pca_cli.table.source import SourceBlock
 from pca_cli.values.labels import statistic_named
 from pca_cli.values.numbers import (
+    BEYOND_LIMIT,
     EITHER_WAY,
     UNIT_SIGN,
     NumberFormat,
@@ -123,7 +124,7 @@ def _misspelled_number(text: str, sign: str, exclude: str | None, number_format:
     digits = without_suffix(bare).str.strip_chars_start("<>≤≥= ")
     if not number_format.thousands and matches(digits, EITHER_WAY)[0] and not reads(digits, number_format):
         return either_way(text, digits[0])
-    if reads(bare, number_format._replace(below_limit=0.5)):
+    if matches(bare, BEYOND_LIMIT)[0] and reads(bare, number_format._replace(below_limit=0.5)):
         return (
             f"{quoted(text)} is a limit, not a number.\nRead <x as half of x, and >x as x, with --below-limit 0.5, "
             "or count both as missing with --below-limit missing."

@@ -91,10 +91,9 @@ def read_marked(
             is_negative: cython.bint = data[start] == ord("-")
             at: Index = _past(data, start + is_negative, sign)
             has_sign: cython.bint = at == start + is_negative + len(sign)
-            if has_sign and not is_negative:  # $-5 and $ 5
-                at += data[at] == ord(" ")
-                is_negative = data[at] == ord("-")
-                at += is_negative
+            at += has_sign and len(sign) > 0 and data[at] == ord(" ")
+            if has_sign and not is_negative and data[at] == ord("-"):
+                is_negative, at = True, at + 1
             at, value = _unsigned(data, at, stop, thousands, point)
             if not has_sign:
                 at += data[at] == ord(" ")
