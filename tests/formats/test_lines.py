@@ -72,3 +72,7 @@ def test_the_csv_module_reads_back_every_cell(cells_tried, sep, decimal):
     assert list(found[1]) == [f"{row / 2:g}".replace(".", decimal) for row in range(rows)]
     assert list(found[3]) == list(map(str, range(rows)))
     assert [[float(cell.replace(decimal, ".")) for cell in found[at]] for at in (4, 5)] == scores.T.tolist()
+
+
+def test_a_tab_is_quoted_between_spaces():
+    assert written(OutputBlock([pl.Series(["a\tb"])], np.ones((1, 1))), sep=" ") == '"a\tb" 1.0\n'

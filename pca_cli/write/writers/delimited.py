@@ -98,13 +98,19 @@ class Delimited(NamedTuple):
             views.heap_starts.data,
             spare_cell,
             sep=sep,
-            other_sep=ord("," if has_vectors else self.sep),  # A vector's commas must not be taken for separators.
+            other_sep=ord(self._other_sep(has_vectors)),
             point=ord(self.decimal),
             shows_empty_cells=len(layout) == 1 or self.sep == " ",  # Several spaces are read as one separator.
             out=memoryview(text),
         )
         del text[size:]
         return text
+
+    def _other_sep(self, has_vectors: bool) -> str:
+        """Return another mark that a reader could take for the separator."""
+        if self.sep == " ":
+            return "\t"
+        return "," if has_vectors else self.sep
 
     def _beyond_the_loop(self, numbers: Floats) -> Indices:
         """Find the numbers that take an exponent, or more digits than a float holds."""
