@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from support import correlated, framed
 
@@ -47,6 +48,14 @@ def test_which_rows_are_scored_at_once():
     assert quick == ["floats", "whole numbers", "float32", "a code"]
     with pytest.raises(pca_cli.PcaError, match="inf"):
         pca_cli.transform(TABLE[:1].assign(x1=np.inf), model)
+
+
+@pytest.mark.parametrize("options", [{}, {"row_norm": "l2", "no_center": True}], ids=str)
+def test_a_polars_row(options):
+    table = pl.from_pandas(TABLE)
+    model = pca_cli.reduce(table, **options).model
+    assert plain_row_scores(table[:1], model) is not None
+    pd.testing.assert_frame_equal(pca_cli.transform(table[:1], model), pca_cli.transform(table, model)[:1])
 
 
 def test_the_transformer_on_an_array():

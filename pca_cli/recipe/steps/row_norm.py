@@ -80,7 +80,7 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
     @np.errstate(all="ignore")
     def apply(self, block: Block) -> Block:
         block = block.with_gaps_marked()
-        values = self._normalised(block.values)
+        values = self.normalised(block.values)
         if not has_nan(values[:, 0]):  # a row with no result is NaN throughout
             return block._replace(values=values)
         undefined = np.isnan(values).all(axis=1) & ~np.isnan(block.values).any(axis=1)
@@ -113,7 +113,8 @@ class RowNorm(PreparingStep, frozen=True, tag="row_norm"):
             ]
         return [f"--row-norm {self.method} has no result for {rows}, because the divisor would be 0."]
 
-    def _normalised(self, values: Floats) -> Floats:
+    @np.errstate(all="ignore")
+    def normalised(self, values: Floats) -> Floats:
         width = values.shape[1]
         if self.method == "size-factors":
             assert self.reference is not None
