@@ -188,6 +188,36 @@ def compare(a: Model | Path, b: Model | Path, **options: Any) -> ModelComparison
     return ModelComparison(result)
 
 
+@takes_options
+def evaluate(data: Data, **options: Any) -> dict[str, Any]:
+    """Measure what the components predict or keep, as `pca evaluate` does. Give `label`, `target` or `neighbors`.
+
+    Parameters
+    ----------
+    data : pandas or Polars DataFrame, 2-D numpy array, path, or list of paths
+        The table. It is never changed.
+    {options}
+
+    Returns
+    -------
+    dict
+        What `--summary` would write: `accuracy`, `rmse` and `r2`, or `recall`, beside the fit's numbers.
+
+    Examples
+    --------
+    >>> import numpy as np, pca_cli
+    >>> rows = np.random.default_rng(0).normal(size=(100, 3))
+    >>> pca_cli.evaluate(rows, neighbors=5, scale="none")["recall"][-1]["euclidean"]
+    1.0
+    """
+    from pca_cli.analysis.evaluating.evaluate import evaluated
+
+    with calling("evaluate", data, options) as (request, say), open_destinations(request, None) as out:
+        result = evaluated(request.inputs, request.options, out.wanted, say)
+        out.publish(result, say)
+    return plain(result.summary)
+
+
 def load_model(path: Path) -> Model:
     """Read a model that `Model.save` or `pca reduce --save-model` wrote, in this release or an earlier one.
 

@@ -31,7 +31,15 @@ class Command(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["command_line"] = shell.join(["pca", str(self.name), *map(path_text, args)])
-        return super().parse_args(ctx, args)
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            if error.option_name != "--scheduler":
+                raise
+            raise click.UsageError(
+                f"--scheduler: {self.name} runs on one machine, since its work isn't divided among workers. "
+                "Only reduce, transform and check run on a cluster."
+            ) from error
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         declared = {each.name: each for each in options_of(str(self.name))}

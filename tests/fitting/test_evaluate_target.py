@@ -14,6 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from support import close, correlated, framed, published, says, write
 
+import pca_cli
+
 SHUFFLED = KFold(10, shuffle=True, random_state=0)
 
 
@@ -157,3 +159,14 @@ def test_only_a_fitted_column_with_a_bad_cell_is_to_be_excluded(pca, column, can
     result = pca("evaluate", write(table), "--target", "y", status=1)
     says(result, "--na lost")
     assert ("--exclude" in result.err) == can_exclude
+
+
+def test_from_python_and_not_on_a_cluster(pca, summarised):
+    values, target = problem()
+    frame = framed(values).assign(y=target, kind=np.where(target > 0, "high", "low"))
+    for name, column, field in (("target", "y", "rmse"), ("label", "kind", "accuracy")):
+        expected = summarised("evaluate", write(frame), f"--{name}", column).summary[field]
+        close(pca_cli.evaluate(frame, **{name: column})[field], expected)
+    with pytest.raises(pca_cli.UsageError, match="evaluate needs `label`"):
+        pca_cli.evaluate(frame)
+    says(pca("evaluate", "data.csv", "--target", "y", "--scheduler", "address", status=2), "runs on one machine")
