@@ -58,7 +58,8 @@ class TypedRows(RawTable):
         if self.in_memory and self._width <= sizes.MANY_COLUMNS:
             rows *= 2  # With nothing to parse, a block's fixed costs would keep the threads waiting for the GIL.
         elif self._width > sizes.MANY_COLUMNS and self._stays_float32(request):
-            rows *= 4  # Otherwise, adding up the blocks' large matrices would take as long as their products.
+            # Otherwise, adding up the blocks' large matrices would take as long as their products.
+            rows *= 4 if self.in_memory else 2
         return self._loaders(request, number_format, self._table.blocks(self._positions(request), rows))
 
     def remote_loaders(
