@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
 
 from pca_cli.errors import PcaError
 from pca_cli.system.ulimits import cores_within_open_files, memory_ulimits
@@ -25,8 +27,9 @@ def tune(jobs: int | None) -> None:
             jobs = min(jobs or cores, affordable)
     if jobs is not None and jobs < cores:
         os.environ.update({name: str(min(jobs, int(os.environ.get(name, jobs)))) for name in _THREAD_SETTINGS})
-    # Arrow's own allocator reserves a gigabyte, and holds on to more of what is freed.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Arrow's default allocator reserves a gigabyte. glibc's fragments, so memory would creep up with the rows.
+    allocator = "jemalloc" if sys.platform == "linux" and _arrow_has_jemalloc() else "system"
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", allocator)
     # By default, OpenBLAS's idle threads spin for a tenth of a second after loading, and after each product.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     # Loading the libraries makes a great many objects and no garbage.
@@ -39,6 +42,14 @@ def tune(jobs: int | None) -> None:
             ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 12 << 20)
             ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 64 << 20)
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)  # and let any thread reuse them
+
+
+def _arrow_has_jemalloc() -> bool:
+    """Read pyarrow's build settings. It picks its allocator as it is imported, and warns of one that it lacks."""
+    if (package := find_spec("pyarrow")) is None or package.origin is None:
+        return False
+    settings = Path(package.origin).parent / "include/arrow/util/config.h"
+    return settings.is_file() and b"#define ARROW_JEMALLOC" in settings.read_bytes()
 
 
 def _cores_within_memory_ulimits() -> int | None:

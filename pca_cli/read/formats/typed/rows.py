@@ -55,11 +55,11 @@ class TypedRows(RawTable):
 
     def loaders(self, request: ColumnRequest, number_format: NumberFormat) -> Iterator[BlockLoader]:
         rows = sizes.rows_per_block(self._width)
-        if self.in_memory and self._width <= sizes.MANY_COLUMNS:
+        if self._stays_float32(request):
+            # The cells are half the size, and each block has a large matrix to add.
+            rows = 4 * rows if self.in_memory else 3 * rows // 2
+        elif self.in_memory and self._width <= sizes.MANY_COLUMNS:
             rows *= 2  # With nothing to parse, a block's fixed costs would keep the threads waiting for the GIL.
-        elif self._width > sizes.MANY_COLUMNS and self._stays_float32(request):
-            # Otherwise, adding up the blocks' large matrices would take as long as their products.
-            rows *= 4 if self.in_memory else 2
         return self._loaders(request, number_format, self._table.blocks(self._positions(request), rows))
 
     def remote_loaders(
