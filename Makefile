@@ -26,8 +26,8 @@ test-bounds: install-dev
 	rm -rf build/checked/lib
 	PCA_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-base build/checked --build-lib build/checked/lib
 	PCA_BOUNDS_CHECKS=1 PYTHONPATH=$(CURDIR)/build/checked/lib $(BIN)/pytest -q -n auto tests/reading \
-	    tests/shaping/test_groups.py tests/formats/test_lines.py tests/formats/test_writing.py \
-	    tests/fitting/test_float32.py -W error::pytest.PytestUnraisableExceptionWarning
+	    tests/shaping/test_groups.py tests/formats/test_lines.py tests/formats/test_json_members.py \
+	    tests/formats/test_writing.py tests/fitting/test_float32.py -W error::pytest.PytestUnraisableExceptionWarning
 
 # Not part of CI. It needs GCC's address and undefined-behaviour sanitizers.
 fuzz: install-dev

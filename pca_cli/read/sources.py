@@ -93,7 +93,7 @@ def _open_text(
     stream.fill(sizes.HEAD_BYTES)
     refuse_by_start(stream.name, stream.pending)
     if kind.format is Format.JSON_LINES or (options.sep is None and _JSON_START.match(stream.pending)):
-        from pca_cli.read.formats.typed.json_lines import JsonLinesTable
+        from pca_cli.read.formats.typed.json.table import JsonLinesTable
 
         return _typed_source(JsonLinesTable(stream), stream.name, options, detected)
     return FileSource(*lay_out_text(stream, options, detected, path), options)

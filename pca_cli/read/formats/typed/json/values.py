@@ -72,14 +72,13 @@ def _converted(values: pl.Series, dtype: pl.DataType) -> pl.Series | None:
 def _number_lists(values: pl.Series, dtype: pl.List) -> pl.Series | None:
     if not values.str.starts_with("[").all():
         return None
-    inner = values.str.strip_chars("[] \t")
-    has_spaces = inner.str.count_matches(", ", literal=True).equals(inner.str.count_matches(",", literal=True))
-    texts = inner.str.split(", " if has_spaces else ",")
-    lists = texts.cast(dtype, strict=False)
-    if lists.explode().null_count() > values.null_count():  # nulls, empty lists, odd spaces, or what isn't a number
-        texts = texts.list.eval(pl.element().str.strip_chars()).list.eval(pl.element().filter(pl.element() != ""))
-        lists = texts.cast(dtype, strict=False)
-        nulls = texts.list.count_matches("null").to_numpy()
-        if np.any((lists.list.len() - lists.list.drop_nulls().list.len()).to_numpy() > nulls):
-            return None
-    return None if values.str.contains(r"^\[\s*\[").any() else lists
+    inner = values.str.strip_prefix("[").str.strip_suffix("]")
+    example = next(iter(inner.drop_nulls().head(1)), "")  # A file's lists are nearly always written alike.
+    lists = inner.str.split(", " if ", " in example else ",").cast(dtype, strict=False)
+    if lists.explode().null_count() == values.null_count():
+        return lists
+    # There are nulls, empty lists, odd spaces, or items that aren't numbers.
+    texts = inner.str.split(",").list.eval(pl.element().str.strip_chars())
+    texts = texts.list.eval(pl.element().filter(pl.element() != ""))
+    lists, nulls = texts.cast(dtype, strict=False), texts.list.count_matches("null").to_numpy()
+    return None if np.any((lists.list.len() - lists.list.drop_nulls().list.len()).to_numpy() > nulls) else lists

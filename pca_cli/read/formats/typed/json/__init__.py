@@ -1,0 +1,1 @@
+"""JSON Lines: an object, or a list of numbers, on each line."""
