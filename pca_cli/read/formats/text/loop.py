@@ -574,6 +574,7 @@ def read_rows(
                         numbers[slot + rows * row_stride] = value
                         at = after
                         continue
+                    is_short = False
                 span, at, ending, inner = _cell(data, at, size, sep, quote)
                 breaks += inner
                 if span_slot >= 0:
@@ -581,8 +582,9 @@ def read_rows(
                 if slot >= 0:
                     first: Index = span >> 32
                     length: Index = span >> 1 & 0x7FFFFFFF
-                    stop, value = _number(data, first, point)
-                    if stop != first + length:
+                    if not is_direct:  # or else it has been tried
+                        stop, value = _number(data, first, point)
+                    if is_direct or stop != first + length:
                         value = _NAN
                         if length and not (length == 2 and data[first] == ord("N") and data[first + 1] == ord("A")):
                             odd_slots[odd], odd_spans[odd] = slot + rows * row_stride, span
