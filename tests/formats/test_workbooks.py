@@ -46,7 +46,8 @@ def test_a_sheet_reads_as_its_csv_does(pca, blocks_of, block):
     body[7][2], body[9][1] = str(body[7][2]), "NA"
     header = ["name", "a", "b", "c", "d"]
     rows = [["Survey"], [], header, [None, "kg", "m", "s", "K"], *body[:30], [], *body[30:], ["A note"]]
-    text = pd.DataFrame(rows).to_csv(index=False, header=False)
+    padded = [row + [None] * (len(header) - len(row)) for row in rows]
+    text = pd.DataFrame(padded).to_csv(index=False, header=False)
     run = pca("reduce", workbook(rows), "--skip-footer", 1)
     pd.testing.assert_frame_equal(run.table, pca("reduce", write(text), "--skip-footer", 1).table)
     close(np.delete(run.scores, 9, axis=0), full_svd(np.delete(values, 9, axis=0))[2])
