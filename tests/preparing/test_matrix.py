@@ -44,9 +44,8 @@ def test_every_way_to_print_a_matrix(summarised, style, suffix):
     path = write(PRINTED[style])
     if suffix == ".xlsx":
         sep = next(mark for mark in "\t;, " if mark in PRINTED[style])
-        pd.DataFrame(line.split(sep) for line in PRINTED[style].split("\n")).to_excel(
-            path := "m.xlsx", index=False, header=False
-        )
+        cells = pd.Series(PRINTED[style].split("\n")).str.split(sep, expand=True)
+        cells.to_excel(path := "m.xlsx", index=False, header=False)
     run = summarised("reduce", path, "--matrix", 200)
     assert run.summary["columns"] == NAMES
     close(run.summary["eigenvalues"], np.linalg.eigvalsh(CORRELATIONS)[::-1])
