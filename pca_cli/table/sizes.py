@@ -3,7 +3,7 @@
 from pca_cli.errors import PcaError
 
 HEAD_BYTES = 1 << 20  # the start of a file, from which its layout is decided
-HEAD_ROWS = 20
+HEAD_ROWS, MOST_HEAD_ROWS = 20, 5_000
 BLOCK_BYTES = 4 << 20
 CLUSTER_BLOCK_BYTES = 32 << 20  # a task must outweigh the cost of scheduling it
 MANY_COLUMNS = 500  # past this, the sample and the products take so much memory that less is left for blocks
@@ -32,10 +32,15 @@ def rows_per_block(columns: int) -> int:
     return max(1, BLOCK_BYTES // (8 * max(columns, 1)))
 
 
+def rows_with_text(rows: int, text_bytes: float) -> int:
+    """Return `rows`, or fewer if their text, at so many bytes a row, would overfill a block."""
+    return rows if rows * text_bytes <= BLOCK_BYTES else max(1, int(BLOCK_BYTES / text_bytes))
+
+
 def gains_by_float32(rows: int | None, columns: int) -> bool:
     """Tell whether a table is known to be so large that float32 products would save much time."""
     return (rows or 0) >= 20_000 and columns >= 32
 
 
-def head_rows(columns: int) -> int:
-    return max(HEAD_ROWS, min(5_000, HEAD_BYTES // (8 * max(columns, 1))))
+def head_rows(columns: int, text_bytes: float = 0) -> int:
+    return max(HEAD_ROWS, rows_with_text(min(MOST_HEAD_ROWS, HEAD_BYTES // (8 * max(columns, 1))), text_bytes))

@@ -10,6 +10,8 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from support import (
     COMMAND,
@@ -215,6 +217,20 @@ def test_memory_does_not_grow_with_the_rows(rows):
     small, large = (fed(["reduce", "--keep", "x0"], [rows[0], *[rows[1]] * copies]) for copies in (60, 240))
     assert (small[0], large[0]) == (0, 0)
     assert 0 < large[2] < small[2] + 80  # holding the extra rows would take 350 MB
+
+
+@pytest.mark.parametrize("kind", ["distinct", "repeated", "only later"])
+def test_long_text_in_parquet_is_read_a_little_at_a_time(kind):
+    count, peaks = 40_000, []
+    for length in (1, 3_000):
+        texts = [f"{at % 50 if kind == 'repeated' else at} " + "x" * length for at in range(count)]
+        if kind == "only later":
+            texts[:6_000] = [None] * 6_000
+        pq.write_table(pa.table({**framed(correlated(count, 3)).to_dict("list"), "text": texts}), "d.parquet")
+        status, _, peak = fed(["reduce", "d.parquet", "--keep", "text"], [])
+        assert status == 0
+        peaks.append(peak)
+    assert peaks[1] < peaks[0] + 200  # the text is 120 MB, and one block of it would be copied several times
 
 
 @pytest.mark.parametrize("case", ["unclosed quote at the start", "unclosed quote later", "no line end", "many columns"])

@@ -14,7 +14,7 @@ from pca_cli.read.formats.typed.loader import TypedLoader, columns_with_text, tr
 from pca_cli.read.formats.typed.table import TypedBlock, TypedTable
 from pca_cli.read.formats.typed.vector_columns import with_vectors_expanded
 from pca_cli.table import sizes
-from pca_cli.table.sample import Sample
+from pca_cli.table.sample import Form, Sample
 from pca_cli.table.source import BlockLoader, ColumnRequest, Origin, Runner
 from pca_cli.values.numbers import NumberFormat
 from pca_cli.values.text import as_text
@@ -43,7 +43,7 @@ class TypedRows(RawTable):
             self.facts.append(counted(table.rows, "row"))
 
         rows = None if table.rows is None else max(0, table.rows - (options.skip_footer or 0))
-        head_rows = sizes.head_rows(self._width)
+        head_rows = sizes.head_rows(self._width, table.text_bytes)
         head = self._table.head(head_rows)
         self.sample = self._sample(head, slice(head_rows if rows is None else min(rows, head_rows)))
         self.whole = self.sample.rows == rows
@@ -60,6 +60,7 @@ class TypedRows(RawTable):
             rows = 4 * rows if self.in_memory else 3 * rows // 2
         elif self.in_memory and self._width <= sizes.MANY_COLUMNS:
             rows *= 2  # With nothing to parse, a block's fixed costs would keep the threads waiting for the GIL.
+        rows = sizes.rows_with_text(rows, self._text_bytes([*request.texts, *request.coded]))
         return self._loaders(request, number_format, self._table.blocks(self._positions(request), rows))
 
     def remote_loaders(
@@ -75,6 +76,12 @@ class TypedRows(RawTable):
         origin, types = Origin(self.name, self._table.unit, number_format, locate=self._table.locate), self._table.types
         request = request._replace(takes_float32=self._stays_float32(request))
         return (TypedLoader(origin, request, types, block, rows) for block, rows in self._without_footer(blocks))
+
+    def _text_bytes(self, positions: Sequence[int]) -> float:
+        """Return the mean length of a sampled row's text in these columns."""
+        columns = self.sample.take_columns(positions)
+        is_text = columns.forms == Form.TEXT
+        return columns.texts(is_text).estimated_size() / columns.rows if is_text.any() else 0
 
     def _stays_float32(self, request: ColumnRequest) -> bool:
         is_large = sizes.gains_by_float32(self._table.rows, len(request.numbers))

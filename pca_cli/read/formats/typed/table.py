@@ -84,6 +84,7 @@ class TypedTable(ABC):
     types: ColumnTypes
     declares = Declarations()
     rows: int | None = None
+    text_bytes = 0.0  # about how much text a row holds, if the format records that
     unit = "row"
     index_levels = 0  # how many of the last columns hold a DataFrame's index
     has_header = True

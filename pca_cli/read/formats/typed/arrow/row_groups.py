@@ -5,7 +5,7 @@ those of a long row group wait for each other in temporary files.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from itertools import islice
@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 import pyarrow as pa
 
 from pca_cli.system import temporary
+from pca_cli.table import sizes
 
 _MOST_PAGE_BYTES = 4 << 20  # for one open column
 _PAGE_BYTES_PER_ROW = 24  # a dictionary, and a page both before and after it is decompressed
@@ -21,7 +22,8 @@ _MOST_OPEN_COLUMNS = 250
 _FEW_COLUMNS_BYTES = 16 << 20  # columns whose pages take no more are all decoded together
 _ROWS_FOR_THREADS = 10_000  # in shorter columns, threads mostly wait for each other to allocate memory
 _MOST_THREADS = 8
-_DECODED_ROWS = 1 << 16  # at a time, on their way into a file
+_DECODED_ROWS = 1 << 16  # of number columns at a time, on their way into a file
+_MOST_NUMBER_BYTES = 16  # that a stored number takes, with its share of a dictionary
 _WRITTEN_BYTES = 1 << 17
 _STORED = "a row group of the Parquet file"
 
@@ -33,6 +35,7 @@ class RowGroups(NamedTuple):
     open_again: Callable[[], AbstractContextManager[Any]]  # for another thread
     group_rows: Sequence[int]
     names: Sequence[str]
+    texts: Set[str]  # the columns whose cells may be of any length: text, bytes and nested values
 
     def batches(self, rows: int, is_head: bool = False) -> Iterator[Any]:
         """Yield batches of up to `rows` rows. With `is_head`, stop after the first batch of a long row group."""
@@ -71,14 +74,17 @@ class RowGroups(NamedTuple):
         """Decode each share of the columns into a temporary file, and then yield their batches side by side."""
         is_long = self.group_rows[groups[0]] >= _ROWS_FOR_THREADS
         threads = min(pa.cpu_count(), _MOST_THREADS, len(shares)) if is_long else 1
-        at_a_time, most_batches = (rows, 1) if is_head else (rows * max(1, _DECODED_ROWS // rows), None)
+        of_numbers, most_batches = (rows, 1) if is_head else (rows * max(1, _DECODED_ROWS // rows), None)
         with ExitStack() as opened:
             with temporary.needing_room(_STORED):
                 stores = [opened.enter_context(temporary.unnamed_file(is_buffered=True)) for _ in range(threads)]
 
             def store(thread: int) -> list[tuple[int, int]]:
                 with self.open_again() as file:
-                    by_share = (decoded(file, groups, some, at_a_time) for some in shares[thread::threads])
+                    by_share = (
+                        decoded(file, groups, some, of_numbers if self.texts.isdisjoint(some) else rows)
+                        for some in shares[thread::threads]
+                    )
                     return [_append(stores[thread], islice(batches, most_batches), rows) for batches in by_share]
 
             with ThreadPoolExecutor(threads) as executor:
@@ -95,6 +101,21 @@ def decoded(file: Any, groups: Sequence[int] | None, names: Sequence[str], rows:
     """Decode the columns together, from these row groups or from all."""
     for batch in file.iter_batches(rows, groups, names, use_threads=False):
         yield batch.select(names)  # A name with a dot can bring in a nested column too.
+
+
+def stored_text_bytes(file: Any, names: Set[str] | None = None) -> float:
+    """Return the bytes that a row stores in these columns or, roughly, in all that aren't numbers.
+
+    The densest of the large row groups counts. Text that repeats is stored once, so it can take more when decoded.
+    """
+    groups = [file.metadata.row_group(at) for at in range(file.metadata.num_row_groups)]
+    if names is None:
+        stored = [group.total_byte_size - _MOST_NUMBER_BYTES * group.num_columns * group.num_rows for group in groups]
+    else:
+        leaves = [at for at, path in enumerate(file.reader.column_paths) if path[0] in names]
+        stored = [sum(group.column(at).total_uncompressed_size for at in leaves) for group in groups]
+    large = ((size, group.num_rows) for size, group in zip(stored, groups, strict=True) if size > sizes.BLOCK_BYTES)
+    return float(max(max(0, size) / max(1, rows) for size, rows in [(sum(stored), file.metadata.num_rows), *large]))
 
 
 def _columns_within(page_bytes: int, rows: int) -> int:
