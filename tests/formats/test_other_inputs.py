@@ -135,6 +135,15 @@ def test_bad_json_lines(pca, blocks_of, line, phrases):
     says(pca("reduce", write("\n".join(texts), "d.jsonl"), status=1), *phrases)
 
 
+@pytest.mark.parametrize("block", [None, 300])
+@pytest.mark.parametrize("cut", [1, 4, 30])
+def test_json_lines_that_were_cut_short(pca, blocks_of, block, cut):
+    blocks_of(block)
+    text = "\n".join(map(json.dumps, framed(VALUES).to_dict("records")))
+    run = pca("reduce", write(text[:-cut], "d.jsonl"), status=1)
+    says(run, f"line {len(VALUES)}", "ends in the middle of this line")
+
+
 def test_the_fix_for_a_late_key_works(pca, blocks_of):
     blocks_of(300)
     rows = records()

@@ -19,6 +19,7 @@ from pca_cli.read.formats.typed.json.members import cut_members
 from pca_cli.wording import printable, quoted
 
 ONE_PER_LINE = "Put one object on each line. For a JSON array of objects, jq -c '.[]' does that."
+_CUT_SHORT = "The input ends in the middle of this line. Get the whole of it, or remove the line."
 
 _AnyObject = msgspec.defstruct("object", [])
 _check_lines = msgspec.json.Decoder(_AnyObject).decode_lines
@@ -50,8 +51,13 @@ class Objects(NamedTuple):
             _check_lines(memoryview(text.data)[: text.size])
             if (objects := cls._cut(text, count)) is not None:
                 return objects
-        lines = enumerate(bytes(text.data[: text.size]).splitlines(), text.first_line)
-        mended = (_as_object(line, f"{text.name}, line {number}") + b"\n" for number, line in lines if line.strip())
+        lines = list(enumerate(bytes(text.data[: text.size]).splitlines(), text.first_line))
+        last = lines[-1][0] if text.is_last else None
+        mended = (
+            _as_object(line, f"{text.name}, line {number}", number == last) + b"\n"
+            for number, line in lines
+            if line.strip()
+        )
         objects = cls._cut(_holding(text, b"".join(mended)), count)
         assert objects is not None
         return objects
@@ -88,7 +94,7 @@ def _holding(text: Text, utf8: bytes) -> Text:
     return text._replace(data=utf8 + loop.SLACK, size=len(utf8), encoding=UTF8)
 
 
-def _as_object(line: bytes, place: str) -> bytes:
+def _as_object(line: bytes, place: str, is_last: bool) -> bytes:
     """Return a line as one valid object. A bare list of numbers becomes the column `vector`."""
     if b"NaN" in line or b"Infinity" in line:
         line = _NOT_FINITE.sub(lambda found: _AS_JSON.get(found[0], found[0]), line)
@@ -98,5 +104,7 @@ def _as_object(line: bytes, place: str) -> bytes:
         msgspec.json.decode(line, type=msgspec.Raw if is_list else _AnyObject)
     except (msgspec.DecodeError, RecursionError) as error:
         shown = quoted(line[:400].decode(errors="replace"))
-        raise PcaError(f"{place}: {shown} is not one JSON object ({printable(str(error))}).\n{ONE_PER_LINE}") from error
+        is_unclosed = line.count(b"{") + line.count(b"[") > line.count(b"}") + line.count(b"]")
+        fix = _CUT_SHORT if is_last and is_unclosed else ONE_PER_LINE
+        raise PcaError(f"{place}: {shown} is not one JSON object ({printable(str(error))}).\n{fix}") from error
     return b'{"vector":%b}' % line if is_list else line
