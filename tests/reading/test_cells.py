@@ -85,6 +85,19 @@ def test_ignore_suffix(pca, suffix):
     assert "warning" not in run.err
 
 
+@pytest.mark.parametrize("unit", ["CAD", "Rs.", "Rp", "kr", "zł"])
+def test_an_unknown_unit_before_the_numbers_gets_a_warning(pca, unit):
+    table = spelled(str)
+    amounts = [f"{unit} {1000 + 7.25 * at:,.2f}" for at in range(len(table))]
+    says(pca("reduce", write(table.assign(price=amounts)), "-q"), "warning", "price", amounts[0])
+
+
+@pytest.mark.parametrize("label", ["Lot {}", "Item 2.1{}", "Fig. 1.{}", "A{}.25"])
+def test_labels_with_numbers_get_no_such_warning(pca, label):
+    table = spelled(str)
+    assert pca("reduce", write(table.assign(name=[label.format(at % 9) for at in range(len(table))])), "-q").err == ""
+
+
 def test_a_flagged_gap(summarised):
     run = summarised("reduce", write("a\tb\n1 b\t2\n: c\t3\n4\t1 p\n:\t2\n7\t9\n"), "--ignore-suffix", "--na", ":")
     close(run.summary["mean"], [4, 4])

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import polars as pl
 import pytest
-from support import close, correlated, framed, full_svd, plain_form, write
+from support import close, correlated, framed, full_svd, plain_form, says, write
 
 from pca_cli.read.formats.text import loop, marked
 from pca_cli.values.numbers import NumberFormat, fill_numbers
@@ -64,6 +64,11 @@ def test_a_minus_before_the_sign(pca, sign):
     values = (correlated(40, 3) - 1).round(2)
     frame = framed(values).map(lambda value: f"{'-' if value < 0 else ''}{sign}{abs(value):.2f}".replace(".", ","))
     close(pca("reduce", write(frame, sep=";")).scores, full_svd(values)[2])
+
+
+def test_an_unknown_unit_before_every_number_is_named(pca):
+    frame = framed(correlated(40, 3)).map(lambda value: f"kr {value:.2f}".replace(".", ","))
+    says(pca("reduce", write(frame, sep=";"), status=1), "x0, x1, x2", "without the unit")
 
 
 @pytest.mark.parametrize("unit", ["kr", "zł", "EUR", "₽"])

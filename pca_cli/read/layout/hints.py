@@ -25,6 +25,7 @@ from pca_cli.wording import argument, either, listing, quoted
 
 _OTHER_FORMATS = (NumberFormat(".", None), NumberFormat(",", None), *map(NumberFormat, ",..,.", ".,  '"))
 _FOOTER_ROWS = 200  # a block's last rows are taken for the file's, since few blocks end so soon after a bad row
+_PREFIXED = r"^-?(\pL{2,3}\.?)\s-?[0-9][0-9.,'\s]*$"  # CAD 2.50, Rs. 1,200
 _MOST_MARKS, _MOST_LEVELS, _MOST_RATINGS = 4, 100, 11
 
 
@@ -76,7 +77,7 @@ def either_way(text: str, number: str) -> str:
 
 
 def left_out_warnings(names: Sequence[str], sample: Sample, positions: Sequence[int]) -> list[str]:
-    """Warn of the columns, left out as text, that one more option would make numbers."""
+    """Warn of the columns, left out as text, that one more option or a small edit would make numbers."""
     columns = sample.take_columns(positions).take_rows(slice(200))
     is_text = columns.forms == Form.TEXT
     if not is_text.any():
@@ -103,7 +104,25 @@ def left_out_warnings(names: Sequence[str], sample: Sample, positions: Sequence[
             f"Left out as text: {listing(list(flagged), 5)}, with cells such as "
             f"{quoted(next(iter(flagged.values())))}. To read the numbers alone, give --ignore-suffix."
         )
-    return warnings
+    return warnings + _prefix_warnings([names[at] for at in positions], columns)
+
+
+def _prefix_warnings(names: Sequence[str], columns: Sample) -> list[str]:
+    """Warn of amounts after a unit that isn't a known sign. Labels such as Lot 12 have no marks in their numbers."""
+    is_text = columns.forms == Form.TEXT
+    texts, has_prefix, has_marks = columns.texts(is_text), np.zeros_like(is_text), np.zeros_like(is_text)
+    has_prefix[is_text], has_marks[is_text] = matches(texts, _PREFIXED), matches(texts, "[0-9][.,][0-9]{2}")
+    examples = {}
+    for place in np.flatnonzero((has_prefix == is_text).all(axis=0) & has_marks.any(axis=0)).tolist():
+        cells = columns.texts((is_text[:, place], place))
+        if cells.n_unique() > 2 and cells.str.extract(_PREFIXED).n_unique() == 1:
+            examples[names[place]] = cells[0]
+    if not examples:
+        return []
+    return [
+        f"Left out as text: {listing(list(examples), 5)}, with cells such as {quoted(next(iter(examples.values())))}. "
+        "If those are amounts, save the file without the unit before them."
+    ]
 
 
 def _misspelled_number(text: str, sign: str, exclude: str | None, number_format: NumberFormat) -> str | None:
@@ -132,7 +151,7 @@ def _misspelled_number(text: str, sign: str, exclude: str | None, number_format:
     for other in _OTHER_FORMATS:
         if reads(bare, other):
             options = f'--decimal "{other.decimal}"'
-            options += f" --thousands {argument(other.thousands)}" if other.thousands else ""
+            options += f' --thousands "{other.thousands}"' if other.thousands else ""
             return (
                 f"{quoted(text)} is not written like the file's other numbers.\n"
                 f"Fix the cell or, if they are all meant that way, give {options}."
