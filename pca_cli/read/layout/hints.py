@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
+from pca_cli.arrays import Mask
 from pca_cli.read.formats.text.widths import footer_option
 from pca_cli.read.layout.footers import summary_label
 from pca_cli.table.sample import Form, Sample
@@ -99,30 +100,30 @@ def left_out_warnings(names: Sequence[str], sample: Sample, positions: Sequence[
         f"Give --na {argument(mark)} if that means missing."
         for mark, found in list(gappy.items())[:_MOST_MARKS]
     ]
-    if flagged:
-        warnings.append(
-            f"Left out as text: {listing(list(flagged), 5)}, with cells such as "
-            f"{quoted(next(iter(flagged.values())))}. To read the numbers alone, give --ignore-suffix."
-        )
-    return warnings + _prefix_warnings([names[at] for at in positions], columns)
+    prefixed = _prefixed_amounts([names[at] for at in positions], columns, is_text, texts)
+    for examples, fix in (
+        (flagged, "To read the numbers alone, give --ignore-suffix."),
+        (prefixed, "If those are amounts, save the file without the unit before them."),
+    ):
+        if examples:
+            example = quoted(next(iter(examples.values())))
+            warnings.append(f"Left out as text: {listing(list(examples), 5)}, with cells such as {example}. {fix}")
+    return warnings
 
 
-def _prefix_warnings(names: Sequence[str], columns: Sample) -> list[str]:
-    """Warn of amounts after a unit that isn't a known sign. Labels such as Lot 12 have no marks in their numbers."""
-    is_text = columns.forms == Form.TEXT
-    texts, has_prefix, has_marks = columns.texts(is_text), np.zeros_like(is_text), np.zeros_like(is_text)
+def _prefixed_amounts(names: Sequence[str], columns: Sample, is_text: Mask, texts: pl.Series) -> dict[str, str]:
+    """Return an example from each column of amounts such as CAD 2.50. `texts` are the cells that `is_text` marks.
+
+    Some cell must have a decimal or thousands mark, which tells amounts from labels such as Lot 12.
+    """
+    has_prefix, has_marks = np.zeros_like(is_text), np.zeros_like(is_text)
     has_prefix[is_text], has_marks[is_text] = matches(texts, _PREFIXED), matches(texts, "[0-9][.,][0-9]{2}")
     examples = {}
     for place in np.flatnonzero((has_prefix == is_text).all(axis=0) & has_marks.any(axis=0)).tolist():
         cells = columns.texts((is_text[:, place], place))
         if cells.n_unique() > 2 and cells.str.extract(_PREFIXED).n_unique() == 1:
             examples[names[place]] = cells[0]
-    if not examples:
-        return []
-    return [
-        f"Left out as text: {listing(list(examples), 5)}, with cells such as {quoted(next(iter(examples.values())))}. "
-        "If those are amounts, save the file without the unit before them."
-    ]
+    return examples
 
 
 def _misspelled_number(text: str, sign: str, exclude: str | None, number_format: NumberFormat) -> str | None:
