@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from pca_cli.formats import Format
 from pca_cli.read.formats.typed.arrow.columns import range_array
 from pca_cli.read.formats.typed.arrow.pandas_notes import PandasNotes, RangeIndex
-from pca_cli.read.formats.typed.arrow.row_groups import RowGroups, decoded, stored_text_bytes
+from pca_cli.read.formats.typed.arrow.row_groups import RowGroups, decoded, rough_text_bytes, stored_bytes
 from pca_cli.read.formats.typed.arrow.table import ArrowColumns, reading
 from pca_cli.read.formats.typed.table import (
     FileState,
@@ -49,7 +49,7 @@ class ParquetTable(TypedTable):
             with _opened(part.state) as file:
                 metadata, schema = file.metadata, file.schema_arrow
                 self._group_rows.append([metadata.row_group(at).num_rows for at in range(metadata.num_row_groups)])
-                self.text_bytes = max(self.text_bytes, stored_text_bytes(file))
+                self.text_bytes = max(self.text_bytes, rough_text_bytes(metadata))
                 notes.append(PandasNotes.of(schema, metadata.num_rows))
                 if not schemas or not schema.equals(schemas[-1]):
                     schemas.append(schema)
@@ -86,13 +86,13 @@ class ParquetTable(TypedTable):
         if self._whole is not None:
             yield from self._whole
             return
-        texts = {self.names[position] for position in positions if position not in self.types.numbers}
+        non_numbers = {self.names[position] for position in positions if position not in self.types.numbers}
         for part, first_row, group_rows in zip(self._parts, self._first_rows, self._group_rows, strict=False):
             reader = _PartReader(part, first_row, self._schema, self._is_common, self._columns, positions)
             with _opened(part.state, self._metadata) as file:
                 again = partial(_opened, part.state, file.metadata)
-                groups = RowGroups(file, again, group_rows, reader.stored_names(file), texts)
-                text_bytes = stored_text_bytes(file, texts) if self.text_bytes else 0
+                groups = RowGroups(file, again, group_rows, reader.stored_names(file), non_numbers)
+                text_bytes = stored_bytes(file, non_numbers) if self.text_bytes else 0
                 block_rows = sizes.rows_with_text(self._block_rows(rows), text_bytes)
                 yield from reader.blocks(groups.batches(block_rows, is_head), first_row)
 

@@ -22,8 +22,8 @@ _MOST_OPEN_COLUMNS = 250
 _FEW_COLUMNS_BYTES = 16 << 20  # columns whose pages take no more are all decoded together
 _ROWS_FOR_THREADS = 10_000  # in shorter columns, threads mostly wait for each other to allocate memory
 _MOST_THREADS = 8
-_DECODED_ROWS = 1 << 16  # of number columns at a time, on their way into a file
-_MOST_NUMBER_BYTES = 16  # that a stored number takes, with its share of a dictionary
+_DECODED_ROWS = 1 << 16  # Number columns are decoded so many rows at a time, on their way into a file.
+_MOST_NUMBER_BYTES = 16  # for one stored number, with its share of a dictionary
 _WRITTEN_BYTES = 1 << 17
 _STORED = "a row group of the Parquet file"
 
@@ -35,7 +35,7 @@ class RowGroups(NamedTuple):
     open_again: Callable[[], AbstractContextManager[Any]]  # for another thread
     group_rows: Sequence[int]
     names: Sequence[str]
-    texts: Set[str]  # the columns whose cells may be of any length: text, bytes and nested values
+    non_numbers: Set[str]  # columns whose cells may be long, such as text and lists
 
     def batches(self, rows: int, is_head: bool = False) -> Iterator[Any]:
         """Yield batches of up to `rows` rows. With `is_head`, stop after the first batch of a long row group."""
@@ -74,7 +74,7 @@ class RowGroups(NamedTuple):
         """Decode each share of the columns into a temporary file, and then yield their batches side by side."""
         is_long = self.group_rows[groups[0]] >= _ROWS_FOR_THREADS
         threads = min(pa.cpu_count(), _MOST_THREADS, len(shares)) if is_long else 1
-        of_numbers, most_batches = (rows, 1) if is_head else (rows * max(1, _DECODED_ROWS // rows), None)
+        rows_for_numbers, most_batches = (rows, 1) if is_head else (rows * max(1, _DECODED_ROWS // rows), None)
         with ExitStack() as opened:
             with temporary.needing_room(_STORED):
                 stores = [opened.enter_context(temporary.unnamed_file(is_buffered=True)) for _ in range(threads)]
@@ -82,7 +82,7 @@ class RowGroups(NamedTuple):
             def store(thread: int) -> list[tuple[int, int]]:
                 with self.open_again() as file:
                     by_share = (
-                        decoded(file, groups, some, of_numbers if self.texts.isdisjoint(some) else rows)
+                        decoded(file, groups, some, rows_for_numbers if self.non_numbers.isdisjoint(some) else rows)
                         for some in shares[thread::threads]
                     )
                     return [_append(stores[thread], islice(batches, most_batches), rows) for batches in by_share]
@@ -103,19 +103,25 @@ def decoded(file: Any, groups: Sequence[int] | None, names: Sequence[str], rows:
         yield batch.select(names)  # A name with a dot can bring in a nested column too.
 
 
-def stored_text_bytes(file: Any, names: Set[str] | None = None) -> float:
-    """Return the bytes that a row stores in these columns or, roughly, in all that aren't numbers.
+def rough_text_bytes(metadata: Any) -> float:
+    """Return the bytes in a row beyond what numbers could take. This is quick, since it looks at no single column."""
+    return _bytes_per_row(
+        metadata, lambda group: group.total_byte_size - _MOST_NUMBER_BYTES * group.num_columns * group.num_rows
+    )
 
-    The densest of the large row groups counts. Text that repeats is stored once, so it can take more when decoded.
-    """
-    groups = [file.metadata.row_group(at) for at in range(file.metadata.num_row_groups)]
-    if names is None:
-        stored = [group.total_byte_size - _MOST_NUMBER_BYTES * group.num_columns * group.num_rows for group in groups]
-    else:
-        leaves = [at for at, path in enumerate(file.reader.column_paths) if path[0] in names]
-        stored = [sum(group.column(at).total_uncompressed_size for at in leaves) for group in groups]
-    large = ((size, group.num_rows) for size, group in zip(stored, groups, strict=True) if size > sizes.BLOCK_BYTES)
-    return float(max(max(0, size) / max(1, rows) for size, rows in [(sum(stored), file.metadata.num_rows), *large]))
+
+def stored_bytes(file: Any, names: Set[str]) -> float:
+    """Return the bytes that a row stores in these columns. Repeated text takes more once it is decoded."""
+    leaves = [at for at, path in enumerate(file.reader.column_paths) if path[0] in names]
+    return _bytes_per_row(file.metadata, lambda group: sum(group.column(at).total_uncompressed_size for at in leaves))
+
+
+def _bytes_per_row(metadata: Any, bytes_in: Callable[[Any], int]) -> float:
+    """Return the file's mean, or the highest mean of any row group that is larger than a block."""
+    groups = [(bytes_in(group), group.num_rows) for group in map(metadata.row_group, range(metadata.num_row_groups))]
+    whole_file = sum(size for size, _ in groups), metadata.num_rows
+    large_groups = [(size, rows) for size, rows in groups if size > sizes.BLOCK_BYTES]
+    return float(max(max(0, size) / max(1, rows) for size, rows in [whole_file, *large_groups]))
 
 
 def _columns_within(page_bytes: int, rows: int) -> int:
