@@ -582,7 +582,7 @@ def read_rows(
                 if slot >= 0:
                     first: Index = span >> 32
                     length: Index = span >> 1 & 0x7FFFFFFF
-                    if not is_direct:  # or else it has been tried
+                    if not is_direct:  # A direct cell that gets here has already failed to read as a number.
                         stop, value = _number(data, first, point)
                     if is_direct or stop != first + length:
                         value = _NAN

@@ -52,9 +52,9 @@ class Objects(NamedTuple):
             if (objects := cls._cut(text, count)) is not None:
                 return objects
         lines = list(enumerate(bytes(text.data[: text.size]).splitlines(), text.first_line))
-        last = lines[-1][0] if text.is_last else None
+        last_line = lines[-1][0] if text.is_last else None
         mended = (
-            _as_object(line, f"{text.name}, line {number}", number == last) + b"\n"
+            _as_object(line, f"{text.name}, line {number}", number == last_line) + b"\n"
             for number, line in lines
             if line.strip()
         )
